@@ -1,0 +1,5 @@
+import sys
+
+from eml_interp.cli import main
+
+sys.exit(main())

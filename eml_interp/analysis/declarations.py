@@ -1,0 +1,98 @@
+"""Which names are declared where. That, decided in source order, is what `x^+e` means."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from eml_interp.analysis.finding import Finding
+from eml_interp.source import Position
+from eml_interp.syntax import nodes as n
+
+_ALIASES = {"list": "lst", "lst": "list"}
+
+
+def find_declarations(
+    module: n.Module, declared: Iterable[str]
+) -> tuple[frozenset[n.Node], list[Finding]]:
+    """The assignments that declare their name, and what is wrong with the declarations."""
+    scope = _Scope(set(), [], set(declared))
+    scope.block(module.body)
+    return frozenset(scope.declaring), scope.findings
+
+
+@dataclass
+class _Scope:
+    declaring: set[n.Node]
+    findings: list[Finding]
+    declared: set[str] = field(default_factory=set)
+    """The names declared on the way to the current statement."""
+    spellings: set[str] = field(default_factory=set)
+    """Which of `list` and `lst` are declared anywhere in the scope so far."""
+
+    def block(self, body: n.Block) -> None:
+        for statement in body:
+            self._statement(statement)
+
+    def _statement(self, node: n.Stmt) -> None:
+        match node:
+            case n.Assign(target=n.Name() as name) | n.Augment(target=n.Name() as name):
+                self._assign(node, name)
+            case n.Overlay(target=name, operator=operator):
+                if operator != "+" and name.written not in self.declared:
+                    message = f"'{name.written}^{operator}' changes a name that is not declared"
+                    self.findings.append(Finding(node.at, "W_AUG_UNDECLARED", message))
+                self._assign(node, name)
+            case n.While():
+                self.block(node.body)
+            case n.For() | n.With():
+                if node.variable:
+                    self._declare(node.variable.written, node.variable.at)
+                self.block(node.body)
+            case n.If():
+                bodies = [*(arm.body for arm in node.arms), node.otherwise]
+                self.declared.update(*[self._arm(body) for body in bodies])
+            case n.Try():
+                arms = [self._arm(node.body)]
+                arms += [self._arm(handler.body, handler.variable) for handler in node.handlers]
+                self.declared.update(*arms)
+                self.block(node.cleanup)
+            case n.Function():
+                self._define(node, "function", "W_FN_REDECLARED")
+                inner = _Scope(self.declaring, self.findings)
+                for parameter in node.parameters:
+                    inner._declare(parameter.written, parameter.at)
+                inner.block(node.body)
+            case n.Class():
+                self._define(node, "class", "W_CLASS_REDECLARED")
+                _Scope(self.declaring, self.findings).block(node.body)
+
+    def _arm(self, body: n.Block, caught: n.Name | None = None) -> set[str]:
+        """What is declared after `body`, which leaves the current declarations as they were."""
+        before, self.declared = self.declared, set(self.declared)
+        if caught:
+            self._declare(caught.written, caught.at)
+        self.block(body)
+        after, self.declared = self.declared, before
+        return after - {caught.written} if caught else after
+
+    def _assign(self, node: n.Node, name: n.Name) -> None:
+        if name.written not in self.declared:
+            self.declaring.add(node)
+        self._declare(name.written, name.at)
+
+    def _define(self, node: n.Function | n.Class, kind: str, code: str) -> None:
+        if node.name == "list":
+            message = f"a {kind} cannot be named 'list', which the expansion spells 'lst'"
+            self.findings.append(Finding(node.at, "E_ALIAS_COLLISION", message))
+            return
+        if node.name in self.declared:
+            message = f"'{node.name}' is already declared; this {kind} replaces it"
+            self.findings.append(Finding(node.at, code, message))
+        self._declare(node.name, node.at)
+
+    def _declare(self, name: str, at: Position) -> None:
+        self.declared.add(name)
+        if name in _ALIASES and name not in self.spellings:
+            self.spellings.add(name)
+            if _ALIASES[name] in self.spellings:
+                message = "'list' and 'lst' are both declared, and the expansion spells both 'lst'"
+                self.findings.append(Finding(at, "E_ALIAS_COLLISION", message, "rename one"))

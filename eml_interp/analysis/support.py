@@ -1,0 +1,25 @@
+"""What a module's expansion brings in ahead of its first statement."""
+
+from typing import NamedTuple
+
+from eml_interp.analysis.decorators import TEMPORAL_NAMES, is_cached, temporal_arguments
+from eml_interp.syntax import nodes as n
+
+
+class Support(NamedTuple):
+    functools: bool
+    numpy: n.Node | None
+    """The first matrix expression."""
+    temporal: bool
+
+
+def needed_support(module: n.Module) -> Support:
+    nodes = list(n.walk(module))
+    methods = {member for node in nodes if isinstance(node, n.Class) for member in node.body}
+    functions = [node for node in nodes if isinstance(node, n.Function) and node not in methods]
+    return Support(
+        functools=any(is_cached(function, is_method=False) for function in functions),
+        numpy=next((node for node in nodes if isinstance(node, n.Matrix | n.Transpose)), None),
+        temporal=any(temporal_arguments(each, is_method=False) is not None for each in functions)
+        or any(isinstance(node, n.Name) and node.id in TEMPORAL_NAMES for node in nodes),
+    )

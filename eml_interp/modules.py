@@ -1,0 +1,89 @@
+"""Imports, for both engines: `m.eml` beside the program if there is one, else Python's `m`."""
+
+import importlib
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from importlib.machinery import ModuleSpec
+from pathlib import Path
+from types import ModuleType
+from typing import Any, Protocol
+
+from eml_interp.analysis import Analysed
+
+_NO_NUMPY = (
+    "numpy is not installed, and matrices need it. Install it with `pip install numpy`, "
+    "or install eml-conformance[matrix]"
+)
+
+
+class Engine(Protocol):
+    def running(self) -> AbstractContextManager[None]:
+        """Surrounds the whole run."""
+
+    def execute(self, module: Analysed, namespace: dict[str, Any]) -> None:
+        """Runs a module's statements."""
+
+
+class Modules:
+    """The modules of one run, each executed once.
+
+    They have a table of their own: a program's `random.eml` must hide Python's `random` from the
+    program, but not from the standard library.
+    """
+
+    def __init__(
+        self, find: Callable[[str], Analysed | None], engine: Callable[["Modules"], Engine]
+    ) -> None:
+        self.main = ModuleType("__main__")
+        self._find = find
+        self._loaded: dict[str, ModuleType] = {}
+        self.engine = engine(self)
+
+    def load(self, name: str) -> ModuleType:
+        if name in self._loaded:
+            return self._loaded[name]
+        source = self._find(name)
+        if source is None:
+            return _import_python(name)
+
+        # Listed before it runs, so that a cycle sees the half-made module, as in Python.
+        module = self._loaded[name] = ModuleType(name)
+        module.__file__, module.__spec__ = source.source.name, ModuleSpec(name, None)
+        if name not in sys.stdlib_module_names:
+            sys.modules.setdefault(name, module)  # For pickle and dataclasses.
+        vars(module.__spec__)["_initializing"] = True
+        try:
+            self.engine.execute(source, vars(module))
+        except BaseException:
+            self._forget(name)
+            raise
+        finally:
+            vars(module.__spec__)["_initializing"] = False
+        return module
+
+    @contextmanager
+    def as_script(self, folder: Path, argv: Sequence[str]) -> Iterator[None]:
+        """Makes `sys` look as it does to a Python script in `folder`, and puts it back after."""
+        saved = sys.argv, sys.path, sys.modules["__main__"]
+        sys.argv, sys.path, sys.modules["__main__"] = list(argv), [str(folder), *sys.path], self.main
+        try:
+            with self.engine.running():
+                yield
+        finally:
+            sys.argv, sys.path, sys.modules["__main__"] = saved
+            for name in list(self._loaded):
+                self._forget(name)
+
+    def _forget(self, name: str) -> None:
+        if sys.modules.get(name) is self._loaded.pop(name):
+            del sys.modules[name]
+
+
+def _import_python(name: str) -> ModuleType:
+    try:
+        return importlib.import_module(name)
+    except ModuleNotFoundError as error:
+        if error.name != "numpy":
+            raise
+    raise ModuleNotFoundError(_NO_NUMPY, name="numpy")

@@ -1,0 +1,52 @@
+"""A program: an entry file and the `.eml` modules beside it that it can import."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from eml_interp.analysis import Analysed, analyse
+from eml_interp.diagnostics import CompileError, Diagnostic
+from eml_interp.source import Source
+from eml_interp.syntax import nodes as n
+
+
+@dataclass(frozen=True)
+class Program:
+    entry: Analysed
+    folder: Path
+    siblings: Mapping[str, Analysed]
+
+
+def load(path: Path) -> Program:
+    """Reads every module up front, so that an error in any of them stops the run before it starts.
+
+    Raises `CompileError` with the errors of all of them, or `OSError`.
+    """
+    modules = dict(_reachable(path))
+    if errors := [d for module in modules.values() for d in module.diagnostics if d.is_error]:
+        raise CompileError(errors)
+    valid = {file: module for file, module in modules.items() if isinstance(module, Analysed)}
+    siblings = {file.stem: module for file, module in valid.items() if file.suffix == ".eml"}
+    return Program(valid[path], path.absolute().parent, siblings)
+
+
+def diagnose(path: Path) -> Iterator[tuple[Path, tuple[Diagnostic, ...]]]:
+    """The diagnostics of `path` and of each module that it can import."""
+    for file, module in _reachable(path):
+        yield file, module.diagnostics
+
+
+def _reachable(entry: Path) -> Iterator[tuple[Path, Analysed | CompileError]]:
+    files = [entry]
+    for file in files:
+        try:
+            module = analyse(Source.of(file.read_bytes(), str(file)))
+        except CompileError as error:
+            yield file, error
+            continue
+        yield file, module
+        for node in n.walk(module.tree):
+            if isinstance(node, n.Import):
+                sibling = entry.with_name(f"{node.module}.eml")
+                if sibling not in files and sibling.is_file():
+                    files.append(sibling)

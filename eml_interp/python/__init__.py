@@ -1,0 +1,1 @@
+"""The Python expansion: writing it, and running it on CPython."""

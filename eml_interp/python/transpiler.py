@@ -1,0 +1,178 @@
+"""A module's Python expansion, fixed to the byte."""
+
+from bisect import bisect_right
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate
+from pathlib import Path
+from typing import NamedTuple, assert_never
+
+from eml_interp.analysis import Analysed
+from eml_interp.analysis.decorators import KNOWN, is_cached, temperature, temporal_arguments
+from eml_interp.analysis.support import needed_support
+from eml_interp.diagnostics import reporting_own_faults
+from eml_interp.recursion import room_for_deep_trees
+from eml_interp.python.expressions import MARK, expression
+from eml_interp.syntax import nodes as n
+
+_TEMPORAL_PRELUDE = Path(__file__).with_name("temporal_prelude.py")
+
+
+class _Line(NamedTuple):
+    marked: str
+    origin: int | None
+    """The EML line that it comes from; blank lines and the temporal prelude have none."""
+
+
+_BLANK = _Line("", None)
+
+
+@dataclass(frozen=True)
+class Expansion:
+    lines: tuple[_Line, ...]
+
+    @property
+    def text(self) -> str:
+        return "".join("".join(line.marked.split(MARK)[::2]) + "\n" for line in self.lines)
+
+    def origin(self, line_number: int, column: int = -1) -> int | None:
+        """The EML line of a line of the text, or of what starts at a byte of it (from 0)."""
+        starts, origins = self._parts[min(line_number, len(self.lines)) - 1]
+        return origins[bisect_right(starts, column)]
+
+    @cached_property
+    def _parts(self) -> list[tuple[list[int], list[int | None]]]:
+        parts = []
+        for marked, origin in self.lines:
+            pieces = marked.split(MARK)
+            starts = accumulate(len(text.encode()) for text in pieces[:-1:2])
+            parts.append((list(starts), [origin, *map(int, pieces[1::2])]))
+        return parts
+
+
+def expand(module: Analysed) -> Expansion:
+    lines = list(_preamble(module.tree))
+    writer = _Writer(module)
+    previous = None
+    with reporting_own_faults(module.source), room_for_deep_trees():
+        for statement in module.tree.body:
+            if previous and any(isinstance(s, n.Function | n.Class) for s in (previous, statement)):
+                lines.append(_BLANK)
+            lines += writer.statement(statement)
+            previous = statement
+    return Expansion(tuple(lines))
+
+
+def _preamble(tree: n.Module) -> Iterator[_Line]:
+    support = needed_support(tree)
+    if support.functools:
+        yield _Line("import functools", None)
+    if support.numpy:
+        yield _Line("import numpy as np", support.numpy.at.line)
+    if support.functools or support.numpy:
+        yield _BLANK
+    if support.temporal:
+        code = _TEMPORAL_PRELUDE.read_text(encoding="utf-8").partition('"""\n\n')[2]
+        yield from (_Line(text, None) for text in code.split("\n"))
+
+
+@dataclass(frozen=True)
+class _Writer:
+    module: Analysed
+
+    def statement(self, node: n.Stmt, *, in_class: bool = False) -> list[_Line]:
+        match node:
+            case n.If():
+                return self._if(node)
+            case n.While():
+                return self._clause(node, f"while {expression(node.test)}", node.body)
+            case n.For():
+                header = f"for {node.variable.id} in {expression(node.over)}"
+                return self._clause(node, header, node.body)
+            case n.Try():
+                return self._try(node)
+            case n.With():
+                header = f"with {_manager(node.manager)}{_as(node.variable)}"
+                return self._clause(node, header, node.body)
+            case n.Function():
+                parameters = ", ".join(parameter.id for parameter in node.parameters)
+                header = f"{'async ' if node.is_async else ''}def {node.name}({parameters})"
+                return [*_decorators(node, in_class), *self._clause(node, header, node.body)]
+            case n.Class():
+                return self._clause(node, f"class {node.name}", node.body)
+            case n.Evaluate():
+                text = expression(node.value)
+            case n.Assign():
+                text = f"{expression(node.target)} = {expression(node.value)}"
+            case n.Overlay() if self.module.assigns(node):
+                text = f"{node.target.id} = {expression(node.value)}"
+            case n.Overlay() | n.Augment():
+                text = f"{expression(node.target)} {node.operator}= {expression(node.value)}"
+            case n.Output():
+                end = f", end={expression(node.end)}" if node.end else ""
+                text = f"print({expression(node.value)}{end})"
+            case n.Return() | n.Raise():
+                keyword = "return" if isinstance(node, n.Return) else "raise"
+                text = f"{keyword} {expression(node.value)}" if node.value else keyword
+            case n.Import():
+                text = f"import {node.module}"
+            case n.Break() | n.Continue() | n.Pass():
+                text = type(node).__name__.lower()
+            case _:
+                assert_never(node)
+        return [_Line(text, node.at.line)]
+
+    def _clause(self, node: n.Node, header: str, body: n.Block) -> list[_Line]:
+        lines = [_Line(f"{header}:", node.at.line)]
+        for statement in body:
+            inner = self.statement(statement, in_class=isinstance(node, n.Class))
+            lines += [_Line(f"    {text}", origin) for text, origin in inner]
+        return lines
+
+    def _if(self, node: n.If) -> list[_Line]:
+        arms, otherwise = node.arms, node.otherwise
+        while len(otherwise) == 1 and isinstance(nested := otherwise[0], n.If):
+            arms, otherwise = arms + nested.arms, nested.otherwise
+        lines: list[_Line] = []
+        for arm in arms:
+            header = f"{'elif' if lines else 'if'} {expression(arm.test)}"
+            lines += self._clause(arm, header, arm.body)
+        return lines + self._clause(node, "else", otherwise) if otherwise else lines
+
+    def _try(self, node: n.Try) -> list[_Line]:
+        lines = self._clause(node, "try", node.body)
+        for handler in node.handlers:
+            kind = f" {handler.kind.id}" if handler.kind else ""
+            lines += self._clause(handler, f"except{kind}{_as(handler.variable)}", handler.body)
+        return lines + self._clause(node, "finally", node.cleanup) if node.cleanup else lines
+
+
+def _manager(node: n.Expr) -> str:
+    # Python reads `with (a, b):` as two managers, where EML has one tuple.
+    return f"({expression(node)})" if isinstance(node, n.Tuple) else expression(node)
+
+
+def _as(variable: n.Name | None) -> str:
+    return f" as {variable.id}" if variable else ""
+
+
+def _decorators(function: n.Function, is_method: bool) -> Iterator[_Line]:
+    unwritten = set() if is_method else set(KNOWN)
+    for decorator in function.decorators:
+        name, line = decorator.name, decorator.at.line
+        if name in KNOWN and name not in unwritten:
+            continue
+        unwritten.discard(name)
+        arguments = temporal_arguments(function, is_method=is_method)
+        if name == "cold":
+            if is_cached(function, is_method=is_method):
+                yield _Line("@functools.cache", line)
+        elif name == "hot":
+            if temperature(function) == "hot":
+                yield _Line("# @hot: dynamic state — not cached", line)
+        elif name == "temporal_loop" and arguments is not None:
+            listed = [f"{a.keyword}=" * bool(a.keyword) + expression(a.value) for a in arguments]
+            yield _Line(f"@temporal_loop({', '.join(listed)})", line)
+        else:
+            yield _Line(f"# @{name}{'(...)' if decorator.arguments else ''}", line)

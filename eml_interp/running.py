@@ -1,0 +1,95 @@
+"""One run of a program, from its file to its exit status."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, TextIO
+
+from eml_interp.diagnostics import CompileError
+from eml_interp.modules import Engine, Modules
+from eml_interp.program import Program, load
+from eml_interp.runtime.budgets import Steps
+
+if TYPE_CHECKING:
+    from eml_interp.runtime.tracing import Tracer
+
+ENGINES = ("interp", "cpython")
+INTERRUPTED = 130
+
+
+def run_file(
+    file: str, arguments: Sequence[str], engine: str, max_steps: int | None, trace: TextIO | None
+) -> int:
+    steps = None if max_steps is None else Steps(max_steps)
+    if trace is None:
+        return _run(load(Path(file)), [file, *arguments], engine, steps, None)
+
+    from eml_interp.runtime.tracing import Tracer
+
+    tracer = Tracer(trace, file, steps)
+    try:
+        status = _run(load(Path(file)), [file, *arguments], engine, steps, tracer)
+    except CompileError as error:
+        codes = [diagnostic.code for diagnostic in error.diagnostics]
+        place = {"file": error.diagnostics[0].file, "line": error.diagnostics[0].line}
+        tracer.emit("eml:compile:error", **place, count=len(codes), codes=codes)
+        raise
+    if tracer.failure:
+        raise OSError(tracer.failure.errno, tracer.failure.strerror, getattr(trace, "name", "trace"))
+    return status
+
+
+def exit_status(request: SystemExit) -> int:
+    if request.code is None or isinstance(request.code, int):
+        return int(request.code or 0)
+    report(f"{request.code}\n")
+    return 1
+
+
+def report(text: str) -> None:
+    """Writes to stderr, after everything that the program has printed."""
+    with suppress(OSError, ValueError):
+        sys.stdout.flush()
+    sys.stderr.write(text)
+
+
+def _run(
+    program: Program, argv: list[str], engine: str, steps: Steps | None, tracer: Tracer | None
+) -> int:
+    sources = [program.entry, *program.siblings.values()]
+
+    def make_engine(modules: Modules) -> Engine:
+        if engine == "cpython":
+            from eml_interp.python.engine import CPython
+
+            return CPython(modules, sources)
+        from eml_interp.runtime.interpreter import Interpreter
+
+        return Interpreter(modules, steps, tracer)
+
+    modules = Modules(program.siblings.get, make_engine)
+    modules.main.__file__ = str(Path(argv[0]).absolute())
+    if tracer:
+        tracer.emit("eml:run:start", statements=len(program.entry.tree.body))
+    status = 0
+    try:
+        with modules.as_script(program.folder, argv):
+            modules.engine.execute(program.entry, vars(modules.main))
+    except CompileError:
+        raise
+    except SystemExit as request:
+        status = exit_status(request)
+    except BaseException as error:
+        from eml_interp.tracebacks import format_uncaught, message_of, place_of
+
+        report(format_uncaught(error, sources))
+        if tracer:
+            fields = {"error": type(error).__name__, "message": message_of(error)}
+            tracer.emit("eml:run:error", **place_of(error, sources), **fields)
+        return INTERRUPTED if isinstance(error, KeyboardInterrupt) else 1
+    if tracer:
+        tracer.emit("eml:run:done", ok=status == 0, outputs=tracer.outputs)
+    return status

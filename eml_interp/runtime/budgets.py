@@ -1,0 +1,90 @@
+"""The two things a program can run out of: call depth, and steps."""
+
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from eml_interp.recursion import DEFAULT_LIMIT, TREE_FRAMES, own_recursion_limit
+
+TOO_DEEP = "maximum recursion depth exceeded"
+_HOST_FRAMES_PER_CALL = 60
+_STACK_BYTES = 120 * 2**20  # Linux leaves the main stack 128 MiB to grow into.
+_STACK_BYTES_PER_FRAME = 1024
+
+
+@dataclass(slots=True)
+class Depth:
+    """Counts calls as CPython counts frames, so a program overflows where its expansion would."""
+
+    limit: int = DEFAULT_LIMIT
+    room: int = DEFAULT_LIMIT
+    awaited_from: int = 0
+    """How many coroutines await the one that is about to start."""
+
+    def enter(self, frames: int = 1) -> None:
+        if self.room < frames:
+            raise RecursionError(TOO_DEEP)
+        self.room -= frames
+
+    @contextmanager
+    def enforced(self) -> Iterator[None]:
+        """Moves the host's limit out of the way: one call of the program's is many of ours."""
+        with _large_stack() as stack_is_large:
+            # Before 3.12 that limit is also all that keeps recursion in C from crashing.
+            safe = _STACK_BYTES // _STACK_BYTES_PER_FRAME if stack_is_large else TREE_FRAMES
+            ceiling = safe if sys.version_info < (3, 12) else sys.maxsize
+
+            def host_limit_for(limit: int) -> int:
+                self.room += limit - self.limit
+                self.limit = limit
+                return min(max(limit * _HOST_FRAMES_PER_CALL, TREE_FRAMES), ceiling)
+
+            with own_recursion_limit(host_limit_for):
+                yield
+
+
+@contextmanager
+def _large_stack() -> Iterator[bool]:
+    if sys.platform != "linux" or threading.current_thread() is not threading.main_thread():
+        yield False
+        return
+    import resource
+
+    soft, hard = resource.getrlimit(resource.RLIMIT_STACK)
+    if soft == resource.RLIM_INFINITY or soft >= _STACK_BYTES:
+        yield True
+    elif hard != resource.RLIM_INFINITY and hard < _STACK_BYTES:
+        yield False
+    else:
+        resource.setrlimit(resource.RLIMIT_STACK, (_STACK_BYTES, hard))
+        try:
+            yield True
+        finally:
+            resource.setrlimit(resource.RLIMIT_STACK, (soft, hard))
+
+
+class StepLimitExceeded(BaseException):
+    __module__ = "builtins"  # So that a traceback names it without our package.
+
+
+@dataclass(slots=True)
+class Steps:
+    """A step is a statement, or one pass of a comprehension or Σ.
+
+    The limit cannot be caught, because a handler is made of statements too: once the steps are
+    spent, every further one raises the same error again.
+    """
+
+    limit: int
+    spent: int = 0
+    exceeded: StepLimitExceeded | None = None
+
+    def spend(self) -> None:
+        self.spent += 1
+        if self.spent > self.limit:
+            if self.exceeded is None:
+                message = f"stopped after {self.limit} steps (--max-steps)"
+                self.exceeded = StepLimitExceeded(message)
+            raise self.exceeded

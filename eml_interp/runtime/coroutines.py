@@ -1,0 +1,64 @@
+"""`async def` and `await`.
+
+An async function's body is the same plain closures as any other, run on a greenlet. `await`
+switches out of it to a real coroutine, which awaits on its behalf. So no statement needs an
+asynchronous twin, and asyncio sees what it expects.
+"""
+
+import contextvars
+from types import CoroutineType
+from typing import Any
+
+from greenlet import getcurrent, greenlet
+
+from eml_interp.runtime import cpython314
+from eml_interp.runtime.budgets import Depth
+from eml_interp.runtime.frames import Frame, Outcome, Step
+
+
+def asynchronous(body: Step, name: str, qualified_name: str, depth: Depth) -> Step:
+    """A body that returns at once, with a coroutine that runs `body`."""
+
+    def start(frame: Frame) -> Outcome:
+        coroutine = _drive(body, frame, depth)
+        coroutine.__name__, coroutine.__qualname__ = name, qualified_name
+        return (coroutine,)
+
+    return start
+
+
+def suspend(awaitable: Any) -> Any:
+    driver = getcurrent().parent
+    assert driver is not None, "the analysis allows `await` in an async function only"
+    result, error = driver.switch(awaitable)
+    if error is not None:
+        raise error
+    return result
+
+
+async def _drive(body: Step, frame: Frame, depth: Depth) -> Any:
+    # Only a running chain of coroutines takes up depth: ten thousand sleeping tasks take none.
+    frames, depth.awaited_from = depth.awaited_from + 1, 0
+    worker = greenlet(body)
+    contextvars.copy_context()  # Gives the thread a context to share, if it had none.
+    worker.gr_context = getcurrent().gr_context
+    reply: Any = frame
+    while True:
+        depth.enter(frames)
+        try:
+            worker.parent = getcurrent()
+            request = worker.switch(reply)
+        except BaseException as error:
+            cpython314.restate(error)
+            raise
+        finally:
+            depth.room += frames
+        if worker.dead:
+            return request and request[0]
+
+        if isinstance(request, CoroutineType) and request.cr_code is _drive.__code__:
+            depth.awaited_from = frames if request.cr_frame and not request.cr_await else 0
+        try:
+            reply = (await request, None)
+        except BaseException as error:
+            reply = (None, error)

@@ -1,0 +1,108 @@
+"""`def` and `class` to closures. What they make are Python's own functions and classes."""
+
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+from eml_interp.analysis.decorators import is_cached, temperature, temporal_arguments
+from eml_interp.runtime import cpython314
+from eml_interp.runtime.budgets import TOO_DEEP, Depth
+from eml_interp.runtime.context import Context
+from eml_interp.runtime.expressions import expression
+from eml_interp.runtime.frames import UNBOUND, Frame, Step, Value
+from eml_interp.syntax import nodes as n
+
+BlockCompiler: TypeAlias = Callable[[n.Block, Context], Step]
+Function: TypeAlias = Callable[..., Any]
+
+
+def function(node: n.Function, context: Context, block: BlockCompiler) -> Value:
+    scope, depth, tracer = context.scope.function(node), context.run.depth, context.run.tracer
+    body = block(node.body, context.within(scope))
+    is_method = context.scope.kind == "class"
+    parameters = [scope.mangle(parameter.id) for parameter in node.parameters]
+    layout, qualified_name = scope.layout, context.scope.prefix + node.name
+    heat, doc = temperature(node, is_method=is_method), cpython314.docstring(node.body)
+    decorator = _decorator(node, context)
+    if tracer:
+        body = tracer.traced_body(body, node.name, heat, len(parameters), layout.cells)
+    if node.is_async:
+        from eml_interp.runtime.coroutines import asynchronous
+
+        body = asynchronous(body, node.name, qualified_name, depth)
+
+    def define(frame: Frame) -> Function:
+        decorate = decorator(frame)
+        rest = [UNBOUND] * (layout.size - len(parameters))
+        for outer, own in layout.captures.items():
+            rest[own - len(parameters)] = frame[outer]
+        made = _callable(body, parameters, rest, layout.cells, depth)
+        made.__name__, made.__qualname__, made.__doc__ = node.name, qualified_name, doc
+        made.__module__, made.__annotations__ = context.namespace.get("__name__", ""), {}
+        if tracer:
+            fields = {"fn": node.name, "params": parameters, "async": node.is_async}
+            tracer.emit("eml:def", **fields, temperature=heat)
+        return decorate(made) if decorate else made
+
+    return define
+
+
+def _callable(
+    body: Step, parameters: list[str], rest: Frame, cells: list[int], depth: Depth
+) -> Function:
+    count = len(parameters)
+
+    def invoke(*arguments: Any, **keywords: Any) -> Any:
+        if keywords or len(arguments) != count:
+            arguments = cpython314.bind(invoke.__qualname__, parameters, arguments, keywords)
+        frame = [*arguments, *rest]
+        for slot in cells:
+            frame[slot] = [frame[slot]]
+        if depth.room <= 0:  # `depth.enter()`, without the cost of calling it
+            raise RecursionError(TOO_DEEP)
+        depth.room -= 1
+        try:
+            outcome = body(frame)
+        finally:
+            depth.room += 1
+        return outcome and outcome[0]
+
+    return invoke
+
+
+def _decorator(node: n.Function, context: Context) -> Value:
+    """Evaluates to what wraps the function, or to `None`."""
+    is_method, tracer = context.scope.kind == "class", context.run.tracer
+    if is_cached(node, is_method=is_method):
+        return lambda frame: tracer.traced_cache if tracer else cpython314.cache
+    arguments = temporal_arguments(node, is_method=is_method)
+    if arguments is None:
+        return lambda frame: None
+    from eml_interp.runtime.temporal import Temporal
+
+    positional = [expression(each.value, context) for each in arguments if not each.keyword]
+    named = {each.keyword: expression(each.value, context) for each in arguments if each.keyword}
+    return lambda frame: Temporal(tracer).temporal_loop(
+        *[value(frame) for value in positional],
+        **{keyword: value(frame) for keyword, value in named.items()},
+    )
+
+
+def class_(node: n.Class, context: Context, block: BlockCompiler) -> Value:
+    scope, tracer = context.scope.class_(node), context.run.tracer
+    body = block(node.body, context.within(scope))
+    namespace_slot, cell_slot = scope.resolve("__module__").slot, scope.resolve("__class__").slot
+    methods = [member.name for member in node.body if isinstance(member, n.Function)]
+
+    def define(frame: Frame) -> type:
+        frame[cell_slot] = cell = [UNBOUND]
+        frame[namespace_slot] = namespace = {
+            "__module__": context.namespace.get("__name__"),
+            "__qualname__": context.scope.prefix + node.name,
+        }
+        body(frame)
+        cell[0] = made = type(node.name, (), namespace)
+        if tracer:
+            tracer.emit("eml:classdef", name=node.name, methods=methods)
+        return made
+
+    return define

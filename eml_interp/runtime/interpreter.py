@@ -1,0 +1,71 @@
+"""The `interp` engine."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from typing import TYPE_CHECKING, Any
+
+from eml_interp.analysis import Analysed
+from eml_interp.analysis.support import needed_support
+from eml_interp.diagnostics import reporting_own_faults
+from eml_interp.modules import Modules
+from eml_interp.runtime import cpython314
+from eml_interp.runtime.budgets import Depth, Steps
+from eml_interp.runtime.context import Context, Run
+from eml_interp.runtime.frames import UNBOUND, Frame, Site
+from eml_interp.runtime.scopes import Scope
+from eml_interp.runtime.statements import block
+
+if TYPE_CHECKING:
+    from eml_interp.runtime.tracing import Tracer
+
+
+class Interpreter:
+    def __init__(
+        self, modules: Modules, steps: Steps | None = None, tracer: Tracer | None = None
+    ) -> None:
+        own_builtins = cpython314.BUILTINS | (tracer.builtins() if tracer else {})
+        self._run = Run(modules, Depth(), steps, tracer, own_builtins)
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        run = self._run
+        with run.depth.enforced(), run.tracer.watching_output() if run.tracer else nullcontext():
+            try:
+                yield
+            except BaseException as error:
+                cpython314.restate(error)
+                raise
+            finally:
+                # Even if something swallowed it, and then ended or raised without taking a step.
+                if run.steps and run.steps.exceeded:
+                    raise run.steps.exceeded from None
+
+    def execute(self, module: Analysed, namespace: dict[str, Any]) -> None:
+        context = Context(self._run, module, namespace, Scope())
+        with reporting_own_faults(module.source):
+            body = block(module.tree.body, context)
+        frame = [UNBOUND] * context.scope.layout.size
+        if (doc := cpython314.docstring(module.tree.body)) is not None:
+            namespace["__doc__"] = doc
+
+        support = needed_support(module.tree)
+        if support.functools:
+            namespace["functools"] = functools
+        if support.numpy:
+            namespace["np"] = self._numpy(frame, context.on(support.numpy.at.line).site)
+        if support.temporal:
+            from eml_interp.runtime.temporal import Temporal
+
+            namespace.update(Temporal(self._run.tracer).names())
+
+        self._run.depth.enter()
+        try:
+            body(frame)
+        finally:
+            self._run.depth.room += 1
+
+    def _numpy(self, frame: Frame, site: Site) -> Any:
+        return self._run.modules.load("numpy")

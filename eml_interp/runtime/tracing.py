@@ -1,0 +1,160 @@
+"""Writing eml-trace-v1: one JSON event a line, flushed as it happens."""
+
+import functools
+import io
+import json
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, redirect_stdout
+from types import FrameType
+from typing import Any, TextIO
+
+from eml_interp.runtime import cpython314
+from eml_interp.runtime.budgets import Steps
+from eml_interp.runtime.frames import Frame, Outcome, Step, site_of
+
+
+class Tracer:
+    def __init__(self, stream: TextIO, file: str, steps: Steps | None = None) -> None:
+        self.outputs = 0
+        self.failure: OSError | None = None
+        """Why the trace is incomplete. It is kept from the program, which could catch it."""
+        self._stream = stream
+        self._steps = steps
+        self._place = {"file": file, "line": 1}
+        self._count = 0
+        self._muted = False
+
+    def emit(self, event: str, /, **fields: Any) -> None:
+        if self._muted or self.failure:
+            return
+        self._count += 1
+        self._locate()
+        header = {"stream": "eml", "proto": "eml-trace-v1", "seq": self._count, "type": event}
+        try:
+            self._stream.write(json.dumps(header | self._place | fields) + "\n")
+            self._stream.flush()
+        except OSError as error:
+            self.failure = error
+
+    def show(self, value: Any) -> str:
+        """`repr(value)`. A program's own `__repr__` prints, traces and costs nothing meanwhile."""
+        if self._muted:
+            return ""
+        steps = self._steps
+        spent, exceeded = (steps.spent, steps.exceeded) if steps else (0, None)
+        try:
+            with self._muting(), redirect_stdout(io.StringIO()):
+                return repr(value)
+        except KeyboardInterrupt:
+            raise
+        except BaseException:
+            return f"<{type(value).__name__} object>"  # Typically one that is still in `__init__`.
+        finally:
+            if steps:
+                steps.spent, steps.exceeded = spent, exceeded
+
+    def traced_body(
+        self, body: Step, name: str, temperature: str, count: int, cells: Sequence[int]
+    ) -> Step:
+        def traced(frame: Frame) -> Outcome:
+            values = [frame[slot][0] if slot in cells else frame[slot] for slot in range(count)]
+            self.emit("eml:call", fn=name, args=self._shown(values), temperature=temperature)
+            outcome = body(frame)
+            self.emit("eml:return", fn=name, value=self.show(outcome and outcome[0]))
+            return outcome
+
+        return traced
+
+    def traced_cache(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        misses = 0
+
+        def on_miss(*arguments: Any, **keywords: Any) -> Any:
+            nonlocal misses
+            misses += 1
+            self.emit("eml:cache:miss", fn=function.__name__, args=self._shown(arguments))
+            return function(*arguments, **keywords)
+
+        cached = cpython314.cache(on_miss)
+
+        @functools.wraps(function)
+        def traced(*arguments: Any, **keywords: Any) -> Any:
+            before = misses
+            result = cached(*arguments, **keywords)
+            if misses == before:
+                fields = {"args": self._shown(arguments), "result": self.show(result)}
+                self.emit("eml:cache:hit", fn=function.__name__, **fields)
+            return result
+
+        vars(traced).update(cache_info=cached.cache_info, cache_clear=cached.cache_clear)
+        return traced
+
+    @contextmanager
+    def watching_output(self) -> Iterator[None]:
+        with redirect_stdout(_WatchedStream(sys.stdout, self)):  # type: ignore[type-var]
+            yield
+
+    def builtins(self) -> dict[str, Any]:
+        """A `print` and an `input` that each make one event, not one for every write."""
+
+        def traced_print(*values: Any, **options: Any) -> None:
+            end = options.get("end")
+            if not isinstance(sys.stdout, _WatchedStream) or not isinstance(end, str | None):
+                return print(*values, **options)
+            text, end = " ".join(map(str, values)), "\n" if end is None else end
+            with self._muting():
+                print(text, end=end)
+            return self.output(text, end)
+
+        def traced_input(*prompt: Any) -> str:
+            texts = list(map(str, prompt))
+            if len(texts) == 1 and texts[0]:
+                self.output(texts[0], "")
+            with self._muting():
+                return input(*texts)
+
+        return {
+            "print": cpython314.StandIn(print, traced_print),
+            "input": cpython314.StandIn(input, traced_input),
+        }
+
+    def output(self, text: str, end: str) -> None:
+        self.outputs += not self._muted
+        self.emit("eml:output", text=text, end=end)
+
+    def _shown(self, values: Sequence[Any]) -> list[str]:
+        return [self.show(value) for value in values]
+
+    @contextmanager
+    def _muting(self) -> Iterator[None]:
+        before, self._muted = self._muted, True
+        try:
+            yield
+        finally:
+            self._muted = before
+
+    def _locate(self) -> None:
+        """Finds the statement that is running; between statements the last one stands."""
+        frame: FrameType | None = sys._getframe()
+        while frame and not (site := site_of(frame)):
+            frame = frame.f_back
+        if site:
+            self._place = {"file": site.source.name, "line": site.line}
+
+
+class _WatchedStream:
+    def __init__(self, stream: TextIO, tracer: Tracer) -> None:
+        self._stream = stream
+        self._tracer = tracer
+
+    def write(self, text: str) -> int:
+        written = self._stream.write(text)
+        self._tracer.output(text, "")
+        return written
+
+    def writelines(self, lines: Iterator[str]) -> None:
+        for line in lines:
+            self.write(line)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)

@@ -1,0 +1,212 @@
+"""Lark's parse tree to typed nodes: one method for each rule of the grammar."""
+
+from dataclasses import replace
+from itertools import pairwise
+from typing import Any, TypeVar
+
+from lark import Token, Tree
+
+from eml_interp.diagnostics import CompileError, Diagnostic
+from eml_interp.source import Position
+from eml_interp.syntax import nodes as n
+from eml_interp.syntax.display import PlainText
+from eml_interp.syntax.layout import offset
+from eml_interp.syntax.literals import number_value, string_value
+
+_Item = TypeVar("_Item")
+_CONSTANTS = {"True": True, "False": False, "None": None}
+MAX_DEPTH = 2500
+"""How deep a tree may be. A sum of n terms is n deep; CPython gives up at about this size too."""
+
+
+def build(tree: Tree[Token], plain: PlainText) -> n.Module:
+    builder = _Builder(plain)
+    # Leaves first and without recursion, since a long sum is a deep tree.
+    built: dict[int, Any] = {}
+    for rule in tree.iter_subtrees():
+        parts = [built[id(part)] if isinstance(part, Tree) else part for part in rule.children]
+        at = plain.position(0 if rule.meta.empty else rule.meta.start_pos)
+        built[id(rule)] = getattr(builder, rule.data)(at, *parts)
+    module: n.Module = built[id(tree)]
+
+    level: list[n.Node] = [module]
+    for _ in range(MAX_DEPTH):
+        level = [child for node in level for child in n.children(node)]
+        if not level:
+            return module
+    raise builder.error(level[0].at, "this is nested too deeply; split it into several statements")
+
+
+class _Builder:
+    def __init__(self, plain: PlainText) -> None:
+        self._plain = plain
+
+    def error(self, at: Position, message: str, hint: str | None = None) -> CompileError:
+        return CompileError([Diagnostic.at(self._plain.source, at, "E_PARSE", message, hint)])
+
+    # Rules whose parts are the node's fields as they stand.
+    evaluate, output, return_, raise_ = n.Evaluate, n.Output, n.Return, n.Raise
+    break_, continue_, pass_ = n.Break, n.Continue, n.Pass
+    arm, while_, for_, with_, handler = n.Arm, n.While, n.For, n.With, n.Handler
+    conditional, not_, await_ = n.Conditional, n.Not, n.Await
+    index, slice_, range_, sum_, comprehension = n.Index, n.Slice, n.Range, n.Sum, n.Comprehension
+    matrix, transpose = n.Matrix, n.Transpose
+
+    def items(self, _at: Position, *items: _Item) -> tuple[_Item, ...]:
+        return items
+
+    block = items
+
+    # Statements
+
+    def module(self, _at: Position, *body: n.Stmt) -> n.Module:
+        return n.Module(Position(1, 1), body)
+
+    def assign(self, at: Position, value: n.Expr, target: n.Expr) -> n.Assign:
+        return n.Assign(at, value, self._target(target))
+
+    def augment(self, at: Position, target: n.Expr, operator: Token, value: n.Expr) -> n.Augment:
+        return n.Augment(at, self._target(target), operator[0], value)
+
+    def overlay(self, at: Position, name: Token, operator: Token, value: n.Expr) -> n.Overlay:
+        return n.Overlay(at, self.binding(at, name), operator[-1], value)
+
+    def import_(self, at: Position, name: Token) -> n.Import:
+        return n.Import(at, self._bindable(name))
+
+    def if_(self, at: Position, *parts: Any) -> n.If:
+        *arms, otherwise = parts
+        return n.If(at, tuple(arms), otherwise or ())
+
+    def try_(
+        self, at: Position, body: n.Block, handlers: tuple[n.Handler, ...], cleanup: n.Block | None
+    ) -> n.Try:
+        for handler in handlers[:-1]:
+            if handler.kind is None:
+                raise self.error(handler.at, "a bare 'except' must be the last one")
+        return n.Try(at, body, handlers, cleanup or ())
+
+    def caught(self, at: Position, name: Token) -> n.Name:
+        if name in _CONSTANTS:
+            raise self.error(at, f"{name} is not an exception")
+        return self.binding(at, name)
+
+    def function(
+        self,
+        at: Position,
+        decorators: tuple[n.Decorator, ...],
+        is_async: Token | None,
+        name: Token,
+        parameters: tuple[n.Name, ...],
+        body: n.Block,
+    ) -> n.Function:
+        self._reject_repeats("parameter", [(each.written, each.at) for each in parameters])
+        at = self._plain.position(offset(name))
+        return n.Function(at, decorators, bool(is_async), self._bindable(name), parameters, body)
+
+    def decorator(self, at: Position, name: Token, *arguments: n.Argument) -> n.Decorator:
+        self._reject_repeats("argument", [(a.keyword, a.at) for a in arguments if a.keyword])
+        for previous, argument in pairwise(arguments):
+            if previous.keyword and not argument.keyword:
+                raise self.error(argument.at, "a positional argument follows a named one")
+        return n.Decorator(at, str(name), arguments)
+
+    def positional(self, at: Position, value: n.Expr) -> n.Argument:
+        return n.Argument(at, None, value)
+
+    def keyword(self, at: Position, name: Token, _equals: Token, value: n.Expr) -> n.Argument:
+        return n.Argument(at, self._bindable(name), value)
+
+    def class_(self, _at: Position, name: Token, body: n.Block) -> n.Class:
+        return n.Class(self._plain.position(offset(name)), self._bindable(name), body)
+
+    # Expressions
+
+    def disjunction(self, at: Position, *operands: n.Expr) -> n.Logical:
+        return n.Logical(at, "or", operands)
+
+    def conjunction(self, at: Position, *operands: n.Expr) -> n.Logical:
+        return n.Logical(at, "and", operands)
+
+    def compare(self, at: Position, left: n.Expr, operator: Token, right: n.Expr) -> n.Compare:
+        return n.Compare(at, left, str(operator), right)
+
+    def binary(self, at: Position, left: n.Expr, operator: Token, right: n.Expr) -> n.Binary:
+        return n.Binary(at, left, str(operator), right)
+
+    def plus(self, _at: Position, _sign: Token, operand: n.Expr) -> n.Expr:
+        return operand
+
+    def negative(
+        self, at: Position, _sign: Token, number: n.Number, exponent: n.Number | None
+    ) -> n.Negative:
+        return n.Negative(at, self.raised(number.at, number, exponent) if exponent else number)
+
+    def raised(self, at: Position, base: n.Expr, exponent: n.Number) -> n.Power:
+        if exponent.value == 0:
+            hint = "`^0` prints; for a power of zero write `pow(a, 0)`"
+            raise self.error(exponent.at, "an exponent cannot be zero", hint)
+        return n.Power(at, base, exponent)
+
+    def call(self, at: Position, callee: n.Expr, *arguments: n.Expr) -> n.Call:
+        if isinstance(callee, n.Name):
+            callee = replace(callee, id=callee.written)
+        return n.Call(at, callee, arguments)
+
+    def attribute(self, at: Position, owner: n.Expr, name: Token) -> n.Attribute:
+        if name in _CONSTANTS:
+            raise self.error(self._plain.position(offset(name)), f"{name} cannot be an attribute")
+        return n.Attribute(at, owner, str(name))
+
+    def tuple_(self, at: Position, *items: n.Expr) -> n.Tuple:
+        return n.Tuple(at, items)
+
+    def list_(self, at: Position, *items: n.Expr) -> n.List:
+        return n.List(at, items)
+
+    def set_(self, at: Position, *items: n.Expr) -> n.Set:
+        return n.Set(at, items)
+
+    def dict_(self, at: Position, *entries: tuple[n.Expr, n.Expr]) -> n.Dict:
+        return n.Dict(at, entries)
+
+    def string(self, at: Position, token: Token) -> n.Constant:
+        return n.Constant(at, string_value(str(token)))
+
+    def number(self, at: Position, token: Token) -> n.Number:
+        return n.Number(at, number_value(token), str(token))
+
+    def name(self, at: Position, token: Token) -> n.Name | n.Constant:
+        if token in _CONSTANTS:
+            return n.Constant(at, _CONSTANTS[token])
+        return n.Name(at, "lst" if token == "list" else str(token), str(token))
+
+    def binding(self, at: Position, token: Token) -> n.Name:
+        written = self._bindable(token)
+        return n.Name(at, "lst" if written == "list" else written, written)
+
+    # What the grammar lets through
+
+    def _bindable(self, token: Token) -> str:
+        if token in _CONSTANTS or token == "__debug__":
+            raise self.error(self._plain.position(offset(token)), f"{token} cannot be bound")
+        return str(token)
+
+    def _target(self, target: n.Expr) -> n.Target:
+        root = target
+        while isinstance(root, n.Index | n.Attribute):
+            root = root.owner
+        match target:
+            case n.Constant(value=bool() | None as constant) | n.Name(id="__debug__" as constant):
+                raise self.error(target.at, f"{constant} cannot be bound")
+            case n.Name() | n.Index() | n.Attribute() if isinstance(root, n.Name):
+                return target
+        hint = "a target is a name, followed by any `[i]` and `.attr`"
+        raise self.error(target.at, "this cannot be assigned to", hint)
+
+    def _reject_repeats(self, what: str, names: list[tuple[str, Position]]) -> None:
+        seen = set()
+        for name, at in names:
+            if name in seen:
+                raise self.error(at, f"the {what} '{name}' is repeated")
+            seen.add(name)

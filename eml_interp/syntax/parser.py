@@ -1,0 +1,121 @@
+"""Any text gives either a tree or a `CompileError` with a position."""
+
+import re
+import unicodedata
+
+from lark import Token, Tree
+from lark.exceptions import UnexpectedCharacters, UnexpectedToken
+
+from eml_interp.diagnostics import CompileError
+from eml_interp.source import Source
+from eml_interp.syntax import nodes
+from eml_interp.syntax.builder import build
+from eml_interp.syntax.display import PlainText
+from eml_interp.syntax.habits import hint_for, is_email, is_python_keyword
+from eml_interp.syntax.layout import Layout, offset
+from eml_interp.syntax.literals import number_value
+from eml_interp.syntax.tables import lalr_parser
+
+_DESCRIPTIONS = {
+    "_NEWLINE": "end of line",
+    "_INDENT": "indentation",
+    "_DEDENT": "end of block",
+    "$END": "end of file",
+    "STRING": "string",
+}
+_WORTH_EXPECTING = (
+    ("_INDENT", "an indented block"),
+    ("DEF", "a statement"),
+    ("EXCEPT", "'except' or 'finally'"),
+    ("STRING", "an expression"),
+    ("NAME", "a name"),
+    ("NUMBER", "a number"),
+)
+
+
+class IncompleteError(CompileError):
+    """The text stops in the middle of something, so more lines could mend it."""
+
+
+def parse(source: Source) -> nodes.Module:
+    plain = PlainText(source)
+    try:
+        _require_utf8(plain)
+        return build(_parse_tree(plain), plain)
+    except CompileError:
+        if is_email(source.text):
+            message = "this is an e-mail message, not an EML program"
+            hint = "EML (Efficient New Language) shares only the extension .eml with e-mail"
+            raise plain.error(0, "E_PARSE", message, hint) from None
+        raise
+
+
+def _require_utf8(plain: PlainText) -> None:
+    if plain.text.startswith(("\udcff\udcfe", "\udcfe\udcff")):
+        raise plain.error(0, "E_LEX", "the file is UTF-16", "save it as UTF-8")
+    if bad := re.search("[\ud800-\udfff]", plain.text):
+        message = f"byte 0x{ord(bad[0]) & 0xFF:02X} is not UTF-8"
+        raise plain.error(bad.start(), "E_LEX", message, "save the file as UTF-8")
+
+
+def _parse_tree(plain: PlainText) -> Tree[Token]:
+    lalr = lalr_parser()
+    state = lalr.parse_interactive("")
+    layout = Layout(plain)
+    try:
+        for token in layout.tokens(lalr.lex(plain.text)):
+            _vet(plain, token)
+            tree: Tree[Token] = state.feed_token(token)
+    except UnexpectedCharacters as error:
+        raise _bad_character(plain, error.char, error.pos_in_stream or 0) from None
+    except UnexpectedToken as error:
+        raise _bad_token(plain, error.token, error.expected, layout.brackets) from None
+    return tree
+
+
+def _vet(plain: PlainText, token: Token) -> None:
+    if token.type == "NAME" and is_python_keyword(token):
+        message = f"'{token}' is a Python keyword, which EML neither has nor takes as a name"
+        raise _error(plain, offset(token), "E_PARSE", message)
+    if token.type == "NUMBER":
+        try:
+            number_value(token)
+        except ValueError as error:
+            raise plain.error(offset(token), "E_LEX", str(error)) from None
+
+
+def _error(plain: PlainText, start: int, code: str, message: str) -> CompileError:
+    return plain.error(start, code, message, hint_for(plain.text, start))
+
+
+def _bad_character(plain: PlainText, character: str, start: int) -> CompileError:
+    if character in "\"'":
+        error = plain.error(start, "E_LEX", "this string is never closed")
+        return IncompleteError(error.diagnostics)
+    message = f"unexpected character {character!r}"
+    if not character.isascii():
+        message += f" ({unicodedata.name(character, 'unnamed')})"
+    return _error(plain, start, "E_LEX", message)
+
+
+def _bad_token(
+    plain: PlainText, token: Token, expected: set[str], brackets: list[Token]
+) -> CompileError:
+    start = offset(token)
+    at_end = not token.value and start >= len(plain.text.rstrip())
+    if at_end and brackets:
+        message = f"this '{brackets[-1]}' is never closed"
+        return IncompleteError(plain.error(offset(brackets[-1]), "E_PARSE", message).diagnostics)
+
+    message = "unexpected " + _DESCRIPTIONS.get(token.type, f"'{token.value}'")
+    wanted = next((text for kind, text in _WORTH_EXPECTING if kind in expected), None)
+    if "DEF" in expected and "NAME" not in expected:
+        wanted = "'def'"
+    if wanted:
+        message += f"; expected {wanted}"
+    elif token.type == "_NEWLINE" and "COLON" in expected:
+        message += "; is a ':' missing?"
+    if brackets and (line := plain.position(offset(brackets[-1])).line) < plain.position(start).line:
+        message += f" (the '{brackets[-1]}' of line {line} is still open)"
+    error = _error(plain, start, "E_PARSE", message)
+    return IncompleteError(error.diagnostics) if at_end and token.type != "_NEWLINE" else error

@@ -1,0 +1,96 @@
+"""An uncaught exception in the program's terms: EML files, lines and text, and no frame of ours.
+
+Both engines' tracebacks go through here, and come out the same.
+"""
+
+import contextlib
+import importlib
+import os
+import traceback
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from traceback import FrameSummary
+from types import TracebackType
+
+from eml_interp.analysis import Analysed
+from eml_interp.runtime.frames import site_of
+from eml_interp.source import printable
+
+_MACHINERY = (
+    f"{Path(__file__).parent}{os.sep}",
+    importlib.__file__,
+    contextlib.__file__,
+    "<frozen importlib",
+)
+_INLINE = ("<genexpr>", "<listcomp>")
+_BECAUSE = "\nThe above exception was the direct cause of the following exception:\n\n"
+_DURING = "\nDuring handling of the above exception, another exception occurred:\n\n"
+
+
+def format_uncaught(error: BaseException, modules: Iterable[Analysed]) -> str:
+    by_file = {module.source.name: module for module in modules}
+    parts, seen = [_format_one(error, by_file)], {id(error)}
+    while True:
+        earlier = error.__cause__ if error.__suppress_context__ else error.__context__
+        if earlier is None or id(earlier) in seen:
+            return "".join(reversed(parts))
+        parts += [_BECAUSE if earlier is error.__cause__ else _DURING, _format_one(earlier, by_file)]
+        seen.add(id(error := earlier))
+
+
+def place_of(error: BaseException, modules: Iterable[Analysed]) -> dict[str, object]:
+    """The `file` and `line` of the last EML statement that `error` passed through, if any."""
+    by_file = {module.source.name: module for module in modules}
+    frames = [each for each in _frames(error.__traceback__, by_file) if each.filename in by_file]
+    return {"file": frames[-1].filename, "line": frames[-1].lineno} if frames else {}
+
+
+def message_of(error: BaseException) -> str:
+    try:
+        return str(error)
+    except Exception:
+        return "<exception str() failed>"
+
+
+def _format_one(error: BaseException, modules: Mapping[str, Analysed]) -> str:
+    frames = _frames(error.__traceback__, modules)
+    lines = ["Traceback (most recent call last):\n"] if frames else []
+    lines += traceback.StackSummary.from_list(frames).format()
+    if frames and isinstance(error, NameError):
+        lines += _hints(frames[-1], modules)
+
+    kind, message = type(error), message_of(error)
+    owner = "" if kind.__module__ in ("builtins", "__main__") else f"{kind.__module__}."
+    lines.append(f"{owner}{kind.__qualname__}{': ' if message else ''}{message}\n")
+    lines += [f"{note}\n" for note in getattr(error, "__notes__", ())]
+    return "".join(lines)
+
+
+def _frames(link: TracebackType | None, modules: Mapping[str, Analysed]) -> list[FrameSummary]:
+    """One entry for each call of the program's, at the innermost line that it had reached."""
+    frames: list[FrameSummary] = []
+    previous_call = None
+    for host, line in traceback.walk_tb(link):
+        file, name = host.f_code.co_filename, host.f_code.co_name
+        if site := site_of(host):
+            call = (id(host.f_locals["frame"]), site.scope)
+            if call == previous_call:
+                frames.pop()
+            # What `raise e` raises may carry earlier lines of this same call.
+            previous_call = None if name == "raise_value" else call
+            file, line, name = site.source.name, site.line, site.scope
+        elif file in modules and name in _INLINE and frames and frames[-1].filename == file:
+            name = frames.pop().name
+        elif file not in modules and file.startswith(_MACHINERY):
+            continue
+        text = printable(modules[file].source.line(line).strip()) if file in modules else None
+        frames.append(FrameSummary(file, line, name, line=text))
+    return frames
+
+
+def _hints(frame: FrameSummary, modules: Mapping[str, Analysed]) -> Iterator[str]:
+    """`x = 3` is valid EML, and a `NameError` is the first that its author hears of the mistake."""
+    if module := modules.get(frame.filename):
+        for diagnostic in module.diagnostics:
+            if diagnostic.code == "HINT" and diagnostic.line == frame.lineno:
+                yield f"    hint: {diagnostic.hint}\n"
