@@ -27,7 +27,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         with suppress(ValueError):  # The program may have closed it.
             sys.stdout.flush()
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Or the exit flush fails too.
+        os.dup2(
+            os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno()
+        )  # Or the exit flush fails too.
         return 1
     except eml_interp.CompileError as error:
         print(error, file=sys.stderr)

@@ -66,7 +66,11 @@ class Modules:
     def as_script(self, folder: Path, argv: Sequence[str]) -> Iterator[None]:
         """Makes `sys` look as it does to a Python script in `folder`, and puts it back after."""
         saved = sys.argv, sys.path, sys.modules["__main__"]
-        sys.argv, sys.path, sys.modules["__main__"] = list(argv), [str(folder), *sys.path], self.main
+        sys.argv, sys.path, sys.modules["__main__"] = (
+            list(argv),
+            [str(folder), *sys.path],
+            self.main,
+        )
         try:
             with self.engine.running():
                 yield

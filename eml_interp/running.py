@@ -38,7 +38,9 @@ def run_file(
         tracer.emit("eml:compile:error", **place, count=len(codes), codes=codes)
         raise
     if tracer.failure:
-        raise OSError(tracer.failure.errno, tracer.failure.strerror, getattr(trace, "name", "trace"))
+        raise OSError(
+            tracer.failure.errno, tracer.failure.strerror, getattr(trace, "name", "trace")
+        )
     return status
 
 

@@ -34,7 +34,10 @@ def format_uncaught(error: BaseException, modules: Iterable[Analysed]) -> str:
         earlier = error.__cause__ if error.__suppress_context__ else error.__context__
         if earlier is None or id(earlier) in seen:
             return "".join(reversed(parts))
-        parts += [_BECAUSE if earlier is error.__cause__ else _DURING, _format_one(earlier, by_file)]
+        parts += [
+            _BECAUSE if earlier is error.__cause__ else _DURING,
+            _format_one(earlier, by_file),
+        ]
         seen.add(id(error := earlier))
 
 

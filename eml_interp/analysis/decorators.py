@@ -75,7 +75,9 @@ def _check_cold(node: n.Function, functions: Mapping[str, list[n.Function]]) -> 
     if any(decorator.name == "hot" for decorator in node.decorators):
         yield Finding(node.at, "W_TEMP_CONFLICT", f"'{node.name}' is @cold and @hot; cold wins")
     if node.is_async:
-        yield Finding(node.at, "W_COLD_ASYNC", f"'{node.name}' is async, so @cold does not cache it")
+        yield Finding(
+            node.at, "W_COLD_ASYNC", f"'{node.name}' is async, so @cold does not cache it"
+        )
     if effect := _side_effect(node, functions):
         message = f"@cold '{node.name}' {effect}, which a cached call skips"
         yield Finding(node.at, "W_COLD_SIDE_EFFECT", message)

@@ -12,8 +12,8 @@ from eml_interp.analysis import Analysed
 from eml_interp.analysis.decorators import KNOWN, is_cached, temperature, temporal_arguments
 from eml_interp.analysis.support import needed_support
 from eml_interp.diagnostics import reporting_own_faults
-from eml_interp.recursion import room_for_deep_trees
 from eml_interp.python.expressions import MARK, expression
+from eml_interp.recursion import room_for_deep_trees
 from eml_interp.syntax import nodes as n
 
 _TEMPORAL_PRELUDE = Path(__file__).with_name("temporal_prelude.py")

@@ -67,7 +67,7 @@ def _combiner(node: n.Augment | n.Overlay, context: Context) -> Callable[[Any, A
         try:
             return apply(old, operand)
         except TypeError as error:
-            cpython314.restate_set_operation(error, old, operand)
+            cpython314.restate_set_operation(error, old, "-", operand)
             raise
 
     combine = subtract if node.operator == "-" else apply
@@ -98,7 +98,7 @@ def _place(
     if isinstance(target, n.Index):
         return owner, expression(target.key, context), operators.get_item, operators.set_item
     name = context.scope.mangle(target.name)
-    return owner, lambda frame: name, getattr, setattr
+    return owner, lambda frame: name, getattr, operators.set_attribute
 
 
 def _label(target: n.Expr) -> str:

@@ -20,7 +20,7 @@ def asynchronous(body: Step, name: str, qualified_name: str, depth: Depth) -> St
     """A body that returns at once, with a coroutine that runs `body`."""
 
     def start(frame: Frame) -> Outcome:
-        coroutine = _drive(body, frame, depth)
+        coroutine: Any = _drive(body, frame, depth)
         coroutine.__name__, coroutine.__qualname__ = name, qualified_name
         return (coroutine,)
 

@@ -14,6 +14,7 @@ import math
 import opcode
 import re
 import sys
+from collections import OrderedDict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from types import BuiltinFunctionType, MethodDescriptorType
@@ -104,7 +105,7 @@ BUILTINS: dict[str, Any] = {"sum": StandIn(sum, _sum)} if _HOST_IS_OLDER else {}
 
 
 def _shallow_cache(function: Callable[..., Any]) -> Any:
-    """`functools.cache` without its C code, through which 3.12.0 to 3.12.2 recurse only 500 deep."""
+    """`functools.cache` without the C code, through which early 3.12 recurses only 500 deep."""
     results: dict[Any, Any] = {}
     counts = {"hits": 0, "misses": 0}
 
@@ -160,7 +161,9 @@ def set_of(items: list[Any]) -> set[Any]:
 def set_builder(display: n.Set) -> Callable[[list[Any]], set[Any]]:
     """A display of 3 to 30 constants is copied from a frozenset, which can change its order."""
     constant = n.Number | n.Constant | n.Negative | n.Tuple | n.Binary | n.Power
-    if 3 <= len(display.items) <= 30 and all(isinstance(p, constant) for p in n.walk(*display.items)):
+    if 3 <= len(display.items) <= 30 and all(
+        isinstance(p, constant) for p in n.walk(*display.items)
+    ):
         return lambda items: set(frozenset(items))
     return set_of
 
@@ -206,24 +209,45 @@ def context_manager(manager: Any) -> Any:
 
 # Messages that need no operand
 
-_WORDINGS: tuple[tuple[type[Exception], str, str], ...] = (
-    (ZeroDivisionError, r"(float|complex|integer) (floor )?(division|modulo|divmod).*", "division by zero"),
-    (ZeroDivisionError, r"0\.0 cannot be raised to a negative power", "zero to a negative power"),
-    (ZeroDivisionError, r"0\.0 (to a negative or complex power)", r"zero \1"),
-    (ValueError, r"(min|max)\(\) arg is an empty sequence", r"\1() iterable argument is empty"),
-    (TypeError, r"object (.+) can't be used in 'await' expression", r"'\1' object can't be awaited"),
-    (TypeError, r"(argument of type '.+' is not) iterable", r"\1 a container or iterable"),
-    (RecursionError, r"(maximum recursion depth exceeded) while calling a Python object", r"\1"),
-)
+_SEARCHES = "count|endswith|r?find|r?index|startswith"
+_WORDINGS: dict[type[BaseException], dict[str, str]] = {
+    ZeroDivisionError: {
+        r"(float|complex|integer) (floor )?(division|modulo|divmod).*": "division by zero",
+        r"0\.0 cannot be raised to a negative power": "zero to a negative power",
+        r"0\.0 (to a negative or complex power)": r"zero \1",
+    },
+    ValueError: {
+        r"(min|max)\(\) arg is an empty sequence": r"\1() iterable argument is empty",
+        r"-?\d+ is not in range": "range.index(x): x not in range",
+    },
+    TypeError: {
+        r"object (.+) can't be used in 'await' expression": r"'\1' object can't be awaited",
+        r"(argument of type '.+' is not) iterable": r"\1 a container or iterable",
+        r"cannot convert dictionary update sequence element .*": "object is not iterable",
+        r"iter\(object, sentinel\): object (must be callable)": r"iter(v, w): v \1",
+        r"(str\(\) argument '\w+' must be str, not None)": r"\1Type",
+        r"complex\(\) first (argument must .* not) '(.+)'": r"complex() \1 \2",
+        # Wrong numbers of arguments
+        rf"({_SEARCHES}|int|str)\(\) takes (at \w+ \d arguments?) \((\d+) given\)": (
+            r"\1 expected \2, got \3"
+        ),
+        r"replace expected at least 2 arguments, got (\d)": (
+            r"replace() takes at least 2 positional arguments (\1 given)"
+        ),
+        r"replace expected at most 3 arguments, got (\d+)": (
+            r"replace() takes at most 3 arguments (\1 given)"
+        ),
+        r"(expected at most 1 argument)s(, got \d+)": r"\1\2",
+    },
+    RecursionError: {r"(maximum recursion depth exceeded) while calling a Python object": r"\1"},
+}
 
 
 def restate(error: BaseException) -> None:
     if _HOST_IS_OLDER and (message := _message(error)):
-        for kind, old, new in _WORDINGS:
-            if type(error) is kind and (match := re.fullmatch(old, message)):
-                if _comes_from_the_host(error):
-                    error.args = (match.expand(new),)
-                return
+        for old, new in _WORDINGS.get(type(error), {}).items():
+            if (match := re.fullmatch(old, message)) and _comes_from_the_host(error):
+                error.args = (match.expand(new),)
 
 
 def _message(error: BaseException) -> str:
@@ -252,13 +276,15 @@ def _qualified(kind: type) -> str:
 
 # Unhashable keys
 
-_KEYS, _ITEMS = type({}.keys()), type({}.items())
+_KEYS: type[Any] = type({}.keys())
+_ITEMS: type[Any] = type({}.items())
+_VIEWS = (_KEYS, _ITEMS)
 _KEY, _ELEMENT = "dict key", "set element"
 
 HASHING_CALLS = frozenset(
     {"set", "frozenset", "dict", "fromkeys", "update", "union", "isdisjoint"}
-    | {"intersection", "difference", "symmetric_difference", "issubset", "issuperset"}
-    | {"intersection_update", "difference_update", "symmetric_difference_update"}
+    | {"difference", "symmetric_difference", "issuperset"}
+    | {"difference_update", "symmetric_difference_update"}
     if _HOST_IS_OLDER
     else ()
 )
@@ -297,16 +323,26 @@ def restate_lookup(error: TypeError, owner: Any, key: Any) -> None:
         return
     if isinstance(owner, set | frozenset):
         _blame(error, _ELEMENT, [key])
-    elif isinstance(owner, _ITEMS):
+    elif isinstance(owner, _ITEMS) and isinstance(key, tuple):
         _blame(error, _KEY, key[:1])
     elif isinstance(owner, dict | _KEYS | type(type.__dict__)):
         _blame(error, _KEY, [key])
 
 
-def restate_set_operation(error: TypeError, left: Any, right: Any) -> None:
+def restate_store(error: Exception, owner: Any, key: Any) -> None:
+    if isinstance(error, TypeError) and not isinstance(owner, OrderedDict):
+        restate_lookup(error, owner, key)
+    elif isinstance(error, AttributeError) and _is_from_this_operation(error):
+        message = _message(error)
+        if message.endswith(f"object has no attribute '{key}'") and not hasattr(owner, "__dict__"):
+            error.args = (f"{message} and no __dict__ for setting new attributes",)
+
+
+def restate_set_operation(error: TypeError, left: Any, symbol: str, right: Any) -> None:
     """A dictionary's view takes part in `-` and comparisons as a set, whatever it holds."""
-    if _is_from_this_operation(error) and {type(left), type(right)} & {_KEYS, _ITEMS}:
-        _blame(error, _ELEMENT, chain(_seen(left), _seen(right)))
+    if _is_from_this_operation(error) and (isinstance(left, _VIEWS) or isinstance(right, _VIEWS)):
+        is_lookup = symbol != "-" and isinstance(left, _VIEWS) and isinstance(right, _VIEWS)
+        _blame(error, _KEY if is_lookup else _ELEMENT, chain(_seen(left), _seen(right)))
 
 
 def _blame(error: Exception, role: str, candidates: Iterable[Any]) -> None:
@@ -322,6 +358,8 @@ def _is_unhashable(value: Any) -> bool:
     """Found by looking, since hashing again could run the program's own `__hash__`."""
     if isinstance(value, tuple):
         return any(map(_is_unhashable, value))
+    if isinstance(value, slice):
+        return type(value).__hash__ is None or _is_unhashable((value.start, value.stop))
     return type(value).__hash__ is None
 
 
@@ -344,7 +382,10 @@ def restate_call(error: Exception, function: Any, arguments: Sequence[Any]) -> N
         _restate_math(error, name, arguments)
     elif owner is list and name == "index" and _message(error).endswith(" is not in list"):
         error.args = ("list.index(x): x not in list",)
-    elif isinstance(owner, type):
+    elif owner is str and name in ("count", "find", "rfind", "index", "rindex"):
+        if _message(error).startswith("must be str"):
+            error.args = (f"{name}() argument 1 {_message(error)}",)
+    elif isinstance(owner, type) and not _hashes_for_itself(owner, name):
         everything = chain.from_iterable(map(_seen, arguments))
         if issubclass(owner, set | frozenset):
             is_single = name in ("add", "remove", "discard", "__contains__")
@@ -355,6 +396,13 @@ def restate_call(error: Exception, function: Any, arguments: Sequence[Any]) -> N
             _blame(error, _KEY, (key for pair in everything for key in list(_seen(pair))[:1]))
         elif issubclass(owner, dict):
             _blame(error, _KEY, arguments[:1])
+
+
+def _hashes_for_itself(owner: type, name: str) -> bool:
+    """These still give the short message."""
+    if issubclass(owner, OrderedDict):
+        return name != "get"
+    return name in ("intersection", "intersection_update", "issubset")
 
 
 def _method(function: Any, arguments: Sequence[Any]) -> tuple[Any, str, Sequence[Any]]:
@@ -384,7 +432,10 @@ _DOMAINS = {
 
 
 def _restate_math(error: Exception, name: str, arguments: Sequence[Any]) -> None:
-    if _message(error) == "math domain error" and name in _DOMAINS:
+    if _message(error) == "math.log requires 1 to 2 arguments":
+        limit = "at most 2 arguments" if arguments else "at least 1 argument"
+        error.args = (f"log expected {limit}, got {len(arguments)}",)
+    elif _message(error) == "math domain error" and name in _DOMAINS:
         is_logarithm = name in ("log", "log2", "log10")
         culprit = arguments[-1] if is_logarithm and not arguments[0] <= 0 else arguments[0]
         got = "" if is_logarithm and isinstance(culprit, int) else f", got {float(culprit)!r}"

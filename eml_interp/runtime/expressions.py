@@ -169,7 +169,9 @@ def _list(nodes: Iterable[n.Expr], context: Context) -> Value:
 
 
 def _dict(node: n.Dict, context: Context) -> Value:
-    entries = [(expression(key, context), expression(value, context)) for key, value in node.entries]
+    entries = [
+        (expression(key, context), expression(value, context)) for key, value in node.entries
+    ]
 
     def display(frame: Frame) -> dict[Any, Any]:
         pairs = [(key(frame), value(frame)) for key, value in entries]
@@ -202,8 +204,8 @@ def _comprehension(node: n.Comprehension, context: Context) -> Value:
     item = expression(node.item, inner)
 
     def comprehend(frame: Frame) -> list[Any]:
-        items = []
-        for frame[slot] in over(frame):
+        items, values = [], over(frame)
+        for frame[slot] in values:
             if keep(frame):
                 items.append(item(frame))
         frame[slot] = UNBOUND

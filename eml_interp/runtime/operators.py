@@ -1,4 +1,4 @@
-"""Closures for binary operators and subscripts."""
+"""Closures for binary operators, subscripts and stores."""
 
 import operator
 from collections.abc import Callable
@@ -54,7 +54,7 @@ def binary(symbol: str, left: Value, right: Value) -> Value:
         try:
             return apply(first, second)
         except TypeError as error:
-            cpython314.restate_set_operation(error, first, second)
+            cpython314.restate_set_operation(error, first, symbol, second)
             raise
 
     return operate
@@ -96,5 +96,13 @@ def set_item(owner: Any, key: Any, value: Any) -> None:
     try:
         owner[key] = value
     except TypeError as error:
-        cpython314.restate_lookup(error, owner, key)
+        cpython314.restate_store(error, owner, key)
+        raise
+
+
+def set_attribute(owner: Any, name: str, value: Any) -> None:
+    try:
+        setattr(owner, name, value)
+    except AttributeError as error:
+        cpython314.restate_store(error, owner, name)
         raise

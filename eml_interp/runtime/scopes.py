@@ -65,7 +65,9 @@ class Scope:
         return scope
 
     def class_(self, node: n.Class) -> Scope:
-        scope = Scope("class", self, self.layout, node.name, f"{self.prefix}{node.name}.", node.name)
+        scope = Scope(
+            "class", self, self.layout, node.name, f"{self.prefix}{node.name}.", node.name
+        )
         namespace = self.layout.allocate()
         for name in map(scope.mangle, ("__module__", "__qualname__", *_bound(node.body))):
             scope.variables[name] = Variable("member", name, namespace)
@@ -75,7 +77,9 @@ class Scope:
     def loop(self, node: n.Sum | n.Comprehension) -> Scope:
         name = self.mangle(node.variable.id)
         variables = {name: Variable("local", name, self.layout.allocate())}
-        kind: Literal["sum", "comprehension"] = "sum" if isinstance(node, n.Sum) else "comprehension"
+        kind: Literal["sum", "comprehension"] = (
+            "sum" if isinstance(node, n.Sum) else "comprehension"
+        )
         return Scope(kind, self, self.layout, self.name, self.prefix, self.class_name, variables)
 
     def mangle(self, name: str) -> str:

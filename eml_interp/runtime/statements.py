@@ -206,7 +206,9 @@ def _handler(
         wanted = kind(frame)
         kinds: tuple[Any, ...] = wanted if isinstance(wanted, tuple) else (wanted,)
         if not all(isinstance(each, type) and issubclass(each, BaseException) for each in kinds):
-            raise TypeError("catching classes that do not inherit from BaseException is not allowed")
+            raise TypeError(
+                "catching classes that do not inherit from BaseException is not allowed"
+            )
         return isinstance(error, kinds)
 
     if node.variable is None:

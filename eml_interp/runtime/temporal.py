@@ -80,7 +80,9 @@ class Temporal:
                 self._emit("timeout", loop, ok=False)
                 raise TemporalTimeout("the condition was not met in time")
             self._emit("wait", loop)
-            await asyncio.sleep(min(left, loop.interval if loop.interval > 0 else _SHORTEST_INTERVAL))
+            await asyncio.sleep(
+                min(left, loop.interval if loop.interval > 0 else _SHORTEST_INTERVAL)
+            )
 
     def run_temporal(self, function: Any, *arguments: Any) -> Any:
         return asyncio.run(function(*arguments))

@@ -91,7 +91,7 @@ class Tracer:
 
     @contextmanager
     def watching_output(self) -> Iterator[None]:
-        with redirect_stdout(_WatchedStream(sys.stdout, self)):  # type: ignore[type-var]
+        with redirect_stdout(_WatchedStream(sys.stdout, self)):
             yield
 
     def builtins(self) -> dict[str, Any]:

@@ -52,7 +52,9 @@ class PlainText:
                 plain, extra = _SYMBOLS[form], 0
             case "word":
                 # Only where it parts two words: at the start of a line a space would indent.
-                gap = " " if re.match(r"\w", match.string[match.start() - 1 : match.start()]) else ""
+                gap = (
+                    " " if re.match(r"\w", match.string[match.start() - 1 : match.start()]) else ""
+                )
                 plain, extra = f"{gap}{_WORDS[form]} ", len(gap)
             case "superscript":
                 plain, extra = "^" + form.translate(_SUPERSCRIPTS), 1

@@ -320,9 +320,8 @@ class Class(Node):
     body: Block
 
 
-Stmt: TypeAlias = (
-    (Evaluate | Assign | Augment | Overlay | Output | Return | Raise | Import)
-    | (Break | Continue | Pass | If | While | For | Try | With | Function | Class)
+Stmt: TypeAlias = (Evaluate | Assign | Augment | Overlay | Output | Return | Raise | Import) | (
+    Break | Continue | Pass | If | While | For | Try | With | Function | Class
 )
 Block: TypeAlias = tuple[Stmt, ...]
 

@@ -115,7 +115,10 @@ def _bad_token(
         message += f"; expected {wanted}"
     elif token.type == "_NEWLINE" and "COLON" in expected:
         message += "; is a ':' missing?"
-    if brackets and (line := plain.position(offset(brackets[-1])).line) < plain.position(start).line:
+    if (
+        brackets
+        and (line := plain.position(offset(brackets[-1])).line) < plain.position(start).line
+    ):
         message += f" (the '{brackets[-1]}' of line {line} is still open)"
     error = _error(plain, start, "E_PARSE", message)
     return IncompleteError(error.diagnostics) if at_end and token.type != "_NEWLINE" else error
