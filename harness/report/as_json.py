@@ -1,0 +1,63 @@
+"""The report for programs. Fields may be added within a version, never changed or removed."""
+
+import json
+from dataclasses import asdict
+from typing import Any
+
+from harness.checking import Report, Row
+from harness.suite.model import Program
+from harness.verdict.blame import blame
+from harness.verdict.divergence import Divergence
+from harness.verdict.expansion import ExpansionResult
+from harness.verdict.judge import Result
+
+_VERSION = 1
+
+
+def as_json(report: Report) -> str:
+    document = {
+        "version": _VERSION,
+        "conforms": report.conforms,
+        "verified": report.verified,
+        "results": [_result(row, result) for row in report.rows for result in row.results],
+        "expansions": [_expansion(program, result) for program, result in report.expansions],
+    }
+    return json.dumps(document, indent=2) + "\n"
+
+
+def _result(row: Row, result: Result) -> dict[str, Any]:
+    transcript, odd = result.transcript, blame(row.results)
+    return {
+        "program": row.program.name,
+        "case": row.case.name,
+        "implementation": result.implementation,
+        "verdict": result.verdict.value,
+        "bundle": row.program.bundle and str(row.program.bundle),
+        "ending": transcript.ending.value,
+        "status": transcript.status,
+        "divergence": _divergence(result.divergence),
+        "problems": result.problems,
+        "odd_ones_out": odd.odd_ones if odd else (),
+        "findings": [asdict(finding) for finding in result.findings],
+        "known_reason": result.known_reason,
+        "pacing": transcript.pacing,
+        "seconds": round(transcript.seconds, 3),
+    }
+
+
+def _expansion(program: Program, result: ExpansionResult) -> dict[str, Any]:
+    return {
+        "program": program.name,
+        "module": result.module,
+        "verdict": result.verdict.value,
+        "divergence": _divergence(result.divergence),
+        "problems": result.problems,
+    }
+
+
+def _divergence(divergence: Divergence | None) -> dict[str, Any] | None:
+    if divergence is None:
+        return None
+    typed = divergence.typed_line
+    text = None if typed is None else typed.decode("utf-8", "backslashreplace")
+    return asdict(divergence) | {"typed_line": text}

@@ -1,0 +1,109 @@
+"""A diff in which every differing character is marked, and none is invisible."""
+
+import difflib
+import re
+import unicodedata
+from collections.abc import Container, Iterator
+from itertools import islice, zip_longest
+
+from rich.cells import cell_len
+from rich.text import Text
+
+from harness.verdict.divergence import common_length
+
+_CONTEXT = 2
+_LINES_COMPARED = 200
+_LINES_SHOWN = 30
+_WIDTH = 120
+_STYLES = {"-": "red", "+": "green", " ": "dim"}
+
+
+def visible(text: str | bytes) -> str:
+    """Text that is safe on a terminal and hides nothing."""
+    return "".join(map(_spelled, _decoded(text) if isinstance(text, bytes) else text))
+
+
+def diff(expected: bytes, actual: bytes, first_line: int) -> Iterator[Text]:
+    """The differences from `first_line` on, which is the first that has any."""
+    start = max(first_line - 1 - _CONTEXT, 0)
+    old, new = _lines(expected)[start:], _lines(actual)[start:]
+    shown = _hunks(old[:_LINES_COMPARED], new[:_LINES_COMPARED], start + 1)
+    for entry in islice(shown, _LINES_SHOWN):
+        yield from entry
+    if next(shown, None) or old[_LINES_COMPARED:] != new[_LINES_COMPARED:]:
+        yield Text("  ... and further differences", "dim")
+
+
+def _decoded(content: bytes) -> str:
+    return content.decode("utf-8", "surrogateescape")
+
+
+def _lines(content: bytes) -> list[str]:
+    return re.findall(r"[^\n]*\n|[^\n]+", _decoded(content))
+
+
+def _spelled(character: str) -> str:
+    if "\udc80" <= character <= "\udcff":
+        return f"\\x{ord(character) - 0xDC00:02x}"
+    return character if character.isprintable() else ascii(character)[1:-1]
+
+
+def _hunks(old: list[str], new: list[str], first_number: int) -> Iterator[list[Text]]:
+    # The lines before the divergence are kept out of the matcher, which could pair them elsewhere.
+    same = common_length(old, new)
+    yield from (_line(" ", first_number + i, old[i]) for i in range(same))
+    old, new, first_number = old[same:], new[same:], first_number + same
+
+    groups = difflib.SequenceMatcher(None, old, new, autojunk=False).get_grouped_opcodes(_CONTEXT)
+    for index, group in enumerate(groups):
+        if index:
+            yield [Text("  ...", "dim")]
+        for tag, old_start, old_end, new_start, new_end in group:
+            for i, j in zip_longest(range(old_start, old_end), range(new_start, new_end)):
+                if tag == "equal":
+                    yield _line(" ", first_number + i, old[i])
+                elif j is None:
+                    yield _line("-", first_number + i, old[i])
+                elif i is None:
+                    yield _line("+", first_number + j, new[j])
+                else:
+                    yield _pair(first_number + i, old[i], first_number + j, new[j])
+
+
+def _pair(old_number: int, old: str, new_number: int, new: str) -> list[Text]:
+    start = common_length(old, new)
+    matcher = difflib.SequenceMatcher(None, old[start:][:_WIDTH], new[start:][:_WIDTH], False)
+    changes = [change for change in matcher.get_opcodes() if change[0] != "equal"]
+    removed = {start + i for _, first, last, _, _ in changes for i in range(first, last)}
+    added = {start + i for _, _, _, first, last in changes for i in range(first, last)}
+    left = start - _WIDTH // 2 if start >= _WIDTH - _CONTEXT else 0
+    return _line("-", old_number, old, removed, left) + _line("+", new_number, new, added, left)
+
+
+def _line(
+    sign: str, number: int, line: str, marked: Container[int] = (), left: int = 0
+) -> list[Text]:
+    """A line from character `left` on, then its marks, and a note if it has no newline."""
+    text = Text(f"{sign} {number:>4} | {'...' if left else ''}", _STYLES[sign])
+    carets = " " * len(text)
+    content_ends = len(line.rstrip(" \r\n"))
+    for index, character in enumerate(line[left : left + _WIDTH], start=left):
+        is_marked = index in marked
+        if character == "\n" and not is_marked:
+            continue
+        shown = _spelled(character)
+        if character == " " and (index >= content_ends and sign != " "):
+            shown = "·"
+        elif is_marked and unicodedata.combining(character):
+            shown = ascii(character)[1:-1]
+        text.append(shown, "reverse" if is_marked else "")
+        carets += ("^" if is_marked else " ") * cell_len(shown)
+    if len(line.removesuffix("\n")) > left + _WIDTH:
+        text.append("...")
+
+    lines = [text]
+    if carets.strip():
+        lines.append(Text(carets.rstrip(), f"bold {_STYLES[sign]}"))
+    if not line.endswith("\n"):
+        lines.append(Text("       \\ no newline at the end", "dim"))
+    return lines

@@ -1,0 +1,1 @@
+"""Programs, cases, `conformance.toml` and bundles. Nothing here runs any of their code."""

@@ -1,0 +1,33 @@
+"""The command that each kind of implementation runs as."""
+
+import re
+import sys
+from pathlib import Path
+
+from harness.installation import import_environment
+from harness.suite.config import Command
+from harness.suite.model import Implementation
+
+
+def engines(entry: Path) -> list[Implementation]:
+    run = (sys.executable, "-P", "-m", "eml_interp", "run", "--engine")
+    return [
+        Implementation(engine, (*run, engine, str(entry.absolute())), import_environment())
+        for engine in ("interp", "cpython")
+    ]
+
+
+def python_script(name: str, script: Path) -> Implementation:
+    return Implementation(name, (sys.executable, str(script.absolute())))
+
+
+def configured(command: Command, suite: Path, program: str) -> Implementation:
+    """Braces around anything but the four placeholders stay as they are."""
+    values = {
+        "{suite}": str(suite.absolute()),
+        "{program}": program,
+        "{entry}": str(suite.absolute() / "corpus" / program / "main.eml"),
+        "{python}": sys.executable,
+    }
+    words = (re.sub(r"\{\w+\}", lambda m: values.get(m[0], m[0]), word) for word in command.words)
+    return Implementation(command.name, tuple(words))

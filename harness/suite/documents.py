@@ -1,0 +1,106 @@
+"""Reading TOML and JSON, with errors that name the file, the place and the cause."""
+
+import difflib
+import json
+import tomllib
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+from harness.suite.model import SuiteError
+
+_Value = TypeVar("_Value")
+_KINDS = {
+    str: "a string",
+    int: "a whole number",
+    float: "a number",
+    list: "a list",
+    dict: "a table",
+}
+
+
+def read_bytes(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise SuiteError(f"{path}: {error.strerror}") from None
+
+
+def suggestion(name: str, choices: Collection[str]) -> str:
+    if close := difflib.get_close_matches(name, choices, n=1):
+        return f"; did you mean '{close[0]}'?"
+    return f"; there is {', '.join(choices)}" if 0 < len(choices) <= 12 else ""
+
+
+@dataclass(frozen=True)
+class Table:
+    """A TOML table or a JSON object, which knows where it is."""
+
+    file: Path
+    place: str
+    fields: dict[str, Any]
+
+    @classmethod
+    def read(cls, file: Path, syntax: str) -> "Table":
+        content = read_bytes(file)
+        try:
+            text = content.decode("utf-8-sig")
+            fields = tomllib.loads(text) if syntax == "TOML" else json.loads(text)
+        except UnicodeDecodeError as error:
+            line = content.count(b"\n", 0, error.start) + 1
+            raise SuiteError(f"{file}:{line}: not UTF-8; save the file as UTF-8") from None
+        except (ValueError, RecursionError) as error:
+            raise SuiteError(f"{file}: not valid {syntax}: {error}") from None
+        if not isinstance(fields, dict):
+            raise SuiteError(f"{file}: expected an object at the top level")
+        return cls(file, "", fields)
+
+    def error(self, key: str, cause: str) -> SuiteError:
+        return SuiteError(f"{self.file}: {self.place}{key}: {cause}")
+
+    def allow_only(self, *keys: str) -> None:
+        for key in self.fields:
+            if key not in keys:
+                raise self.error(key, f"unknown key{suggestion(key, keys)}")
+
+    def get(self, key: str, kind: type[_Value], default: _Value | None = None) -> _Value:
+        """Without a default the key is required."""
+        if key in self.fields:
+            return self._checked(key, self.fields[key], kind)
+        if default is None:
+            raise self.error(key, f"missing; expected {_KINDS[kind]}")
+        return default
+
+    def word(self, key: str) -> str:
+        """A string that can be handed to a process."""
+        return self._word(key, self.get(key, str))
+
+    def words(self, key: str) -> tuple[str, ...]:
+        places = self._items(key)
+        return tuple(self._word(place, self._checked(place, item, str)) for place, item in places)
+
+    def table(self, key: str) -> "Table":
+        return Table(self.file, f"{self.place}{key}.", self.get(key, dict, {}))
+
+    def tables(self, key: str) -> Iterator["Table"]:
+        for place, item in self._items(key):
+            yield Table(self.file, f"{self.place}{place}.", self._checked(place, item, dict))
+
+    def _items(self, key: str) -> Iterator[tuple[str, Any]]:
+        return ((f"{key}[{index}]", item) for index, item in enumerate(self.get(key, list, [])))
+
+    def _word(self, place: str, text: str) -> str:
+        if "\0" in text:
+            raise self.error(place, "a process cannot be given a NUL character")
+        return text
+
+    def _checked(self, place: str, value: Any, kind: type[_Value]) -> _Value:
+        if kind is float and type(value) is int and abs(value) < 2**63:
+            value = float(value)
+        if type(value) is not kind:
+            raise self.error(place, f"expected {_KINDS[kind]}, not {value!r:.60}")
+        if isinstance(value, str) and any("\ud800" <= c <= "\udfff" for c in value):
+            raise self.error(place, "holds half of a surrogate pair, which is not text")
+        checked: _Value = value
+        return checked

@@ -1,0 +1,107 @@
+"""A suite as it lies on disk."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from harness.suite import commands
+from harness.suite.cases import read_cases, visible_entries
+from harness.suite.config import BUILT_IN, Config, read_config
+from harness.suite.documents import suggestion
+from harness.suite.model import Case, Implementation, Program, SuiteError
+
+_PARTS = ("corpus", "reference", "sessions")
+# Any one is enough: a damaged suite must be reported, not passed over for one that passes.
+_SIGNS = (
+    "conformance.toml",
+    "sessions/*/*.screen",
+    "sessions/*/*.in",
+    "corpus/*/main.eml",
+    "reference/*/main.py",
+)
+
+
+def is_suite(folder: Path) -> bool:
+    has_skeleton = (folder / "sessions").is_dir() and (folder / "corpus").is_dir()
+    return has_skeleton or any(any(folder.glob(sign)) for sign in _SIGNS)
+
+
+def nearest_suite(start: Path) -> Path | None:
+    return next(filter(is_suite, (start, *start.parents)), None)
+
+
+@dataclass(frozen=True)
+class Suite:
+    root: Path
+    names: tuple[str, ...]
+    config: Config
+
+    @classmethod
+    def open(cls, root: Path) -> "Suite":
+        if not root.is_dir():
+            raise SuiteError(f"{root}: no such folder")
+        if not is_suite(root):
+            raise SuiteError(f"{root}: not a suite; expected sessions/PROGRAM/CASE.screen in it")
+        entries = [entry for part in _PARTS for entry in visible_entries(root / part)]
+        names = tuple(sorted({entry.name for entry in entries if entry.is_dir()}))
+        suite = cls(root, names, read_config(root / "conformance.toml"))
+        suite._vet_config()
+        return suite
+
+    def program(self, name: str) -> Program:
+        entry = self.root / "corpus" / name / "main.eml"
+        implementations = commands.engines(entry) if entry.exists() else []
+        implementations += self.reference(name)
+        for command in self.config.commands:
+            if command.programs is None or name in command.programs:
+                implementations.append(commands.configured(command, self.root, name))
+        cases = self.cases(name)
+        if cases and not implementations:
+            raise SuiteError(
+                f"{self.root / 'sessions' / name}: nothing implements this program; add "
+                f"corpus/{name}/main.eml, reference/{name}/main.py or a command in conformance.toml"
+            )
+        return Program(
+            name, tuple(implementations), cases, self.checks(name), self.known(name, cases)
+        )
+
+    def cases(self, name: str) -> tuple[Case, ...]:
+        return read_cases(self.root / "sessions" / name)
+
+    def reference(self, name: str) -> list[Implementation]:
+        script = self.root / "reference" / name / "main.py"
+        return [commands.python_script("reference", script)] if script.exists() else []
+
+    def checks(self, name: str) -> Path | None:
+        file = self.root / "sessions" / name / "checks.py"
+        return file if file.exists() or file.is_symlink() else None
+
+    def known(self, name: str, cases: tuple[Case, ...]) -> dict[tuple[str, str], str]:
+        entries = [known for known in self.config.known if known.program == name]
+        names = [case.name for case in cases]
+        for known in entries:
+            if known.case not in names:
+                cause = f"{name} has no case '{known.case}'{suggestion(known.case, names)}"
+                raise known.table.error("case", cause)
+        return {(k.case, k.implementation): k.reason for k in entries if k.applies}
+
+    def oversights(self, program: Program) -> Iterator[str]:
+        """What is in the suite for `program`, but would not be run."""
+        if not program.cases:
+            yield f"{program.name} has no sessions, so nothing checks it"
+        for part, entry in (("corpus", "main.eml"), ("reference", "main.py")):
+            folder = self.root / part / program.name
+            if any(folder.glob(f"*{Path(entry).suffix}")) and not (folder / entry).exists():
+                yield f"{folder} has no {entry}, so it is not an implementation"
+
+    def _vet_config(self) -> None:
+        for command in self.config.commands:
+            for name in command.programs or ():
+                if name not in self.names:
+                    cause = f"no program '{name}'{suggestion(name, self.names)}"
+                    raise command.table.error("programs", cause)
+        names = (*BUILT_IN, *(command.name for command in self.config.commands))
+        for known in self.config.known:
+            if (name := known.implementation) not in names:
+                cause = f"no implementation '{name}'{suggestion(name, names)}"
+                raise known.table.error("implementation", cause)

@@ -1,0 +1,95 @@
+"""A process on a pseudo-terminal that changes no byte in either direction."""
+
+import os
+import re
+import select
+import signal
+import termios
+from collections.abc import Mapping, Sequence
+from functools import partial
+from pathlib import Path
+
+import pexpect
+
+from harness.terminal.script import END_OF_FILE
+
+# Readline redraws, and so garbles, an echo that is wider than the window.
+_ROWS, _COLUMNS = 24, 8192
+_INHERITED_SIGNALS = (signal.SIGPIPE, signal.SIGXFSZ, signal.SIGINT, signal.SIGQUIT, signal.SIGHUP)
+
+
+class StartError(Exception):
+    pass
+
+
+class Terminal:
+    def __init__(
+        self, command: Sequence[str], env: Mapping[str, str], folder: Path, name_file: Path
+    ) -> None:
+        program, *arguments = command
+        # Given no arguments, pexpect would split the program's own path into words.
+        executable = program if arguments else re.sub(r"""([\\\s'"])""", r"\\\1", program)
+        try:
+            self.child: pexpect.spawn[bytes] = pexpect.spawn(
+                executable,
+                arguments,
+                cwd=str(folder),
+                env=env,
+                dimensions=(_ROWS, _COLUMNS),
+                preexec_fn=partial(_prepare, name_file),
+            )
+        except pexpect.ExceptionPexpect:
+            raise StartError(f"{program} was not found, or is not executable") from None
+        except OSError as error:
+            raise StartError(f"{program}: {error.strerror}") from None
+        self.child.delaybeforesend = None
+        self.child.ptyproc.delayafterclose = 0  # type: ignore[attr-defined]
+        assert self.child.pid is not None
+        self.pid = self.child.pid
+        self._slave: int | None = os.open(name_file.read_text(), os.O_RDWR | os.O_NOCTTY)
+        self.device = os.fstat(self._slave).st_rdev
+
+    def read(self, timeout: float) -> bytes | None:
+        """New output; empty if there is none in time; `None` once nobody could write any."""
+        if not select.select([self.child.child_fd], [], [], timeout)[0]:
+            return b""
+        try:
+            return os.read(self.child.child_fd, 65536) or None
+        except OSError:  # Linux says "end of file" with EIO.
+            return None
+
+    def type(self, keys: bytes) -> None:
+        while keys:
+            keys = keys[self.child.send(keys) :]
+
+    def has_unread_input(self) -> bool:
+        """`select` waits for typed bytes that are still on their way; `FIONREAD` misses them."""
+        return self._slave is not None and bool(select.select([self._slave], [], [], 0)[0])
+
+    def release(self) -> None:
+        """Lets go of the program's side, so that reading can reach the end."""
+        if self._slave is not None:
+            os.close(self._slave)
+            self._slave = None
+
+    def close(self) -> None:
+        self.release()
+        self.child.close(force=True)
+
+
+def _prepare(name_file: Path) -> None:
+    """Runs in the child, between fork and exec."""
+    input_modes, _, control, local, *speeds, special = termios.tcgetattr(0)
+    input_modes &= ~(termios.ICRNL | termios.INLCR | termios.IGNCR | termios.ISTRIP)
+    input_modes &= ~(termios.IXON | termios.IXOFF | termios.IMAXBEL | termios.PARMRK)
+    local &= ~(termios.ISIG | termios.IEXTEN | termios.ECHOCTL)
+    local |= termios.ICANON | termios.ECHO
+    special[termios.VERASE] = special[termios.VKILL] = os.fpathconf(0, "PC_VDISABLE") & 0xFF
+    special[termios.VEOF] = END_OF_FILE
+    no_output_processing = 0
+    modes = [input_modes, no_output_processing, control, local, *speeds, special]
+    termios.tcsetattr(0, termios.TCSANOW, modes)
+
+    for number in _INHERITED_SIGNALS:
+        signal.signal(number, signal.SIG_DFL)
+    name_file.write_text(os.ttyname(0))  # pexpect does not keep it.

@@ -1,0 +1,163 @@
+"""Runs one script: reads what the program prints, and types each line when it waits for one.
+
+The terminal echoes a line as it is typed, so a line typed early lands in the wrong place. The echo
+in a transcript is always the terminal's own.
+"""
+
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from harness.terminal.attention import Attention, is_observable, observe
+from harness.terminal.device import StartError, Terminal
+from harness.terminal.environment import run_environment
+from harness.terminal.family import Family, adopting_orphans
+from harness.terminal.pacing import Pacer
+from harness.terminal.script import END_OF_FILE, Ending, Script, Transcript
+
+_EXCESS_OUTPUT = 2**20
+_SHORTEST_LOOK, _LONGEST_LOOK = 0.0001, 0.02
+_PROBE_SECONDS = 0.1
+_STRAGGLER_SECONDS = 1.0
+
+
+class Cancelled(Exception):
+    pass
+
+
+def drive(script: Script, is_cancelled: Callable[[], bool] = lambda: False) -> Transcript:
+    """However this ends, no process that the program started is left. Not for use in threads."""
+    with (
+        tempfile.TemporaryDirectory(prefix="eml-run-", ignore_cleanup_errors=True) as scratch,
+        adopting_orphans() as family,
+    ):
+        folder = Path(scratch, "work")
+        folder.mkdir()
+        env = run_environment(str(folder), script.env)
+        try:
+            terminal = Terminal(script.command, env, folder, Path(scratch, "terminal"))
+        except StartError as error:
+            return Transcript(b"", Ending.NOT_RUN, reason=str(error))
+        try:
+            return _Run(script, terminal, family, is_cancelled).transcript()
+        finally:
+            family.kill(terminal.pid)
+            terminal.close()
+
+
+class _Run:
+    def __init__(
+        self, script: Script, terminal: Terminal, family: Family, is_cancelled: Callable[[], bool]
+    ) -> None:
+        self._script = script
+        self._terminal = terminal
+        self._family = family
+        self._is_cancelled = is_cancelled
+        self._keystrokes = script.keystrokes
+        self._can_observe = script.pacing == "auto" and is_observable()
+        self._output = bytearray()
+        self._typed_at: list[int] = []
+        self._acted_unseen = False
+        self._probed = False
+        self._started = self._last_event = time.monotonic()
+
+    def transcript(self) -> Transcript:
+        ending, status = self._converse(), None
+        if ending is Ending.EXITED:
+            ending, status = self._finish()
+        pacing = "recording" if self._acted_unseen else self._script.pacing
+        seconds = time.monotonic() - self._started
+        return Transcript(
+            bytes(self._output), ending, status, tuple(self._typed_at), pacing, seconds
+        )
+
+    def _converse(self) -> Ending:
+        pacer = Pacer(self._script)
+        while True:
+            # Looks often just after something has happened, and seldom once nothing does.
+            look = min(max(self._silence() / 4, _SHORTEST_LOOK), _LONGEST_LOOK)
+            self._listen(look)
+            if self._is_cancelled():
+                raise Cancelled
+            if self._is_flooded():
+                return Ending.FLOODED
+            if not self._terminal.child.isalive():
+                return Ending.EXITED
+            if time.monotonic() - self._started > self._script.timeout:
+                return Ending.TIMED_OUT
+            if self._terminal.has_unread_input():
+                continue
+            if self._probed:
+                return Ending.WAITING
+
+            attention = Attention.UNKNOWN
+            if self._can_observe:
+                attention = observe(self._family, self._terminal.device)
+            if self._listen(0):
+                continue
+            if self._silence() < pacer.patience(attention, self._output, len(self._typed_at)):
+                continue
+
+            self._acted_unseen |= attention is Attention.UNKNOWN
+            if len(self._typed_at) < len(self._keystrokes):
+                self._type_next()
+            elif attention is not Attention.UNKNOWN or self._takes_probe():
+                return Ending.WAITING
+
+    def _type_next(self) -> None:
+        keys = self._keystrokes[len(self._typed_at)]
+        self._typed_at.append(len(self._output))
+        self._terminal.type(keys)
+        self._last_event = time.monotonic()
+
+    def _takes_probe(self) -> bool:
+        """Asks an unseen program whether it is waiting, by typing end of file, which has no echo.
+
+        If that is read at once, it was, and what it prints in reply is not part of the session.
+        Otherwise the probe stays for it to find, and everything that it prints counts.
+        """
+        self._probed = True
+        self._terminal.type(END_OF_FILE)
+        deadline = time.monotonic() + _PROBE_SECONDS
+        while time.monotonic() < deadline:
+            if not self._terminal.has_unread_input():
+                return True
+            time.sleep(0.001)
+        return False
+
+    def _finish(self) -> tuple[Ending, int | None]:
+        """The program has exited, but its last output may still be on the way."""
+        is_unread = self._terminal.has_unread_input()
+        if is_unread and self._acted_unseen and not self._probed:
+            del self._typed_at[-1:]
+        self._terminal.release()
+
+        deadline = time.monotonic() + _STRAGGLER_SECONDS
+        while (chunk := self._terminal.read(_LONGEST_LOOK)) is not None:
+            self._output += chunk
+            if self._is_flooded():
+                return Ending.FLOODED, None
+            if time.monotonic() > deadline:
+                self._family.kill(self._terminal.pid)
+                if not chunk:
+                    break
+
+        child = self._terminal.child
+        if self._probed and not is_unread:
+            return Ending.WAITING, None
+        if child.signalstatus is not None:
+            return Ending.CRASHED, child.signalstatus
+        return Ending.EXITED, child.exitstatus
+
+    def _listen(self, timeout: float) -> bool:
+        if chunk := self._terminal.read(timeout):
+            self._output += chunk
+            self._last_event = time.monotonic()
+        return bool(chunk)
+
+    def _silence(self) -> float:
+        return time.monotonic() - self._last_event
+
+    def _is_flooded(self) -> bool:
+        return len(self._output) > len(self._script.recording) + _EXCESS_OUTPUT

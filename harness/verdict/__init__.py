@@ -1,0 +1,1 @@
+"""Transcripts, recordings and checks, turned into verdicts. Bytes are compared, never text."""

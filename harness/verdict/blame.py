@@ -1,0 +1,50 @@
+"""Who is the odd one out, when the runs of one case do not all conform."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from harness.terminal.script import Ending
+from harness.verdict.judge import Result
+
+
+class Blame(NamedTuple):
+    odd_ones: tuple[str, ...]
+    """Implementations, or `recording`; none if the evidence singles out nobody."""
+    explanation: str
+
+
+def blame(results: Sequence[Result]) -> Blame | None:
+    matching = [result.implementation for result in results if result.matches_recording]
+    differing = [result for result in results if not result.matches_recording]
+    names = [result.implementation for result in differing]
+
+    if not differing:
+        if any(finding.problems for result in results for finding in result.findings):
+            return Blame(
+                (), "The recording and every implementation agree, and the check finds them wrong."
+            )
+        return None
+    if matching:
+        heading = "Odd one out" if len(names) == 1 else "Odd ones out"
+        return Blame(
+            tuple(names),
+            f"{heading}: {listed(names)}. The recording agrees with {listed(matching)}.",
+        )
+    if any(each.transcript.ending not in (Ending.EXITED, Ending.WAITING) for each in differing):
+        return Blame((), "No implementation matches the recording.")
+    if len(names) == 1:
+        return Blame((), f"Only {names[0]} ran, so either it or the recording may be wrong.")
+    if len({behaviour(result) for result in differing}) == 1:
+        return Blame(
+            ("recording",), f"Odd one out: the recording. {listed(names)} agree with each other."
+        )
+    return Blame((), "No implementation matches the recording, and they differ among themselves.")
+
+
+def behaviour(result: Result) -> object:
+    """Equal for two runs that did the same thing."""
+    return result.transcript.output, result.problems
+
+
+def listed(names: Sequence[str]) -> str:
+    return " and ".join(filter(None, (", ".join(names[:-1]), names[-1])))

@@ -1,0 +1,38 @@
+"""The first place where two byte strings part."""
+
+import codecs
+from bisect import bisect_left
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import zip_longest
+
+
+@dataclass(frozen=True)
+class Divergence:
+    offset: int
+    """Of the first byte that differs, from 0."""
+    line: int
+    column: int
+    """In characters. Both count from 1."""
+    typed_number: int | None = None
+    """Which line was typed last before it, from 1."""
+    typed_line: bytes | None = None
+
+
+def common_length(old: Sequence[object], new: Sequence[object]) -> int:
+    return next((i for i, (a, b) in enumerate(zip_longest(old, new)) if a != b), len(old))
+
+
+def first_divergence(
+    expected: bytes, actual: bytes, lines: Sequence[bytes] = (), typed_at: Sequence[int] = ()
+) -> Divergence | None:
+    if expected == actual:
+        return None
+    common = expected[: common_length(expected, actual)]
+    line = common.count(b"\n") + 1
+    # Two characters can share their first bytes; the column is that of the whole character.
+    decoder = codecs.getincrementaldecoder("utf-8")("surrogateescape")
+    column = len(decoder.decode(common.rpartition(b"\n")[2])) + 1
+    if typed := min(bisect_left(typed_at, len(common)), len(lines)):
+        return Divergence(len(common), line, column, typed, lines[typed - 1])
+    return Divergence(len(common), line, column)
