@@ -7,6 +7,7 @@ import sys
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
+from typing import TextIO
 
 import eml_interp
 from eml_interp.files import write_atomically
@@ -94,10 +95,17 @@ def _run(options: argparse.Namespace) -> int:
         trace = None
         if options.trace:
             _protect_sources(options.trace, Path(file))
-            trace = stack.enter_context(options.trace.open("w", encoding="utf-8"))
+            trace = options.trace.open("w", encoding="utf-8")
+            # Every event is flushed, so closing can only repeat a failure that is already raised.
+            stack.callback(_close_quietly, trace)
         return eml_interp.run(
             file, arguments, engine=options.engine, max_steps=options.max_steps, trace=trace
         )
+
+
+def _close_quietly(stream: TextIO) -> None:
+    with suppress(OSError):
+        stream.close()
 
 
 def _check(options: argparse.Namespace) -> int:

@@ -112,9 +112,8 @@ def _selected(root: Path | None, targets: Sequence[str]) -> Iterator[list[Progra
         with tempfile.TemporaryDirectory(prefix="eml-bundle-") as scratch:
             suite = Suite.open(root or _default_suite())
             programs = select(suite, targets, Path(scratch))
-            for program in programs:
-                for oversight in () if program.bundle else suite.oversights(program):
-                    _say(f"warning: {oversight}")
+            for oversight in suite.oversights(programs):
+                _say(f"warning: {oversight}")
             yield programs
     except SuiteError as error:
         for fault in error.args:

@@ -384,7 +384,7 @@ def restate_call(error: Exception, function: Any, arguments: Sequence[Any]) -> N
         error.args = ("list.index(x): x not in list",)
     elif owner is str and name in ("count", "find", "rfind", "index", "rindex"):
         if _message(error).startswith("must be str"):
-            error.args = (f"{name}() argument 1 {_message(error)}",)
+            error.args = (f"{name}() argument 1 {_message(error).replace('NoneType', 'None')}",)
     elif isinstance(owner, type) and not _hashes_for_itself(owner, name):
         everything = chain.from_iterable(map(_seen, arguments))
         if issubclass(owner, set | frozenset):

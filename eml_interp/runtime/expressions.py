@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any, assert_never
 
 from eml_interp.analysis.ranges import folded_stop
-from eml_interp.runtime import cpython314, operators, variables
+from eml_interp.runtime import cpython314, logic, operators, variables
 from eml_interp.runtime.calls import call
 from eml_interp.runtime.context import Context
 from eml_interp.runtime.frames import UNBOUND, Frame, Site, Value
@@ -28,21 +28,7 @@ def expression(node: n.Expr, context: Context) -> Value:
 
 
 def condition(node: n.Expr, context: Context) -> Value:
-    """An expression of which only the truth matters, so that no operand is asked for it twice."""
-    if not isinstance(node, n.Logical):
-        return expression(node, context)
-    *tests, result = [condition(operand, context) for operand in node.operands]
-    for test in reversed(tests):
-        result = _either(test, result) if node.operator == "or" else _both(test, result)
-    return result
-
-
-def _either(first: Value, second: Value) -> Value:
-    return lambda frame: True if first(frame) else second(frame)
-
-
-def _both(first: Value, second: Value) -> Value:
-    return lambda frame: second(frame) if first(frame) else False
+    return logic.condition(node, lambda operand: expression(operand, context))
 
 
 def _each(nodes: Iterable[n.Expr], context: Context) -> list[Value]:
@@ -69,7 +55,7 @@ def _compile(node: n.Expr, context: Context) -> Value:
         case n.Binary() | n.Compare():
             return _operator(node, context)
         case n.Logical():
-            return _logical(node, context)
+            return logic.short_circuit(node, lambda operand: expression(operand, context))
         case n.Not():
             operand = expression(node.operand, context)
             return lambda frame: not operand(frame)
@@ -139,28 +125,6 @@ def _operator(node: n.Binary | n.Compare, context: Context) -> Value:
     if isinstance(node.right, n.Number | n.Constant):
         return operators.WITH_LITERAL[symbol](left, node.right.value)
     return operators.binary(symbol, left, expression(node.right, context))
-
-
-def _logical(node: n.Logical, context: Context) -> Value:
-    *leading, last = _each(_operands(node), context)
-    decisive = node.operator == "or"
-
-    def short_circuit(frame: Frame) -> Any:
-        for operand in leading:
-            value = operand(frame)
-            if bool(value) is decisive:
-                return value
-        return last(frame)
-
-    return short_circuit
-
-
-def _operands(node: n.Logical) -> Iterator[n.Expr]:
-    for operand in node.operands:
-        if isinstance(operand, n.Logical) and operand.operator == node.operator:
-            yield from _operands(operand)  # The expansion drops these parentheses.
-        else:
-            yield operand
 
 
 def _list(nodes: Iterable[n.Expr], context: Context) -> Value:

@@ -26,7 +26,7 @@ class Tracer:
         self._muted = False
 
     def emit(self, event: str, /, **fields: Any) -> None:
-        if self._muted or self.failure:
+        if self._muted or self.failure or self._stream.closed:
             return
         self._count += 1
         self._locate()

@@ -36,7 +36,10 @@ class PlainText:
         self.text = _FORM.sub(self._respell, source.text)
 
     def position(self, offset: int) -> Position:
-        written = offset + self._shifts[bisect_right(self._breaks, offset) - 1]
+        after = bisect_right(self._breaks, offset)
+        written = offset + self._shifts[after - 1]
+        if after < len(self._breaks):  # Inside a spelling that is longer than its form.
+            written = min(written, self._breaks[after] + self._shifts[after])
         line = bisect_right(self._line_starts, written)
         return Position(line, written - self._line_starts[line - 1] + 1)
 

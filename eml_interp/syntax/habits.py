@@ -60,6 +60,7 @@ _HABITS = (
     _Habit(r"^\s*", r"del\b", "there is no `del`: remove an item with `.pop(key)`"),
     _Habit(r"", r"&&|\|\||!", "write `and`, `or` and `not`"),
     _Habit(r"", r"[&|~]", "EML has no bitwise operators; sets have `.union` and `.intersection`"),
+    _Habit(r"", r"\u2211", "that is the summation sign; EML has the Greek letter `Σ`, or `SUM`"),
     _Habit(r"", r";", "write one statement on each line"),
     _Habit(r"", r"\\", "to continue a line, put the expression in parentheses"),
     _Habit(r"", r"[\u2018\u2019\u201c\u201d]", "quote strings with the plain `\"` or `'`"),

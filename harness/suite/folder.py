@@ -1,6 +1,6 @@
 """A suite as it lies on disk."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -85,8 +85,16 @@ class Suite:
                 raise known.table.error("case", cause)
         return {(k.case, k.implementation): k.reason for k in entries if k.applies}
 
-    def oversights(self, program: Program) -> Iterator[str]:
-        """What is in the suite for `program`, but would not be run."""
+    def oversights(self, programs: Iterable[Program]) -> Iterator[str]:
+        """What is in the suite, but has no effect on a check of `programs`."""
+        own = [program for program in programs if not program.bundle]
+        for program in own:
+            yield from self._unchecked(program)
+        for known in self.config.known if len(own) == len(self.names) else ():
+            if known.program not in self.names:
+                yield str(known.table.error("case", f"no program '{known.program}' in the suite"))
+
+    def _unchecked(self, program: Program) -> Iterator[str]:
         if not program.cases:
             yield f"{program.name} has no sessions, so nothing checks it"
         for part, entry in (("corpus", "main.eml"), ("reference", "main.py")):

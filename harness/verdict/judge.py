@@ -66,7 +66,7 @@ def judge(
 
     if checks and transcript.ending not in _ABNORMAL:
         result = _checked(result, checks, case)
-    # A known divergence excuses a difference from the recording: no crash, hang or failed check.
+    # This excuses no crash, no hang, and no check that fails although the recording is matched.
     if known_reason and result.verdict is Verdict.DIVERGED and not matches:
         return replace(result, verdict=Verdict.KNOWN, known_reason=known_reason)
     if known_reason and result.verdict is Verdict.EQUAL:

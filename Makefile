@@ -1,0 +1,26 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: check test test-install clean
+
+# Proves the project's suite. TARGETS may name programs, cases or bundles instead.
+check: .venv/ready
+	$(BIN)/eml-harness check $(TARGETS)
+
+# The tests, ruff and mypy.
+test: .venv/ready
+	$(BIN)/tox run
+
+# A wheel and a git install of the last commit, each run from an empty folder.
+test-install: .venv/ready
+	scripts/test_install.sh $(BIN)/python
+
+clean:
+	rm -rf .venv .tox
+
+# Runs under the harness write no bytecode, so without compileall each would compile the package.
+.venv/ready: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --editable '.[matrix]' tox
+	$(BIN)/python -m compileall -q eml_interp harness
+	touch $@

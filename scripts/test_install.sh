@@ -1,0 +1,21 @@
+#!/usr/bin/env bash
+# Installs the project as users do, and checks the suite shipped inside from an empty folder.
+set -euo pipefail
+
+python=${1:-python3}
+project=$(cd "$(dirname "$0")/.." && pwd)
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+mkdir "$scratch/empty"
+
+"$python" -m pip wheel --quiet --no-deps --wheel-dir "$scratch" "$project"
+runs=$(($(find "$project/sessions" -name '*.screen' | wc -l) * 3))
+
+for source in "$scratch"/*.whl "git+file://$project"; do
+    echo "== $source"
+    "$python" -m venv --clear "$scratch/venv"
+    "$scratch/venv/bin/python" -m pip install --quiet "$source"
+    (cd "$scratch/empty" && "$scratch/venv/bin/eml-harness" check 2>&1) | tee "$scratch/output"
+    grep -q "shipped in the package" "$scratch/output"
+    grep -q "^PASS $runs runs: $runs equal; .* tallies verified" "$scratch/output"
+done

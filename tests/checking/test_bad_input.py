@@ -1,0 +1,162 @@
+"""A wrong suite or call exits with 2, and names the file, the place and the cause."""
+
+import json
+
+import pytest
+
+from tests.scaffolding import check, greeter, harness
+
+CASE, CONFIG = "sessions/greet/ann.toml", "conformance.toml"
+KNOWN = '[[known]]\ncase = "greet/ann"\nimplementation = "interp"\nreason = "r"\n'
+
+
+@pytest.fixture
+def suite(suite):
+    return greeter(suite)
+
+
+@pytest.mark.parametrize(
+    ("file", "content", "message"),
+    [
+        (CASE, "exit =", "ann.toml: not valid TOML: Invalid value"),
+        (CASE, b"\n# \xe9", "ann.toml:2: not UTF-8"),
+        (CASE, "exits = 1", "ann.toml: exits: unknown key; did you mean 'exit'?"),
+        (CASE, "exit = true", "ann.toml: exit: expected a whole number"),
+        (CASE, "exit = 256", "ann.toml: exit: an exit status is 0 to 255"),
+        (CASE, "timeout = nan", "ann.toml: timeout: expected a positive number"),
+        (CASE, 'end = "wait"', 'ann.toml: end: expected "exit"'),
+        (CASE, 'args = ["a", 1]', "ann.toml: args[1]: expected a string"),
+        (CASE, 'env.A = "\\u0000"', "ann.toml: env.A: a process cannot be given a NUL"),
+        ("sessions/greet/ann.in", "a\n" + "x" * 4096, "ann.in:2: the line has 4096 bytes"),
+        ("sessions/greet/ann.in", "\x04", "ann.in:1: Ctrl-D"),
+        ("sessions/greet/bo.in", "", "bo.screen: missing"),
+        ("sessions/greet/bo.screen", "", "bo.in: missing"),
+        ("sessions/greet/checks.py", "\ndef (", "checks.py:2: SyntaxError"),
+        ("sessions/greet/checks.py", "", "checks.py: expected a function check"),
+        (CONFIG, "[implementation.x]", "implementation: unknown key"),
+        (CONFIG, "[implementations.x]", "implementations.x.command: expected a program"),
+        (CONFIG, "implementations.x.command = 'a b'", "x.command: expected a list"),
+        (CONFIG, "implementations.interp.command = ['a']", "implementations.interp: this name"),
+        (CONFIG, "implementations.x = {command=['a'], programs=['gret']}", "did you mean 'greet'"),
+        (CONFIG, KNOWN.replace("ann", "bo"), "known[0].case: greet has no case 'bo'"),
+        (CONFIG, KNOWN.replace("interp", "java"), "known[0].implementation: no implementation"),
+        (CONFIG, KNOWN.replace('"r"', '""'), "known[0].reason: say why"),
+        (CONFIG, KNOWN + 'python = "3.12"', "known[0].python: expected a range"),
+    ],
+    ids=lambda value: str(value)[-24:],
+)
+def test_a_wrong_file(suite, file, content, message):
+    checked = suite.write({file: content}).check()
+    assert (checked.status, checked.out, checked.report) == (2, "", None)
+    assert message in checked.err
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("gret", "no program 'gret'; did you mean 'greet'?"),
+        ("greet/bo", "greet has no case 'bo'"),
+        ("bare", "nothing is selected"),
+        ("--impl published", "--impl published: no selected program has"),
+        ("--impl interp --impl referense", "did you mean 'reference'?"),
+        ("missing.json", "missing.json: No such file"),
+        ("-j 0", "--jobs"),
+        ("--json no/folder/x.json", "the folder no/folder does not exist"),
+    ],
+)
+def test_a_wrong_call(suite, words, message):
+    suite.write({"corpus/bare/main.eml": ""})
+    ran = harness("check", "--suite", suite.root, *words.split())
+    assert (ran.status, ran.out) == (2, "")
+    assert message in ran.err
+
+
+def test_sessions_that_nothing_implements_are_an_error_and_all_faults_come_at_once(suite):
+    files = {"sessions/lost/a.in": "", "sessions/lost/a.screen": "", CASE: "x = 1"}
+    first, second = suite.write(files).check().err.splitlines()
+    assert "ann.toml" in first
+    assert "nothing implements this program" in second
+
+
+def test_what_would_go_unchecked_is_pointed_out(suite):
+    (suite.root / "reference/greet/main.py").rename(suite.root / "reference/greet/port.py")
+    config = KNOWN.replace("greet/", "gone/")
+    checked = suite.write({"corpus/bare/main.eml": "", CONFIG: config}).check()
+    assert "bare has no sessions" in checked.err
+    assert "has no main.py" in checked.err
+    assert "known[0].case: no program 'gone'" in checked.err
+
+
+def test_the_nearest_suite_is_used_even_if_it_is_broken(suite, tmp_path):
+    inside = suite.root / "corpus" / "greet"
+    assert "greet/ann" in harness("list", cwd=inside).out
+    (suite.root / "sessions").rename(tmp_path / "elsewhere")
+    assert check(cwd=inside).status == 2
+
+
+def test_without_a_suite_the_shipped_one_is_used_and_named(tmp_path):
+    (tmp_path / "empty").mkdir()
+    ran = harness("list", cwd=tmp_path / "empty")
+    assert "pig-dice-game/basic" in ran.out
+    assert "shipped in the package" in ran.err
+    assert harness("list", "--suite", tmp_path / "empty").status == 2
+
+
+class TestBundles:
+    @pytest.fixture
+    def write(self, suite):
+        def write(**changes):
+            eml = '"Hello, " + input("name? ") + "!"^0\n'
+            python = 'print("Hello, " + input("name? ") + "!")\n'
+            bundle = {
+                "slug": "greet",
+                "entry": "start.eml",
+                "modules": [{"name": "start.eml", "eml": eml, "python": python}],
+                "sessions": [{"name": "bo", "input": "Bo\n", "screen": "name? Bo\nHello, Bo!\n"}],
+            }
+            suite.write({"bundle.json": json.dumps(bundle | changes)})
+            return suite.root / "bundle.json"
+
+        return write
+
+    def test_its_own_modules_run_through_its_sessions_and_the_suites(self, suite, write):
+        checked = suite.write({"corpus/greet/main.eml": "not run"}).check(write())
+        names = ["interp", "cpython", "reference", "published"]
+        assert checked.verdicts == {(c, name): "equal" for c in ("bo", "ann") for name in names}
+
+    def test_a_session_that_differs_from_the_suites_hides_neither(self, suite, write):
+        bundle = write(sessions=[{"name": "ann", "input": "Ann\n", "screen": "other"}])
+        verdicts = suite.check(bundle, "--impl", "published").verdicts
+        assert verdicts == {("ann", "published"): "diverged", ("ann (suite)", "published"): "equal"}
+
+    def test_published_python_must_be_the_expansion(self, suite, write):
+        bundle = write()
+        suite.replace("bundle.json", b"print(", b"print (")
+        checked = suite.check(bundle)
+        assert set(checked.verdicts.values()) == {"equal"}
+        assert (checked.status, checked.report["conforms"]) == (1, False)
+        assert checked.report["expansions"][0]["divergence"]["column"] == 6
+
+    def test_a_report_does_not_overwrite_it(self, suite, write):
+        before = (bundle := write()).read_bytes()
+        assert harness("check", "--suite", suite.root, "--json", bundle).status == 2
+        assert bundle.read_bytes() == before
+
+    @pytest.mark.parametrize(
+        ("changes", "message"),
+        [
+            ({"slug": "../greet"}, "slug: '../greet' is not a plain file name"),
+            ({"modules": [{"name": "../x.eml"}]}, "modules[0].name: '../x.eml' is not a plain"),
+            ({"modules": [{"name": "start.eml"}]}, "modules[0].eml: missing"),
+            ({"modules": []}, "entry: the bundle has no module 'start.eml'"),
+            ({"sessions": [3]}, "sessions[0]: expected a table"),
+            ({"sessions": [{"name": "a", "input": "\ud800"}]}, "sessions[0].input: holds half"),
+            ({"sessions": [{"name": "a", "input": "", "screen": ""}] * 2}, "already a session"),
+            ({"slug": "other", "sessions": []}, "nothing is selected"),
+        ],
+    )
+    def test_a_wrong_one(self, suite, write, changes, message):
+        checked = suite.check(write(**changes))
+        assert checked.status == 2
+        assert "bundle.json" in checked.err
+        assert message in checked.err

@@ -1,0 +1,82 @@
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+import eml_interp
+from tests.scaffolding import ROOT, Ran, Suite
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder with EML's public programs and the Pig bundle, which are read in place."""
+    folder = ROOT / os.environ.get("EML_SHARED", "../shared")
+    if not (folder / "eml-suite").is_dir():
+        stop = pytest.fail if os.environ.get("EML_SHARED_REQUIRED") else pytest.skip
+        stop(f"EML's public programs are not in {folder}; EML_SHARED names their folder")
+    return folder.resolve()
+
+
+@pytest.fixture(scope="session")
+def bundle_file(shared):
+    return shared / "pig" / "P035-pig-dice-game.json"
+
+
+@pytest.fixture
+def bundle(bundle_file):
+    return json.loads(bundle_file.read_bytes())
+
+
+@pytest.fixture(params=["interp", "cpython"])
+def engine(request):
+    return request.param
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys):
+    """Runs EML text as main.eml in this process; `modules` are its siblings."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(text, *args, modules=None, **options):
+        for name, content in {"main": text, **(modules or {})}.items():
+            Path(f"{name}.eml").write_bytes(content.encode())
+        status = eml_interp.run("main.eml", args, **options)
+        return Ran(status, *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture
+def interp(tmp_path):
+    """Runs the `eml-interp` command in `tmp_path`."""
+
+    def interp(*words, typed="", env=None):
+        done = subprocess.run(
+            [sys.executable, "-m", "eml_interp", *words],
+            cwd=tmp_path,
+            input=typed.encode(),
+            capture_output=True,
+            env={**os.environ, **(env or {})},
+            timeout=120,
+        )
+        return Ran(done.returncode, done.stdout.decode(), done.stderr.decode())
+
+    return interp
+
+
+@pytest.fixture
+def suite(tmp_path):
+    return Suite(tmp_path / "a suite")

@@ -1,0 +1,101 @@
+"""Building suites with planted faults, and running the harness on them as a user does."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+HARNESS = (sys.executable, "-m", "harness")
+
+linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs /proc")
+
+
+class Ran(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+
+@dataclass
+class Checked:
+    status: int
+    out: str
+    err: str
+    report: dict | None
+
+    @property
+    def verdicts(self):
+        return {(r["case"], r["implementation"]): r["verdict"] for r in self.report["results"]}
+
+    def result(self, implementation):
+        [found] = [r for r in self.report["results"] if r["implementation"] == implementation]
+        return found
+
+
+def harness(*words, cwd=ROOT):
+    done = subprocess.run([*HARNESS, *map(str, words)], cwd=cwd, capture_output=True, timeout=500)
+    assert b"Traceback" not in done.stderr
+    return Ran(done.returncode, done.stdout.decode(), done.stderr.decode())
+
+
+def check(*words, cwd=ROOT):
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder, "report.json")
+        ran = harness("check", *words, "--json", file, cwd=cwd)
+        return Checked(*ran, json.loads(file.read_bytes()) if file.exists() else None)
+
+
+@dataclass
+class Suite:
+    root: Path
+
+    def write(self, files):
+        for name, content in files.items():
+            file = self.root / name
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return self
+
+    def replace(self, name, old, new):
+        """Plants a fault at the first `old`, and gives that offset."""
+        content = (self.root / name).read_bytes()
+        self.write({name: content.replace(old, new, 1)})
+        return content.index(old)
+
+    def check(self, *words):
+        return check("--suite", self.root, *words)
+
+
+def greeter(suite):
+    """A small sound suite: one program, three implementations, one case."""
+    return suite.write(
+        {
+            "corpus/greet/main.eml": '"Hello, " + input("name? ") + "!"^0\n',
+            "reference/greet/main.py": 'print("Hello, " + input("name? ") + "!")\n',
+            "sessions/greet/ann.in": "Ann\n",
+            "sessions/greet/ann.screen": "name? Ann\nHello, Ann!\n",
+        }
+    )
+
+
+def is_alive(pid):
+    try:
+        os.kill(pid, 0)
+        return sys.platform != "linux" or ") Z " not in Path(f"/proc/{pid}/stat").read_text()
+    except OSError:
+        return False
+
+
+def eventually(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)

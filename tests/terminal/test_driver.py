@@ -1,0 +1,218 @@
+"""The driver, on real processes. Nothing here asserts how long anything takes."""
+
+import gc
+import shutil
+import signal
+import sys
+from pathlib import Path
+
+import pytest
+
+from harness.terminal.driver import Cancelled, drive
+from harness.terminal.script import Ending, Script
+from tests.scaffolding import is_alive, linux_only
+
+ASK_TWICE = b"a? 1\nb? 2\n12\n"
+
+
+def python(code):
+    return (sys.executable, "-c", code)
+
+
+def typed(command, *lines, recording=b"", timeout=60, **options):
+    return drive(Script(tuple(command), lines, recording, timeout, **options))
+
+
+@pytest.fixture(params=[pytest.param("auto", marks=linux_only), "recording"])
+def pacing(request):
+    return request.param
+
+
+READERS = {
+    "input": python("print(input('a? ') + input('b? '))"),
+    "readline": python("import readline; print(input('a? ') + input('b? '))"),
+    "slow": python(
+        "import time\ndef ask(p): print(p[0], end='', flush=True); time.sleep(.3); "
+        "return input(p[1:])\nprint(ask('a? ') + ask('b? '))"
+    ),
+    "thread": python(
+        "import threading\n"
+        "threading.Thread(target=lambda: print(input('a? ') + input('b? '))).start()"
+    ),
+    "poll": python(
+        "import os, select\np = select.poll(); p.register(0, select.POLLIN)\n"
+        "def ask(t): os.write(1, t); p.poll(); return os.read(0, 9)[:-1]\n"
+        "os.write(1, ask(b'a? ') + ask(b'b? ') + b'\\n')"
+    ),
+    "epoll": python(
+        "import os, selectors\ns = selectors.DefaultSelector(); s.register(0, 1)\n"
+        "def ask(t): os.write(1, t); s.select(); return os.read(0, 9)[:-1]\n"
+        "os.write(1, ask(b'a? ') + ask(b'b? ') + b'\\n')"
+    ),
+    "bash": ("bash", "-c", "read -p 'a? ' a; read -p 'b? ' b </dev/tty; echo $a$b"),
+    "child": ("sh", "-c", "printf 'a? '; a=$(head -n1); printf 'b? '; b=$(head -n1); echo $a$b"),
+    "pipe": ("sh", "-c", "(printf 'a? '; read a; printf 'b? '; read b; echo $a$b) | cat | cat"),
+}
+
+
+@linux_only
+@pytest.mark.parametrize("reader", READERS)
+def test_lines_are_typed_when_awaited_without_any_recording(reader):
+    transcript = typed(READERS[reader], b"1", b"2")
+    assert (transcript.output, transcript.status) == (ASK_TWICE, 0)
+    assert (transcript.typed_at, transcript.pacing) == ((3, 8), "auto")
+
+
+@pytest.mark.parametrize("reader", READERS)
+def test_the_fallback_types_where_the_recording_has_the_line(reader):
+    transcript = typed(READERS[reader], b"1", b"2", recording=ASK_TWICE, pacing="recording")
+    assert (transcript.output, transcript.status, transcript.pacing) == (ASK_TWICE, 0, "recording")
+
+
+@pytest.mark.parametrize("obstacle", ["no /proc", "unreadable /proc"])
+def test_the_fallback_takes_over_by_itself(monkeypatch, obstacle):
+    def refuse(*_):
+        raise PermissionError
+
+    if obstacle == "no /proc":
+        monkeypatch.setattr("harness.terminal.attention.can_see_processes", lambda: False)
+    else:
+        monkeypatch.setattr("harness.terminal.syscalls.wait_of", refuse)
+    transcript = typed(READERS["input"], b"1", b"2", recording=ASK_TWICE)
+    assert (transcript.output, transcript.pacing) == (ASK_TWICE, "recording")
+
+
+def test_the_fallback_goes_on_after_a_divergence():
+    transcript = typed(
+        READERS["bash"], b"1", b"2", recording=b"x? 1\nb? 2\n12\n", pacing="recording"
+    )
+    assert (transcript.ending, transcript.output[:2]) == (Ending.EXITED, b"a?")
+
+
+def test_a_reader_that_is_early_does_not_get_its_line_before_the_prompt(pacing):
+    command = ("sh", "-c", "head -n1 | (sleep 0.4; printf 'a? '; read a; echo $a)")
+    assert typed(command, b"1", recording=b"a? 1\n1\n", pacing=pacing).output == b"a? 1\n1\n"
+
+
+@linux_only
+def test_a_recording_cannot_make_the_driver_type_early():
+    command = python("import time; print('a'); time.sleep(1); print('b'); input()")
+    assert typed(command, b"1", recording=b"a\n1\nb\n").output == b"a\nb\n1\n"
+
+
+@pytest.mark.skipif(not shutil.which("node"), reason="needs Node")
+def test_a_program_with_a_timer(pacing):
+    code = """setInterval(() => {}, 20); process.stdin.on('data', line => {
+        process.stdout.write('got ' + line); process.exit() });
+        setTimeout(() => process.stdout.write('a? '), 300)"""
+    recording = b"a? 1\ngot 1\n"
+    assert typed(("node", "-e", code), b"1", recording=recording, pacing=pacing).output == recording
+
+
+def test_every_byte_is_kept_in_both_directions(pacing):
+    line = bytes(byte for byte in range(256) if byte not in b"\n\x04") * 16
+    command = python("import os; os.write(2, b'\\r\\n\\xff\\t>'); os.write(1, os.read(0, 5000))")
+    expected = b"\r\n\xff\t>" + (line + b"\n") * 2
+    assert typed(command, line, recording=expected, pacing=pacing).output == expected
+
+
+@linux_only
+def test_the_echo_is_the_terminals_own():
+    command = python("import getpass; print(len(getpass.getpass('key: ')))")
+    assert typed(command, b"secret").output == b"key: \n6\n"
+
+
+@linux_only
+def test_readline_does_not_wrap_a_long_line():
+    line = b"x" * 3000
+    assert typed(python("import readline; input('> ')"), line).output == b"> " + line + b"\n"
+
+
+def test_the_last_output_is_never_lost():
+    for _ in range(30):
+        assert typed(("head", "-c", "200000", "/dev/zero")).output == bytes(200_000)
+
+
+def test_each_run_gets_the_same_surroundings(monkeypatch):
+    for name in ("FORCE_COLOR", "COLUMNS", "PYTHONUNBUFFERED", "LC_TIME", "TERM"):
+        monkeypatch.setenv(name, "1")
+    script = (
+        'echo "$FORCE_COLOR$COLUMNS$PYTHONUNBUFFERED$LC_TIME" $TERM $PYTHONHASHSEED $OWN; ls -A'
+    )
+    transcript = typed(("sh", "-c", f"{script}; yes | head -n1; pwd"), env={"OWN": "x"})
+    *lines, folder = transcript.output.decode().splitlines()
+    assert lines == [" dumb 0 x", "y"]
+    assert not Path(folder).exists()
+
+
+def test_a_program_with_a_space_in_its_path_and_no_arguments(tmp_path):
+    program = tmp_path / "it's a program"
+    program.write_text("#!/bin/sh\necho $#")
+    program.chmod(0o755)
+    assert typed((str(program),)).output == b"0\n"
+
+
+class TestEndings:
+    def test_exit_status(self):
+        transcript = typed(("sh", "-c", "exit 7"))
+        assert (transcript.ending, transcript.status) == (Ending.EXITED, 7)
+
+    def test_crash(self):
+        transcript = typed(("sh", "-c", "echo x; kill -SEGV $$"))
+        assert (transcript.ending, transcript.status) == (Ending.CRASHED, signal.SIGSEGV)
+        assert transcript.output == b"x\n"
+
+    @pytest.mark.parametrize("code", ["sleep 99", "while :; do :; done", "kill -STOP $$"])
+    def test_timeout(self, code, pacing):
+        assert typed(("sh", "-c", code), timeout=1, pacing=pacing).ending is Ending.TIMED_OUT
+
+    def test_endless_output(self):
+        assert typed(("yes",)).ending is Ending.FLOODED
+
+    def test_a_line_that_is_never_read_does_not_count_as_typed(self, pacing):
+        command = ("sh", "-c", "read a; sleep 0.3")
+        assert typed(command, b"1", b"2", recording=b"1\n2\n", pacing=pacing).typed_at == (0,)
+
+    @pytest.mark.parametrize("end", ["exit", "waiting"])
+    def test_waiting_for_more(self, end, pacing):
+        transcript = typed(READERS["bash"], b"1", recording=b"a? 1\nb? ", end=end, pacing=pacing)
+        assert transcript.ending is Ending.WAITING
+        assert transcript.output.startswith(b"a? 1\nb? ")
+
+    def test_output_that_comes_late_is_not_cut_off_by_taking_silence_for_waiting(self, pacing):
+        command = ("sh", "-c", "printf a; sleep 2; printf b; read x")
+        assert typed(command, recording=b"a", end="waiting", pacing=pacing).output == b"ab"
+
+    def test_a_slow_exit_is_not_taken_for_waiting(self, pacing):
+        assert typed(("sleep", "1.2"), pacing=pacing).ending is Ending.EXITED
+
+    def test_end_of_file(self, pacing):
+        transcript = typed(("cat",), b"1", recording=b"1\n1\n", end="eof", pacing=pacing)
+        assert (transcript.output, transcript.status) == (b"1\n1\n", 0)
+
+    def test_a_command_that_cannot_start(self, tmp_path):
+        (tmp_path / "junk").write_bytes(b"\0")
+        (tmp_path / "junk").chmod(0o755)
+        for program in ("no-such-program", str(tmp_path / "junk")):
+            transcript = typed((program,))
+            assert transcript.ending is Ending.NOT_RUN
+            assert program in transcript.reason
+
+
+@linux_only
+@pytest.mark.parametrize("ending", ["exit", "sleep 99", "read a", "yes", "cancel"])
+def test_no_process_outlives_a_run(tmp_path, ending):
+    """Neither one that ignores hangups, nor a daemon in a session of its own."""
+    pids = tmp_path / "pids"
+    code = f"""trap '' HUP TERM; sleep 99 & a=$!; b=$(setsid sleep 99 >/dev/null 2>&1 & echo $!)
+        echo $$ $a $b >{pids}.new; mv {pids}.new {pids}; {ending.replace("cancel", "sleep 99")}"""
+    script = Script(("sh", "-c", code), (), b"", timeout=3)
+    gc.collect()
+    descriptors = len(list(Path("/proc/self/fd").iterdir()))
+    if ending == "cancel":
+        with pytest.raises(Cancelled):
+            drive(script, pids.exists)
+    else:
+        drive(script)
+    assert [is_alive(int(pid)) for pid in pids.read_text().split()] == [False] * 3
+    assert len(list(Path("/proc/self/fd").iterdir())) == descriptors

@@ -1,0 +1,47 @@
+"""The boundaries that make agreement between implementations mean something."""
+
+import ast
+import re
+import sys
+
+import eml_interp
+from tests.scaffolding import ROOT
+
+
+def imports(folder):
+    found = set()
+    for file in (ROOT / folder).rglob("*.py"):
+        for node in ast.walk(ast.parse(file.read_bytes())):
+            if isinstance(node, ast.Import):
+                found |= {alias.name for alias in node.names}
+            elif isinstance(node, ast.ImportFrom):
+                found |= {f"{node.module}.{alias.name}" for alias in node.names}
+    assert found
+    return found
+
+
+def test_ports_use_only_the_standard_library():
+    own = {file.stem for file in (ROOT / "reference").rglob("*.py")}
+    assert {
+        name.partition(".")[0] for name in imports("reference")
+    } <= sys.stdlib_module_names | own
+
+
+def test_the_language_knows_nothing_of_the_harness():
+    assert not [name for name in imports("eml_interp") if name.startswith("harness")]
+
+
+def test_the_interpreter_knows_nothing_of_the_transpiler():
+    assert not [
+        name for name in imports("eml_interp/runtime") if name.startswith("eml_interp.python")
+    ]
+
+
+def test_the_harness_uses_only_the_public_api():
+    used = {name for name in imports("harness") if name.startswith("eml_interp.")}
+    assert used <= {f"eml_interp.{name}" for name in eml_interp.__all__}
+
+
+def test_neither_package_knows_about_pig():
+    files = [*(ROOT / "eml_interp").rglob("*.py"), *(ROOT / "harness").rglob("*.py")]
+    assert not [file for file in files if re.search(rb"(?i)\b(pig|dice)\b", file.read_bytes())]
