@@ -5,6 +5,7 @@ EML (Efficient New Language) is by Neo.K / EveMissLab.
 
 import os
 from collections.abc import Sequence
+from contextlib import ExitStack
 from typing import Literal, TextIO
 
 from eml_interp.analysis import analyse
@@ -49,10 +50,11 @@ def run(
     `CompileError`, or `OSError` if a file cannot be read. One run at a time: for its length it
     sets `sys.argv`, `sys.path` and the recursion limit.
     """
-    from eml_interp.running import ENGINES, run_file
+    from eml_interp.running import ENGINES, Invocation, run_file
 
     if engine not in ENGINES:
         raise ValueError(f"engine is {engine!r}, not one of {ENGINES}")
     if engine != "interp" and (max_steps is not None or trace is not None):
         raise ValueError("only the interp engine counts steps and writes traces")
-    return run_file(os.fspath(path), args, engine, max_steps, trace)
+    with ExitStack() as cleanup:
+        return run_file(Invocation(os.fspath(path), args, engine, max_steps, trace), cleanup)

@@ -1,20 +1,20 @@
 """`eml-interp`. It starts once for every session, so each command imports only what it needs."""
 
 import argparse
+import atexit
 import io
 import os
 import sys
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import TextIO
 
 import eml_interp
 from eml_interp.files import write_atomically
+from eml_interp.running import ENGINES, INTERRUPTED, Invocation, run_file
 from eml_interp.source import printable
 
 _WRONG_CALL = 2
-_INTERRUPTED = 130
 
 
 class _CallError(Exception):
@@ -39,7 +39,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         _complain(error)
         return _WRONG_CALL
     except KeyboardInterrupt:
-        return _INTERRUPTED
+        return INTERRUPTED
     return status
 
 
@@ -54,7 +54,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     run.add_argument(
         "--engine",
-        choices=("interp", "cpython"),
+        choices=ENGINES,
         default="interp",
         help="the interpreter (default), or CPython on the program's expansion",
     )
@@ -91,21 +91,21 @@ def _run(options: argparse.Namespace) -> int:
     if options.engine != "interp" and (options.trace or options.max_steps is not None):
         raise _CallError("--trace and --max-steps need --engine interp")
     file, *arguments = words
-    with ExitStack() as stack:
-        trace = None
-        if options.trace:
-            _protect_sources(options.trace, Path(file))
-            trace = options.trace.open("w", encoding="utf-8")
-            # Every event is flushed, so closing can only repeat a failure that is already raised.
-            stack.callback(_close_quietly, trace)
-        return eml_interp.run(
-            file, arguments, engine=options.engine, max_steps=options.max_steps, trace=trace
-        )
+    trace = None
+    if options.trace:
+        _protect_sources(options.trace, Path(file))
+        trace = options.trace.open("w", encoding="utf-8")
 
-
-def _close_quietly(stream: TextIO) -> None:
-    with suppress(OSError):
-        stream.close()
+    # The program's threads and exit handlers outlive its last statement; this runs after them.
+    atexit.register((cleanup := ExitStack()).close)
+    try:
+        invocation = Invocation(file, arguments, options.engine, options.max_steps, trace)
+        return run_file(invocation, cleanup)
+    finally:
+        # Every event is flushed, so closing can only repeat a failure that is already raised.
+        with suppress(OSError):
+            if trace:
+                trace.close()
 
 
 def _check(options: argparse.Namespace) -> int:

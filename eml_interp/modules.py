@@ -1,9 +1,11 @@
 """Imports, for both engines: `m.eml` beside the program if there is one, else Python's `m`."""
 
+import gc
 import importlib
+import io
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from importlib.machinery import ModuleSpec
 from pathlib import Path
 from types import ModuleType
@@ -75,6 +77,7 @@ class Modules:
             with self.engine.running():
                 yield
         finally:
+            _flush_open_files()
             sys.argv, sys.path, sys.modules["__main__"] = saved
             for name in list(self._loaded):
                 self._forget(name)
@@ -82,6 +85,14 @@ class Modules:
     def _forget(self, name: str) -> None:
         if sys.modules.get(name) is self._loaded.pop(name):
             del sys.modules[name]
+
+
+def _flush_open_files() -> None:
+    """Left to the collector, a file can be closed before its buffer is, and lose its data."""
+    buffered = (io.TextIOWrapper, io.BufferedWriter, io.BufferedRandom)
+    for file in [each for each in gc.get_objects() if type(each) in buffered]:
+        with suppress(OSError, ValueError):
+            file.flush()
 
 
 def _import_python(name: str) -> ModuleType:

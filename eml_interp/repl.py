@@ -11,7 +11,6 @@ from eml_interp.analysis import Analysed, analyse
 from eml_interp.diagnostics import CompileError
 from eml_interp.modules import Modules
 from eml_interp.running import exit_status, report
-from eml_interp.runtime import cpython314
 from eml_interp.runtime.interpreter import Interpreter
 from eml_interp.source import Source
 from eml_interp.syntax import nodes as n
@@ -52,7 +51,6 @@ class _Session:
                 except CompileError as error:
                     report(f"{error}\n")
                 except BaseException as error:
-                    cpython314.restate(error)
                     report(format_uncaught(error, self._sources))
         return 0
 

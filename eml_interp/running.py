@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, TextIO
 
 from eml_interp.diagnostics import CompileError
 from eml_interp.modules import Engine, Modules
-from eml_interp.program import Program, load
+from eml_interp.program import load
 from eml_interp.runtime.budgets import Steps
 
 if TYPE_CHECKING:
@@ -20,27 +21,33 @@ ENGINES = ("interp", "cpython")
 INTERRUPTED = 130
 
 
-def run_file(
-    file: str, arguments: Sequence[str], engine: str, max_steps: int | None, trace: TextIO | None
-) -> int:
-    steps = None if max_steps is None else Steps(max_steps)
-    if trace is None:
-        return _run(load(Path(file)), [file, *arguments], engine, steps, None)
+@dataclass(frozen=True)
+class Invocation:
+    file: str
+    arguments: Sequence[str]
+    engine: str
+    max_steps: int | None
+    trace: TextIO | None
+
+
+def run_file(invocation: Invocation, cleanup: ExitStack) -> int:
+    """The process is left as the program had it, until `cleanup` is closed."""
+    steps = None if invocation.max_steps is None else Steps(invocation.max_steps)
+    if invocation.trace is None:
+        return _run(invocation, cleanup, steps, None)
 
     from eml_interp.runtime.tracing import Tracer
 
-    tracer = Tracer(trace, file, steps)
+    tracer = Tracer(invocation.trace, invocation.file, steps)
     try:
-        status = _run(load(Path(file)), [file, *arguments], engine, steps, tracer)
+        status = _run(invocation, cleanup, steps, tracer)
     except CompileError as error:
         codes = [diagnostic.code for diagnostic in error.diagnostics]
         place = {"file": error.diagnostics[0].file, "line": error.diagnostics[0].line}
         tracer.emit("eml:compile:error", **place, count=len(codes), codes=codes)
         raise
-    if tracer.failure:
-        raise OSError(
-            tracer.failure.errno, tracer.failure.strerror, getattr(trace, "name", "trace")
-        )
+    if failure := tracer.failure:
+        raise OSError(failure.errno, failure.strerror, getattr(invocation.trace, "name", "trace"))
     return status
 
 
@@ -59,12 +66,13 @@ def report(text: str) -> None:
 
 
 def _run(
-    program: Program, argv: list[str], engine: str, steps: Steps | None, tracer: Tracer | None
+    invocation: Invocation, cleanup: ExitStack, steps: Steps | None, tracer: Tracer | None
 ) -> int:
+    program = load(Path(invocation.file))
     sources = [program.entry, *program.siblings.values()]
 
     def make_engine(modules: Modules) -> Engine:
-        if engine == "cpython":
+        if invocation.engine == "cpython":
             from eml_interp.python.engine import CPython
 
             return CPython(modules, sources)
@@ -73,13 +81,14 @@ def _run(
         return Interpreter(modules, steps, tracer)
 
     modules = Modules(program.siblings.get, make_engine)
-    modules.main.__file__ = str(Path(argv[0]).absolute())
+    modules.main.__file__ = str(Path(invocation.file).absolute())
     if tracer:
         tracer.emit("eml:run:start", statements=len(program.entry.tree.body))
+    argv = [invocation.file, *invocation.arguments]
+    cleanup.enter_context(modules.as_script(program.folder, argv))
     status = 0
     try:
-        with modules.as_script(program.folder, argv):
-            modules.engine.execute(program.entry, vars(modules.main))
+        modules.engine.execute(program.entry, vars(modules.main))
     except CompileError:
         raise
     except SystemExit as request:

@@ -17,13 +17,12 @@ from eml_interp.python.transpiler import Expansion, expand
 from eml_interp.recursion import own_recursion_limit, room_for_deep_trees
 from eml_interp.source import Position
 
-_SETUP_FRAMES = 3  # How much deeper `running` is entered than `execute` runs.
-
 
 class CPython:
     def __init__(self, modules: Modules, sources: Iterable[Analysed]) -> None:
         self._modules = modules
         self._code = {module.source.name: _compile(module) for module in sources}
+        self._frames_beneath = 0
 
     @contextmanager
     def running(self) -> Iterator[None]:
@@ -36,16 +35,17 @@ class CPython:
                 return self._modules.load(name)
             return python_import(name, *details, **named)
 
-        # Our own frames under the program do not count against its limit.
-        beneath = sum(1 for _ in traceback.walk_stack(sys._getframe())) - _SETUP_FRAMES
         builtins.__import__ = import_
         try:
-            with own_recursion_limit(lambda limit: limit + beneath):
+            with own_recursion_limit(lambda limit: limit + self._frames_beneath):
                 yield
         finally:
             builtins.__import__ = python_import
 
     def execute(self, module: Analysed, namespace: dict[str, Any]) -> None:
+        if not self._frames_beneath:  # They are ours, and do not count against the program's limit.
+            self._frames_beneath = sum(1 for _ in traceback.walk_stack(sys._getframe()))
+            sys.setrecursionlimit(sys.getrecursionlimit())
         for code in self._code[module.source.name]:
             exec(code, namespace)
 

@@ -35,7 +35,7 @@ def function(node: n.Function, context: Context, block: BlockCompiler) -> Value:
         rest = [UNBOUND] * (layout.size - len(parameters))
         for outer, own in layout.captures.items():
             rest[own - len(parameters)] = frame[outer]
-        made = _callable(body, parameters, rest, layout.cells, depth)
+        made = _callable(body, qualified_name, parameters, rest, layout.cells, depth)
         made.__name__, made.__qualname__, made.__doc__ = node.name, qualified_name, doc
         made.__module__, made.__annotations__ = context.namespace.get("__name__", ""), {}
         if tracer:
@@ -47,13 +47,13 @@ def function(node: n.Function, context: Context, block: BlockCompiler) -> Value:
 
 
 def _callable(
-    body: Step, parameters: list[str], rest: Frame, cells: list[int], depth: Depth
+    body: Step, name: str, parameters: list[str], rest: Frame, cells: list[int], depth: Depth
 ) -> Function:
     count = len(parameters)
 
     def invoke(*arguments: Any, **keywords: Any) -> Any:
         if keywords or len(arguments) != count:
-            arguments = cpython314.bind(invoke.__qualname__, parameters, arguments, keywords)
+            arguments = cpython314.bind(name, parameters, arguments, keywords)
         frame = [*arguments, *rest]
         for slot in cells:
             frame[slot] = [frame[slot]]

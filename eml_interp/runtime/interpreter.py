@@ -33,15 +33,7 @@ class Interpreter:
     def running(self) -> Iterator[None]:
         run = self._run
         with run.depth.enforced(), run.tracer.watching_output() if run.tracer else nullcontext():
-            try:
-                yield
-            except BaseException as error:
-                cpython314.restate(error)
-                raise
-            finally:
-                # Even if something swallowed it, and then ended or raised without taking a step.
-                if run.steps and run.steps.exceeded:
-                    raise run.steps.exceeded from None
+            yield
 
     def execute(self, module: Analysed, namespace: dict[str, Any]) -> None:
         context = Context(self._run, module, namespace, Scope())
@@ -61,11 +53,18 @@ class Interpreter:
 
             namespace.update(Temporal(self._run.tracer).names())
 
-        self._run.depth.enter()
+        depth, steps = self._run.depth, self._run.steps
+        depth.enter()
         try:
             body(frame)
+        except BaseException as error:
+            cpython314.restate(error)
+            raise
         finally:
-            self._run.depth.room += 1
+            depth.room += 1
+            # Even if something swallowed it, and then ended or raised without taking a step.
+            if steps and steps.exceeded:
+                raise steps.exceeded from None
 
     def _numpy(self, frame: Frame, site: Site) -> Any:
         return self._run.modules.load("numpy")

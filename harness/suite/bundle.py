@@ -31,7 +31,8 @@ def unpack(file: Path, suite: Suite, scratch: Path) -> Program:
     if not bundle.fields.keys() & _SIGNS:
         raise SuiteError(f"{file}: not an EML bundle; it has no 'slug' and no 'modules'")
     slug, entry = _plain_name(bundle, "slug"), bundle.get("entry", str, "main.eml")
-    modules = _modules(bundle)
+    has_python = any("python" in table.fields for table in bundle.tables("modules"))
+    modules = _modules(bundle, has_python)
     if entry not in [module.name for module in modules]:
         raise bundle.error("entry", f"the bundle has no module '{entry}'")
 
@@ -40,14 +41,14 @@ def unpack(file: Path, suite: Suite, scratch: Path) -> Program:
     for module in modules:
         (scratch / "eml" / module.name).write_bytes(module.eml.encode())
         (scratch / "python" / module.name).with_suffix(".py").write_bytes(module.python.encode())
-    implementations = (
-        *commands.engines(scratch / "eml" / entry),
-        *suite.reference(slug),
-        commands.python_script("published", (scratch / "python" / entry).with_suffix(".py")),
-    )
+    implementations = [*commands.engines(scratch / "eml" / entry), *suite.reference(slug)]
+    if has_python:
+        script = (scratch / "python" / entry).with_suffix(".py")
+        implementations.append(commands.python_script("published", script))
     cases = _joined(_sessions(bundle), suite.cases(slug))
-    known = suite.known(slug, cases)
-    return Program(slug, implementations, cases, suite.checks(slug), known, file, modules)
+    checks, known = suite.checks(slug), suite.known(slug, cases)
+    published = modules if has_python else ()
+    return Program(slug, tuple(implementations), cases, checks, known, file, published)
 
 
 def _plain_name(table: Table, key: str) -> str:
@@ -57,7 +58,7 @@ def _plain_name(table: Table, key: str) -> str:
     return name
 
 
-def _modules(bundle: Table) -> tuple[Module, ...]:
+def _modules(bundle: Table, has_python: bool) -> tuple[Module, ...]:
     modules = {}
     for table in bundle.tables("modules"):
         name = _plain_name(table, "name")
@@ -65,7 +66,8 @@ def _modules(bundle: Table) -> tuple[Module, ...]:
             raise table.error("name", f"'{name}' does not end in .eml")
         if name in modules:
             raise table.error("name", f"there is already a module '{name}'")
-        modules[name] = Module(name, table.get("eml", str), table.get("python", str))
+        eml = table.get("eml", str)
+        modules[name] = Module(name, eml, table.get("python", str) if has_python else "")
     return tuple(modules.values())
 
 

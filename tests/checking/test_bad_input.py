@@ -137,6 +137,11 @@ class TestBundles:
         assert (checked.status, checked.report["conforms"]) == (1, False)
         assert checked.report["expansions"][0]["divergence"]["column"] == 6
 
+    def test_one_without_python_has_no_published_implementation(self, suite, write):
+        checked = suite.check(write(slug="other", modules=[{"name": "start.eml", "eml": ""}]))
+        assert [name for _, name in checked.verdicts] == ["interp", "cpython"]
+        assert checked.report["expansions"] == []
+
     def test_a_report_does_not_overwrite_it(self, suite, write):
         before = (bundle := write()).read_bytes()
         assert harness("check", "--suite", suite.root, "--json", bundle).status == 2

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 import eml_interp
 from eml_interp.source import Source
 
-WORDS = """x list lst 0 1 2.5 007 "s" ' \"\"\" \\ # ( ) [ ] { } , : . ? @ = == => < + - * / % += ^ ^+
-    ^0 ^T ² ⁺ ⁰ ₁ Σ ∈ ¬ ⇒ <M> in and not if elif else for while def class try except finally
-    with as return await async import True lambda"""
+WORDS = """x list lst 0 1 2.5 007 "s" ' \"\"\" \\ # ( ) [ ] { } , : . ? @ = == => < + - * / % +=
+    ^ ^+ ^0 ^T ² ⁺ ⁰ ₁ Σ ∈ ¬ ⇒ <M> in and not if elif else for while def class try except
+    finally with as return await async import True lambda"""
 PIECES = st.sampled_from([*WORDS.split(), " ", "\n", "\n    ", "\t", "\r", "\0", "\ufeff"])
 SAMPLES = [
     file.read_text("utf-8") for file in sorted(Path(__file__).parent.glob("programs/*/*.eml"))

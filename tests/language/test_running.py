@@ -76,6 +76,20 @@ def test_system_exit_keeps_its_status(run, engine, argument, status, err):
     assert run(f"raise SystemExit({argument})", engine=engine) == (status, "", err)
 
 
+def test_a_program_ends_as_a_python_script_does(interp, tmp_path, engine):
+    (tmp_path / "late.eml").write_text("import sys\nsys.argv^0")
+    (tmp_path / "main.eml").write_text("""\
+import atexit
+def last():
+    import late
+atexit.register(last)
+open("never-closed", "w") => file
+file.write("kept")
+""")
+    assert interp("run", "--engine", engine, "main.eml") == (0, "['main.eml']\n", "")
+    assert (tmp_path / "never-closed").read_text() == "kept"
+
+
 def test_a_traceback_shows_eml_files_lines_and_text(run, engine):
     maths = """\
 # comment
