@@ -19,6 +19,7 @@ from harness.verdict.expansion import ExpansionResult
 from harness.verdict.judge import Result, Verdict
 
 _PROBLEMS_SHOWN = 12
+_LAST_WORDS = 300
 
 
 @contextmanager
@@ -118,11 +119,15 @@ def _details(row: Row) -> Iterator[Text]:
     for results in alike.values():
         first, names = results[0], visible(listed([each.implementation for each in results]))
         yield Text.assemble("  ", (f"{names}: ", "bold"), _verdict(first.verdict))
-        yield from _problems(first.problems)
         if first.divergence:
             yield Text(f"    {_place(first.divergence)}, {_preceding(first.divergence)}")
             labels = (f"recording ({row.case.origin})", names)
             yield from _diff(labels, row.case.screen, first.transcript.output, first.divergence)
+        yield from _problems(first.problems)
+        if first.divergence and first.transcript.status not in (None, row.case.exit):
+            # The diff may have stopped short of the end of a traceback, which is what says why.
+            last_words = first.transcript.output.rstrip().rpartition(b"\n")[2][:_LAST_WORDS]
+            yield Text(f'    its last output: "{visible(last_words)}"')
 
 
 def _expansion(program: Program, result: ExpansionResult) -> Iterator[Text]:

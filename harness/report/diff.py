@@ -13,7 +13,7 @@ from harness.verdict.divergence import common_length
 
 _CONTEXT = 2
 _LINES_COMPARED = 200
-_LINES_SHOWN = 30
+_LINES_SHOWN = 7  # After its first few, most of a divergence is the consequence of those.
 _WIDTH = 120
 _STYLES = {"-": "red", "+": "green", " ": "dim"}
 

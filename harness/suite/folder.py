@@ -90,13 +90,19 @@ class Suite:
         own = [program for program in programs if not program.bundle]
         for program in own:
             yield from self._unchecked(program)
-        for known in self.config.known if len(own) == len(self.names) else ():
+        if len(own) < len(self.names):
+            return
+        for stray in sorted(self.root.glob("sessions/*.screen")):
+            yield f"{stray} is not in a program's folder, so it is not a case"
+        for known in self.config.known:
             if known.program not in self.names:
                 yield str(known.table.error("case", f"no program '{known.program}' in the suite"))
 
     def _unchecked(self, program: Program) -> Iterator[str]:
         if not program.cases:
             yield f"{program.name} has no sessions, so nothing checks it"
+        for stray in sorted((self.root / "sessions" / program.name).glob("*/**/*.screen")):
+            yield f"{stray} is not directly in its program's folder, so it is not a case"
         for part, entry in (("corpus", "main.eml"), ("reference", "main.py")):
             folder = self.root / part / program.name
             if any(folder.glob(f"*{Path(entry).suffix}")) and not (folder / entry).exists():

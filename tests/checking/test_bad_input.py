@@ -81,7 +81,9 @@ def test_sessions_that_nothing_implements_are_an_error_and_all_faults_come_at_on
 def test_what_would_go_unchecked_is_pointed_out(suite):
     (suite.root / "reference/greet/main.py").rename(suite.root / "reference/greet/port.py")
     config = KNOWN.replace("greet/", "gone/")
-    checked = suite.write({"corpus/bare/main.eml": "", CONFIG: config}).check()
+    strays = {"sessions/a.screen": "", "sessions/greet/more/b.screen": ""}
+    checked = suite.write({"corpus/bare/main.eml": "", CONFIG: config, **strays}).check()
+    assert checked.err.count("so it is not a case") == 2
     assert "bare has no sessions" in checked.err
     assert "has no main.py" in checked.err
     assert "known[0].case: no program 'gone'" in checked.err

@@ -105,6 +105,11 @@ def test_each_wrong_ending_has_its_own_words(suite, port, settings, verdict, wor
     assert len(checked.out) < 10_000
 
 
+def test_the_end_of_a_long_traceback_is_shown(suite):
+    checked = suite.write({PORT: "import json; json.loads('')"}).check()
+    assert 'its last output: "json.decoder.JSONDecodeError: Expecting value' in checked.out
+
+
 def test_case_settings_reach_every_implementation(suite):
     facts = '(sys.argv[1:], os.environ["A"], sys.stdin.read())'
     settings = '\ufeffargs = ["-h", "$A b"]\r\nexit = 4\nend = "eof"\nenv.A = "é"'

@@ -1,5 +1,8 @@
 """Pig conforms, and each planted fault is found at its place."""
 
+import subprocess
+import sys
+
 import pytest
 
 from tests.scaffolding import ROOT, check
@@ -26,6 +29,11 @@ def test_the_original_bundle_conforms(bundle_file):
     assert list(checked.verdicts.values()) == ["equal"] * 40, checked.out
     assert [each["verdict"] for each in checked.report["expansions"]] == ["equal"] * 4
     assert checked.status == 0
+
+
+def test_the_originals_can_be_played_from_their_bundle(bundle_file):
+    command = [sys.executable, ROOT / "scripts" / "play_bundle.py", bundle_file]
+    assert subprocess.check_output(command, input=b"6\n").endswith(b"choice> Bye.\n")
 
 
 def test_our_recordings_of_the_published_sessions_are_identical_to_them(bundle):
