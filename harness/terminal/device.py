@@ -6,6 +6,7 @@ import select
 import signal
 import termios
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from harness.terminal.script import END_OF_FILE
 
 # Readline redraws, and so garbles, an echo that is wider than the window.
 _ROWS, _COLUMNS = 24, 8192
+_SLAVE_FLAGS = os.O_RDWR | os.O_NOCTTY | os.O_NONBLOCK
 _INHERITED_SIGNALS = (signal.SIGPIPE, signal.SIGXFSZ, signal.SIGINT, signal.SIGQUIT, signal.SIGHUP)
 
 
@@ -46,7 +48,7 @@ class Terminal:
         self.child.ptyproc.delayafterclose = 0  # type: ignore[attr-defined]
         assert self.child.pid is not None
         self.pid = self.child.pid
-        self._slave: int | None = os.open(name_file.read_text(), os.O_RDWR | os.O_NOCTTY)
+        self._slave: int | None = os.open(name_file.read_text(), _SLAVE_FLAGS)
         self.device = os.fstat(self._slave).st_rdev
 
     def read(self, timeout: float) -> bytes | None:
@@ -66,11 +68,16 @@ class Terminal:
         """`select` waits for typed bytes that are still on their way; `FIONREAD` misses them."""
         return self._slave is not None and bool(select.select([self._slave], [], [], 0)[0])
 
-    def release(self) -> None:
-        """Lets go of the program's side, so that reading can reach the end."""
+    def release(self) -> bytes:
+        """Lets go of the program's side, so that output can end, and gives the unread input."""
+        unread = b""
         if self._slave is not None:
+            if self.has_unread_input():
+                with suppress(OSError):
+                    unread = os.read(self._slave, 65536) or END_OF_FILE
             os.close(self._slave)
             self._slave = None
+        return unread
 
     def close(self) -> None:
         self.release()

@@ -128,10 +128,10 @@ class _Run:
 
     def _finish(self) -> tuple[Ending, int | None]:
         """The program has exited, but its last output may still be on the way."""
-        is_unread = self._terminal.has_unread_input()
-        if is_unread and self._acted_unseen and not self._probed:
-            del self._typed_at[-1:]
-        self._terminal.release()
+        unread = self._terminal.release()
+        last_typed = self._keystrokes[: len(self._typed_at)][-1:]
+        if not self._probed and unread in last_typed:
+            self._typed_at.pop()  # Its echo is on the screen, but the program never took it.
 
         deadline = time.monotonic() + _STRAGGLER_SECONDS
         while (chunk := self._terminal.read(_LONGEST_LOOK)) is not None:
@@ -144,7 +144,7 @@ class _Run:
                     break
 
         child = self._terminal.child
-        if self._probed and not is_unread:
+        if self._probed and not unread:
             return Ending.WAITING, None
         if child.signalstatus is not None:
             return Ending.CRASHED, child.signalstatus

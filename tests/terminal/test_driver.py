@@ -173,6 +173,14 @@ class TestEndings:
         command = ("sh", "-c", "read a; sleep 0.3")
         assert typed(command, b"1", b"2", recording=b"1\n2\n", pacing=pacing).typed_at == (0,)
 
+    def test_nor_does_one_that_is_awaited_and_then_ignored(self, pacing):
+        command = python("import select; select.select([0], [], [])")
+        assert typed(command, b"1", recording=b"1\n", pacing=pacing).typed_at == ()
+
+    def test_a_line_that_is_read_in_part_does(self, pacing):
+        command = python("import os; os.read(0, 1)")
+        assert typed(command, b"yes", recording=b"yes\n", pacing=pacing).typed_at == (0,)
+
     @pytest.mark.parametrize("end", ["exit", "waiting"])
     def test_waiting_for_more(self, end, pacing):
         transcript = typed(READERS["bash"], b"1", recording=b"a? 1\nb? ", end=end, pacing=pacing)
