@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from eml_interp.recursion import DEFAULT_LIMIT, TREE_FRAMES, own_recursion_limit
+from eml_interp.runtime.frames import Frame, Step
 
 TOO_DEEP = "maximum recursion depth exceeded"
 _HOST_FRAMES_PER_CALL = 60
@@ -27,6 +28,14 @@ class Depth:
         if self.room < frames:
             raise RecursionError(TOO_DEEP)
         self.room -= frames
+
+    def run(self, body: Step, frame: Frame) -> None:
+        """Runs a module's or a class's body, each of which is a frame to CPython."""
+        self.enter()
+        try:
+            body(frame)
+        finally:
+            self.room += 1
 
     @contextmanager
     def enforced(self) -> Iterator[None]:

@@ -99,7 +99,7 @@ def class_(node: n.Class, context: Context, block: BlockCompiler) -> Value:
             "__module__": context.namespace.get("__name__"),
             "__qualname__": context.scope.prefix + node.name,
         }
-        body(frame)
+        context.run.depth.run(body, frame)
         cell[0] = made = type(node.name, (), namespace)
         if tracer:
             tracer.emit("eml:classdef", name=node.name, methods=methods)

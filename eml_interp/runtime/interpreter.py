@@ -53,15 +53,13 @@ class Interpreter:
 
             namespace.update(Temporal(self._run.tracer).names())
 
-        depth, steps = self._run.depth, self._run.steps
-        depth.enter()
+        steps = self._run.steps
         try:
-            body(frame)
+            self._run.depth.run(body, frame)
         except BaseException as error:
             cpython314.restate(error)
             raise
         finally:
-            depth.room += 1
             # Even if something swallowed it, and then ended or raised without taking a step.
             if steps and steps.exceeded:
                 raise steps.exceeded from None
