@@ -11,6 +11,7 @@ from pathlib import Path
 
 import eml_interp
 from eml_interp.files import write_atomically
+from eml_interp.program import diagnose
 from eml_interp.running import ENGINES, INTERRUPTED, Invocation, run_file
 from eml_interp.source import printable
 
@@ -28,9 +29,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         with suppress(ValueError):  # The program may have closed it.
             sys.stdout.flush()
     except BrokenPipeError:
-        os.dup2(
-            os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno()
-        )  # Or the exit flush fails too.
+        # Or the flush at exit fails too.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
     except eml_interp.CompileError as error:
         print(error, file=sys.stderr)
@@ -109,8 +109,6 @@ def _run(options: argparse.Namespace) -> int:
 
 
 def _check(options: argparse.Namespace) -> int:
-    from eml_interp.program import diagnose
-
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     status, seen = 0, set()

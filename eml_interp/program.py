@@ -7,7 +7,6 @@ from pathlib import Path
 from eml_interp.analysis import Analysed, analyse
 from eml_interp.diagnostics import CompileError, Diagnostic
 from eml_interp.source import Source
-from eml_interp.syntax import nodes as n
 
 
 @dataclass(frozen=True)
@@ -15,6 +14,8 @@ class Program:
     entry: Analysed
     folder: Path
     siblings: Mapping[str, Analysed]
+    """By the name that `import` takes."""
+    by_file: Mapping[str, Analysed]
 
 
 def load(path: Path) -> Program:
@@ -27,7 +28,8 @@ def load(path: Path) -> Program:
         raise CompileError(errors)
     valid = {file: module for file, module in modules.items() if isinstance(module, Analysed)}
     siblings = {file.stem: module for file, module in valid.items() if file.suffix == ".eml"}
-    return Program(valid[path], path.absolute().parent, siblings)
+    by_file = {module.source.name: module for module in valid.values()}
+    return Program(valid[path], path.absolute().parent, siblings, by_file)
 
 
 def diagnose(path: Path) -> Iterator[tuple[Path, tuple[Diagnostic, ...]]]:
@@ -45,8 +47,7 @@ def _reachable(entry: Path) -> Iterator[tuple[Path, Analysed | CompileError]]:
             yield file, error
             continue
         yield file, module
-        for node in n.walk(module.tree):
-            if isinstance(node, n.Import):
-                sibling = entry.with_name(f"{node.module}.eml")
-                if sibling not in files and sibling.is_file():
-                    files.append(sibling)
+        for name in module.imports:
+            sibling = entry.with_name(f"{name}.eml")
+            if sibling not in files and sibling.is_file():
+                files.append(sibling)

@@ -29,7 +29,7 @@ def interact() -> int:
 class _Session:
     def __init__(self) -> None:
         self._at_terminal = sys.stdin.isatty()
-        self._sources: list[Analysed] = []
+        self._by_file: dict[str, Analysed] = {}
         self._modules = Modules(self._sibling, Interpreter)
         self._namespace = vars(self._modules.main)
         self._pending: list[str] = []
@@ -51,7 +51,7 @@ class _Session:
                 except CompileError as error:
                     report(f"{error}\n")
                 except BaseException as error:
-                    report(format_uncaught(error, self._sources))
+                    report(format_uncaught(error, self._by_file))
         return 0
 
     def _read(self, name: str) -> Analysed | None:
@@ -103,7 +103,7 @@ class _Session:
         return analyse(Source.of("\n".join(lines), name), declared)
 
     def _execute(self, entry: Analysed) -> None:
-        self._sources.append(entry.require_valid())
+        self._accept(entry)
         match entry.tree.body:
             case [n.Evaluate(at=at, value=value)]:
                 # Python's own prompt does the same: it shows the value, and keeps it as `_`.
@@ -116,5 +116,8 @@ class _Session:
         file = Path(f"{name}.eml")
         if not file.is_file():
             return None
-        self._sources.append(analyse(Source.of(file.read_bytes(), str(file))).require_valid())
-        return self._sources[-1]
+        return self._accept(analyse(Source.of(file.read_bytes(), str(file))))
+
+    def _accept(self, module: Analysed) -> Analysed:
+        self._by_file[module.source.name] = module.require_valid()
+        return module

@@ -69,13 +69,12 @@ def _run(
     invocation: Invocation, cleanup: ExitStack, steps: Steps | None, tracer: Tracer | None
 ) -> int:
     program = load(Path(invocation.file))
-    sources = [program.entry, *program.siblings.values()]
 
     def make_engine(modules: Modules) -> Engine:
         if invocation.engine == "cpython":
             from eml_interp.python.engine import CPython
 
-            return CPython(modules, sources)
+            return CPython(modules, program.by_file)
         from eml_interp.runtime.interpreter import Interpreter
 
         return Interpreter(modules, steps, tracer)
@@ -96,10 +95,10 @@ def _run(
     except BaseException as error:
         from eml_interp.tracebacks import format_uncaught, message_of, place_of
 
-        report(format_uncaught(error, sources))
+        report(format_uncaught(error, program.by_file))
         if tracer:
             fields = {"error": type(error).__name__, "message": message_of(error)}
-            tracer.emit("eml:run:error", **place_of(error, sources), **fields)
+            tracer.emit("eml:run:error", **place_of(error, program.by_file), **fields)
         return INTERRUPTED if isinstance(error, KeyboardInterrupt) else 1
     if tracer:
         tracer.emit("eml:run:done", ok=status == 0, outputs=tracer.outputs)

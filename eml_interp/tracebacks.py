@@ -7,7 +7,7 @@ import contextlib
 import importlib
 import os
 import traceback
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from traceback import FrameSummary
 from types import TracebackType
@@ -27,24 +27,22 @@ _BECAUSE = "\nThe above exception was the direct cause of the following exceptio
 _DURING = "\nDuring handling of the above exception, another exception occurred:\n\n"
 
 
-def format_uncaught(error: BaseException, modules: Iterable[Analysed]) -> str:
-    by_file = {module.source.name: module for module in modules}
-    parts, seen = [_format_one(error, by_file)], {id(error)}
+def format_uncaught(error: BaseException, modules: Mapping[str, Analysed]) -> str:
+    parts, seen = [_format_one(error, modules)], {id(error)}
     while True:
         earlier = error.__cause__ if error.__suppress_context__ else error.__context__
         if earlier is None or id(earlier) in seen:
             return "".join(reversed(parts))
         parts += [
             _BECAUSE if earlier is error.__cause__ else _DURING,
-            _format_one(earlier, by_file),
+            _format_one(earlier, modules),
         ]
         seen.add(id(error := earlier))
 
 
-def place_of(error: BaseException, modules: Iterable[Analysed]) -> dict[str, object]:
+def place_of(error: BaseException, modules: Mapping[str, Analysed]) -> dict[str, object]:
     """The `file` and `line` of the last EML statement that `error` passed through, if any."""
-    by_file = {module.source.name: module for module in modules}
-    frames = [each for each in _frames(error.__traceback__, by_file) if each.filename in by_file]
+    frames = [each for each in _frames(error.__traceback__, modules) if each.filename in modules]
     return {"file": frames[-1].filename, "line": frames[-1].lineno} if frames else {}
 
 

@@ -2,6 +2,8 @@
 
 import os
 import site
+from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
 
 _ROOT = Path(__file__).resolve().parent.parent
@@ -13,7 +15,8 @@ def shipped_suite() -> Path:
     return packaged if packaged.is_dir() else _ROOT
 
 
-def import_environment() -> dict[str, str]:
+@cache
+def import_environment() -> Mapping[str, str]:
     """What a child Python needs to import this same copy, even from an uninstalled checkout."""
     if any(Path(folder).resolve() == _ROOT for folder in site.getsitepackages()):
         return {}

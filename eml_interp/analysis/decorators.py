@@ -1,7 +1,7 @@
 """What a function's decorators mean, and when they do not mean what they seem to."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Literal
 
 from eml_interp.analysis.finding import Finding
@@ -21,43 +21,41 @@ _IMPURE = frozenset(
 Temperature = Literal["cold", "hot", "neutral"]
 
 
-def temperature(function: n.Function, *, is_method: bool = False) -> Temperature:
-    names = () if is_method else [decorator.name for decorator in function.decorators]
+def temperature(function: n.Function) -> Temperature:
+    names = () if function.is_method else [decorator.name for decorator in function.decorators]
     return "cold" if "cold" in names else "hot" if "hot" in names else "neutral"
 
 
-def is_cached(function: n.Function, *, is_method: bool) -> bool:
-    return temperature(function, is_method=is_method) == "cold" and not function.is_async
+def is_cached(function: n.Function) -> bool:
+    return temperature(function) == "cold" and not function.is_async
 
 
-def temporal_arguments(function: n.Function, *, is_method: bool) -> list[n.Argument] | None:
+def temporal_arguments(function: n.Function) -> list[n.Argument] | None:
     """The arguments of the `@temporal_loop` that takes effect, if one does."""
     for decorator in function.decorators:
-        if decorator.name == "temporal_loop" and function.is_async and not is_method:
+        if decorator.name == "temporal_loop" and function.is_async and not function.is_method:
             return [a for a in decorator.arguments if a.keyword in (None, *_TEMPORAL_ARGUMENTS)]
     return None
 
 
-def check_decorators(module: n.Module) -> Iterator[Finding]:
-    definitions = [node for node in n.walk(module) if isinstance(node, n.Function | n.Class)]
-    methods = {member for node in definitions if isinstance(node, n.Class) for member in node.body}
+def check_decorators(nodes: Iterable[n.Node]) -> Iterator[Finding]:
+    definitions = [node for node in nodes if isinstance(node, n.Function)]
     functions = defaultdict(list)
     for node in definitions:
-        if isinstance(node, n.Function) and node not in methods:
+        if not node.is_method:
             functions[node.name].append(node)
 
     for node in definitions:
-        if isinstance(node, n.Function):
-            for decorator in node.decorators:
-                yield from _check_decorator(decorator, node, is_method=node in methods)
-            if temperature(node, is_method=node in methods) == "cold":
-                yield from _check_cold(node, functions)
+        for decorator in node.decorators:
+            yield from _check_decorator(decorator, node)
+        if temperature(node) == "cold":
+            yield from _check_cold(node, functions)
 
 
-def _check_decorator(node: n.Decorator, on: n.Function, *, is_method: bool) -> Iterator[Finding]:
+def _check_decorator(node: n.Decorator, on: n.Function) -> Iterator[Finding]:
     if node.name not in KNOWN:
         yield Finding(node.at, "W_UNKNOWN_DECORATOR", f"@{node.name} is unknown and does nothing")
-    elif is_method:
+    elif on.is_method:
         message = f"@{node.name} does nothing on a method"
         yield Finding(node.at, "W_METHOD_DECORATOR_UNSUPPORTED", message)
     elif node.name == "temporal_loop":

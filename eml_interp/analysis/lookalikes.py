@@ -1,14 +1,13 @@
 """Python that happens to be valid EML, with another meaning. These get a `HINT`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from eml_interp.analysis.finding import Finding
 from eml_interp.syntax import nodes as n
 from eml_interp.syntax.habits import ASSIGNMENT, PRINT_END
 
 
-def find_lookalikes(module: n.Module) -> Iterator[Finding]:
-    nodes = list(n.walk(module))
+def find_lookalikes(nodes: Sequence[n.Node]) -> Iterator[Finding]:
     bound = {name.id for node in nodes for name in _bound_by(node)}
     for node in nodes:
         if isinstance(node, n.Evaluate) and _left_of_equals(node.value):

@@ -1,5 +1,6 @@
 """What a module's expansion brings in ahead of its first statement."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from eml_interp.analysis.decorators import TEMPORAL_NAMES, is_cached, temporal_arguments
@@ -13,13 +14,11 @@ class Support(NamedTuple):
     temporal: bool
 
 
-def needed_support(module: n.Module) -> Support:
-    nodes = list(n.walk(module))
-    methods = {member for node in nodes if isinstance(node, n.Class) for member in node.body}
-    functions = [node for node in nodes if isinstance(node, n.Function) and node not in methods]
+def needed_support(nodes: Sequence[n.Node]) -> Support:
+    functions = [node for node in nodes if isinstance(node, n.Function)]
     return Support(
-        functools=any(is_cached(function, is_method=False) for function in functions),
+        functools=any(map(is_cached, functions)),
         numpy=next((node for node in nodes if isinstance(node, n.Matrix | n.Transpose)), None),
-        temporal=any(temporal_arguments(each, is_method=False) is not None for each in functions)
+        temporal=any(temporal_arguments(each) is not None for each in functions)
         or any(isinstance(node, n.Name) and node.id in TEMPORAL_NAMES for node in nodes),
     )

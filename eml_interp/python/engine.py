@@ -5,7 +5,7 @@ import builtins
 import sys
 import traceback
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from types import CodeType
 from typing import Any
@@ -19,9 +19,9 @@ from eml_interp.source import Position
 
 
 class CPython:
-    def __init__(self, modules: Modules, sources: Iterable[Analysed]) -> None:
+    def __init__(self, modules: Modules, by_file: Mapping[str, Analysed]) -> None:
         self._modules = modules
-        self._code = {module.source.name: _compile(module) for module in sources}
+        self._code = {file: _compile(module) for file, module in by_file.items()}
         self._frames_beneath = 0
 
     @contextmanager

@@ -10,7 +10,7 @@ from typing import NamedTuple, assert_never
 
 from eml_interp.analysis import Analysed
 from eml_interp.analysis.decorators import KNOWN, is_cached, temperature, temporal_arguments
-from eml_interp.analysis.support import needed_support
+from eml_interp.analysis.support import Support
 from eml_interp.diagnostics import reporting_own_faults
 from eml_interp.python.expressions import MARK, expression
 from eml_interp.recursion import room_for_deep_trees
@@ -52,7 +52,7 @@ class Expansion:
 
 
 def expand(module: Analysed) -> Expansion:
-    lines = list(_preamble(module.tree))
+    lines = list(_preamble(module.support))
     writer = _Writer(module)
     previous = None
     with reporting_own_faults(module.source), room_for_deep_trees():
@@ -64,8 +64,7 @@ def expand(module: Analysed) -> Expansion:
     return Expansion(tuple(lines))
 
 
-def _preamble(tree: n.Module) -> Iterator[_Line]:
-    support = needed_support(tree)
+def _preamble(support: Support) -> Iterator[_Line]:
     if support.functools:
         yield _Line("import functools", None)
     if support.numpy:
@@ -81,7 +80,7 @@ def _preamble(tree: n.Module) -> Iterator[_Line]:
 class _Writer:
     module: Analysed
 
-    def statement(self, node: n.Stmt, *, in_class: bool = False) -> list[_Line]:
+    def statement(self, node: n.Stmt) -> list[_Line]:
         match node:
             case n.If():
                 return self._if(node)
@@ -98,7 +97,7 @@ class _Writer:
             case n.Function():
                 parameters = ", ".join(parameter.id for parameter in node.parameters)
                 header = f"{'async ' if node.is_async else ''}def {node.name}({parameters})"
-                return [*_decorators(node, in_class), *self._clause(node, header, node.body)]
+                return [*_decorators(node), *self._clause(node, header, node.body)]
             case n.Class():
                 return self._clause(node, f"class {node.name}", node.body)
             case n.Evaluate():
@@ -126,8 +125,7 @@ class _Writer:
     def _clause(self, node: n.Node, header: str, body: n.Block) -> list[_Line]:
         lines = [_Line(f"{header}:", node.at.line)]
         for statement in body:
-            inner = self.statement(statement, in_class=isinstance(node, n.Class))
-            lines += [_Line(f"    {text}", origin) for text, origin in inner]
+            lines += [_Line(f"    {text}", origin) for text, origin in self.statement(statement)]
         return lines
 
     def _if(self, node: n.If) -> list[_Line]:
@@ -157,22 +155,23 @@ def _as(variable: n.Name | None) -> str:
     return f" as {variable.id}" if variable else ""
 
 
-def _decorators(function: n.Function, is_method: bool) -> Iterator[_Line]:
-    unwritten = set() if is_method else set(KNOWN)
+def _decorators(function: n.Function) -> Iterator[_Line]:
+    """A known decorator counts once, however often it is repeated, and on a method not at all."""
+    spent = set(KNOWN) if function.is_method else set()
     for decorator in function.decorators:
-        name, line = decorator.name, decorator.at.line
-        if name in KNOWN and name not in unwritten:
-            continue
-        unwritten.discard(name)
-        arguments = temporal_arguments(function, is_method=is_method)
-        if name == "cold":
-            if is_cached(function, is_method=is_method):
-                yield _Line("@functools.cache", line)
-        elif name == "hot":
-            if temperature(function) == "hot":
-                yield _Line("# @hot: dynamic state — not cached", line)
-        elif name == "temporal_loop" and arguments is not None:
+        if decorator.name not in spent and (text := _decorator(decorator, function)):
+            yield _Line(text, decorator.at.line)
+        if decorator.name in KNOWN:
+            spent.add(decorator.name)
+
+
+def _decorator(node: n.Decorator, function: n.Function) -> str | None:
+    match node.name:
+        case "cold":
+            return "@functools.cache" if is_cached(function) else None
+        case "hot":
+            return "# @hot: dynamic state — not cached" if temperature(function) == "hot" else None
+        case "temporal_loop" if (arguments := temporal_arguments(function)) is not None:
             listed = [f"{a.keyword}=" * bool(a.keyword) + expression(a.value) for a in arguments]
-            yield _Line(f"@temporal_loop({', '.join(listed)})", line)
-        else:
-            yield _Line(f"# @{name}{'(...)' if decorator.arguments else ''}", line)
+            return f"@temporal_loop({', '.join(listed)})"
+    return f"# @{node.name}{'(...)' if node.arguments else ''}"

@@ -18,10 +18,9 @@ Function: TypeAlias = Callable[..., Any]
 def function(node: n.Function, context: Context, block: BlockCompiler) -> Value:
     scope, depth, tracer = context.scope.function(node), context.run.depth, context.run.tracer
     body = block(node.body, context.within(scope))
-    is_method = context.scope.kind == "class"
     parameters = [scope.mangle(parameter.id) for parameter in node.parameters]
     layout, qualified_name = scope.layout, context.scope.prefix + node.name
-    heat, doc = temperature(node, is_method=is_method), cpython314.docstring(node.body)
+    heat, doc = temperature(node), cpython314.docstring(node.body)
     decorator = _decorator(node, context)
     if tracer:
         body = tracer.traced_body(body, node.name, heat, len(parameters), layout.cells)
@@ -71,10 +70,10 @@ def _callable(
 
 def _decorator(node: n.Function, context: Context) -> Value:
     """Evaluates to what wraps the function, or to `None`."""
-    is_method, tracer = context.scope.kind == "class", context.run.tracer
-    if is_cached(node, is_method=is_method):
+    tracer = context.run.tracer
+    if is_cached(node):
         return lambda frame: tracer.traced_cache if tracer else cpython314.cache
-    arguments = temporal_arguments(node, is_method=is_method)
+    arguments = temporal_arguments(node)
     if arguments is None:
         return lambda frame: None
     from eml_interp.runtime.temporal import Temporal

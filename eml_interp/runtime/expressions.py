@@ -184,6 +184,9 @@ def _sum(node: n.Sum, context: Context) -> Value:
     slot = inner.scope.resolve(node.variable.id).slot
     term = _counted(expression(node.term, inner), inner)
     depth, tracer = context.run.depth, context.run.tracer
+    if tracer:
+        counter = context.scope.layout.allocate()
+        term = _tallied(term, counter)
     awaits = any(isinstance(part, n.Await) for part in n.walk(node.term))
 
     def terms(frame: Frame, values: Iterator[Any]) -> Iterator[Any]:
@@ -203,12 +206,6 @@ def _sum(node: n.Sum, context: Context) -> Value:
 
     if tracer is None:
         return total
-    counter = context.scope.layout.allocate()
-    untraced_term = term
-
-    def counted_term(frame: Frame) -> Any:
-        frame[counter] += 1
-        return untraced_term(frame)
 
     def traced_total(frame: Frame) -> Any:
         frame[counter] = 0
@@ -217,5 +214,12 @@ def _sum(node: n.Sum, context: Context) -> Value:
         tracer.emit("eml:sum", **fields, result=tracer.show(result))
         return result
 
-    term = counted_term
     return traced_total
+
+
+def _tallied(value: Value, counter: int) -> Value:
+    def tallied(frame: Frame) -> Any:
+        frame[counter] += 1
+        return value(frame)
+
+    return tallied

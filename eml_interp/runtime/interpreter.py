@@ -8,7 +8,6 @@ from contextlib import contextmanager, nullcontext
 from typing import TYPE_CHECKING, Any
 
 from eml_interp.analysis import Analysed
-from eml_interp.analysis.support import needed_support
 from eml_interp.diagnostics import reporting_own_faults
 from eml_interp.modules import Modules
 from eml_interp.runtime import cpython314
@@ -43,7 +42,7 @@ class Interpreter:
         if (doc := cpython314.docstring(module.tree.body)) is not None:
             namespace["__doc__"] = doc
 
-        support = needed_support(module.tree)
+        support = module.support
         if support.functools:
             namespace["functools"] = functools
         if support.numpy:

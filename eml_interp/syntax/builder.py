@@ -37,6 +37,10 @@ def build(tree: Tree[Token], plain: PlainText) -> n.Module:
     raise builder.error(level[0].at, "this is nested too deeply; split it into several statements")
 
 
+def _name(at: Position, written: str) -> n.Name:
+    return n.Name(at, "lst" if written == "list" else written, written)
+
+
 class _Builder:
     def __init__(self, plain: PlainText) -> None:
         self._plain = plain
@@ -118,7 +122,8 @@ class _Builder:
         return n.Argument(at, self._bindable(name), value)
 
     def class_(self, _at: Position, name: Token, body: n.Block) -> n.Class:
-        return n.Class(self._plain.position(offset(name)), self._bindable(name), body)
+        members = (replace(m, is_method=True) if isinstance(m, n.Function) else m for m in body)
+        return n.Class(self._plain.position(offset(name)), self._bindable(name), tuple(members))
 
     # Expressions
 
@@ -179,11 +184,10 @@ class _Builder:
     def name(self, at: Position, token: Token) -> n.Name | n.Constant:
         if token in _CONSTANTS:
             return n.Constant(at, _CONSTANTS[token])
-        return n.Name(at, "lst" if token == "list" else str(token), str(token))
+        return _name(at, str(token))
 
     def binding(self, at: Position, token: Token) -> n.Name:
-        written = self._bindable(token)
-        return n.Name(at, "lst" if written == "list" else written, written)
+        return _name(at, self._bindable(token))
 
     # What the grammar lets through
 

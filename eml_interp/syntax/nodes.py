@@ -312,6 +312,7 @@ class Function(Node):
     name: str
     parameters: tuple[Name, ...]
     body: Block
+    is_method: bool = False
 
 
 @_node

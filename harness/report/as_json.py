@@ -19,14 +19,19 @@ def as_json(report: Report) -> str:
         "version": _VERSION,
         "conforms": report.conforms,
         "verified": report.verified,
-        "results": [_result(row, result) for row in report.rows for result in row.results],
+        "results": [result for row in report.rows for result in _results(row)],
         "expansions": [_expansion(program, result) for program, result in report.expansions],
     }
     return json.dumps(document, indent=2) + "\n"
 
 
-def _result(row: Row, result: Result) -> dict[str, Any]:
-    transcript, odd = result.transcript, blame(row.results)
+def _results(row: Row) -> list[dict[str, Any]]:
+    odd = blame(row.results)
+    return [_result(row, result, odd.odd_ones if odd else ()) for result in row.results]
+
+
+def _result(row: Row, result: Result, odd_ones: tuple[str, ...]) -> dict[str, Any]:
+    transcript = result.transcript
     return {
         "program": row.program.name,
         "case": row.case.name,
@@ -37,7 +42,7 @@ def _result(row: Row, result: Result) -> dict[str, Any]:
         "status": transcript.status,
         "divergence": _divergence(result.divergence),
         "problems": result.problems,
-        "odd_ones_out": odd.odd_ones if odd else (),
+        "odd_ones_out": odd_ones,
         "findings": [asdict(finding) for finding in result.findings],
         "known_reason": result.known_reason,
         "pacing": transcript.pacing,

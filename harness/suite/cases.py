@@ -1,6 +1,7 @@
 """The cases in `sessions/P`."""
 
 import math
+import os
 from dataclasses import replace
 from pathlib import Path
 from typing import cast, get_args
@@ -52,7 +53,7 @@ def _read_case(folder: Path, name: str) -> Case:
         if not file.exists():
             raise SuiteError(f"{file}: missing; case '{name}' needs this file for its {purpose}")
     case = Case(name, typed_lines(read_bytes(typed), str(typed)), read_bytes(screen), str(screen))
-    if not (settings.exists() or settings.is_symlink()):
+    if not os.path.lexists(settings):
         return case
     return _with_settings(case, Table.read(settings, "TOML"))
 

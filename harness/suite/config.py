@@ -1,5 +1,6 @@
 """`conformance.toml`."""
 
+import os
 import sys
 from dataclasses import dataclass
 from pathlib import Path
@@ -38,7 +39,7 @@ class Config:
 
 
 def read_config(file: Path) -> Config:
-    if not (file.exists() or file.is_symlink()):
+    if not os.path.lexists(file):
         return Config()
     document = Table.read(file, "TOML")
     document.allow_only("implementations", "known")

@@ -1,5 +1,6 @@
 """A suite as it lies on disk."""
 
+import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -74,7 +75,7 @@ class Suite:
 
     def checks(self, name: str) -> Path | None:
         file = self.root / "sessions" / name / "checks.py"
-        return file if file.exists() or file.is_symlink() else None
+        return file if os.path.lexists(file) else None
 
     def known(self, name: str, cases: tuple[Case, ...]) -> dict[tuple[str, str], str]:
         entries = [known for known in self.config.known if known.program == name]

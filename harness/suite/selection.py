@@ -47,7 +47,7 @@ def runnable(programs: Sequence[Program], names: Sequence[str]) -> list[Program]
     if not programs:
         raise SuiteError("nothing is selected: the suite has no sessions")
     if not names:
-        return list(programs)
+        return programs
     present = list({each.name: None for program in programs for each in program.implementations})
     for name in names:
         if name not in present:
