@@ -2,6 +2,7 @@
 
 import io
 import os
+import shutil
 import signal
 import sys
 import tempfile
@@ -149,10 +150,19 @@ def _vet_destination(file: Path) -> None:
 
 
 def _write(file: Path, text: str) -> None:
-    is_device = file.exists() and not file.is_file()
+    """Atomically. click's `atomic=True` would put the file in place even after a failed write."""
     try:
-        with click.open_file(file, "w", encoding="utf-8", atomic=not is_device) as stream:
-            stream.write(text)
+        if str(file) == "-" or (file.exists() and not file.is_file()):
+            with click.open_file(file, "w", encoding="utf-8") as stream:
+                stream.write(text)
+            return
+        target = file.resolve()
+        with tempfile.TemporaryDirectory(prefix=".", dir=target.parent) as folder:
+            draft = Path(folder, target.name)
+            draft.write_text(text, encoding="utf-8")
+            if target.exists():
+                shutil.copymode(target, draft)
+            draft.replace(target)
     except OSError as error:
         raise SuiteError(f"{file}: {error.strerror}") from None
 

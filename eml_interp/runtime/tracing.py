@@ -99,7 +99,8 @@ class Tracer:
 
         def traced_print(*values: Any, **options: Any) -> None:
             end = options.get("end")
-            if not isinstance(sys.stdout, _WatchedStream) or not isinstance(end, str | None):
+            is_plain = options.keys() <= {"end"} and isinstance(end, str | None)
+            if not (is_plain and isinstance(sys.stdout, _WatchedStream)):
                 return print(*values, **options)
             text, end = " ".join(map(str, values)), "\n" if end is None else end
             with self._muting():

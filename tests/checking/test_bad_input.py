@@ -1,10 +1,11 @@
 """A wrong suite or call exits with 2, and names the file, the place and the cause."""
 
 import json
+import subprocess
 
 import pytest
 
-from tests.scaffolding import check, greeter, harness
+from tests.scaffolding import HARNESS, check, greeter, harness
 
 CASE, CONFIG = "sessions/greet/ann.toml", "conformance.toml"
 KNOWN = '[[known]]\ncase = "greet/ann"\nimplementation = "interp"\nreason = "r"\n'
@@ -69,6 +70,18 @@ def test_a_wrong_call(suite, words, message):
     ran = harness("check", "--suite", suite.root, *words.split())
     assert (ran.status, ran.out) == (2, "")
     assert message in ran.err
+
+
+def test_a_report_that_cannot_be_written_whole_leaves_the_old_one(suite, tmp_path):
+    hook = "from harness import Finding\ndef check(*_): return [Finding('things', 1)] * 2000"
+    suite.write({"sessions/greet/checks.py": hook})
+    (report := tmp_path / "report.json").write_text("old")
+    words = ["check", "--suite", suite.root, "--impl", "reference", "--json", report]
+    small_disk = ["sh", "-c", 'ulimit -f 8; exec "$@"', "sh"]
+    done = subprocess.run([*small_disk, *HARNESS, *words], capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (2, f"eml-harness: {report}: File too large\n")
+    assert report.read_text() == "old"
+    assert set(tmp_path.iterdir()) == {suite.root, report}
 
 
 def test_sessions_that_nothing_implements_are_an_error_and_all_faults_come_at_once(suite):

@@ -75,6 +75,13 @@ def test_tracing_changes_nothing_that_a_program_prints(trace, file):
     assert "".join(e["text"] + e["end"] for e in events if e["type"] == "eml:output") == ran.out
 
 
+def test_print_keeps_the_keywords_that_python_code_gives_it(trace):
+    text = 'import functools\nfunctools.partial(print) => p\n"-" => p.keywords["sep"]\np(1, 2)'
+    ran, events = trace(text)
+    joined = "".join(e["text"] + e["end"] for e in events if e["type"] == "eml:output")
+    assert joined == ran.out == "1-2\n"
+
+
 def test_showing_a_value_has_no_effects(trace):
     text = "class A:\n    def __repr__(self):\n        1^0\n        return self.x\nA() => a"
     ran, events = trace(text, max_steps=3)
