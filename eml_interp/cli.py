@@ -12,7 +12,7 @@ from pathlib import Path
 import eml_interp
 from eml_interp.files import write_atomically
 from eml_interp.program import diagnose
-from eml_interp.running import ENGINES, INTERRUPTED, Invocation, run_file
+from eml_interp.running import ENGINES, INTERRUPTED, Invocation, run_program
 from eml_interp.source import printable
 
 _WRONG_CALL = 2
@@ -100,7 +100,7 @@ def _run(options: argparse.Namespace) -> int:
     atexit.register((cleanup := ExitStack()).close)
     try:
         invocation = Invocation(file, arguments, options.engine, options.max_steps, trace)
-        return run_file(invocation, cleanup)
+        return run_program(invocation, cleanup).status
     finally:
         # Every event is flushed, so closing can only repeat a failure that is already raised.
         with suppress(OSError):

@@ -7,18 +7,35 @@ from pathlib import Path
 from eml_interp.analysis import Analysed, analyse
 from eml_interp.diagnostics import CompileError, Diagnostic
 from eml_interp.source import Source
+from eml_interp.syntax.nodes import Module
+
+
+@dataclass(frozen=True)
+class ProgramModule:
+    file: str
+    """As tracebacks, probes and call stacks name it."""
+    text: str
+    """Without a BOM, and with `\\n` as its only line end."""
+    tree: Module
 
 
 @dataclass(frozen=True)
 class Program:
+    """Of its attributes, only `modules` is public."""
+
     entry: Analysed
     folder: Path
     siblings: Mapping[str, Analysed]
     """By the name that `import` takes."""
     by_file: Mapping[str, Analysed]
 
+    @property
+    def modules(self) -> tuple[ProgramModule, ...]:
+        """The entry first."""
+        return tuple(ProgramModule(f, m.source.text, m.tree) for f, m in self.by_file.items())
 
-def load(path: Path) -> Program:
+
+def read_program(path: Path) -> Program:
     """Reads every module up front, so that an error in any of them stops the run before it starts.
 
     Raises `CompileError` with the errors of all of them, or `OSError`.

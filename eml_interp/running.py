@@ -11,10 +11,11 @@ from typing import TYPE_CHECKING, TextIO
 
 from eml_interp.diagnostics import CompileError
 from eml_interp.modules import Engine, Modules
-from eml_interp.program import load
+from eml_interp.program import Program, read_program
 from eml_interp.runtime.budgets import Steps
 
 if TYPE_CHECKING:
+    from eml_interp.runtime.probes import Probes
     from eml_interp.runtime.tracing import Tracer
 
 ENGINES = ("interp", "cpython")
@@ -23,14 +24,28 @@ INTERRUPTED = 130
 
 @dataclass(frozen=True)
 class Invocation:
-    file: str
+    program: Program | str
     arguments: Sequence[str]
     engine: str
     max_steps: int | None
     trace: TextIO | None
+    probes: Probes | None = None
+
+    @property
+    def file(self) -> str:
+        return self.program if isinstance(self.program, str) else self.program.entry.source.name
 
 
-def run_file(invocation: Invocation, cleanup: ExitStack) -> int:
+@dataclass(frozen=True)
+class Ending:
+    status: int
+    error: BaseException | None
+    """The uncaught exception, other than `SystemExit`: `StepLimitExceeded` if steps ran out."""
+    steps: int | None
+    """How many were taken. They are counted only under `max_steps`."""
+
+
+def run_program(invocation: Invocation, cleanup: ExitStack) -> Ending:
     """The process is left as the program had it, until `cleanup` is closed."""
     steps = None if invocation.max_steps is None else Steps(invocation.max_steps)
     if invocation.trace is None:
@@ -40,7 +55,7 @@ def run_file(invocation: Invocation, cleanup: ExitStack) -> int:
 
     tracer = Tracer(invocation.trace, invocation.file, steps)
     try:
-        status = _run(invocation, cleanup, steps, tracer)
+        ending = _run(invocation, cleanup, steps, tracer)
     except CompileError as error:
         codes = [diagnostic.code for diagnostic in error.diagnostics]
         place = {"file": error.diagnostics[0].file, "line": error.diagnostics[0].line}
@@ -48,7 +63,7 @@ def run_file(invocation: Invocation, cleanup: ExitStack) -> int:
         raise
     if failure := tracer.failure:
         raise OSError(failure.errno, failure.strerror, getattr(invocation.trace, "name", "trace"))
-    return status
+    return ending
 
 
 def exit_status(request: SystemExit) -> int:
@@ -67,8 +82,13 @@ def report(text: str) -> None:
 
 def _run(
     invocation: Invocation, cleanup: ExitStack, steps: Steps | None, tracer: Tracer | None
-) -> int:
-    program = load(Path(invocation.file))
+) -> Ending:
+    program = invocation.program
+    if isinstance(program, str):
+        program = read_program(Path(program))
+
+    def ending(status: int, error: BaseException | None = None) -> Ending:
+        return Ending(status, error, min(steps.spent, steps.limit) if steps else None)
 
     def make_engine(modules: Modules) -> Engine:
         if invocation.engine == "cpython":
@@ -77,10 +97,10 @@ def _run(
             return CPython(modules, program.by_file)
         from eml_interp.runtime.interpreter import Interpreter
 
-        return Interpreter(modules, steps, tracer)
+        return Interpreter(modules, steps, tracer, invocation.probes)
 
     modules = Modules(program.siblings.get, make_engine)
-    modules.main.__file__ = str(Path(invocation.file).absolute())
+    modules.main.__file__ = str(program.folder / Path(invocation.file).name)
     if tracer:
         tracer.emit("eml:run:start", statements=len(program.entry.tree.body))
     argv = [invocation.file, *invocation.arguments]
@@ -99,7 +119,7 @@ def _run(
         if tracer:
             fields = {"error": type(error).__name__, "message": message_of(error)}
             tracer.emit("eml:run:error", **place_of(error, program.by_file), **fields)
-        return INTERRUPTED if isinstance(error, KeyboardInterrupt) else 1
+        return ending(INTERRUPTED if isinstance(error, KeyboardInterrupt) else 1, error)
     if tracer:
         tracer.emit("eml:run:done", ok=status == 0, outputs=tracer.outputs)
-    return status
+    return ending(status)

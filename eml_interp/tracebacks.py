@@ -15,6 +15,7 @@ from types import TracebackType
 from eml_interp.analysis import Analysed
 from eml_interp.runtime.frames import site_of
 from eml_interp.source import printable
+from eml_interp.stack import INLINE
 
 _MACHINERY = (
     f"{Path(__file__).parent}{os.sep}",
@@ -22,7 +23,6 @@ _MACHINERY = (
     contextlib.__file__,
     "<frozen importlib",
 )
-_INLINE = ("<genexpr>", "<listcomp>")
 _BECAUSE = "\nThe above exception was the direct cause of the following exception:\n\n"
 _DURING = "\nDuring handling of the above exception, another exception occurred:\n\n"
 
@@ -80,7 +80,7 @@ def _frames(link: TracebackType | None, modules: Mapping[str, Analysed]) -> list
             # What `raise e` raises may carry earlier lines of this same call.
             previous_call = None if name == "raise_value" else call
             file, line, name = site.source.name, site.line, site.scope
-        elif file in modules and name in _INLINE and frames and frames[-1].filename == file:
+        elif file in modules and name in INLINE and frames and frames[-1].filename == file:
             name = frames.pop().name
         elif file not in modules and file.startswith(_MACHINERY):
             continue

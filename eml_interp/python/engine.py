@@ -13,6 +13,7 @@ from typing import Any
 from eml_interp.analysis import Analysed
 from eml_interp.diagnostics import CompileError, Diagnostic
 from eml_interp.modules import Modules
+from eml_interp.python import COMPILED_FILES
 from eml_interp.python.transpiler import Expansion, expand
 from eml_interp.recursion import own_recursion_limit, room_for_deep_trees
 from eml_interp.source import Position
@@ -23,6 +24,7 @@ class CPython:
         self._modules = modules
         self._code = {file: _compile(module) for file, module in by_file.items()}
         self._frames_beneath = 0
+        COMPILED_FILES.update(by_file)
 
     @contextmanager
     def running(self) -> Iterator[None]:

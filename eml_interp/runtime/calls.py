@@ -90,13 +90,13 @@ def _introspective(callee: Value, arguments: Sequence[Value], name: str, context
     def call_from_module(frame: Frame) -> Any:
         function, values = callee(frame), [argument(frame) for argument in arguments]
         if not values and (function is locals or function is vars):
-            return variables.snapshot(frame, context)
+            return context.snapshot(frame)
         if not values and function is dir:
-            return sorted(variables.snapshot(frame, context))
+            return sorted(context.snapshot(frame))
         if not values and function is super:
             values = [argument(frame) for argument in implied]
         if len(values) == 1 and (function is eval or function is exec):
-            values += [context.namespace, variables.snapshot(frame, context)]
+            values += [context.namespace, context.snapshot(frame)]
         return apply_as_module(function, values)
 
     return call_from_module

@@ -6,7 +6,9 @@ asynchronous twin, and asyncio sees what it expects.
 """
 
 import contextvars
-from types import CoroutineType
+import traceback
+from collections.abc import Iterator
+from types import CoroutineType, FrameType
 from typing import Any
 
 from greenlet import getcurrent, greenlet
@@ -34,6 +36,19 @@ def suspend(awaitable: Any) -> Any:
     if error is not None:
         raise error
     return result
+
+
+def suspended_frames() -> Iterator[FrameType]:
+    """The innermost frame of each stack that waits for the running one, outermost first."""
+    waiting: list[FrameType] = []
+    current = getcurrent()
+    while (parent := current.parent) and parent.gr_frame:
+        for host, _ in traceback.walk_stack(parent.gr_frame):
+            if host.f_code is _drive.__code__ and (frame := host.f_locals["worker"].gr_frame):
+                waiting.append(frame)
+        waiting.append(parent.gr_frame)
+        current = parent
+    return reversed(waiting)
 
 
 async def _drive(body: Step, frame: Frame, depth: Depth) -> Any:

@@ -12,6 +12,7 @@ from eml_interp.runtime import cpython314, logic, operators, variables
 from eml_interp.runtime.calls import call
 from eml_interp.runtime.context import Context
 from eml_interp.runtime.frames import UNBOUND, Frame, Site, Value
+from eml_interp.runtime.probes import Decision
 from eml_interp.syntax import nodes as n
 
 
@@ -27,8 +28,9 @@ def expression(node: n.Expr, context: Context) -> Value:
     return located
 
 
-def condition(node: n.Expr, context: Context) -> Value:
-    return logic.condition(node, lambda operand: expression(operand, context))
+def condition(node: n.Expr, of: Decision, context: Context) -> Value:
+    test = logic.condition(node, lambda operand: expression(operand, context), context)
+    return logic.probed(test, context.decision_probe(of))
 
 
 def _each(nodes: Iterable[n.Expr], context: Context) -> list[Value]:
@@ -60,7 +62,7 @@ def _compile(node: n.Expr, context: Context) -> Value:
             operand = expression(node.operand, context)
             return lambda frame: not operand(frame)
         case n.Conditional():
-            test = condition(node.test, context)
+            test = condition(node.test, node, context)
             then, otherwise = _each((node.then, node.otherwise), context)
             return lambda frame: then(frame) if test(frame) else otherwise(frame)
         case n.Call(callee=callee):
@@ -120,6 +122,9 @@ def iterable(node: n.Expr, context: Context) -> Value:
 def _operator(node: n.Binary | n.Compare, context: Context) -> Value:
     left = expression(node.left, context)
     symbol = "==" if node.operator == "=" else node.operator
+    if isinstance(node, n.Compare) and context.run.probes is not None:
+        probe = context.run.probes.comparison(context.module.source.name, node)
+        return operators.probed(symbol, left, expression(node.right, context), probe)
     if symbol == "in":
         return operators.membership(left, expression(node.right, context))
     if isinstance(node.right, n.Number | n.Constant):
@@ -164,7 +169,8 @@ def _comprehension(node: n.Comprehension, context: Context) -> Value:
     over = iterable(node.over, context)
     inner = context.within(context.scope.loop(node))
     slot = inner.scope.resolve(node.variable.id).slot
-    keep = _counted(condition(node.condition or n.Constant(node.at, True), inner), inner)
+    test = condition(node.condition, node, inner) if node.condition else _constant(True)
+    keep = _counted(test, inner)
     item = expression(node.item, inner)
 
     def comprehend(frame: Frame) -> list[Any]:

@@ -33,6 +33,7 @@ class Site(NamedTuple):
     source: Source
     line: int
     scope: str
+    variables: Callable[[Frame], dict[str, Any]]
 
 
 def site_of(host_frame: FrameType) -> Site | None:

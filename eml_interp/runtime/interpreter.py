@@ -18,15 +18,20 @@ from eml_interp.runtime.scopes import Scope
 from eml_interp.runtime.statements import block
 
 if TYPE_CHECKING:
+    from eml_interp.runtime.probes import Probes
     from eml_interp.runtime.tracing import Tracer
 
 
 class Interpreter:
     def __init__(
-        self, modules: Modules, steps: Steps | None = None, tracer: Tracer | None = None
+        self,
+        modules: Modules,
+        steps: Steps | None = None,
+        tracer: Tracer | None = None,
+        probes: Probes | None = None,
     ) -> None:
         own_builtins = cpython314.BUILTINS | (tracer.builtins() if tracer else {})
-        self._run = Run(modules, Depth(), steps, tracer, own_builtins)
+        self._run = Run(modules, Depth(), steps, tracer, probes, own_builtins)
 
     @contextmanager
     def running(self) -> Iterator[None]:

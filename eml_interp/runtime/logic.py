@@ -3,28 +3,41 @@
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
+from eml_interp.runtime.context import Context
 from eml_interp.runtime.frames import Frame, Value
 from eml_interp.syntax import nodes as n
 
 Compiler: TypeAlias = Callable[[n.Expr], Value]
 
 
-def condition(node: n.Expr, expression: Compiler) -> Value:
+def condition(node: n.Expr, expression: Compiler, context: Context) -> Value:
     """An expression of which only the truth matters."""
     match node:
         case n.Logical():
-            *tests, result = [condition(operand, expression) for operand in node.operands]
+            *tests, result = [condition(operand, expression, context) for operand in node.operands]
             for test in reversed(tests):
                 result = _either(test, result) if node.operator == "or" else _both(test, result)
             return result
         case n.Not():
-            negated = condition(node.operand, expression)
+            negated = condition(node.operand, expression, context)
             return lambda frame: not negated(frame)
         case n.Conditional():
             parts = (node.test, node.then, node.otherwise)
-            test, then, otherwise = [condition(part, expression) for part in parts]
+            test, then, otherwise = [condition(part, expression, context) for part in parts]
+            test = probed(test, context.decision_probe(node))
             return lambda frame: then(frame) if test(frame) else otherwise(frame)
     return expression(node)
+
+
+def probed(test: Value, probe: Callable[[bool], None] | None) -> Value:
+    if probe is None:
+        return test
+
+    def decide(frame: Frame) -> bool:
+        probe(truth := bool(test(frame)))
+        return truth
+
+    return decide
 
 
 def short_circuit(node: n.Logical, expression: Compiler) -> Value:

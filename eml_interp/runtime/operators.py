@@ -60,6 +60,18 @@ def binary(symbol: str, left: Value, right: Value) -> Value:
     return operate
 
 
+def probed(symbol: str, left: Value, right: Value, probe: Callable[[Any, Any], None]) -> Value:
+    first, second = operator.itemgetter(0), operator.itemgetter(1)
+    compare = membership(first, second) if symbol == "in" else binary(symbol, first, second)
+
+    def report_and_compare(frame: Frame) -> Any:
+        operands = [left(frame), right(frame)]
+        probe(*operands)
+        return compare(operands)
+
+    return report_and_compare
+
+
 def membership(item: Value, container: Value) -> Value:
     def contains(frame: Frame) -> bool:
         key, owner = item(frame), container(frame)

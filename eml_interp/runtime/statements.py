@@ -1,6 +1,6 @@
 """Statements to closures."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, assert_never
 
 from eml_interp.runtime import assignments, cpython314, definitions, variables
@@ -25,7 +25,7 @@ def block(body: n.Block, context: Context) -> Step:
 
 
 def _counted(node: n.Stmt, context: Context) -> Step:
-    step, budget = _statement(node, context), context.run.steps
+    step, budget = _probed(node, context), context.run.steps
     if budget is None:
         return step
 
@@ -34,6 +34,19 @@ def _counted(node: n.Stmt, context: Context) -> Step:
         return step(frame)
 
     return counted
+
+
+def _probed(node: n.Stmt, context: Context) -> Step:
+    if context.run.probes is None:
+        return _statement(node, context)
+    probe = context.run.probes.statement(context.module.source.name, node)
+    step = _statement(node, context)
+
+    def probed(frame: Frame, site: Site = context.site) -> Outcome:
+        probe()
+        return step(frame)
+
+    return probed
 
 
 def _statement(node: n.Stmt, context: Context) -> Step:
@@ -127,7 +140,7 @@ def _raise(node: n.Raise, context: Context) -> Step:
 
 
 def _branch(arm: n.Arm, otherwise: Step | None, context: Context) -> Step:
-    test, body = condition(arm.test, context), block(arm.body, context)
+    test, body = condition(arm.test, arm, context), block(arm.body, context)
 
     def branch(frame: Frame, site: Site = context.site) -> Outcome:
         if test(frame):
@@ -138,7 +151,7 @@ def _branch(arm: n.Arm, otherwise: Step | None, context: Context) -> Step:
 
 
 def _while(node: n.While, context: Context) -> Step:
-    test, body = condition(node.test, context), block(node.body, context)
+    test, body = condition(node.test, node, context), block(node.body, context)
 
     def loop(frame: Frame, site: Site = context.site) -> Outcome:
         while test(frame):
@@ -152,6 +165,8 @@ def _while(node: n.While, context: Context) -> Step:
 def _for(node: n.For, context: Context) -> Step:
     over, store = iterable(node.over, context), variables.store(node.variable.id, context)
     body = block(node.body, context)
+    if (probe := context.decision_probe(node)) is not None:
+        over = _probed_items(over, probe)
 
     def loop(frame: Frame, site: Site = context.site) -> Outcome:
         for item in over(frame):
@@ -161,6 +176,16 @@ def _for(node: n.For, context: Context) -> Step:
         return None
 
     return loop
+
+
+def _probed_items(over: Value, probe: Callable[[bool], None]) -> Value:
+    def items(values: Iterator[Any]) -> Iterator[Any]:
+        for value in values:
+            probe(True)
+            yield value
+        probe(False)
+
+    return lambda frame: items(iter(over(frame)))
 
 
 def _try(node: n.Try, context: Context) -> Step:
@@ -200,7 +225,7 @@ def _handler(
 ) -> tuple[Callable[[Frame, BaseException], bool], Callable[[Frame, BaseException], Outcome]]:
     context = context.on(node.at.line)
     kind = expression(node.kind, context) if node.kind else lambda frame: BaseException
-    body = block(node.body, context)
+    body, probe = block(node.body, context), context.decision_probe(node)
 
     def matches(frame: Frame, error: BaseException, site: Site = context.site) -> bool:
         wanted = kind(frame)
@@ -209,7 +234,10 @@ def _handler(
             raise TypeError(
                 "catching classes that do not inherit from BaseException is not allowed"
             )
-        return isinstance(error, kinds)
+        is_match = isinstance(error, kinds)
+        if probe is not None:
+            probe(is_match)
+        return is_match
 
     if node.variable is None:
         return matches, lambda frame, error: body(frame)

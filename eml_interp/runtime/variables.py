@@ -57,19 +57,6 @@ def unbind(name: str, context: Context) -> Value:
     return lambda frame: write(frame, UNBOUND)
 
 
-def snapshot(frame: Frame, context: Context) -> dict[str, Any]:
-    """What `locals()` returns."""
-    if context.scope.kind == "module":
-        return context.namespace
-    values = dict(context.namespace) if context.scope.name == "<module>" else {}
-    for kind, name, slot, _ in context.scope.visible():
-        if kind == "member":
-            values[name] = frame[slot].get(name, UNBOUND)
-        else:
-            values[name] = frame[slot][0] if kind == "cell" else frame[slot]
-    return {name: value for name, value in values.items() if value is not UNBOUND}
-
-
 def _load_global(name: str, context: Context) -> Value:
     namespace, own = context.namespace, context.run.own_builtins
     fallback = own if name in own else vars(builtins)

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterator
 
 from lark import Token, Tree
 from lark.exceptions import UnexpectedCharacters, UnexpectedToken
@@ -40,7 +41,6 @@ class IncompleteError(CompileError):
 def parse(source: Source) -> nodes.Module:
     plain = PlainText(source)
     try:
-        _require_utf8(plain)
         return build(_parse_tree(plain), plain)
     except CompileError:
         if is_email(source.text):
@@ -48,6 +48,14 @@ def parse(source: Source) -> nodes.Module:
             hint = "EML (Efficient New Language) shares only the extension .eml with e-mail"
             raise plain.error(0, "E_PARSE", message, hint) from None
         raise
+
+
+def lex(plain: PlainText) -> Iterator[Token]:
+    _require_utf8(plain)
+    try:
+        yield from lalr_parser().lex(plain.text)
+    except UnexpectedCharacters as error:
+        raise _bad_character(plain, error.char, error.pos_in_stream or 0) from None
 
 
 def _require_utf8(plain: PlainText) -> None:
@@ -59,15 +67,12 @@ def _require_utf8(plain: PlainText) -> None:
 
 
 def _parse_tree(plain: PlainText) -> Tree[Token]:
-    lalr = lalr_parser()
-    state = lalr.parse_interactive("")
+    state = lalr_parser().parse_interactive("")
     layout = Layout(plain)
     try:
-        for token in layout.tokens(lalr.lex(plain.text)):
+        for token in layout.tokens(lex(plain)):
             _vet(plain, token)
             tree: Tree[Token] = state.feed_token(token)
-    except UnexpectedCharacters as error:
-        raise _bad_character(plain, error.char, error.pos_in_stream or 0) from None
     except UnexpectedToken as error:
         raise _bad_token(plain, error.token, error.expected, layout.brackets) from None
     return tree

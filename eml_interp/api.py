@@ -1,0 +1,89 @@
+"""The public functions that take a module's text, or a program."""
+
+import os
+from collections.abc import Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Literal, TextIO
+
+from eml_interp.analysis import analyse
+from eml_interp.diagnostics import CompileError, Diagnostic
+from eml_interp.program import Program, read_program
+from eml_interp.python.transpiler import expand
+from eml_interp.running import ENGINES, Ending, Invocation, run_program
+from eml_interp.runtime.probes import Probes
+from eml_interp.source import Source
+from eml_interp.syntax.nodes import Module
+from eml_interp.syntax.tokens import Token, written_tokens
+
+
+def tokens(text: str, filename: str = "<eml>") -> list[Token]:
+    """The tokens of one module, without comments and layout. Raises `CompileError` on a bad one."""
+    return written_tokens(text, filename)
+
+
+def parse(text: str | bytes, filename: str = "<eml>") -> Module:
+    """The tree of one module. Raises `CompileError` if the text has any error."""
+    return analyse(Source.of(text, filename)).require_valid().tree
+
+
+def check(text: str | bytes, filename: str = "<eml>") -> list[Diagnostic]:
+    """The errors, warnings and hints of one module, in source order."""
+    try:
+        return list(analyse(Source.of(text, filename)).diagnostics)
+    except CompileError as error:
+        return list(error.diagnostics)
+
+
+def transpile(text: str | bytes, filename: str = "<eml>") -> str:
+    """The Python expansion of one module. Raises `CompileError` if the text has any error."""
+    return expand(analyse(Source.of(text, filename)).require_valid()).text
+
+
+def load(path: str | os.PathLike[str]) -> Program:
+    """Parses a file and the modules that it can import, to be run any number of times.
+
+    Raises `CompileError` with the errors of all of them, or `OSError`.
+    """
+    import eml_interp.runtime.interpreter  # noqa: F401 - once, not in each fork of the caller
+
+    return read_program(Path(path))
+
+
+def execute(
+    program: Program | str | os.PathLike[str],
+    args: Sequence[str] = (),
+    *,
+    engine: Literal["interp", "cpython"] = "interp",
+    max_steps: int | None = None,
+    trace: TextIO | None = None,
+    probes: Probes | None = None,
+) -> Ending:
+    """Runs a program in this process, on `sys.stdin` and `sys.stdout`, and tells how it ended.
+
+    An uncaught exception is shown on `sys.stderr` and gives status 1. A program that cannot start
+    raises `CompileError`, or `OSError` if a file cannot be read. One run at a time: for its length
+    it sets `sys.argv`, `sys.path` and the recursion limit.
+    """
+    if engine not in ENGINES:
+        raise ValueError(f"engine is {engine!r}, not one of {ENGINES}")
+    if engine != "interp" and any(each is not None for each in (max_steps, trace, probes)):
+        raise ValueError("only the interp engine counts steps, writes traces and takes probes")
+    what = program if isinstance(program, Program) else os.fspath(program)
+    with ExitStack() as cleanup:
+        return run_program(Invocation(what, args, engine, max_steps, trace, probes), cleanup)
+
+
+def run(
+    program: Program | str | os.PathLike[str],
+    args: Sequence[str] = (),
+    *,
+    engine: Literal["interp", "cpython"] = "interp",
+    max_steps: int | None = None,
+    trace: TextIO | None = None,
+    probes: Probes | None = None,
+) -> int:
+    """As `execute`, for a caller that wants only the exit status."""
+    return execute(
+        program, args, engine=engine, max_steps=max_steps, trace=trace, probes=probes
+    ).status

@@ -1,0 +1,66 @@
+"""The program's calls, read off the host's frames under either engine."""
+
+import sys
+import traceback
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from types import FrameType
+from typing import Any
+
+from eml_interp.python import COMPILED_FILES
+from eml_interp.runtime.frames import site_of
+
+INLINE = ("<genexpr>", "<listcomp>")
+"""Frames to CPython, but not calls of the program's."""
+
+
+@dataclass(frozen=True)
+class Call:
+    file: str
+    line: int
+    function: str
+    """Or a class's name for its body, or `<module>`."""
+    variables: Mapping[str, Any]
+    """Its own bound names, without those that Python binds, such as `__name__`."""
+
+
+def call_stack(where: FrameType | BaseException) -> list[Call]:
+    """The calls that lead to a running host frame, or to a raised exception; outermost first."""
+    if isinstance(where, FrameType):
+        hosts = [(frame, frame.f_lineno) for frame in _running(where)]
+    elif link := where.__traceback__:
+        hosts = [(frame, frame.f_lineno) for frame in _callers(link.tb_frame.f_back)]
+        hosts += traceback.walk_tb(link)
+    else:
+        return []
+
+    calls: dict[object, Call] = {}
+    for host, line in hosts:
+        code = host.f_code
+        if site := site_of(host):
+            frame = host.f_locals["frame"]
+            variables = _own(site.variables(frame))
+            calls[id(frame), site.scope] = Call(site.source.name, site.line, site.scope, variables)
+        elif code.co_filename in COMPILED_FILES and code.co_name not in INLINE:
+            values = {k: v for k, v in host.f_locals.items() if k not in code.co_freevars}
+            calls[host] = Call(code.co_filename, line, code.co_name, _own(values))
+        elif code.co_filename in COMPILED_FILES and calls:
+            key, outer = calls.popitem()
+            calls[key] = Call(outer.file, line, outer.function, outer.variables)
+    return list(calls.values())
+
+
+def _own(variables: Mapping[str, Any]) -> dict[str, Any]:
+    return {k: v for k, v in variables.items() if not (k.startswith("__") and k.endswith("__"))}
+
+
+def _callers(frame: FrameType | None) -> list[FrameType]:
+    return [each for each, _ in traceback.walk_stack(frame)][::-1] if frame else []
+
+
+def _running(innermost: FrameType) -> Iterator[FrameType]:
+    """The interpreter runs each async function on a stack of its own; this joins them."""
+    if coroutines := sys.modules.get("eml_interp.runtime.coroutines"):
+        for frame in coroutines.suspended_frames():
+            yield from _callers(frame)
+    yield from _callers(innermost)
