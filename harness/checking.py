@@ -5,9 +5,10 @@ from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 
-from harness.suite.model import Case, Implementation, Program
-from harness.terminal.pool import drive_all
-from harness.terminal.script import Pacing, Script
+from harness.playing import script_for
+from harness.suite.model import Case, Program
+from harness.terminal.pool import Pool
+from harness.terminal.script import Pacing
 from harness.verdict.checks import Checks
 from harness.verdict.expansion import ExpansionResult, compare_expansion
 from harness.verdict.judge import Result, judge
@@ -57,12 +58,12 @@ def check(
     hooks = {program.checks: Checks.load(program.checks) for program in programs if program.checks}
     runs = [(p, case, each) for p in programs for case in p.cases for each in p.implementations]
     results = {}
-    with closing(drive_all([_script(case, each, pacing) for _, case, each in runs], jobs)) as done:
+    scripts = [script_for(case, each, pacing) for _, case, each in runs]
+    with Pool(jobs) as pool, closing(pool.as_they_finish(scripts)) as done:
         for index, transcript in done:
             program, case, implementation = runs[index]
             checks = hooks[program.checks] if program.checks else None
-            known_reason = program.known.get((case.name, implementation.name))
-            results[index] = judge(case, implementation.name, transcript, checks, known_reason)
+            results[index] = judge(program, case, implementation.name, transcript, checks)
             on_result(results[index])
 
     in_order = (results[index] for index in range(len(runs)))
@@ -78,8 +79,3 @@ def check(
         for module in program.published
     ]
     return Report(tuple(rows), tuple(expansions))
-
-
-def _script(case: Case, implementation: Implementation, pacing: Pacing) -> Script:
-    command, env = (*implementation.command, *case.args), {**implementation.env, **case.env}
-    return Script(command, case.lines, case.screen, case.timeout, case.end, env, pacing)

@@ -11,9 +11,10 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 from rich.text import Text
 
 from harness.checking import Report, Row
-from harness.report.diff import diff, visible
+from harness.report.diff import diff
 from harness.suite.model import Program
-from harness.verdict.blame import behaviour, blame, listed
+from harness.text import counted, listed, visible
+from harness.verdict.blame import behaviour, blame
 from harness.verdict.divergence import Divergence
 from harness.verdict.expansion import ExpansionResult
 from harness.verdict.judge import Result, Verdict
@@ -61,17 +62,13 @@ def print_programs(programs: Sequence[Program]) -> None:
         checks = "; with checks.py" if program.checks else ""
         lines.append(Text.assemble((visible(program.name), "bold"), visible(f" ({names}{checks})")))
         for case in program.cases:
-            typed = f"  {_count(len(case.lines), 'typed line')}"
+            typed = f"  {counted(len(case.lines), 'typed line')}"
             lines.append(Text.assemble(visible(f"  {program.name}/{case.name}"), (typed, "dim")))
     _print(lines)
 
 
 def _print(lines: Sequence[Text]) -> None:
     Console(soft_wrap=True).print(Text("\n").join(lines))
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
 def _verdict(verdict: Verdict) -> Text:
@@ -122,7 +119,7 @@ def _details(row: Row) -> Iterator[Text]:
         if first.divergence:
             yield Text(f"    {_place(first.divergence)}, {_preceding(first.divergence)}")
             labels = (f"recording ({row.case.origin})", names)
-            yield from _diff(labels, row.case.screen, first.transcript.output, first.divergence)
+            yield from _diff(labels, first.expected, first.transcript.output, first.divergence)
         yield from _problems(first.problems)
         if first.divergence and first.transcript.status not in (None, row.case.exit):
             # The diff may have stopped short of the end of a traceback, which is what says why.
@@ -176,12 +173,13 @@ def _summary(report: Report) -> Iterator[Text]:
                 yield Text(f"known: {_label(row)} {visible(note)}", "yellow")
     if unseen := sum(result.transcript.pacing == "recording" for result in report.results):
         yield Text(
-            f"{_count(unseen, 'run')} paced by the recording, not by watching the process", "yellow"
+            f"{counted(unseen, 'run')} paced by the recording, not by watching the process",
+            "yellow",
         )
 
     verdicts = Counter(result.verdict for result in report.results)
     counts = ", ".join(f"{verdicts[each]} {each.value}" for each in Verdict if verdicts[each])
-    parts = [f"{_count(verdicts.total(), 'run')}: {counts}"]
+    parts = [f"{counted(verdicts.total(), 'run')}: {counts}"]
     parts += [f"{count} {visible(kind)} verified" for kind, count in report.verified.items()]
     if report.expansions:
         equal = sum(result.verdict is Verdict.EQUAL for _, result in report.expansions)

@@ -9,6 +9,7 @@ from itertools import islice, zip_longest
 from rich.cells import cell_len
 from rich.text import Text
 
+from harness.text import decoded, spelled
 from harness.verdict.divergence import common_length
 
 _CONTEXT = 2
@@ -16,11 +17,6 @@ _LINES_COMPARED = 200
 _LINES_SHOWN = 7  # After its first few, most of a divergence is the consequence of those.
 _WIDTH = 120
 _STYLES = {"-": "red", "+": "green", " ": "dim"}
-
-
-def visible(text: str | bytes) -> str:
-    """Text that is safe on a terminal and hides nothing."""
-    return "".join(map(_spelled, _decoded(text) if isinstance(text, bytes) else text))
 
 
 def diff(expected: bytes, actual: bytes, first_line: int) -> Iterator[Text]:
@@ -34,18 +30,8 @@ def diff(expected: bytes, actual: bytes, first_line: int) -> Iterator[Text]:
         yield Text("  ... and further differences", "dim")
 
 
-def _decoded(content: bytes) -> str:
-    return content.decode("utf-8", "surrogateescape")
-
-
 def _lines(content: bytes) -> list[str]:
-    return re.findall(r"[^\n]*\n|[^\n]+", _decoded(content))
-
-
-def _spelled(character: str) -> str:
-    if "\udc80" <= character <= "\udcff":
-        return f"\\x{ord(character) - 0xDC00:02x}"
-    return character if character.isprintable() else ascii(character)[1:-1]
+    return re.findall(r"[^\n]*\n|[^\n]+", decoded(content))
 
 
 def _hunks(old: list[str], new: list[str], first_number: int) -> Iterator[list[Text]]:
@@ -91,7 +77,7 @@ def _line(
         is_marked = index in marked
         if character == "\n" and not is_marked:
             continue
-        shown = _spelled(character)
+        shown = spelled(character)
         if character == " " and (index >= content_ends and sign != " "):
             shown = "·"
         elif is_marked and unicodedata.combining(character):

@@ -46,9 +46,8 @@ def unpack(file: Path, suite: Suite, scratch: Path) -> Program:
         script = (scratch / "python" / entry).with_suffix(".py")
         implementations.append(commands.python_script("published", script))
     cases = _joined(_sessions(bundle), suite.cases(slug))
-    checks, known = suite.checks(slug), suite.known(slug, cases)
-    published = modules if has_python else ()
-    return Program(slug, tuple(implementations), cases, checks, known, file, published)
+    program = suite.assemble(slug, implementations, cases)
+    return replace(program, bundle=file, published=modules if has_python else ())
 
 
 def _plain_name(table: Table, key: str) -> str:

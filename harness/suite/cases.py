@@ -59,7 +59,8 @@ def _read_case(folder: Path, name: str) -> Case:
 
 
 def _with_settings(case: Case, settings: Table) -> Case:
-    settings.allow_only("args", "env", "exit", "timeout", "end")
+    settings.require_version()
+    settings.allow_only("version", "args", "env", "exit", "timeout", "end")
     status = settings.get("exit", int, 0)
     timeout = settings.get("timeout", float, DEFAULT_TIMEOUT)
     end = settings.get("end", str, "exit")

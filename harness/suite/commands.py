@@ -12,13 +12,13 @@ from harness.suite.model import Implementation
 def engines(entry: Path) -> list[Implementation]:
     run = (sys.executable, "-P", "-m", "eml_interp", "run", "--engine")
     return [
-        Implementation(engine, (*run, engine, str(entry.absolute())), import_environment())
+        Implementation(engine, (*run, engine, str(entry.absolute())), import_environment(), entry)
         for engine in ("interp", "cpython")
     ]
 
 
 def python_script(name: str, script: Path) -> Implementation:
-    return Implementation(name, (sys.executable, str(script.absolute())))
+    return Implementation(name, (sys.executable, str(script.absolute())), source=script)
 
 
 def configured(command: Command, suite: Path, program: str) -> Implementation:

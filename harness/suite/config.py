@@ -1,7 +1,9 @@
 """`conformance.toml`."""
 
 import os
+import re
 import sys
+import warnings
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -33,19 +35,29 @@ class Known:
 
 
 @dataclass(frozen=True)
+class Redaction:
+    program: str
+    pattern: re.Pattern[str]
+    table: Table
+
+
+@dataclass(frozen=True)
 class Config:
     commands: tuple[Command, ...] = ()
     known: tuple[Known, ...] = ()
+    redactions: tuple[Redaction, ...] = ()
 
 
 def read_config(file: Path) -> Config:
     if not os.path.lexists(file):
         return Config()
     document = Table.read(file, "TOML")
-    document.allow_only("implementations", "known")
+    document.require_version()
+    document.allow_only("version", "implementations", "known", "redact")
     implementations = document.table("implementations")
     commands = tuple(_command(implementations, name) for name in implementations.fields)
-    return Config(commands, tuple(map(_known, document.tables("known"))))
+    known = tuple(map(_known, document.tables("known")))
+    return Config(commands, known, tuple(map(_redaction, document.tables("redact"))))
 
 
 def _command(implementations: Table, name: str) -> Command:
@@ -73,3 +85,15 @@ def _known(table: Table) -> Known:
         raise table.error("python", 'expected a range of versions, such as "<3.12"') from None
     applies = versions.contains(".".join(map(str, sys.version_info[:3])))
     return Known(program, case, table.get("implementation", str), reason, applies, table)
+
+
+def _redaction(table: Table) -> Redaction:
+    table.allow_only("program", "pattern")
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            pattern = re.compile(table.get("pattern", str))
+    except (re.error, OverflowError, RecursionError, ValueError) as error:
+        raise table.error("pattern", f"not a regular expression: {error}") from None
+    if pattern.fullmatch(""):
+        raise table.error("pattern", "it matches the empty string; write + for *, for instance")
+    return Redaction(table.get("program", str), pattern, table)

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 
 from harness.suite.model import SuiteError
 
+_VERSION = 1
 _Value = TypeVar("_Value")
 _KINDS = {
     str: "a string",
@@ -58,6 +59,12 @@ class Table:
 
     def error(self, key: str, cause: str) -> SuiteError:
         return SuiteError(f"{self.file}: {self.place}{key}: {cause}")
+
+    def require_version(self) -> None:
+        """Before anything else is read, since another version's keys would only look like typos."""
+        if (version := self.get("version", int, _VERSION)) != _VERSION:
+            cause = f"this eml-conformance reads version {_VERSION} of the format, not {version}"
+            raise self.error("version", cause)
 
     def allow_only(self, *keys: str) -> None:
         for key in self.fields:

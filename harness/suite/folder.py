@@ -50,6 +50,8 @@ class Suite:
         return suite
 
     def program(self, name: str) -> Program:
+        if name not in self.names:
+            raise SuiteError(f"{self.root}: no program '{name}'{suggestion(name, self.names)}")
         entry = self.root / "corpus" / name / "main.eml"
         implementations = commands.engines(entry) if entry.exists() else []
         implementations += self.reference(name)
@@ -62,8 +64,21 @@ class Suite:
                 f"{self.root / 'sessions' / name}: nothing implements this program; add "
                 f"corpus/{name}/main.eml, reference/{name}/main.py or a command in conformance.toml"
             )
+        return self.assemble(name, implementations, cases)
+
+    def assemble(
+        self, name: str, implementations: Iterable[Implementation], cases: tuple[Case, ...]
+    ) -> Program:
+        """A program, with all that the suite says about that name."""
+        checks = self.root / "sessions" / name / "checks.py"
         return Program(
-            name, tuple(implementations), cases, self.checks(name), self.known(name, cases)
+            name,
+            self.root,
+            tuple(implementations),
+            cases,
+            checks if os.path.lexists(checks) else None,
+            self._known(name, cases),
+            tuple(each.pattern for each in self.config.redactions if each.program == name),
         )
 
     def cases(self, name: str) -> tuple[Case, ...]:
@@ -73,11 +88,7 @@ class Suite:
         script = self.root / "reference" / name / "main.py"
         return [commands.python_script("reference", script)] if script.exists() else []
 
-    def checks(self, name: str) -> Path | None:
-        file = self.root / "sessions" / name / "checks.py"
-        return file if os.path.lexists(file) else None
-
-    def known(self, name: str, cases: tuple[Case, ...]) -> dict[tuple[str, str], str]:
+    def _known(self, name: str, cases: tuple[Case, ...]) -> dict[tuple[str, str], str]:
         entries = [known for known in self.config.known if known.program == name]
         names = [case.name for case in cases]
         for known in entries:
@@ -98,6 +109,10 @@ class Suite:
         for known in self.config.known:
             if known.program not in self.names:
                 yield str(known.table.error("case", f"no program '{known.program}' in the suite"))
+        for redaction in self.config.redactions:
+            if (name := redaction.program) not in self.names:
+                cause = f"no program '{name}'{suggestion(name, self.names)}"
+                yield str(redaction.table.error("program", cause))
 
     def _unchecked(self, program: Program) -> Iterator[str]:
         if not program.cases:

@@ -1,5 +1,6 @@
 """What a suite is made of."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -32,6 +33,8 @@ class Implementation:
     name: str
     command: tuple[str, ...]
     env: Mapping[str, str] = field(default_factory=dict)
+    source: Path | None = None
+    """The entry file of a built-in implementation: EML for the engines, else Python."""
 
 
 @dataclass(frozen=True)
@@ -46,10 +49,22 @@ class Module:
 @dataclass(frozen=True)
 class Program:
     name: str
+    suite: Path
     implementations: tuple[Implementation, ...]
     cases: tuple[Case, ...]
     checks: Path | None = None
     known: Mapping[tuple[str, str], str] = field(default_factory=dict)
     """By case and implementation, the reason for each divergence that is expected on this host."""
+    redactions: tuple[re.Pattern[str], ...] = ()
     bundle: Path | None = None
     published: tuple[Module, ...] = ()
+
+    @property
+    def entry(self) -> Path | None:
+        """The EML file that it starts from, if it has any and an engine is selected."""
+        sources = (each.source for each in self.implementations)
+        return next((file for file in sources if file and file.suffix == ".eml"), None)
+
+    def target(self, case: Case) -> str:
+        """What selects the case on a command line."""
+        return f"{self.bundle or self.name}/{case.name}"

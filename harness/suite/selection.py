@@ -1,5 +1,6 @@
 """From the targets on a command line to the programs, cases and implementations to run."""
 
+import os
 import tempfile
 from collections.abc import Sequence
 from dataclasses import replace
@@ -11,29 +12,29 @@ from harness.suite.folder import Suite
 from harness.suite.model import Program, SuiteError
 
 
-def select(suite: Suite, targets: Sequence[str], scratch: Path) -> list[Program]:
+def select(
+    suite: Suite, targets: Sequence[str], scratch: Path, *, need_cases: bool = True
+) -> list[Program]:
     """No targets means the whole suite. Bundles are unpacked under `scratch`."""
-    wanted: dict[str, list[str]] = {}
-    bundles: dict[Path, Path] = {}
+    wanted: dict[str | Path, list[str]] = {}
+    spellings: dict[Path, Path] = {}
     for target in targets or suite.names:
-        name, _, case = target.rstrip("/").partition("/")
-        if name not in suite.names and (target.lower().endswith(".json") or Path(target).is_file()):
-            bundles.setdefault(Path(target).resolve(), Path(target))
-        else:
-            wanted.setdefault(name or target, []).append(case)
+        source, case = _parsed(suite, target)
+        if isinstance(source, Path):
+            source = spellings.setdefault(source.resolve(), source)
+        wanted.setdefault(source, []).append(case)
 
-    sources: list[str | Path] = [*wanted, *bundles.values()]
     programs = []
     faults: list[str] = []
-    for source in sources:
+    for source in sorted(wanted, key=lambda source: isinstance(source, Path)):
         try:
             if isinstance(source, Path):
                 program = unpack(source, suite, Path(tempfile.mkdtemp(dir=scratch)))
             else:
-                program = _with_cases(suite, source, wanted[source])
-            if targets and not program.cases:
+                program = suite.program(source)
+            if targets and need_cases and not program.cases:
                 raise SuiteError(f"nothing is selected: {source} has no sessions")
-            programs.append(program)
+            programs.append(_with_cases(program, wanted[source]))
         except SuiteError as error:
             faults += error.args
     if faults:
@@ -62,17 +63,25 @@ def runnable(programs: Sequence[Program], names: Sequence[str]) -> list[Program]
     return [program for program in narrowed if program.implementations]
 
 
-def _with_cases(suite: Suite, name: str, cases: list[str]) -> Program:
-    """An empty string among `cases` stands for all of them."""
+def _parsed(suite: Suite, target: str) -> tuple[str | Path, str]:
+    """The name of a program or the path of a bundle, and a case or the empty string."""
+    name, _, case = target.rstrip("/").partition("/")
     if name not in suite.names:
-        raise SuiteError(f"{suite.root}: no program '{name}'{suggestion(name, suite.names)}")
-    program = suite.program(name)
-    present = [case.name for case in program.cases]
+        path = Path(target)
+        if os.path.isfile(path.parent):  # noqa: PTH113 - unlike is_file, it takes any name
+            return path.parent, path.name
+        if target.lower().endswith(".json") or os.path.isfile(path):  # noqa: PTH113
+            return path, ""
+    return name or target, case
+
+
+def _with_cases(program: Program, cases: list[str]) -> Program:
+    """An empty string among `cases` stands for all of them."""
+    present = {case.name: None for case in program.cases}
     for case in filter(None, cases):
         if case not in present:
-            raise SuiteError(
-                f"{suite.root}: {name} has no case '{case}'{suggestion(case, present)}"
-            )
+            cause = f"{program.name} has no case '{case}'{suggestion(case, present)}"
+            raise SuiteError(f"{program.bundle or program.suite}: {cause}")
     if "" in cases:
         return program
     return replace(program, cases=tuple(case for case in program.cases if case.name in cases))

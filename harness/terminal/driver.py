@@ -160,4 +160,7 @@ class _Run:
         return time.monotonic() - self._last_event
 
     def _is_flooded(self) -> bool:
-        return len(self._output) > len(self._script.recording) + _EXCESS_OUTPUT
+        recording, limit = self._script.recording, self._script.output_limit
+        if recording is not None:
+            limit = min(limit, len(recording) + _EXCESS_OUTPUT)
+        return len(self._output) > limit

@@ -1,7 +1,7 @@
 """How long a program must have been silent before the driver takes it to be waiting.
 
 When the system shows that it is waiting, not at all. In every other case the recording says where
-each line belongs, and silence settles only what the recording leaves open.
+each line belongs, and silence settles only what the recording leaves open: without one, all.
 """
 
 import math
@@ -16,14 +16,15 @@ _SETTLED = 0.7
 class Pacer:
     def __init__(self, script: Script) -> None:
         self._script = script
+        self._recording = script.recording or b""
         self._keystrokes = script.keystrokes
         # Typing, or giving up, where the recording has output still to come is sure to fail.
         self._last_resort = max(script.timeout / 3, _SETTLED)
         self._latest = []
-        limit = len(script.recording)
+        limit = len(self._recording)
         for keys in reversed(self._keystrokes):
             if keys != END_OF_FILE:
-                limit = script.recording.rfind(keys, 0, max(limit, 0))
+                limit = self._recording.rfind(keys, 0, max(limit, 0))
             self._latest.append(limit)
         self._latest.reverse()
 
@@ -33,7 +34,10 @@ class Pacer:
             return 0
         if attention is Attention.ELSEWHERE:
             return math.inf
-        if not self._script.recording.startswith(output):
+        if self._script.recording is None:
+            is_prompted = attention is Attention.DOZING and _ends_in_prompt(output)
+            return _BRIEF if is_prompted and typed < len(self._keystrokes) else _SETTLED
+        if not self._recording.startswith(output):
             # It has diverged already, and pacing can only make the rest of the diff easier to read.
             return _BRIEF if typed < len(self._keystrokes) else _SETTLED
         if typed == len(self._keystrokes):
@@ -47,18 +51,22 @@ class Pacer:
             return 0  # Its echo fits nowhere later.
         if keys == END_OF_FILE:
             return _SETTLED  # It has no echo, so the recording does not show its place.
-        if not self._script.recording.startswith(keys, len(output)):
+        if not self._recording.startswith(keys, len(output)):
             return self._last_resort
         # The echo fits here, but these could also be bytes that the program is about to print.
-        follows_prompt = bool(output) and not output.endswith(b"\n")
+        follows_prompt = _ends_in_prompt(output)
         if attention is Attention.DOZING and (follows_prompt or keys != b"\n"):
             return 0
         return _BRIEF if follows_prompt else _SETTLED
 
     def _after_last_line(self, attention: Attention, length: int) -> float:
         if self._script.end == "waiting":
-            return _SETTLED if length == len(self._script.recording) else self._last_resort
+            return _SETTLED if length == len(self._recording) else self._last_resort
         # Unseen, it is asked with a probe, which is harmless. Seen reading, it may yet exit.
         if attention is Attention.UNKNOWN:
             return _SETTLED
         return self._last_resort if attention is Attention.DOZING else self._script.timeout * 0.9
+
+
+def _ends_in_prompt(output: bytearray) -> bool:
+    return bool(output) and not output.endswith(b"\n")

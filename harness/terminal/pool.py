@@ -4,10 +4,10 @@ import os
 import subprocess
 import sys
 from collections import deque
-from collections.abc import Generator, Sequence
-from contextlib import suppress
-from multiprocessing import Pipe
-from multiprocessing.connection import Connection, wait
+from collections.abc import Generator, Iterable
+from contextlib import closing, suppress
+from multiprocessing.connection import Connection, Pipe, wait
+from typing import Self
 
 from harness.installation import import_environment
 from harness.terminal.script import Ending, Script, Transcript
@@ -15,48 +15,75 @@ from harness.terminal.script import Ending, Script, Transcript
 _LOST = Transcript(b"", Ending.NOT_RUN, reason="the harness's worker process died")
 
 
-def drive_all(scripts: Sequence[Script], jobs: int) -> Generator[tuple[int, Transcript]]:
-    """Each script's index and transcript, as it finishes. Closing this ends every run."""
-    queue = deque(enumerate(scripts))
-    workers: dict[Connection, subprocess.Popen[bytes]] = {}
-    busy: dict[Connection, int] = {}
+class Pool:
+    """Workers start when they are first needed, and serve until the pool is left."""
 
-    def hand_out(connection: Connection) -> None:
-        busy[connection], script = queue.popleft()
-        with suppress(ConnectionError):  # A dead worker shows when its answer is due.
-            connection.send(script)
+    def __init__(self, jobs: int) -> None:
+        self.jobs = jobs
+        self._workers: dict[Connection, subprocess.Popen[bytes]] = {}
+        self._idle: list[Connection] = []
 
-    try:
-        while queue or busy:
-            while queue and len(busy) < jobs:
-                hand_out(_start_worker(workers))
-            ready = wait(list(busy))
-            for connection in [each for each in busy if each in ready]:
-                index = busy.pop(connection)
-                try:
-                    transcript = connection.recv()
-                except (EOFError, ConnectionError):
-                    transcript = _LOST
-                else:
-                    if queue:
-                        hand_out(connection)
-                yield index, transcript
-    finally:
-        for connection in workers:
-            connection.close()
-        for process in workers.values():
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._dismiss(list(self._workers))
+        self._idle.clear()
+
+    def drive(self, scripts: Iterable[Script]) -> list[Transcript]:
+        """The transcripts, in the order of the scripts."""
+        with closing(self.as_they_finish(scripts)) as finished:
+            transcripts = dict(finished)
+        return [transcripts[index] for index in range(len(transcripts))]
+
+    def as_they_finish(self, scripts: Iterable[Script]) -> Generator[tuple[int, Transcript]]:
+        """Each script's index and transcript. Closing this ends the runs that are under way."""
+        queue = deque(enumerate(scripts))
+        busy: dict[Connection, int] = {}
+
+        def hand_out() -> None:
+            while queue and len(busy) < self.jobs:
+                worker = self._idle.pop() if self._idle else self._start_worker()
+                busy[worker], script = queue.popleft()
+                with suppress(ConnectionError):  # A dead worker shows when its answer is due.
+                    worker.send(script)
+
+        try:
+            hand_out()
+            while busy:
+                ready = wait(list(busy))
+                for worker in [each for each in busy if each in ready]:
+                    transcript, index = self._answer(worker), busy.pop(worker)
+                    hand_out()
+                    yield index, transcript
+        finally:
+            self._dismiss(list(busy))
+
+    def _start_worker(self) -> Connection:
+        ours, theirs = Pipe()
+        with theirs:
+            self._workers[ours] = subprocess.Popen(
+                [sys.executable, "-P", "-m", "harness.terminal.worker", str(theirs.fileno())],
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                pass_fds=[theirs.fileno()],
+                env={**os.environ, **import_environment()},
+                start_new_session=True,  # Out of Ctrl-C's reach, so that it lives to clean up.
+            )
+        return ours
+
+    def _answer(self, worker: Connection) -> Transcript:
+        try:
+            transcript: Transcript = worker.recv()
+        except (EOFError, OSError):
+            self._dismiss([worker])
+            return _LOST
+        self._idle.append(worker)
+        return transcript
+
+    def _dismiss(self, workers: list[Connection]) -> None:
+        processes = [self._workers.pop(worker) for worker in workers if worker in self._workers]
+        for worker in workers:
+            worker.close()
+        for process in processes:
             process.wait()
-
-
-def _start_worker(workers: dict[Connection, subprocess.Popen[bytes]]) -> Connection:
-    ours, theirs = Pipe()
-    with theirs:
-        workers[ours] = subprocess.Popen(
-            [sys.executable, "-P", "-m", "harness.terminal.worker", str(theirs.fileno())],
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.DEVNULL,
-            pass_fds=[theirs.fileno()],
-            env={**os.environ, **import_environment()},
-            start_new_session=True,  # Out of Ctrl-C's reach, so that it lives to clean up.
-        )
-    return ours

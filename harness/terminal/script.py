@@ -11,6 +11,7 @@ Pacing: TypeAlias = Literal["auto", "recording"]
 END_OF_FILE = b"\x04"
 LONGEST_LINE = 4095
 """A terminal echoes a longer line whole, and silently cuts it for the program."""
+LARGEST_SCREEN = 128 * 2**20
 
 
 def untypeable(line: bytes) -> str | None:
@@ -26,12 +27,14 @@ def untypeable(line: bytes) -> str | None:
 class Script:
     command: tuple[str, ...]
     lines: tuple[bytes, ...]
-    recording: bytes
+    recording: bytes | None
     """Bounds the output, and guides the typing where the system cannot say when to type."""
     timeout: float
     end: End = "exit"
     env: Mapping[str, str] = field(default_factory=dict)
     pacing: Pacing = "auto"
+    output_limit: int = LARGEST_SCREEN
+    """Past this many bytes the output counts as endless."""
 
     @property
     def keystrokes(self) -> tuple[bytes, ...]:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from harness.terminal.script import Ending
+from harness.text import listed
 from harness.verdict.judge import Result
 
 
@@ -44,7 +45,3 @@ def blame(results: Sequence[Result]) -> Blame | None:
 def behaviour(result: Result) -> object:
     """Equal for two runs that did the same thing."""
     return result.transcript.output, result.problems
-
-
-def listed(names: Sequence[str]) -> str:
-    return " and ".join(filter(None, (", ".join(names[:-1]), names[-1])))

@@ -1,15 +1,15 @@
 """The verdict on one run."""
 
-import signal
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from enum import Enum
 
 from harness.finding import Finding
-from harness.suite.model import Case
+from harness.suite.model import Case, Program
 from harness.terminal.script import Ending, Transcript
 from harness.verdict.checks import CheckError, Checks
 from harness.verdict.divergence import Divergence, first_divergence
+from harness.verdict.endings import ending_problems
+from harness.verdict.redaction import reconcile
 
 
 class Verdict(Enum):
@@ -30,6 +30,8 @@ class Result:
     implementation: str
     verdict: Verdict
     transcript: Transcript
+    expected: bytes
+    """The recording, with this run's own text wherever that is redacted."""
     matches_recording: bool
     """In its bytes and in how it ended, whatever the checks say."""
     divergence: Divergence | None = None
@@ -37,6 +39,8 @@ class Result:
     """Everything that is wrong besides the bytes."""
     findings: tuple[Finding, ...] = ()
     known_reason: str | None = None
+    redactions: tuple[str, ...] = ()
+    """The patterns that excused a difference."""
 
 
 _ABNORMAL = {
@@ -48,24 +52,29 @@ _ABNORMAL = {
 
 
 def judge(
-    case: Case,
-    implementation: str,
-    transcript: Transcript,
-    checks: Checks | None = None,
-    known_reason: str | None = None,
+    program: Program, case: Case, implementation: str, transcript: Transcript, checks: Checks | None
 ) -> Result:
-    problems = tuple(_ending_problems(case, transcript))
+    problems = tuple(ending_problems(case, transcript))
+    expected, redactions = reconcile(case.screen, transcript.output, program.redactions)
     divergence = None
     if transcript.ending is not Ending.NOT_RUN:
-        divergence = first_divergence(
-            case.screen, transcript.output, case.lines, transcript.typed_at
-        )
+        divergence = first_divergence(expected, transcript.output, case.lines, transcript.typed_at)
     matches = not (divergence or problems)
     verdict = Verdict.EQUAL if matches else _ABNORMAL.get(transcript.ending, Verdict.DIVERGED)
-    result = Result(implementation, verdict, transcript, matches, divergence, problems)
+    result = Result(
+        implementation,
+        verdict,
+        transcript,
+        expected,
+        matches,
+        divergence,
+        problems,
+        redactions=redactions,
+    )
 
     if checks and transcript.ending not in _ABNORMAL:
         result = _checked(result, checks, case)
+    known_reason = program.known.get((case.name, implementation))
     # This excuses no crash, no hang, and no check that fails although the recording is matched.
     if known_reason and result.verdict is Verdict.DIVERGED and not matches:
         return replace(result, verdict=Verdict.KNOWN, known_reason=known_reason)
@@ -85,34 +94,3 @@ def _checked(result: Result, checks: Checks, case: Case) -> Result:
     wrong = [f"{f.kind}, line {f.line}: {problem}" for f in findings for problem in f.problems]
     verdict = Verdict.DIVERGED if wrong else result.verdict
     return replace(result, verdict=verdict, problems=(*result.problems, *wrong), findings=findings)
-
-
-def _ending_problems(case: Case, transcript: Transcript) -> Iterator[str]:
-    typed, total = len(transcript.typed_at), len(case.lines)
-    progress = f"{min(typed, total)} of {total} lines typed"
-    match transcript.ending:
-        case Ending.NOT_RUN:
-            yield f"could not be run: {transcript.reason}"
-        case Ending.TIMED_OUT:
-            yield f"timed out after {case.timeout:g} s, with {progress}"
-        case Ending.FLOODED:
-            yield f"endless output: stopped after {len(transcript.output):,} bytes, with {progress}"
-        case Ending.CRASHED:
-            yield f"crashed: killed by {_signal_name(transcript.status)}, with {progress}"
-        case Ending.WAITING if case.end == "eof":
-            yield "asks for more input after end of file"
-        case Ending.WAITING if case.end == "exit":
-            yield f"asks for more input than the session has, with {progress}"
-        case Ending.EXITED:
-            if typed < total:
-                yield f"exited with {total - typed} of {total} lines untyped"
-            elif case.end == "eof" and typed == total:
-                yield "exited without reading to end of file"
-            if case.end == "waiting":
-                yield f"exited with status {transcript.status}, but should be waiting for input"
-            elif transcript.status != case.exit:
-                yield f"exit status: recorded {case.exit}, got {transcript.status}"
-
-
-def _signal_name(number: int | None) -> str:
-    return next((each.name for each in signal.Signals if each == number), f"signal {number}")

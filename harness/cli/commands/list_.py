@@ -1,0 +1,20 @@
+from collections.abc import Sequence
+from pathlib import Path
+
+import click
+
+from harness.cli import options
+from harness.cli.opening import open_suite, selected
+from harness.report.console import print_programs
+from harness.suite.model import SuiteError
+
+
+@click.command("list")
+@options.targets
+@options.suite
+def command(targets: Sequence[str], root: Path | None) -> None:
+    """Show the programs, implementations and cases. Runs nothing."""
+    with selected(open_suite(root), targets) as programs:
+        if not programs:
+            raise SuiteError("nothing is selected: the suite has no programs")
+        print_programs(programs)

@@ -1,0 +1,32 @@
+"""The files that a command is told to write its report to."""
+
+from pathlib import Path
+
+import click
+
+from harness import files
+from harness.suite.bundle import is_bundle
+from harness.suite.model import SuiteError
+
+_SOURCES = (".eml", ".py", ".in", ".screen", ".toml")
+
+
+def vet(file: Path) -> None:
+    """Before the runs, so that a slip such as `--json BUNDLE` costs neither time nor a file."""
+    if file.is_file() and (file.suffix in _SOURCES or is_bundle(file)):
+        kind = "part of a suite" if file.suffix in _SOURCES else "a bundle"
+        raise SuiteError(f"{file}: this is {kind}, and a report will not overwrite it")
+    if not file.parent.is_dir():
+        raise SuiteError(f"{file}: the folder {file.parent} does not exist")
+
+
+def deliver(file: Path, text: str) -> None:
+    """Atomically, unless `file` is a pipe, a device, or `-` for standard output."""
+    if str(file) != "-" and (file.is_file() or not file.exists()):
+        files.write({file: text.encode()})
+        return
+    try:
+        with click.open_file(file, "wb") as stream:
+            stream.write(text.encode())
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(file)) from None

@@ -1,0 +1,27 @@
+"""Words for reports. Whatever came from a suite or a program goes through `visible`."""
+
+from collections.abc import Sequence
+
+
+def visible(text: str | bytes) -> str:
+    """Text that is safe on a terminal and hides nothing."""
+    text = decoded(text) if isinstance(text, bytes) else text
+    return text if text.isprintable() else "".join(map(spelled, text))
+
+
+def decoded(content: bytes) -> str:
+    return content.decode("utf-8", "surrogateescape")
+
+
+def spelled(character: str) -> str:
+    if "\udc80" <= character <= "\udcff":
+        return f"\\x{ord(character) - 0xDC00:02x}"
+    return character if character.isprintable() else ascii(character)[1:-1]
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def listed(names: Sequence[str]) -> str:
+    return " and ".join(filter(None, (", ".join(names[:-1]), names[-1])))
