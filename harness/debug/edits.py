@@ -1,0 +1,149 @@
+"""What "simpler" means for typed lines, and the edits that may get there."""
+
+import re
+import string
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import combinations
+from typing import TypeAlias
+
+from harness.text import decoded
+
+Lines: TypeAlias = tuple[bytes, ...]
+Edit: TypeAlias = Callable[[Lines], Iterator[Lines]]
+
+_PLAIN = (string.digits + string.ascii_letters + " " + string.punctuation).encode()
+_RANKS = bytes.maketrans(_PLAIN + bytes(range(256)).translate(None, _PLAIN), bytes(range(256)))
+_SHORT_WINDOW = 4
+_EARLY = 16
+_NUMBER = re.compile(r"[0-9]{1,18}")
+
+
+def complexity(lines: Lines) -> tuple[int, int, list[tuple[int, bytes]]]:
+    """Fewer lines; then fewer bytes; then, from the first line on, shorter and plainer ones.
+
+    Digits are plainest, then small letters, capitals, the space, punctuation and all other bytes.
+    """
+    return len(lines), sum(map(len, lines)), [_line_complexity(line) for line in lines]
+
+
+def _line_complexity(line: bytes) -> tuple[int, bytes]:
+    return len(line), line.translate(_RANKS)
+
+
+def _halvings(size: int) -> Iterator[int]:
+    while size := size // 2:
+        yield size
+
+
+def _keep_ends(lines: Lines) -> Iterator[Lines]:
+    """The last few lines, after none or a few of the first: those often choose what follows."""
+    for total in range(min(len(lines), _SHORT_WINDOW + 2)):
+        for head in range(max(total, 1)):
+            yield lines[:head] + lines[len(lines) - total + head :]
+
+
+def _take_shortcut(hints: Lines, lines: Lines) -> Iterator[Lines]:
+    """From early on straight to the last line, by way of a hint, such as a key that ends a game."""
+    shortcut = tuple(line for hint in hints for line in (hint, *lines[-1:]))
+    for head in range(min(len(lines) - 2, _EARLY) if hints else 0):
+        yield lines[:head] + shortcut
+
+
+def _drop_start(lines: Lines) -> Iterator[Lines]:
+    """Up to the first use of each line, since a new word is where a new part tends to begin."""
+    for start in sorted({lines.index(line) for line in lines} - {0}, reverse=True)[:_EARLY]:
+        yield lines[start:]
+
+
+def _drop_window(size: int, step: int, lines: Lines) -> Iterator[Lines]:
+    for start in range(0, len(lines) - size + 1, step):
+        yield lines[:start] + lines[start + size :]
+
+
+def _drop_pair(lines: Lines) -> Iterator[Lines]:
+    for first, second in combinations(range(len(lines)), 2):
+        yield lines[:first] + lines[first + 1 : second] + lines[second + 1 :]
+
+
+def _respell(line: bytes, lines: Lines, *, place: int | None = None) -> Iterator[Lines]:
+    """Wherever it is typed, unless `place` is given: a name may have to match itself."""
+    for simpler in _simpler_lines(line):
+        yield tuple(
+            simpler if each == line and place in (None, index) else each
+            for index, each in enumerate(lines)
+        )
+
+
+def _respell_all(place: int, lines: Lines) -> Iterator[Lines]:
+    if place < len(lines) and lines.index(lines[place]) == place:
+        yield from _respell(lines[place], lines)
+
+
+def _respell_one(place: int, lines: Lines) -> Iterator[Lines]:
+    if place < len(lines):
+        yield from _respell(lines[place], lines, place=place)
+
+
+def _borrow(lines: Lines) -> Iterator[Lines]:
+    """Another of the lines, even a less simple one, after which the thing may show sooner."""
+    for place in range(len(lines)):
+        for other in sorted(set(lines) - {lines[place]}, key=_line_complexity):
+            yield (*lines[:place], other, *lines[place + 1 :])
+
+
+def _swap(lines: Lines) -> Iterator[Lines]:
+    for place in range(len(lines) - 1):
+        yield (*lines[:place], lines[place + 1], lines[place], *lines[place + 2 :])
+
+
+def _simpler_lines(line: bytes) -> Iterator[bytes]:
+    for text in _variants(decoded(line)):
+        variant = text.encode("utf-8", "surrogateescape")
+        if _line_complexity(variant) < _line_complexity(line):
+            yield variant
+
+
+def _variants(text: str) -> Iterator[str]:
+    """By characters, so that UTF-8 stays UTF-8."""
+    yield from ("a", "b", "") if text.isalpha() else ("", "0", "1", "a", "b")
+    for size in _halvings(len(text)):
+        for start in range(0, len(text), size):
+            yield text[:start] + text[start + size :]
+    yield from (re.sub("[1-9]", "0", text), re.sub("[A-Za-z]", "a", text), text.lower())
+    for match in _NUMBER.finditer(text):
+        number = int(match[0])
+        round_number = 10 ** (len(match[0]) - 1)
+        steps = (number - step for step in _halvings(number))
+        for smaller in (*range(10), round_number, *steps):
+            yield f"{text[: match.start()]}{smaller}{text[match.end() :]}"
+    for place, character in enumerate(text):
+        for plainer in ("a", "b", character.lower()) if character.isalpha() else ("0", "a"):
+            yield text[:place] + plainer + text[place + 1 :]
+    for place in range(len(text) - 1):
+        yield text[:place] + text[place + 1] + text[place] + text[place + 2 :]
+
+
+def _deletions(hints: Lines, lines: Lines) -> Iterator[Edit]:
+    yield from (_keep_ends, _drop_start, partial(_take_shortcut, hints))
+    for size in _halvings(len(lines)):
+        if size > _SHORT_WINDOW:
+            yield partial(_drop_window, size, size // 2)
+    for size in range(_SHORT_WINDOW, 0, -1):
+        yield partial(_drop_window, size, 1)
+
+
+def _respellings(lines: Lines) -> Iterator[Edit]:
+    return (partial(_respell_all, place) for place in range(len(lines)))
+
+
+def _long_shots(lines: Lines) -> Iterator[Edit]:
+    for size in range(len(lines) - 1, _SHORT_WINDOW, -1):
+        yield partial(_drop_window, size, 1)
+    yield from (_drop_pair, _swap, _borrow)
+    yield from (partial(_respell_one, place) for place in range(len(lines)))
+
+
+def stages(hints: Lines) -> list[Callable[[Lines], Iterator[Edit]]]:
+    """From the cheap and likely edits to those whose number grows with the square of the lines."""
+    return [partial(_deletions, hints), _respellings, _long_shots]
