@@ -1,0 +1,27 @@
+"""The console, as every command sees it."""
+
+import os
+from collections.abc import Iterable
+
+from rich.console import Console
+from rich.text import Text
+
+
+def console(*, stderr: bool = False) -> Console:
+    """Under `NO_COLOR`, or away from a terminal, it writes no escape sequence for any style."""
+    is_plain = bool(os.environ.get("NO_COLOR"))
+    return Console(stderr=stderr, soft_wrap=True, color_system=None if is_plain else "auto")
+
+
+def print_lines(lines: Iterable[Text]) -> None:
+    out = console()
+    for line in lines:
+        if out.color_system:
+            out.print(line)
+        else:
+            print(line.plain)  # Many times faster, which shows in a suite of thousands.
+    out.file.flush()
+
+
+def plain(lines: Iterable[Text]) -> str:
+    return "\n".join(line.plain for line in lines)
