@@ -1,5 +1,5 @@
-"""The conformance harness. Its interface is `eml-harness`, and `Finding` for `checks.py` files."""
+"""The conformance harness. Its interface is `eml-harness`, and what `checks.py` files yield."""
 
-from harness.finding import Finding
+from harness.finding import Field, Finding
 
-__all__ = ["Finding"]
+__all__ = ["Field", "Finding"]

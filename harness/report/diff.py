@@ -1,7 +1,7 @@
 """A diff in which every differing character is marked, and none is invisible."""
 
 import difflib
-import re
+import io
 import unicodedata
 from collections.abc import Container, Iterator
 from itertools import islice, zip_longest
@@ -22,16 +22,43 @@ _STYLES = {"-": "red", "+": "green", " ": "dim"}
 def diff(expected: bytes, actual: bytes, first_line: int) -> Iterator[Text]:
     """The differences from `first_line` on, which is the first that has any."""
     start = max(first_line - 1 - _CONTEXT, 0)
-    old, new = _lines(expected)[start:], _lines(actual)[start:]
-    shown = _hunks(old[:_LINES_COMPARED], new[:_LINES_COMPARED], start + 1)
+    (old, old_rest), (new, new_rest) = _window(expected, start), _window(actual, start)
+    shown = _hunks(old, new, start + 1)
     for entry in islice(shown, _LINES_SHOWN):
         yield from entry
-    if next(shown, None) or old[_LINES_COMPARED:] != new[_LINES_COMPARED:]:
+    if next(shown, None) or old_rest != new_rest:
         yield Text("  ... and further differences", "dim")
 
 
-def _lines(content: bytes) -> list[str]:
-    return re.findall(r"[^\n]*\n|[^\n]+", decoded(content))
+def marks(old: str, new: str, width: int) -> tuple[int, set[int], set[int]]:
+    """Where a view of `width` characters should start, and the characters that differ in each."""
+    start = common_length(old, new)
+    view = slice(start, start + width)
+    matcher = difflib.SequenceMatcher(None, old[view], new[view], autojunk=False)
+    changes = [change for change in matcher.get_opcodes() if change[0] != "equal"]
+    removed = {start + i for _, first, last, _, _ in changes for i in range(first, last)}
+    added = {start + i for _, _, _, first, last in changes for i in range(first, last)}
+    return start - width // 2 if start >= width - _CONTEXT else 0, removed, added
+
+
+def glyphs(
+    line: str, view: slice, marked: Container[int], *, with_padding: bool
+) -> Iterator[tuple[int, str]]:
+    """Each character in view, by its index, as it is shown. A newline is shown only if marked."""
+    content_ends = len(line.rstrip(" \r\n"))
+    for index, character in enumerate(line[view], start=view.start):
+        if character == " " and with_padding and index >= content_ends:
+            yield index, "·"
+        elif index in marked and unicodedata.combining(character):
+            yield index, ascii(character)[1:-1]
+        elif character != "\n" or index in marked:
+            yield index, spelled(character)
+
+
+def _window(content: bytes, start: int) -> tuple[list[str], bytes]:
+    """The lines for difflib, whose time can grow with their cube, and all that follows them."""
+    stream = io.BytesIO(content)
+    return list(map(decoded, islice(stream, start, start + _LINES_COMPARED))), stream.read()
 
 
 def _hunks(old: list[str], new: list[str], first_number: int) -> Iterator[list[Text]]:
@@ -57,12 +84,7 @@ def _hunks(old: list[str], new: list[str], first_number: int) -> Iterator[list[T
 
 
 def _pair(old_number: int, old: str, new_number: int, new: str) -> list[Text]:
-    start = common_length(old, new)
-    matcher = difflib.SequenceMatcher(None, old[start:][:_WIDTH], new[start:][:_WIDTH], False)
-    changes = [change for change in matcher.get_opcodes() if change[0] != "equal"]
-    removed = {start + i for _, first, last, _, _ in changes for i in range(first, last)}
-    added = {start + i for _, _, _, first, last in changes for i in range(first, last)}
-    left = start - _WIDTH // 2 if start >= _WIDTH - _CONTEXT else 0
+    left, removed, added = marks(old, new, _WIDTH)
     return _line("-", old_number, old, removed, left) + _line("+", new_number, new, added, left)
 
 
@@ -72,16 +94,8 @@ def _line(
     """A line from character `left` on, then its marks, and a note if it has no newline."""
     text = Text(f"{sign} {number:>4} | {'...' if left else ''}", _STYLES[sign])
     carets = " " * len(text)
-    content_ends = len(line.rstrip(" \r\n"))
-    for index, character in enumerate(line[left : left + _WIDTH], start=left):
+    for index, shown in glyphs(line, slice(left, left + _WIDTH), marked, with_padding=sign != " "):
         is_marked = index in marked
-        if character == "\n" and not is_marked:
-            continue
-        shown = spelled(character)
-        if character == " " and (index >= content_ends and sign != " "):
-            shown = "·"
-        elif is_marked and unicodedata.combining(character):
-            shown = ascii(character)[1:-1]
         text.append(shown, "reverse" if is_marked else "")
         carets += ("^" if is_marked else " ") * cell_len(shown)
     if len(line.removesuffix("\n")) > left + _WIDTH:

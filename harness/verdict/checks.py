@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness.finding import Finding
+from harness.finding import Field, Finding
 from harness.suite.model import SuiteError
 
 
@@ -41,7 +41,15 @@ def _vetted(finding: object) -> Finding:
     if not isinstance(finding, Finding):
         raise TypeError(f"check() must yield harness.Finding, not {finding!r:.60}")
     problems = [finding.problems] if isinstance(finding.problems, str) else finding.problems
-    return Finding(str(finding.kind), int(finding.line), tuple(map(str, problems)))
+    fields = tuple(map(_vetted_field, finding.fields))
+    return Finding(str(finding.kind), int(finding.line), tuple(map(str, problems)), fields)
+
+
+def _vetted_field(field: object) -> Field:
+    if not isinstance(field, Field):
+        raise TypeError(f"a finding's fields must be harness.Field, not {field!r:.60}")
+    values = (field.recorded, field.got, field.computed)
+    return Field(str(field.name), *(None if each is None else str(each) for each in values))
 
 
 def _describe(error: BaseException, file: Path) -> str:

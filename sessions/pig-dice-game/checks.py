@@ -11,7 +11,7 @@ from fractions import Fraction
 from itertools import takewhile, zip_longest
 from typing import NamedTuple
 
-from harness import Finding
+from harness import Field, Finding
 
 FACES = range(1, 7)
 
@@ -39,15 +39,29 @@ class Tally(NamedTuple):
 def check(transcript: bytes, recording: bytes) -> Iterator[Finding]:
     for shown, recorded in zip_longest(tallies(transcript), tallies(recording)):
         if shown is None:
-            yield Finding("tallies", recorded.line, ["the recording has a tally here; got none"])
+            problems = ["the recording has a tally here; got none"]
+            yield Finding("tallies", recorded.line, problems, table(recorded.fields, {}, {}))
             continue
         problems = [f"not a line of a tally: {line!r}" for line in shown.unreadable]
         if recorded is None:
             problems.append("the recording has no such tally")
         else:
             problems += differences("recorded", recorded.fields, shown.fields)
-        problems += differences("the rolls shown make", recount(shown.rolled), shown.fields)
-        yield Finding("tallies", shown.line, problems)
+        recounted = recount(shown.rolled)
+        problems += differences("the rolls shown make", recounted, shown.fields)
+        fields = table(recorded.fields if recorded else {}, shown.fields, recounted)
+        yield Finding("tallies", shown.line, problems, fields)
+
+
+def table(recorded: Fields, shown: Fields, recounted: Fields) -> list[Field]:
+    """A bar gets a row only if it says something other than the count beside it."""
+    sources = (recorded, shown, recounted)
+    rows = {name: [each.get(name) for each in sources] for name in recorded | shown | recounted}
+    return [
+        Field(name, *values)
+        for name, values in rows.items()
+        if not (name.startswith("bar of ") and values == rows[name.removeprefix("bar of ")])
+    ]
 
 
 def differences(source: str, expected: Fields, actual: Fields) -> Iterator[str]:

@@ -1,5 +1,6 @@
 import pytest
 
+from harness import Field
 from harness.verdict.checks import Checks
 from tests.scaffolding import ROOT
 
@@ -39,6 +40,17 @@ def test_a_missing_and_an_extra_tally():
     short = BASIC.partition(b"choice> 5")[0]
     assert problems(short, BASIC) == ["the recording has a tally here; got none"]
     assert problems(BASIC, short) == ["the recording has no such tally"]
+
+
+def test_a_tally_is_a_table_in_which_only_a_wrong_bar_has_a_row():
+    [finding] = check(
+        BASIC.replace(b"3:  9  #", b"3: 10  ##").replace(b"6:  8  #", b"6:  8  "), BASIC
+    )
+    assert len(finding.fields) == 11
+    assert [field for field in finding.fields if field.got != field.recorded] == [
+        Field("face 3", recorded="9", got="10", computed="9"),
+        Field("bar of face 6", recorded="8", got="7", computed="8"),
+    ]
 
 
 def test_typed_text_is_not_counted_as_a_roll():
