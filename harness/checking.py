@@ -1,9 +1,10 @@
 """A check from end to end: programs to runs, runs to transcripts, transcripts to verdicts."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
+from typing import TypeAlias
 
 from harness.playing import script_for
 from harness.suite.model import Case, Program
@@ -13,6 +14,12 @@ from harness.verdict.checks import Checks
 from harness.verdict.expansion import ExpansionResult, compare_expansion
 from harness.verdict.judge import Result, judge
 
+RunKey: TypeAlias = tuple[str, str]
+
+
+def run_key(program: Program, case: Case, implementation: str) -> RunKey:
+    return program.target(case), implementation
+
 
 @dataclass(frozen=True)
 class Row:
@@ -21,6 +28,14 @@ class Row:
     program: Program
     case: Case
     results: tuple[Result, ...]
+
+    @property
+    def label(self) -> str:
+        return f"{self.program.name}/{self.case.name}"
+
+    @property
+    def by_run(self) -> dict[RunKey, Result]:
+        return {run_key(self.program, self.case, r.implementation): r for r in self.results}
 
 
 @dataclass(frozen=True)
@@ -53,20 +68,35 @@ def check(
     jobs: int,
     pacing: Pacing = "auto",
     on_result: Callable[[Result], None] = lambda result: None,
+    standing: Mapping[RunKey, Result] | None = None,
 ) -> Report:
     """Runs every implementation through every case. Timing has no say in the report's order."""
+    with Pool(jobs) as pool:
+        return check_on(pool, programs, pacing, on_result, standing)
+
+
+def check_on(
+    pool: Pool,
+    programs: Sequence[Program],
+    pacing: Pacing = "auto",
+    on_result: Callable[[Result], None] = lambda result: None,
+    standing: Mapping[RunKey, Result] | None = None,
+) -> Report:
+    """The results in `standing` are taken as they are, and their runs not repeated."""
     hooks = {program.checks: Checks.load(program.checks) for program in programs if program.checks}
     runs = [(p, case, each) for p in programs for case in p.cases for each in p.implementations]
-    results = {}
-    scripts = [script_for(case, each, pacing) for _, case, each in runs]
-    with Pool(jobs) as pool, closing(pool.as_they_finish(scripts)) as done:
-        for index, transcript in done:
-            program, case, implementation = runs[index]
+    results = [(standing or {}).get(run_key(p, case, each.name)) for p, case, each in runs]
+    due = [index for index, result in enumerate(results) if result is None]
+    scripts = [script_for(*runs[index][1:], pacing) for index in due]
+    with closing(pool.as_they_finish(scripts)) as done:
+        for number, transcript in done:
+            program, case, implementation = runs[due[number]]
             checks = hooks[program.checks] if program.checks else None
-            results[index] = judge(program, case, implementation.name, transcript, checks)
-            on_result(results[index])
+            result = judge(program, case, implementation.name, transcript, checks)
+            results[due[number]] = result
+            on_result(result)
 
-    in_order = (results[index] for index in range(len(runs)))
+    in_order = filter(None, results)
     rows = [
         Row(program, case, tuple(next(in_order) for _ in program.implementations))
         for program in programs

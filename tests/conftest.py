@@ -8,7 +8,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import eml_interp
-from tests.scaffolding import ROOT, Ran, Suite
+from tests.scaffolding import ROOT, Ran, Suite, greeter
 
 settings.register_profile(
     "seeded",
@@ -80,3 +80,15 @@ def interp(tmp_path):
 @pytest.fixture
 def suite(tmp_path):
     return Suite(tmp_path / "a suite")
+
+
+@pytest.fixture
+def greet(suite):
+    return greeter(suite)
+
+
+@pytest.fixture(autouse=True)
+def _not_the_hosts_pipeline(monkeypatch):
+    """Or the faults that tests plant would be annotated, and their reports coloured."""
+    for name in ("GITHUB_ACTIONS", "GITHUB_WORKSPACE", "FORCE_COLOR", "NO_COLOR"):
+        monkeypatch.delenv(name, raising=False)

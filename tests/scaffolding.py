@@ -2,14 +2,17 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
 import time
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+import pexpect
 import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -40,8 +43,9 @@ class Checked:
         return found
 
 
-def harness(*words, cwd=ROOT):
-    done = subprocess.run([*HARNESS, *map(str, words)], cwd=cwd, capture_output=True, timeout=500)
+def harness(*words, cwd=ROOT, typed=b"", env=None):
+    command, env = [*HARNESS, *map(str, words)], {**os.environ, **(env or {})}
+    done = subprocess.run(command, cwd=cwd, input=typed, env=env, capture_output=True, timeout=500)
     assert b"Traceback" not in done.stderr
     return Ran(done.returncode, done.stdout.decode(), done.stderr.decode())
 
@@ -72,6 +76,36 @@ class Suite:
 
     def check(self, *words):
         return check("--suite", self.root, *words)
+
+    def run(self, command, *words, **options):
+        return harness(command, "--suite", self.root, *words, **options)
+
+    def read(self, name):
+        return (self.root / name).read_bytes()
+
+    def files(self):
+        found = filter(Path.is_file, self.root.rglob("*"))
+        return {str(file.relative_to(self.root)): file.read_bytes() for file in found}
+
+    @contextmanager
+    def at_a_terminal(self, command, *words, env=None):
+        words = [*HARNESS[1:], command, "--suite", str(self.root), *words]
+        env = {**os.environ, "TERM": "xterm", **(env or {})}
+        with pexpect.spawn(HARNESS[0], words, cwd=ROOT, env=env, timeout=120) as child:
+            child.delaybeforesend = None
+            yield child
+
+
+def status_of(child):
+    child.expect(pexpect.EOF)
+    assert b"Traceback" not in child.before
+    return child.wait()
+
+
+def needs(tool):
+    """Skips by the tool's name, except where all tools are required."""
+    is_missing = not shutil.which(tool) and not os.environ.get("EML_TOOLS_REQUIRED")
+    return pytest.mark.skipif(is_missing, reason=f"{tool} is not installed")
 
 
 def greeter(suite):

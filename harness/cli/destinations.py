@@ -11,22 +11,23 @@ from harness.suite.model import SuiteError
 _SOURCES = (".eml", ".py", ".in", ".screen", ".toml")
 
 
-def vet(file: Path) -> None:
+def vet(file: Path, *, may_be_bundle: bool = False) -> None:
     """Before the runs, so that a slip such as `--json BUNDLE` costs neither time nor a file."""
-    if file.is_file() and (file.suffix in _SOURCES or is_bundle(file)):
+    if file.is_file() and (file.suffix in _SOURCES or (not may_be_bundle and is_bundle(file))):
         kind = "part of a suite" if file.suffix in _SOURCES else "a bundle"
-        raise SuiteError(f"{file}: this is {kind}, and a report will not overwrite it")
+        raise SuiteError(f"{file}: this is {kind}, and will not be overwritten")
     if not file.parent.is_dir():
         raise SuiteError(f"{file}: the folder {file.parent} does not exist")
 
 
 def deliver(file: Path, text: str) -> None:
     """Atomically, unless `file` is a pipe, a device, or `-` for standard output."""
+    content = text.encode(errors="backslashreplace")
     if str(file) != "-" and (file.is_file() or not file.exists()):
-        files.write({file: text.encode()})
+        files.write({file: content})
         return
     try:
         with click.open_file(file, "wb") as stream:
-            stream.write(text.encode())
+            stream.write(content)
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(file)) from None

@@ -14,17 +14,21 @@ from harness.suite.selection import select
 
 
 def open_suite(root: Path | None, *, to_write: bool = False) -> Suite:
+    return Suite.open(suite_root(root, to_write=to_write))
+
+
+def suite_root(root: Path | None, *, to_write: bool = False) -> Path:
     """Only a command that writes nothing falls back on the suite shipped in the package."""
     if root:
-        return Suite.open(root)
+        return root
     if found := nearest_suite(Path.cwd()):
-        return Suite.open(Path(os.path.relpath(found)))
+        return Path(os.path.relpath(found))
     if to_write:
         raise SuiteError(
             "no suite at or above this folder; name one with --suite, or make one with `init`"
         )
     say("no suite at or above this folder; using the suite shipped in the package")
-    return Suite.open(shipped_suite())
+    return shipped_suite()
 
 
 @contextmanager

@@ -1,7 +1,9 @@
 """The options that several commands take."""
 
+import math
 import os
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import click
@@ -9,6 +11,14 @@ import click
 
 def _cores() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+def seconds(text: str) -> float:
+    """A type for options. click's `FloatRange` lets `nan` through."""
+    with suppress(ValueError):
+        if 0 < float(text) < math.inf:
+            return float(text)
+    raise click.BadParameter(f"expected a positive number of seconds, not {text!r}")
 
 
 FILE_TO_WRITE = click.Path(dir_okay=False, readable=False, path_type=Path)

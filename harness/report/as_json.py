@@ -6,7 +6,7 @@ from typing import Any
 
 from harness.checking import Report, Row
 from harness.suite.model import Program
-from harness.verdict.blame import blame
+from harness.verdict.blame import Blame, blame
 from harness.verdict.divergence import Divergence
 from harness.verdict.expansion import ExpansionResult
 from harness.verdict.judge import Result
@@ -27,10 +27,10 @@ def as_json(report: Report) -> str:
 
 def _results(row: Row) -> list[dict[str, Any]]:
     odd = blame(row.results)
-    return [_result(row, result, odd.odd_ones if odd else ()) for result in row.results]
+    return [_result(row, result, odd) for result in row.results]
 
 
-def _result(row: Row, result: Result, odd_ones: tuple[str, ...]) -> dict[str, Any]:
+def _result(row: Row, result: Result, odd: Blame | None) -> dict[str, Any]:
     transcript = result.transcript
     return {
         "program": row.program.name,
@@ -42,9 +42,11 @@ def _result(row: Row, result: Result, odd_ones: tuple[str, ...]) -> dict[str, An
         "status": transcript.status,
         "divergence": _divergence(result.divergence),
         "problems": result.problems,
-        "odd_ones_out": odd_ones,
+        "odd_ones_out": odd.odd_ones if odd else (),
+        "explanation": odd and odd.explanation,
         "findings": [asdict(finding) for finding in result.findings],
         "known_reason": result.known_reason,
+        "redactions": result.redactions,
         "pacing": transcript.pacing,
         "seconds": round(transcript.seconds, 3),
     }

@@ -1,18 +1,28 @@
 """A bundle: the JSON form in which the EML project publishes a program."""
 
-import re
-from dataclasses import replace
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from harness.suite import commands
-from harness.suite.cases import typed_lines
+from harness.suite.cases import with_settings
 from harness.suite.documents import Table
 from harness.suite.folder import Suite
 from harness.suite.model import Case, Module, Program, SuiteError
+from harness.suite.names import unusable
+from harness.suite.typed import typed_lines
 
-# Names from a bundle become paths, so none may lead out of its folder.
-_PLAIN_NAME = re.compile(r"[^./\\\x00-\x1f][^/\\\x00-\x1f]{0,99}")
 _SIGNS = {"slug", "modules"}
+
+
+@dataclass(frozen=True)
+class Bundle:
+    document: Table
+    slug: str
+    entry: str
+    modules: tuple[Module, ...]
+    cases: tuple[Case, ...]
+    has_python: bool
 
 
 def is_bundle(file: Path) -> bool:
@@ -22,70 +32,75 @@ def is_bundle(file: Path) -> bool:
         return False
 
 
+def read_bundle(file: Path) -> Bundle:
+    """Every name in it is vetted, and so safe to make a path of."""
+    document = Table.read(file, "JSON")
+    if not document.fields.keys() & _SIGNS:
+        raise SuiteError(f"{file}: not an EML bundle; it has no 'slug' and no 'modules'")
+    slug, entry = _plain_name(document, "slug"), document.get("entry", str, "main.eml")
+    has_python = any("python" in table.fields for table in document.tables("modules"))
+    modules = tuple(_module(*each, has_python) for each in _named(document, "module"))
+    if entry not in [module.name for module in modules]:
+        raise document.error("entry", f"the bundle has no module '{entry}'")
+    cases = tuple(_case(*each) for each in _named(document, "session"))
+    return Bundle(document, slug, entry, modules, cases, has_python)
+
+
 def unpack(file: Path, suite: Suite, scratch: Path) -> Program:
     """The bundle as a program, joined with what `suite` has under its slug.
 
     Its modules are written to the empty folder `scratch`, which must outlive the runs.
     """
-    bundle = Table.read(file, "JSON")
-    if not bundle.fields.keys() & _SIGNS:
-        raise SuiteError(f"{file}: not an EML bundle; it has no 'slug' and no 'modules'")
-    slug, entry = _plain_name(bundle, "slug"), bundle.get("entry", str, "main.eml")
-    has_python = any("python" in table.fields for table in bundle.tables("modules"))
-    modules = _modules(bundle, has_python)
-    if entry not in [module.name for module in modules]:
-        raise bundle.error("entry", f"the bundle has no module '{entry}'")
-
+    bundle = read_bundle(file)
     for folder in ("eml", "python"):
         (scratch / folder).mkdir()
-    for module in modules:
+    for module in bundle.modules:
         (scratch / "eml" / module.name).write_bytes(module.eml.encode())
         (scratch / "python" / module.name).with_suffix(".py").write_bytes(module.python.encode())
-    implementations = [*commands.engines(scratch / "eml" / entry), *suite.reference(slug)]
-    if has_python:
-        script = (scratch / "python" / entry).with_suffix(".py")
+    engines = commands.engines(scratch / "eml" / bundle.entry)
+    implementations = [*engines, *suite.reference(bundle.slug)]
+    if bundle.has_python:
+        script = (scratch / "python" / bundle.entry).with_suffix(".py")
         implementations.append(commands.python_script("published", script))
-    cases = _joined(_sessions(bundle), suite.cases(slug))
-    program = suite.assemble(slug, implementations, cases)
-    return replace(program, bundle=file, published=modules if has_python else ())
+    cases = _joined(bundle.cases, suite.cases(bundle.slug))
+    program = suite.assemble(bundle.slug, implementations, cases)
+    return replace(program, bundle=file, published=bundle.modules if bundle.has_python else ())
 
 
 def _plain_name(table: Table, key: str) -> str:
     name = table.get(key, str)
-    if not _PLAIN_NAME.fullmatch(name):
-        raise table.error(key, f"{name!r} is not a plain file name")
+    if reason := unusable(name):
+        raise table.error(key, f"{name!r:.120} {reason}")
     return name
 
 
-def _modules(bundle: Table, has_python: bool) -> tuple[Module, ...]:
-    modules = {}
-    for table in bundle.tables("modules"):
-        name = _plain_name(table, "name")
-        if not name.endswith(".eml"):
-            raise table.error("name", f"'{name}' does not end in .eml")
-        if name in modules:
-            raise table.error("name", f"there is already a module '{name}'")
-        eml = table.get("eml", str)
-        modules[name] = Module(name, eml, table.get("python", str) if has_python else "")
-    return tuple(modules.values())
+def _named(document: Table, kind: str) -> Iterator[tuple[str, Table]]:
+    seen = set()
+    for table in document.tables(f"{kind}s"):
+        if (name := _plain_name(table, "name")) in seen:
+            raise table.error("name", f"there is already a {kind} '{name}'")
+        seen.add(name)
+        yield name, table
 
 
-def _sessions(bundle: Table) -> dict[str, Case]:
-    cases = {}
-    for table in bundle.tables("sessions"):
-        name, place = _plain_name(table, "name"), f"{table.file}: {table.place}"
-        if name in cases:
-            raise table.error("name", f"there is already a session '{name}'")
-        lines = typed_lines(table.get("input", str).encode(), f"{place}input")
-        cases[name] = Case(name, lines, table.get("screen", str).encode(), f"{place}screen")
-    return cases
+def _module(name: str, table: Table, has_python: bool) -> Module:
+    if not name.endswith(".eml"):
+        raise table.error("name", f"'{name}' does not end in .eml")
+    return Module(name, table.get("eml", str), table.get("python", str) if has_python else "")
 
 
-def _joined(published: dict[str, Case], own: tuple[Case, ...]) -> tuple[Case, ...]:
+def _case(name: str, table: Table) -> Case:
+    place = f"{table.file}: {table.place}"
+    typed, screen = table.get("input", str).encode(), table.get("screen", str).encode()
+    case = Case(name, typed_lines(typed, f"{place}input", screen), screen, f"{place}screen")
+    return with_settings(case, table.table("settings"))
+
+
+def _joined(published: tuple[Case, ...], own: tuple[Case, ...]) -> tuple[Case, ...]:
     """A case that both have runs once. If they disagree about it, both versions run."""
-    cases = list(published.values())
+    cases, by_name = list(published), {case.name: case for case in published}
     for case in own:
-        twin = published.get(case.name)
+        twin = by_name.get(case.name)
         if twin is None:
             cases.append(case)
         elif replace(twin, origin=case.origin) != case:

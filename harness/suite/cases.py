@@ -2,13 +2,15 @@
 
 import math
 import os
+import shlex
 from dataclasses import replace
 from pathlib import Path
 from typing import cast, get_args
 
 from harness.suite.documents import Table, read_bytes
 from harness.suite.model import DEFAULT_TIMEOUT, Case, SuiteError
-from harness.terminal.script import End, untypeable
+from harness.suite.typed import typed_lines
+from harness.terminal.script import End
 
 SUFFIXES = (".in", ".screen", ".toml")
 
@@ -38,27 +40,26 @@ def read_cases(folder: Path) -> tuple[Case, ...]:
     return tuple(cases)
 
 
-def typed_lines(content: bytes, origin: str) -> tuple[bytes, ...]:
-    """Only `\\n` ends a line. A last line without one is entered all the same."""
-    lines = content.removesuffix(b"\n").split(b"\n") if content else []
-    for number, line in enumerate(lines, start=1):
-        if reason := untypeable(line):
-            raise SuiteError(f"{origin}:{number}: {reason}")
-    return tuple(lines)
+def read_draft(folder: Path, name: str, screen: bytes = b"") -> Case:
+    """As much of a case as its `.in` and `.toml` say, if it has them."""
+    typed, origin, settings = (folder / f"{name}{suffix}" for suffix in SUFFIXES)
+    lines = typed_lines(read_bytes(typed), str(typed), screen) if typed.exists() else ()
+    case = Case(name, lines, screen, str(origin))
+    return with_settings(case, Table.read(settings, "TOML")) if os.path.lexists(settings) else case
 
 
 def _read_case(folder: Path, name: str) -> Case:
-    typed, screen, settings = (folder / f"{name}{suffix}" for suffix in SUFFIXES)
-    for file, purpose in ((typed, "typed lines (it may be empty)"), (screen, "recorded screen")):
-        if not file.exists():
-            raise SuiteError(f"{file}: missing; case '{name}' needs this file for its {purpose}")
-    case = Case(name, typed_lines(read_bytes(typed), str(typed)), read_bytes(screen), str(screen))
-    if not os.path.lexists(settings):
-        return case
-    return _with_settings(case, Table.read(settings, "TOML"))
+    typed, screen, _ = (folder / f"{name}{suffix}" for suffix in SUFFIXES)
+    if not typed.exists():
+        cause = f"case '{name}' needs this file for its typed lines (it may be empty)"
+        raise SuiteError(f"{typed}: missing; {cause}")
+    if not screen.exists():
+        record = shlex.join(["record", f"{folder.name}/{name}", "--input", str(typed)])
+        raise SuiteError(f"{screen}: missing; `eml-harness {record}` makes it")
+    return read_draft(folder, name, read_bytes(screen))
 
 
-def _with_settings(case: Case, settings: Table) -> Case:
+def with_settings(case: Case, settings: Table) -> Case:
     settings.require_version()
     settings.allow_only("version", "args", "env", "exit", "timeout", "end")
     status = settings.get("exit", int, 0)

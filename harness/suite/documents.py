@@ -2,13 +2,19 @@
 
 import difflib
 import json
+import re
+import stat
 import tomllib
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
+from harness.suite.encodings import as_utf8
 from harness.suite.model import SuiteError
+from harness.terminal.script import LARGEST_SCREEN
+
+LARGEST_FILE = LARGEST_SCREEN
 
 _VERSION = 1
 _Value = TypeVar("_Value")
@@ -23,9 +29,22 @@ _KINDS = {
 
 def read_bytes(path: Path) -> bytes:
     try:
+        status = path.stat()
+        if status.st_size > LARGEST_FILE:
+            raise SuiteError(f"{path}: larger than the limit of {LARGEST_FILE >> 20} MiB")
+        if not (stat.S_ISREG(status.st_mode) or stat.S_ISDIR(status.st_mode)):
+            raise SuiteError(f"{path}: a pipe or a device, not a file")
         return path.read_bytes()
     except OSError as error:
         raise SuiteError(f"{path}: {error.strerror}") from None
+
+
+def text_of(content: bytes, file: Path) -> str:
+    try:
+        return content.decode()
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise SuiteError(f"{file}:{line}: not UTF-8; save the file as UTF-8") from None
 
 
 def suggestion(name: str, choices: Collection[str]) -> str:
@@ -44,13 +63,9 @@ class Table:
 
     @classmethod
     def read(cls, file: Path, syntax: str) -> "Table":
-        content = read_bytes(file)
+        text = text_of(as_utf8(read_bytes(file)), file)
         try:
-            text = content.decode("utf-8-sig")
             fields = tomllib.loads(text) if syntax == "TOML" else json.loads(text)
-        except UnicodeDecodeError as error:
-            line = content.count(b"\n", 0, error.start) + 1
-            raise SuiteError(f"{file}:{line}: not UTF-8; save the file as UTF-8") from None
         except (ValueError, RecursionError) as error:
             raise SuiteError(f"{file}: not valid {syntax}: {error}") from None
         if not isinstance(fields, dict):
@@ -107,7 +122,7 @@ class Table:
             value = float(value)
         if type(value) is not kind:
             raise self.error(place, f"expected {_KINDS[kind]}, not {value!r:.60}")
-        if isinstance(value, str) and any("\ud800" <= c <= "\udfff" for c in value):
+        if isinstance(value, str) and re.search("[\ud800-\udfff]", value):
             raise self.error(place, "holds half of a surrogate pair, which is not text")
         checked: _Value = value
         return checked

@@ -1,5 +1,6 @@
 """A suite as it lies on disk."""
 
+import difflib
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -11,7 +12,7 @@ from harness.suite.config import BUILT_IN, Config, read_config
 from harness.suite.documents import suggestion
 from harness.suite.model import Case, Implementation, Program, SuiteError
 
-_PARTS = ("corpus", "reference", "sessions")
+PARTS = ("corpus", "reference", "sessions")
 # Any one is enough: a damaged suite must be reported, not passed over for one that passes.
 _SIGNS = (
     "conformance.toml",
@@ -38,36 +39,33 @@ class Suite:
     config: Config
 
     @classmethod
-    def open(cls, root: Path) -> "Suite":
+    def open(cls, root: Path, newcomer: str | None = None) -> "Suite":
+        """`newcomer` is a program about to get its first case, which the configuration may name."""
         if not root.is_dir():
             raise SuiteError(f"{root}: no such folder")
         if not is_suite(root):
             raise SuiteError(f"{root}: not a suite; expected sessions/PROGRAM/CASE.screen in it")
-        entries = [entry for part in _PARTS for entry in visible_entries(root / part)]
+        entries = [entry for part in PARTS for entry in visible_entries(root / part)]
         names = tuple(sorted({entry.name for entry in entries if entry.is_dir()}))
         suite = cls(root, names, read_config(root / "conformance.toml"))
-        suite._vet_config()
+        suite._vet_config(newcomer)
         return suite
 
     def program(self, name: str) -> Program:
         if name not in self.names:
             raise SuiteError(f"{self.root}: no program '{name}'{suggestion(name, self.names)}")
-        entry = self.root / "corpus" / name / "main.eml"
-        implementations = commands.engines(entry) if entry.exists() else []
-        implementations += self.reference(name)
-        for command in self.config.commands:
-            if command.programs is None or name in command.programs:
-                implementations.append(commands.configured(command, self.root, name))
         cases = self.cases(name)
-        if cases and not implementations:
-            raise SuiteError(
-                f"{self.root / 'sessions' / name}: nothing implements this program; add "
-                f"corpus/{name}/main.eml, reference/{name}/main.py or a command in conformance.toml"
-            )
-        return self.assemble(name, implementations, cases)
+        return self.assemble(name, self._implementations(name, needed=bool(cases)), cases)
+
+    def program_to_record(self, name: str) -> Program:
+        """Without its cases, which may be half made. A command's program may have no folder yet."""
+        is_named = any(name in (command.programs or ()) for command in self.config.commands)
+        if not (is_named or name in self.names) and difflib.get_close_matches(name, self.names):
+            return self.program(name)  # More likely a slip than a new program; this says so.
+        return self.assemble(name, self._implementations(name, needed=True), None)
 
     def assemble(
-        self, name: str, implementations: Iterable[Implementation], cases: tuple[Case, ...]
+        self, name: str, implementations: Iterable[Implementation], cases: tuple[Case, ...] | None
     ) -> Program:
         """A program, with all that the suite says about that name."""
         checks = self.root / "sessions" / name / "checks.py"
@@ -75,9 +73,9 @@ class Suite:
             name,
             self.root,
             tuple(implementations),
-            cases,
+            cases or (),
             checks if os.path.lexists(checks) else None,
-            self._known(name, cases),
+            {} if cases is None else self._known(name, cases),
             tuple(each.pattern for each in self.config.redactions if each.program == name),
         )
 
@@ -87,6 +85,20 @@ class Suite:
     def reference(self, name: str) -> list[Implementation]:
         script = self.root / "reference" / name / "main.py"
         return [commands.python_script("reference", script)] if script.exists() else []
+
+    def _implementations(self, name: str, *, needed: bool) -> list[Implementation]:
+        entry = self.root / "corpus" / name / "main.eml"
+        implementations = commands.engines(entry) if entry.exists() else []
+        implementations += self.reference(name)
+        for command in self.config.commands:
+            if command.programs is None or name in command.programs:
+                implementations.append(commands.configured(command, self.root, name))
+        if needed and not implementations:
+            raise SuiteError(
+                f"{self.root / 'sessions' / name}: nothing implements this program; add "
+                f"corpus/{name}/main.eml, reference/{name}/main.py or a command in conformance.toml"
+            )
+        return implementations
 
     def _known(self, name: str, cases: tuple[Case, ...]) -> dict[tuple[str, str], str]:
         entries = [known for known in self.config.known if known.program == name]
@@ -124,10 +136,10 @@ class Suite:
             if any(folder.glob(f"*{Path(entry).suffix}")) and not (folder / entry).exists():
                 yield f"{folder} has no {entry}, so it is not an implementation"
 
-    def _vet_config(self) -> None:
+    def _vet_config(self, newcomer: str | None) -> None:
         for command in self.config.commands:
             for name in command.programs or ():
-                if name not in self.names:
+                if name not in self.names and name != newcomer:
                     cause = f"no program '{name}'{suggestion(name, self.names)}"
                     raise command.table.error("programs", cause)
         names = (*BUILT_IN, *(command.name for command in self.config.commands))

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import eml_interp
 from harness.terminal.script import End
 
 DEFAULT_TIMEOUT = 30.0
@@ -12,6 +13,10 @@ DEFAULT_TIMEOUT = 30.0
 
 class SuiteError(Exception):
     """The suite, or the call, is wrong. Each argument is one fault, with its file and place."""
+
+    @classmethod
+    def of(cls, error: eml_interp.CompileError) -> "SuiteError":
+        return cls(*(str(each).partition("\n")[0] for each in error.diagnostics))
 
 
 @dataclass(frozen=True)

@@ -1,14 +1,17 @@
 """Names of programs, cases and modules become paths, so none may lead out of its folder."""
 
+import re
+
 _LONGEST = 200
+_UNSPELLABLE = re.compile(r"[/\\\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
 def unusable(name: str) -> str | None:
-    """Why `name` cannot be that of a file in a suite."""
+    """Why `name` cannot be that of a file in a suite, in words that follow the name."""
     if not name or name.startswith(".") or name == "__pycache__":
-        return "it is not a plain file name that a suite would see"
-    if "/" in name or "\\" in name or not name.isprintable():
-        return "it is not a plain file name"
+        return "is not a plain file name that a suite would see"
+    if _UNSPELLABLE.search(name):
+        return "is not a plain file name"
     if len(name.encode()) > _LONGEST:
-        return f"a name has at most {_LONGEST} bytes"
+        return f"is longer than {_LONGEST} bytes"
     return None

@@ -9,6 +9,7 @@ from harness import files
 from harness.suite.cases import SUFFIXES
 from harness.suite.model import Case, SuiteError
 from harness.suite.names import unusable
+from harness.suite.typed import typed_text
 
 _SETTINGS = ("args", "env", "exit", "timeout", "end")
 
@@ -16,7 +17,7 @@ _SETTINGS = ("args", "env", "exit", "timeout", "end")
 def vet_new_case(root: Path, program: str, name: str) -> None:
     """Before any work is done for it. `add_case` makes sure again."""
     if reason := unusable(name):
-        raise SuiteError(f"{name!r} cannot name a case: {reason}")
+        raise SuiteError(f"the case name {name!r} {reason}")
     for suffix in SUFFIXES:
         if os.path.lexists(file := root / "sessions" / program / f"{name}{suffix}"):
             raise SuiteError(f"{file}: case '{name}' exists already, and is not overwritten")
@@ -35,14 +36,10 @@ def case_files(folder: Path, case: Case) -> dict[Path, bytes | None]:
     """The screen comes last: until it is there, the others are an error and not a case."""
     settings = settings_of(case)
     return {
-        folder / f"{case.name}.in": typed_text(case),
+        folder / f"{case.name}.in": typed_text(case.lines),
         folder / f"{case.name}.toml": tomli_w.dumps(settings).encode() if settings else None,
         folder / f"{case.name}.screen": case.screen,
     }
-
-
-def typed_text(case: Case) -> bytes:
-    return b"".join(line + b"\n" for line in case.lines)
 
 
 def settings_of(case: Case) -> dict[str, object]:

@@ -1,15 +1,42 @@
 """From the targets on a command line to the programs, cases and implementations to run."""
 
+import hashlib
 import os
 import tempfile
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from harness.suite.bundle import unpack
 from harness.suite.documents import suggestion
 from harness.suite.folder import Suite
-from harness.suite.model import Program, SuiteError
+from harness.suite.model import Case, Program, SuiteError
+from harness.text import counted
+
+
+@dataclass(frozen=True)
+class Shard:
+    """Part `index` of `count`, from 1. A case's part depends on its name and on nothing else."""
+
+    index: int
+    count: int
+
+    def of(self, programs: Sequence[Program]) -> list[Program]:
+        parts = []
+        for program in programs:
+            if cases := tuple(case for case in program.cases if self._has(program, case)):
+                # A bundle's expansions go with its first case, so that they too are compared once.
+                published = program.published if cases[0] is program.cases[0] else ()
+                parts.append(replace(program, cases=cases, published=published))
+        total = sum(len(program.cases) for program in programs)
+        if not parts and total < self.count:
+            cause = f"{self.count} shards are too many for {counted(total, 'case')}"
+            raise SuiteError(f"nothing is selected: {cause}")
+        return parts
+
+    def _has(self, program: Program, case: Case) -> bool:
+        digest = hashlib.sha256(os.fsencode(f"{program.name}/{case.name}")).digest()
+        return int.from_bytes(digest) % self.count == self.index - 1
 
 
 def select(

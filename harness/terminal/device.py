@@ -1,5 +1,6 @@
 """A process on a pseudo-terminal that changes no byte in either direction."""
 
+import errno
 import os
 import re
 import select
@@ -43,7 +44,11 @@ class Terminal:
         except pexpect.ExceptionPexpect:
             raise StartError(f"{program} was not found, or is not executable") from None
         except OSError as error:
-            raise StartError(f"{program}: {error.strerror}") from None
+            # pexpect has found the file, and rebuilds a failed exec's error without its strerror.
+            cause = os.strerror(error.errno) if error.errno else str(error)
+            if error.errno == errno.ENOENT:
+                cause = "the interpreter that its #! line names was not found"
+            raise StartError(f"{program}: {cause}") from None
         self.child.delaybeforesend = None
         self.child.ptyproc.delayafterclose = 0  # type: ignore[attr-defined]
         assert self.child.pid is not None

@@ -13,6 +13,7 @@ from harness.terminal.attention import Attention, is_observable, observe
 from harness.terminal.device import StartError, Terminal
 from harness.terminal.environment import run_environment
 from harness.terminal.family import Family, adopting_orphans
+from harness.terminal.keyboard import Keyboard
 from harness.terminal.pacing import Pacer
 from harness.terminal.script import END_OF_FILE, Ending, Script, Transcript
 
@@ -26,10 +27,20 @@ class Cancelled(Exception):
     pass
 
 
-def drive(script: Script, is_cancelled: Callable[[], bool] = lambda: False) -> Transcript:
-    """However this ends, no process that the program started is left. Not for use in threads."""
+def drive(
+    script: Script,
+    is_cancelled: Callable[[], bool] = lambda: False,
+    *,
+    keyboard: Keyboard | None = None,
+    prefix: str = "eml-run-",
+) -> Transcript:
+    """However this ends, no process that the program started is left. Not for use in threads.
+
+    A `keyboard` is shown the output, and asked for more lines once the script's are typed. The
+    name of the run's folder starts with `prefix`.
+    """
     with (
-        tempfile.TemporaryDirectory(prefix="eml-run-", ignore_cleanup_errors=True) as scratch,
+        tempfile.TemporaryDirectory(prefix=prefix, ignore_cleanup_errors=True) as scratch,
         adopting_orphans() as family,
     ):
         folder = Path(scratch, "work")
@@ -40,7 +51,7 @@ def drive(script: Script, is_cancelled: Callable[[], bool] = lambda: False) -> T
         except StartError as error:
             return Transcript(b"", Ending.NOT_RUN, reason=str(error))
         try:
-            return _Run(script, terminal, family, is_cancelled).transcript()
+            return _Run(script, terminal, family, is_cancelled, keyboard).transcript()
         finally:
             family.kill(terminal.pid)
             terminal.close()
@@ -48,13 +59,19 @@ def drive(script: Script, is_cancelled: Callable[[], bool] = lambda: False) -> T
 
 class _Run:
     def __init__(
-        self, script: Script, terminal: Terminal, family: Family, is_cancelled: Callable[[], bool]
+        self,
+        script: Script,
+        terminal: Terminal,
+        family: Family,
+        is_cancelled: Callable[[], bool],
+        keyboard: Keyboard | None,
     ) -> None:
         self._script = script
         self._terminal = terminal
         self._family = family
         self._is_cancelled = is_cancelled
-        self._keystrokes = script.keystrokes
+        self._keyboard = keyboard
+        self._keystrokes = list(script.keystrokes)
         self._can_observe = script.pacing == "auto" and is_observable()
         self._output = bytearray()
         self._typed_at: list[int] = []
@@ -102,6 +119,10 @@ class _Run:
             self._acted_unseen |= attention is Attention.UNKNOWN
             if len(self._typed_at) < len(self._keystrokes):
                 self._type_next()
+            elif self._keyboard and not self._keyboard.is_finished:
+                if keys := self._keyboard.keys():
+                    self._keystrokes.append(keys)
+                    self._type_next()
             elif attention is not Attention.UNKNOWN or self._takes_probe():
                 return Ending.WAITING
 
@@ -135,7 +156,7 @@ class _Run:
 
         deadline = time.monotonic() + _STRAGGLER_SECONDS
         while (chunk := self._terminal.read(_LONGEST_LOOK)) is not None:
-            self._output += chunk
+            self._keep(chunk)
             if self._is_flooded():
                 return Ending.FLOODED, None
             if time.monotonic() > deadline:
@@ -152,9 +173,14 @@ class _Run:
 
     def _listen(self, timeout: float) -> bool:
         if chunk := self._terminal.read(timeout):
-            self._output += chunk
+            self._keep(chunk)
             self._last_event = time.monotonic()
         return bool(chunk)
+
+    def _keep(self, chunk: bytes) -> None:
+        self._output += chunk
+        if self._keyboard:
+            self._keyboard.show(chunk)
 
     def _silence(self) -> float:
         return time.monotonic() - self._last_event

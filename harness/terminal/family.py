@@ -52,6 +52,16 @@ def adopting_orphans() -> Iterator[Family]:
         _set_subreaper(0)
 
 
+def kill_marked(variable: str, value: str) -> None:
+    """Ends the processes that have this in their environment: those of a driver that was killed."""
+    mark, deadline = f"\0{variable}={value}\0".encode(), time.monotonic() + _KILL_SECONDS
+    while (marked := _with_environment(mark)) and time.monotonic() < deadline:
+        for pid in marked:
+            with suppress(OSError):
+                os.kill(pid, signal.SIGKILL)
+        time.sleep(0.001)
+
+
 def threads(pid: int) -> list[str]:
     """The /proc folder of each thread; none once the process is gone."""
     try:
@@ -71,6 +81,15 @@ def _children(pid: int) -> list[int]:
     for thread in threads(pid):
         with suppress(OSError):
             found += map(int, read_proc(f"{thread}/children").split())
+    return found
+
+
+def _with_environment(mark: bytes) -> list[int]:
+    found = []
+    for folder in Path("/proc").glob("[0-9]*"):
+        with suppress(OSError):
+            if mark in b"\0" + read_proc(f"{folder}/environ"):
+                found.append(int(folder.name))
     return found
 
 

@@ -20,6 +20,8 @@ class Pacer:
         self._keystrokes = script.keystrokes
         # Typing, or giving up, where the recording has output still to come is sure to fail.
         self._last_resort = max(script.timeout / 3, _SETTLED)
+        self._compared = 0
+        self._has_strayed = False
         self._latest = []
         limit = len(self._recording)
         for keys in reversed(self._keystrokes):
@@ -37,13 +39,19 @@ class Pacer:
         if self._script.recording is None:
             is_prompted = attention is Attention.DOZING and _ends_in_prompt(output)
             return _BRIEF if is_prompted and typed < len(self._keystrokes) else _SETTLED
-        if not self._recording.startswith(output):
+        if not self._is_on_course(output):
             # It has diverged already, and pacing can only make the rest of the diff easier to read.
             return _BRIEF if typed < len(self._keystrokes) else _SETTLED
         if typed == len(self._keystrokes):
             return self._after_last_line(attention, len(output))
         patience = self._before_line(attention, output, typed)
         return max(patience, _BRIEF) if attention is Attention.DIVIDED else patience
+
+    def _is_on_course(self, output: bytearray) -> bool:
+        """Compares only what is new, as this is asked at every look."""
+        start, self._compared = self._compared, len(output)
+        self._has_strayed |= not self._recording.startswith(output[start:], start)
+        return not self._has_strayed
 
     def _before_line(self, attention: Attention, output: bytearray, typed: int) -> float:
         keys = self._keystrokes[typed]

@@ -1,18 +1,29 @@
 """Many scripts, driven in parallel by worker processes."""
 
 import os
+import shutil
 import subprocess
 import sys
+import tempfile
 from collections import deque
 from collections.abc import Generator, Iterable
 from contextlib import closing, suppress
 from multiprocessing.connection import Connection, Pipe, wait
-from typing import Self
+from pathlib import Path
+from typing import NamedTuple, Self
 
 from harness.installation import import_environment
+from harness.terminal.family import kill_marked
 from harness.terminal.script import Ending, Script, Transcript
 
 _LOST = Transcript(b"", Ending.NOT_RUN, reason="the harness's worker process died")
+_MARK = "EML_HARNESS_WORKER"
+
+
+class _Worker(NamedTuple):
+    process: subprocess.Popen[bytes]
+    mark: str
+    """In the environment of all that it starts, and in the names of its runs' folders."""
 
 
 class Pool:
@@ -20,13 +31,16 @@ class Pool:
 
     def __init__(self, jobs: int) -> None:
         self.jobs = jobs
-        self._workers: dict[Connection, subprocess.Popen[bytes]] = {}
+        self._workers: dict[Connection, _Worker] = {}
         self._idle: list[Connection] = []
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
         self._dismiss(list(self._workers))
         self._idle.clear()
 
@@ -61,15 +75,17 @@ class Pool:
 
     def _start_worker(self) -> Connection:
         ours, theirs = Pipe()
+        mark = f"eml-run-{os.urandom(8).hex()}-"
         with theirs:
-            self._workers[ours] = subprocess.Popen(
-                [sys.executable, "-P", "-m", "harness.terminal.worker", str(theirs.fileno())],
+            process = subprocess.Popen(
+                [sys.executable, "-P", "-m", "harness.terminal.worker", str(theirs.fileno()), mark],
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 pass_fds=[theirs.fileno()],
-                env={**os.environ, **import_environment()},
+                env={**os.environ, **import_environment(), _MARK: mark},
                 start_new_session=True,  # Out of Ctrl-C's reach, so that it lives to clean up.
             )
+        self._workers[ours] = _Worker(process, mark)
         return ours
 
     def _answer(self, worker: Connection) -> Transcript:
@@ -82,8 +98,11 @@ class Pool:
         return transcript
 
     def _dismiss(self, workers: list[Connection]) -> None:
-        processes = [self._workers.pop(worker) for worker in workers if worker in self._workers]
+        leaving = [self._workers.pop(worker) for worker in workers if worker in self._workers]
         for worker in workers:
             worker.close()
-        for process in processes:
-            process.wait()
+        for process, mark in leaving:
+            if process.wait():  # It was killed, and could not clean up.
+                kill_marked(_MARK, mark)
+                for folder in Path(tempfile.gettempdir()).glob(f"{mark}*"):
+                    shutil.rmtree(folder, ignore_errors=True)

@@ -13,7 +13,7 @@ from harness.terminal.driver import Cancelled, drive
 from harness.terminal.script import Ending, Transcript
 
 
-def serve(connection: Connection) -> None:
+def serve(connection: Connection, prefix: str) -> None:
     signals: list[int] = []
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda number, _frame: signals.append(number))
@@ -22,11 +22,13 @@ def serve(connection: Connection) -> None:
         while not signals:
             script = connection.recv()
             try:
-                transcript = drive(script, lambda: bool(signals) or connection.poll())
+                transcript = drive(
+                    script, lambda: bool(signals) or connection.poll(), prefix=prefix
+                )
             except OSError as error:  # Such as no terminal, or no disk, left.
                 transcript = Transcript(b"", Ending.NOT_RUN, reason=str(error))
             connection.send(transcript)
 
 
 if __name__ == "__main__":
-    serve(Connection(int(sys.argv[1])))
+    serve(Connection(int(sys.argv[1])), sys.argv[2])

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from harness.terminal.script import Ending
 from harness.text import listed
 from harness.verdict.judge import Result
+from harness.verdict.mishaps import mishap
 
 
 class Blame(NamedTuple):
@@ -31,11 +32,18 @@ def blame(results: Sequence[Result]) -> Blame | None:
             tuple(names),
             f"{heading}: {listed(names)}. The recording agrees with {listed(matching)}.",
         )
-    if any(each.transcript.ending not in (Ending.EXITED, Ending.WAITING) for each in differing):
+    odd_ones, explanation = _with_none_matching(differing)
+    cause = next(filter(None, (mishap(r.expected, r.transcript.output) for r in differing)), None)
+    return Blame(odd_ones, f"{explanation} {cause}" if cause else explanation)
+
+
+def _with_none_matching(results: Sequence[Result]) -> Blame:
+    names = [result.implementation for result in results]
+    if any(each.transcript.ending not in (Ending.EXITED, Ending.WAITING) for each in results):
         return Blame((), "No implementation matches the recording.")
     if len(names) == 1:
         return Blame((), f"Only {names[0]} ran, so either it or the recording may be wrong.")
-    if len({behaviour(result) for result in differing}) == 1:
+    if len({behaviour(result) for result in results}) == 1:
         return Blame(
             ("recording",), f"Odd one out: the recording. {listed(names)} agree with each other."
         )

@@ -4,7 +4,6 @@ import codecs
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import zip_longest
 
 
 @dataclass(frozen=True)
@@ -20,7 +19,15 @@ class Divergence:
 
 
 def common_length(old: Sequence[object], new: Sequence[object]) -> int:
-    return next((i for i, (a, b) in enumerate(zip_longest(old, new)) if a != b), len(old))
+    """Halves the span that holds the difference, so that the comparing is done by slices, in C."""
+    start, end = 0, min(len(old), len(new))
+    while start < end:
+        middle = (start + end + 1) // 2
+        if old[start:middle] == new[start:middle]:
+            start = middle
+        else:
+            end = middle - 1
+    return start
 
 
 def first_divergence(

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import eml_interp
-from harness.suite.model import Module
+from harness.suite.model import Module, SuiteError
 from harness.verdict.divergence import Divergence, first_divergence
 from harness.verdict.judge import Verdict
 
@@ -23,7 +23,7 @@ def compare_expansion(module: Module) -> ExpansionResult:
     try:
         ours = eml_interp.transpile(module.eml, module.name).encode()
     except eml_interp.CompileError as error:
-        problems = tuple(str(each).partition("\n")[0] for each in error.diagnostics)
+        problems = SuiteError.of(error).args
         return ExpansionResult(module.name, Verdict.ERROR, published, problems=problems)
     divergence = first_divergence(published, ours)
     verdict = Verdict.DIVERGED if divergence else Verdict.EQUAL

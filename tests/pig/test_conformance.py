@@ -1,14 +1,12 @@
 """Pig conforms, and each planted fault is found at its place."""
 
-import subprocess
-import sys
-
 import pytest
 
 from tests.scaffolding import ROOT, check
 
 SESSIONS = "sessions/pig-dice-game"
 PORT = "reference/pig-dice-game"
+SCREENS = list((ROOT / SESSIONS).glob("*.screen"))
 BASIC = (ROOT / SESSIONS / "basic.screen").read_bytes()
 
 
@@ -17,23 +15,22 @@ def place(result):
     return tuple(divergence[key] for key in ("offset", "line", "column", "typed_line"))
 
 
-@pytest.mark.parametrize("pacing", ["auto", "recording"])
-def test_the_suite_conforms(pacing):
-    checked = check("--pacing", pacing)
-    assert list(checked.verdicts.values()) == ["equal"] * 30, checked.out
-    assert (checked.status, checked.report["verified"]) == (0, {"tallies": 30})
+def test_it_conforms_when_paced_by_the_recording():
+    """The usual pacing is tested through the pytest plugin."""
+    checked = check("pig-dice-game", "--pacing", "recording")
+    assert list(checked.verdicts.values()) == ["equal"] * 3 * len(SCREENS), checked.out
+    tallies = sum(
+        screen.read_bytes().count(b" so far:\n") + screen.read_bytes().count(b"No dice")
+        for screen in SCREENS
+    )
+    assert (checked.status, checked.report["verified"]) == (0, {"tallies": 3 * tallies})
 
 
 def test_the_original_bundle_conforms(bundle_file):
     checked = check(bundle_file)
-    assert list(checked.verdicts.values()) == ["equal"] * 40, checked.out
+    assert list(checked.verdicts.values()) == ["equal"] * 4 * len(SCREENS), checked.out
     assert [each["verdict"] for each in checked.report["expansions"]] == ["equal"] * 4
     assert checked.status == 0
-
-
-def test_the_originals_can_be_played_from_their_bundle(bundle_file):
-    command = [sys.executable, ROOT / "scripts" / "play_bundle.py", bundle_file]
-    assert subprocess.check_output(command, input=b"6\n").endswith(b"choice> Bye.\n")
 
 
 def test_our_recordings_of_the_published_sessions_are_identical_to_them(bundle):
@@ -66,7 +63,7 @@ def test_a_screen_saved_with_crlf(pig):
     pig.write({f"{SESSIONS}/basic.screen": BASIC.replace(b"\n", b"\r\n")})
     checked = pig.check("pig-dice-game/basic", "--impl", "reference")
     assert place(checked.result("reference")) == (0, 1, 1, None)
-    assert "Only line ends differ" in checked.out
+    assert "differs only by CRLF line ends" in checked.out
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,25 @@
+from pathlib import Path
+
+import click
+
+from harness.cli import destinations, options
+from harness.cli.opening import open_suite
+from harness.cli.outcome import say
+from harness.suite.exporting import as_bundle
+from harness.suite.saving import settings_of
+from harness.text import listed
+
+
+@click.command("export")
+@click.argument("name", metavar="PROGRAM")
+@click.option(
+    "-o", "--output", type=options.FILE_TO_WRITE, required=True, help="The bundle to write."
+)
+@options.suite
+def command(name: str, output: Path, root: Path | None) -> None:
+    """Write a program's modules and sessions as a bundle."""
+    program = open_suite(root).program(name.rstrip("/"))
+    destinations.vet(output, may_be_bundle=True)
+    destinations.deliver(output, as_bundle(program))
+    if special := [case.name for case in program.cases if settings_of(case)]:
+        say(f"note: only this tool reads the `settings` that are written for {listed(special)}")

@@ -1,0 +1,22 @@
+import shlex
+from pathlib import Path
+
+import click
+
+from harness import files
+from harness.suite.folder import is_suite
+from harness.suite.model import SuiteError
+from harness.suite.starter import STARTER
+from harness.text import visible
+
+
+@click.command("init")
+@click.argument("folder", type=click.Path(file_okay=False, path_type=Path), metavar="DIR")
+def command(folder: Path) -> None:
+    """Make a small working suite in DIR. Replaces nothing."""
+    if is_suite(folder):
+        raise SuiteError(f"{folder}: this is a suite already")
+    files.write({folder / name: text.encode() for name, text in STARTER.items()}, replace=False)
+    quoted = visible(shlex.quote(str(folder)))
+    print(f"Made a suite with one program, greet. Next:\n\n  cd {quoted}")
+    print("  eml-harness check\n  eml-harness record greet/mine")

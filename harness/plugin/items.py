@@ -1,0 +1,58 @@
+"""A case as a file of tests, one for each implementation."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from harness.checking import check_on
+from harness.report.explanation import caveats, explain_row
+from harness.report.printing import plain
+from harness.suite.model import Implementation, Program, SuiteError
+from harness.terminal.pool import Pool
+from harness.text import visible
+from harness.verdict.judge import Verdict
+
+CAVEAT = "eml-caveat"
+
+
+class CaseFile(pytest.File):
+    def __init__(self, *, pool: Pool, program: Program, **options: Any) -> None:
+        """`program` has this one case."""
+        super().__init__(**options)
+        self.pool = pool
+        self.program = program
+
+    def collect(self) -> Iterator["Run"]:
+        for each in self.program.implementations:
+            yield Run.from_parent(self, name=visible(each.name), file=self, implementation=each)
+
+
+class Run(pytest.Item):
+    def __init__(self, *, file: CaseFile, implementation: Implementation, **options: Any) -> None:
+        super().__init__(**options)
+        self._file = file
+        self._implementation = implementation
+        self._label = visible(file.program.target(file.program.cases[0]))
+        self.add_marker("eml")
+        self.extra_keyword_matches.add(self._label)
+
+    def runtest(self) -> None:
+        pool, program = self._file.pool, self._file.program
+        try:
+            [row] = check_on(pool, [replace(program, implementations=(self._implementation,))]).rows
+        except SuiteError as error:
+            raise pytest.fail.Exception(visible("; ".join(error.args)), pytrace=False) from None
+        [result] = row.results
+        self.user_properties += [(CAVEAT, caveat) for caveat in caveats(result)]
+        if result.verdict is Verdict.KNOWN:
+            pytest.xfail(visible(result.known_reason or ""))
+        if result.verdict.is_failure:
+            # Naming the odd one out takes the other implementations.
+            [row] = check_on(pool, [program], standing=row.by_run).rows
+            pytest.fail(plain(explain_row(row, result)), pytrace=False)
+
+    def reportinfo(self) -> tuple[Path, int, str]:
+        return self.path, 0, f"{self._label} under {self.name}"

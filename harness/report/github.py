@@ -1,0 +1,54 @@
+"""Annotations, which GitHub Actions reads from a job's log and shows beside the lines of a file."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from harness.checking import Report
+from harness.report.explanation import explain_expansion, explain_row, failures
+from harness.report.printing import plain
+from harness.text import listed, visible
+
+_IN_MESSAGE = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
+_IN_PROPERTY = _IN_MESSAGE | str.maketrans({":": "%3A", ",": "%2C"})
+
+
+@contextmanager
+def annotating(report: Report) -> Iterator[None]:
+    """Under Actions, prints the annotations, then keeps a screen's text from being obeyed."""
+    if os.environ.get("GITHUB_ACTIONS") != "true" or report.conforms:
+        yield
+        return
+    print(*_annotations(report), sep="\n")
+    token = os.urandom(16).hex()
+    print(f"::stop-commands::{token}")
+    try:
+        yield
+    finally:
+        print(f"::{token}::")
+
+
+def _annotations(report: Report) -> Iterator[str]:
+    for row in report.rows:
+        for results in failures(row):
+            first, names = results[0], listed([each.implementation for each in results])
+            file, place = row.program.bundle, {}
+            if os.path.isfile(row.case.origin):  # noqa: PTH113 - unlike is_file, it takes any name
+                file = None
+                last_line = len(row.case.screen.removesuffix(b"\n").split(b"\n"))
+                place = {"line": last_line}
+                if first.divergence and first.divergence.line <= last_line:
+                    place = {"line": first.divergence.line, "col": first.divergence.column}
+            title = f"{row.label}: {names}: {first.verdict.value}"
+            yield _error(str(file or row.case.origin), place, title, plain(explain_row(row, first)))
+    for program, result in report.expansions:
+        if result.verdict.is_failure:
+            message = plain(explain_expansion(program, result))
+            yield _error(str(program.bundle), {}, f"the expansion of {result.module}", message)
+
+
+def _error(file: str, place: dict[str, int], title: str, message: str) -> str:
+    relative = os.path.relpath(file, os.environ.get("GITHUB_WORKSPACE") or ".")
+    properties = {"file": visible(relative), **place, "title": visible(title)}
+    spelled = ",".join(f"{key}={str(v).translate(_IN_PROPERTY)}" for key, v in properties.items())
+    return f"::error {spelled}::{message.translate(_IN_MESSAGE)}"

@@ -1,0 +1,68 @@
+"""A program of a suite, as a bundle."""
+
+import json
+from pathlib import Path
+
+import eml_interp
+from harness.suite import remainder
+from harness.suite.cases import visible_entries
+from harness.suite.documents import Table, read_bytes, text_of
+from harness.suite.encodings import as_utf8, wide_encoding
+from harness.suite.model import Case, Program, SuiteError
+from harness.suite.remainder import Fields
+from harness.suite.saving import settings_of
+
+
+def as_bundle(program: Program) -> str:
+    folder = program.suite / "corpus" / program.name
+    if not program.entry:
+        raise SuiteError(f"{folder / 'main.eml'}: missing; a bundle is made of EML")
+    kept = _remainder(folder / remainder.FILE_NAME)
+    entry = kept.get("entry", str, "main.eml")
+    if entry != "main.eml" and (folder / entry).exists():
+        entry = "main.eml"
+    others = [f for f in visible_entries(folder) if f.suffix == ".eml" and f.name != "main.eml"]
+    sources = {entry: program.entry} | {file.name: file for file in others}
+
+    fresh = {
+        "slug": program.name,
+        "entry": entry,
+        **({} if kept.fields else {"title": program.name, "ui": "terminal"}),
+        "modules": [{"name": name, "eml": _text(file)} for name, file in sources.items()],
+        "sessions": [_session(case) for case in program.cases],
+    }
+    bundle = remainder.restored(fresh, kept)
+    if not kept.fields or any("python" in each.fields for each in kept.tables("modules")):
+        for module in bundle["modules"]:
+            if "python" not in module:
+                module["python"] = _expansion(module["eml"], sources[module["name"]])
+    return json.dumps(bundle, indent=2, ensure_ascii=False) + "\n"
+
+
+def _remainder(file: Path) -> Table:
+    if not file.exists():
+        return Table(file, "", {})
+    document = Table.read(file, "JSON")
+    document.require_version()
+    return document.table("bundle")
+
+
+def _text(file: Path) -> str:
+    content = read_bytes(file)
+    return text_of(as_utf8(content) if wide_encoding(content) else content, file)
+
+
+def _session(case: Case) -> Fields:
+    screen = Path(case.origin)
+    typed = _text(screen.with_suffix(".in"))
+    session: Fields = {"name": case.name, "input": typed, "screen": text_of(case.screen, screen)}
+    if settings := settings_of(case):
+        session["settings"] = settings
+    return session
+
+
+def _expansion(text: str, file: Path) -> str:
+    try:
+        return eml_interp.transpile(text, str(file))
+    except eml_interp.CompileError as error:
+        raise SuiteError.of(error) from None

@@ -1,0 +1,38 @@
+"""From the content of a `.in` file to the lines that are typed."""
+
+from harness.suite.encodings import as_utf8
+from harness.suite.model import SuiteError
+from harness.terminal.script import untypeable
+
+
+def typed_lines(content: bytes, origin: str, screen: bytes = b"") -> tuple[bytes, ...]:
+    """A BOM, UTF-16 and CRLF are the file's packaging, unless `screen` shows that they were typed.
+
+    Blank lines and spaces always stay. A last line without a newline is entered all the same.
+    """
+    literal, text = _split(content), as_utf8(content)
+    line_end = b"\r\n" if b"\n" in text else b"\r"
+    lines = _split(text.replace(line_end, b"\n"))
+    if lines != literal and _are_echoed(literal, screen):
+        lines = literal
+    for number, line in enumerate(lines, start=1):
+        if reason := untypeable(line):
+            raise SuiteError(f"{origin}:{number}: {reason}")
+    return tuple(lines)
+
+
+def typed_text(lines: tuple[bytes, ...]) -> bytes:
+    return b"".join(line + b"\n" for line in lines)
+
+
+def _split(content: bytes) -> list[bytes]:
+    return content.removesuffix(b"\n").split(b"\n") if content else []
+
+
+def _are_echoed(lines: list[bytes], screen: bytes) -> bool:
+    position = 0
+    for line in lines:
+        if (position := screen.find(line + b"\n", position)) < 0:
+            return False
+        position += len(line) + 1
+    return True

@@ -1,0 +1,153 @@
+"""`import`, `export` and `init`."""
+
+import json
+
+import pytest
+
+from harness.suite.bundle import read_bundle
+from harness.suite.model import SuiteError
+from tests.scaffolding import Suite, harness
+
+SMALL = {
+    "slug": "greet",
+    "title": "Greetings",
+    "entry": "start.eml",
+    "modules": [
+        {"name": "words.eml", "eml": '"Hey" => hey\r\n', "python": "hey = 'Hey'"},
+        {"name": "start.eml", "eml": "import words\nwords.hey^0", "python": "print('Hey')"},
+    ],
+    "sessions": [
+        {"name": "z", "input": "", "screen": "Hey\n", "interpreter": "equal"},
+        {"name": "a.b é", "input": "", "screen": "Hey\n", "settings": {"args": ["x"]}},
+    ],
+}
+
+
+@pytest.fixture
+def small(tmp_path):
+    def small(**changes):
+        (file := tmp_path / "small.json").write_text(json.dumps(SMALL | changes))
+        return file
+
+    return small
+
+
+def exported(suite, name):
+    ran = suite.run("export", name, "-o", "-")
+    assert ran.status == 0, ran.err
+    return json.loads(ran.out)
+
+
+def test_the_original_pig_lives_in_a_suite_and_comes_back_to_the_byte(suite, bundle_file, tmp_path):
+    assert suite.run("import", bundle_file).status == 0
+    assert list(suite.check().verdicts.values()) == ["equal"] * 6
+    assert suite.run("export", "pig-dice-game", "-o", tmp_path / "out.json").status == 0
+    assert (tmp_path / "out.json").read_bytes() == bundle_file.read_bytes() + b"\n"
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {},
+        {"modules": [{"name": "start.eml", "eml": "\ufeff1^0"}], "sessions": []},
+        {"sessions": [{"name": "a", "input": "\ufeffa\r\n\n b", "screen": "\x1b\0\r\n"}]},
+    ],
+)
+def test_export_is_the_inverse_of_import(suite, small, changes):
+    assert suite.run("import", small(**changes)).status == 0
+    assert exported(suite, "greet") == SMALL | changes
+
+
+def test_what_was_said_of_a_text_goes_when_the_text_changes(suite, small):
+    suite.run("import", small())
+    assert set(suite.check().verdicts.values()) == {"equal"}
+    suite.write({"corpus/greet/words.eml": "1 => hey\n", "sessions/greet/z.screen": "1\n"})
+    bundle = exported(suite, "greet")
+    assert bundle["modules"][0] == {"name": "words.eml", "eml": "1 => hey\n", "python": "hey = 1\n"}
+    assert bundle["sessions"][0] == {"name": "z", "input": "", "screen": "1\n"}
+
+
+def test_an_exported_program_conforms_as_a_bundle_settings_included(suite, tmp_path):
+    target = "pig-dice-game"
+    assert harness("export", target, "-o", tmp_path / "out.json").status == 0
+    checked = suite.write({"conformance.toml": ""}).check(f"{tmp_path}/out.json/waiting-mid-turn")
+    assert (checked.status, len(checked.verdicts), len(checked.report["expansions"])) == (0, 3, 4)
+
+
+def test_only_force_replaces_and_never_a_reference(greet, small):
+    greet.write({"sessions/greet/z.toml": "exit = 1", "corpus/greet/old.eml": ""})
+    before = greet.files()
+    ran = greet.run("import", small())
+    assert (ran.status, greet.files()) == (2, before)
+    assert "main.eml: exists" in ran.err
+    assert "z.toml: exists" in ran.err
+
+    ran = greet.run("import", small(), "--force")
+    after = greet.files()
+    assert (ran.status, after["corpus/greet/main.eml"]) == (0, b"import words\nwords.hey^0")
+    assert [name for name in after if name.startswith("reference")] == ["reference/greet/main.py"]
+    assert {name for name in before if before[name] != after.get(name)} == {
+        "corpus/greet/main.eml",
+        "sessions/greet/z.toml",
+    }
+    assert "old.eml is not from the bundle" in ran.err
+    assert "0 files changed" in greet.run("import", small()).out
+
+
+@pytest.mark.parametrize("name", ["../x", "/tmp/x", "a/b", "a\\b", "..", "", "a\n", "é" * 101])
+@pytest.mark.parametrize("kind", ["slug", "modules", "sessions"])
+def test_a_name_that_would_leave_the_suite_is_refused(small, kind, name):
+    extra = {"name": f"{name}.eml", "eml": "", "python": ""}
+    changes = {
+        "slug": name,
+        "modules": [*SMALL["modules"], extra],
+        "sessions": [{"name": name, "input": "", "screen": ""}],
+    }
+    with pytest.raises(SuiteError, match=r"not a plain file name|longer than"):
+        read_bundle(small(**{kind: changes[kind]}))
+
+
+def test_nothing_is_written_before_a_refusal(suite, small, tmp_path):
+    sessions = [*SMALL["sessions"], {"name": "../x", "input": "", "screen": ""}]
+    assert suite.run("import", small(sessions=sessions), "--force").status == 2
+    assert not suite.root.exists()
+
+    (outside := tmp_path / "outside").mkdir()
+    suite.write({"conformance.toml": ""})
+    (suite.root / "sessions").symlink_to(outside)
+    assert "out of the suite" in suite.run("import", small(), "--force").err
+    assert (list(suite.files()), list(outside.iterdir())) == (["conformance.toml"], [])
+
+
+def test_neither_runs_any_code(suite, small, tmp_path):
+    code = f'open("{tmp_path}/ran", "w")'
+    suite.run("import", small(modules=[{"name": "start.eml", "eml": code, "python": code}]))
+    exported(suite.write({"sessions/greet/checks.py": code}), "greet")
+    assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize(
+    ("name", "files", "message"),
+    [
+        ("greet", {"sessions/greet/ann.screen": b"\n\xff"}, "ann.screen:2: not UTF-8"),
+        ("greet", {"corpus/greet/more.eml": "("}, "more.eml:1:1"),
+        ("port", {"reference/port/main.py": ""}, "a bundle is made of EML"),
+    ],
+)
+def test_what_a_bundle_cannot_hold_is_refused(greet, tmp_path, name, files, message):
+    ran = greet.write(files).run("export", name, "-o", tmp_path / "out.json")
+    assert (ran.status, (tmp_path / "out.json").exists()) == (2, False)
+    assert message in ran.err
+
+
+def test_init_makes_a_suite_that_conforms_and_replaces_nothing(tmp_path):
+    suite = Suite(tmp_path / "new" / "süite 1")
+    assert harness("init", suite.root).status == 0
+    checked = suite.check()
+    assert (list(checked.verdicts.values()), checked.err) == (["equal"] * 6, "")
+    before = suite.write({"conformance.toml": "# mine"}).files()
+    assert (harness("init", suite.root).status, suite.files()) == (2, before)
+
+    other = Suite(tmp_path / "other").write({"sessions/.editorconfig": "mine"})
+    assert harness("init", other.root).status == 2
+    assert other.files() == {"sessions/.editorconfig": b"mine"}

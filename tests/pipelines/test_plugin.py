@@ -1,0 +1,101 @@
+import os
+import re
+import socket
+import subprocess
+import sys
+from contextlib import ExitStack, contextmanager
+
+import pytest
+
+from tests.scaffolding import harness
+
+PORT = "reference/greet/main.py"
+IDS = [f"sessions/greet/ann.screen::{name}" for name in ("interp", "cpython", "reference")]
+ENVIRONMENT = {name: value for name, value in os.environ.items() if not name.startswith("PYTEST_")}
+
+
+def run_pytest(suite, *words):
+    command = [sys.executable, "-m", "pytest", "-rA", "-p", "no:hypothesispytest", *words]
+    done = subprocess.run(command, cwd=suite.root, env=ENVIRONMENT, capture_output=True, text=True)
+    outcomes = re.findall(r"^(PASSED|FAILED|XFAIL) (\S+)", done.stdout, re.MULTILINE)
+    return done, {test: outcome for outcome, test in outcomes}
+
+
+@pytest.fixture
+def broken(greet):
+    greet.replace(PORT, b"Hello", b"Hi")
+    return greet.write({"pytest.ini": "[pytest]\neml_suites = ."})
+
+
+BROKEN = dict(zip(IDS, ["PASSED", "PASSED", "FAILED"], strict=True))
+
+
+def test_it_does_nothing_and_loads_nothing_until_asked(greet):
+    test = "import sys\ndef test_light(): assert not {'pexpect', 'rich', 'lark'} & set(sys.modules)"
+    _, outcomes = run_pytest(greet.write({"test_mine.py": test}))
+    assert outcomes == {"test_mine.py::test_light": "PASSED"}
+    _, outcomes = run_pytest(greet, "--eml-suite=.", "test_mine.py", "-m", "eml")
+    assert outcomes == dict.fromkeys(IDS, "PASSED")
+
+
+def test_a_failure_is_explained_as_on_the_command_line_and_can_be_rerun(broken):
+    done, outcomes = run_pytest(broken)
+    assert outcomes == BROKEN
+    explanation = harness("check", cwd=broken.root).out.split("\n\n")[1]
+    assert "Odd one out: reference" in explanation
+    assert explanation in done.stdout
+    assert run_pytest(broken, "--lf")[1] == {IDS[2]: "FAILED"}
+
+
+@pytest.mark.parametrize("words", [["-k", "greet/ann and cpython"], [IDS[1]]])
+def test_selecting(broken, words):
+    assert run_pytest(broken, *words)[1] == {IDS[1]: "PASSED"}
+
+
+def test_two_workers(broken):
+    assert run_pytest(broken, "-n", "2")[1] == BROKEN
+
+
+@contextmanager
+def socket_worker(folder):
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        address = f"127.0.0.1:{probe.getsockname()[1]}"
+    command = [sys.executable, "-u", "-m", "execnet.script.socketserver", address]
+    with subprocess.Popen(command, cwd=folder, env=ENVIRONMENT, stdout=subprocess.PIPE) as server:
+        try:
+            assert any(b"Accept" in line for line in server.stdout)
+            yield f"--tx=socket={address}//chdir={folder}"
+        finally:
+            server.kill()
+
+
+def test_socket_workers(broken):
+    with ExitStack() as stack:
+        workers = [stack.enter_context(socket_worker(broken.root)) for _ in range(2)]
+        done, outcomes = run_pytest(broken, "--dist=load", *workers)
+    assert outcomes == BROKEN, done.stdout + done.stderr
+    assert "2 workers" in done.stdout
+
+
+def test_known_and_redacted_runs_are_not_plain_passes(broken):
+    config = """
+        known = [{case = "greet/ann", implementation = "reference", reason = "curt"}]
+        redact = [{program = "greet", pattern = '[?!]$'}]
+    """
+    broken.write({"conformance.toml": config}).replace("sessions/greet/ann.screen", b"!", b"?")
+    done, outcomes = run_pytest(broken)
+    assert (done.returncode, list(outcomes.values())) == (0, ["PASSED", "PASSED", "XFAIL"])
+    assert f"{IDS[0]}: redacted: text that matches [?!]$" in done.stdout
+
+
+def test_a_program_named_like_a_build_folder_is_not_passed_over(suite):
+    files = {"sessions/build/a.in": "", "sessions/build/a.screen": "x"}
+    suite.write({"reference/build/main.py": "", **files})
+    assert run_pytest(suite, "--eml-suite=.")[1] == {"sessions/build/a.screen::reference": "FAILED"}
+
+
+@pytest.mark.parametrize("words", [[], ["-n", "1"]])
+def test_a_wrong_suite_is_an_error_and_never_a_skip(broken, words):
+    done, outcomes = run_pytest(broken.write({"sessions/greet/bo.in": ""}), *words)
+    assert (done.returncode, outcomes) == (pytest.ExitCode.USAGE_ERROR, {})
+    assert "bo.screen: missing" in done.stderr
