@@ -53,6 +53,7 @@ def test_the_report_of_one_implementation_against_the_rest(suite):
         "              ^",
         "    +    2 | Hullo, Ann!",
         "              ^",
+        "  To see why: eml-harness explain greet/ann --suite 'SUITE'",
         "",
         "FAIL 3 runs: 2 equal, 1 diverged",
         "",
