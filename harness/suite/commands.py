@@ -21,12 +21,12 @@ def python_script(name: str, script: Path) -> Implementation:
     return Implementation(name, (sys.executable, str(script.absolute())), source=script)
 
 
-def configured(command: Command, suite: Path, program: str) -> Implementation:
+def configured(command: Command, suite: Path, program: str, entry: Path) -> Implementation:
     """Braces around anything but the four placeholders stay as they are."""
     values = {
         "{suite}": str(suite.absolute()),
         "{program}": program,
-        "{entry}": str(suite.absolute() / "corpus" / program / "main.eml"),
+        "{entry}": str(entry.absolute()),
         "{python}": sys.executable,
     }
     words = (re.sub(r"\{\w+\}", lambda m: values.get(m[0], m[0]), word) for word in command.words)

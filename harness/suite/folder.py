@@ -92,7 +92,7 @@ class Suite:
         implementations += self.reference(name)
         for command in self.config.commands:
             if command.programs is None or name in command.programs:
-                implementations.append(commands.configured(command, self.root, name))
+                implementations.append(commands.configured(command, self.root, name, entry))
         if needed and not implementations:
             raise SuiteError(
                 f"{self.root / 'sessions' / name}: nothing implements this program; add "
