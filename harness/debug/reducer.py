@@ -42,7 +42,7 @@ def reduce(
 
     `open_ended` says that further lines cannot hide what the first ones showed, and that the oracle
     counts only those that it needs. A shortened input is then typed with spare lines after it: in a
-    game, a deletion changes every later roll of the dice, and the same fault may come a turn later.
+    game, a deletion changes every later random draw, and the same fault may come a turn later.
 
     `hints` are a few other lines that the program may understand, such as `offered(screen)`.
     """
