@@ -14,7 +14,7 @@ from markupsafe import Markup
 from harness.checking import Report, Row
 from harness.finding import Finding
 from harness.report.invocation import harness_command
-from harness.report.side_by_side import Block, Column, echoes, side_by_side
+from harness.report.side_by_side import Block, Column, side_by_side, typed_columns
 from harness.text import counted, listed, visible
 from harness.verdict.blame import behaviour, blame
 from harness.verdict.expansion import ExpansionResult
@@ -96,9 +96,9 @@ def _transcripts(row: Row, result: Result, budget: int) -> Sequence[Block]:
     witness = next(
         (each for each in row.results if each.transcript.output == result.expected), None
     )
-    typed = echoes(result.transcript, row.case.lines)
+    typed = typed_columns(result.transcript, row.case.lines)
     if witness:
-        recorded = echoes(witness.transcript, row.case.lines)
+        recorded = typed_columns(witness.transcript, row.case.lines)
     else:
         parting = result.divergence.line if result.divergence else 0
         recorded = {index: start for index, start in typed.items() if index < parting - 1}

@@ -3,7 +3,7 @@
 import difflib
 import io
 import unicodedata
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterator, Sequence
 from itertools import islice, zip_longest
 
 from rich.cells import cell_len
@@ -12,22 +12,54 @@ from rich.text import Text
 from harness.text import decoded, spelled
 from harness.verdict.divergence import common_length
 
+LINES_COMPARED = 200
 _CONTEXT = 2
-_LINES_COMPARED = 200
 _LINES_SHOWN = 7  # After its first few, most of a divergence is the consequence of those.
 _WIDTH = 120
 _STYLES = {"-": "red", "+": "green", " ": "dim"}
 
 
-def diff(expected: bytes, actual: bytes, first_line: int) -> Iterator[Text]:
-    """The differences from `first_line` on, which is the first that has any."""
-    start = max(first_line - 1 - _CONTEXT, 0)
-    (old, old_rest), (new, new_rest) = _window(expected, start), _window(actual, start)
-    shown = _hunks(old, new, start + 1)
-    for entry in islice(shown, _LINES_SHOWN):
+def diff(
+    expected: bytes, actual: bytes, first_line: int, shown: int = _LINES_SHOWN
+) -> Iterator[Text]:
+    """The differences from `first_line` on, which is the first that has any.
+
+    It stops after `shown` lines, of which a pair of changed ones counts as one.
+    """
+    entries = _entries(split_lines(expected), split_lines(actual), first_line - 1)
+    for _, entry in islice(entries, shown):
         yield from entry
-    if next(shown, None) or old_rest != new_rest:
+    if any(differs for differs, _ in islice(entries, 2 * _CONTEXT + 2)):
         yield Text("  ... and further differences", "dim")
+
+
+def split_lines(content: bytes) -> list[bytes]:
+    return io.BytesIO(content).readlines()
+
+
+def aligned(
+    old: Sequence[bytes], new: Sequence[bytes], start: int = 0, window: int = LINES_COMPARED
+) -> Iterator[tuple[bool, range, range]]:
+    """Stretches of lines that are the same, and that are not, as far as they are asked for.
+
+    difflib's time can grow with the cube of what it is given, so it gets one window at a time, and
+    never the lines before a difference, which it could pair elsewhere.
+    """
+    i = j = start
+    while i < len(old) or j < len(new):
+        same, most = 0, min(len(old) - i, len(new) - j)
+        while same < most and old[i + same] == new[j + same]:
+            same += 1
+        steps: Sequence[tuple[str, int, int, int, int]] = [("equal", 0, same, 0, same)]
+        if not same:
+            matcher = difflib.SequenceMatcher(None, old[i : i + window], new[j : j + window], False)
+            steps = matcher.get_opcodes()
+            # A window ends anywhere, so its last match is looked at again, to see how far it goes.
+            matches = [place for place, step in enumerate(steps) if step[0] == "equal"]
+            steps = steps[: matches[-1]] if matches else steps
+        for tag, old_from, old_to, new_from, new_to in steps:
+            yield tag == "equal", range(i + old_from, i + old_to), range(j + new_from, j + new_to)
+        i, j = i + old_to, j + new_to
 
 
 def marks(old: str, new: str, width: int) -> tuple[int, set[int], set[int]]:
@@ -55,32 +87,28 @@ def glyphs(
             yield index, spelled(character)
 
 
-def _window(content: bytes, start: int) -> tuple[list[str], bytes]:
-    """The lines for difflib, whose time can grow with their cube, and all that follows them."""
-    stream = io.BytesIO(content)
-    return list(map(decoded, islice(stream, start, start + _LINES_COMPARED))), stream.read()
+def _entries(old: list[bytes], new: list[bytes], first: int) -> Iterator[tuple[bool, list[Text]]]:
+    """Each line or pair of lines, and whether it is a difference."""
 
+    def context(indices: range) -> Iterator[tuple[bool, list[Text]]]:
+        return ((False, _line(" ", index + 1, decoded(old[index]))) for index in indices)
 
-def _hunks(old: list[str], new: list[str], first_number: int) -> Iterator[list[Text]]:
-    # The lines before the divergence are kept out of the matcher, which could pair them elsewhere.
-    same = common_length(old, new)
-    yield from (_line(" ", first_number + i, old[i]) for i in range(same))
-    old, new, first_number = old[same:], new[same:], first_number + same
-
-    groups = difflib.SequenceMatcher(None, old, new, autojunk=False).get_grouped_opcodes(_CONTEXT)
-    for index, group in enumerate(groups):
-        if index:
-            yield [Text("  ...", "dim")]
-        for tag, old_start, old_end, new_start, new_end in group:
-            for i, j in zip_longest(range(old_start, old_end), range(new_start, new_end)):
-                if tag == "equal":
-                    yield _line(" ", first_number + i, old[i])
-                elif j is None:
-                    yield _line("-", first_number + i, old[i])
+    yield from context(range(first)[-_CONTEXT:])
+    for is_same, olds, news in aligned(old, new, first):
+        if not is_same:
+            for i, j in zip_longest(olds, news):
+                if j is None:
+                    yield True, _line("-", i + 1, decoded(old[i]))
                 elif i is None:
-                    yield _line("+", first_number + j, new[j])
+                    yield True, _line("+", j + 1, decoded(new[j]))
                 else:
-                    yield _pair(first_number + i, old[i], first_number + j, new[j])
+                    yield True, _pair(i + 1, decoded(old[i]), j + 1, decoded(new[j]))
+            continue
+        yield from context(olds[:_CONTEXT])
+        if olds.stop < len(old) or news.stop < len(new):
+            if len(olds) > 2 * _CONTEXT:
+                yield False, [Text("  ...", "dim")]
+            yield from context(olds[_CONTEXT:][-_CONTEXT:])
 
 
 def _pair(old_number: int, old: str, new_number: int, new: str) -> list[Text]:

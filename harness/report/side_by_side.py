@@ -1,21 +1,19 @@
 """Two texts laid out in rows for the HTML report, within a budget however long they are."""
 
-import difflib
-import io
 import re
 from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby, islice, zip_longest
 from typing import Literal, NamedTuple
 
-from harness.report.diff import glyphs, marks
+from harness.report.diff import LINES_COMPARED, aligned, glyphs, marks, split_lines
+from harness.report.echoes import echoes
 from harness.terminal.script import Transcript
 from harness.text import decoded
 
 _CONTEXT = 4
 _SHORTEST_FOLD = 4
 _WIDTH = 240
-_MOST_COMPARED = 200
 _WORD, _LONGEST_WORD = re.compile(r"\w+"), 16
 
 
@@ -41,7 +39,7 @@ class Block:
 class Column:
     def __init__(self, content: bytes, typed: Mapping[int, int] | None = None) -> None:
         """`typed` says at which byte of a line, by its index, the terminal's echo starts."""
-        self.lines = io.BytesIO(content).readlines()
+        self.lines = split_lines(content)
         self._typed = typed or {}
 
     def cell(self, index: int, marked: Container[int] = (), left: int = 0) -> Cell:
@@ -58,14 +56,13 @@ class Column:
         return Cell(index + 1, pieces)
 
 
-def echoes(transcript: Transcript, lines: Sequence[bytes]) -> dict[int, int]:
+def typed_columns(transcript: Transcript, lines: Sequence[bytes]) -> dict[int, int]:
     """Where the typed lines are on the screen, as `Column` takes it."""
     found, output, index, counted_to = {}, transcript.output, 0, 0
-    for offset, line in zip(transcript.typed_at, lines, strict=False):
-        index += output.count(b"\n", counted_to, offset)
-        counted_to = offset
-        if output.startswith(line, offset):  # A program can turn the echo off.
-            found[index] = offset - output.rfind(b"\n", 0, offset) - 1
+    for echo in echoes(transcript, lines):
+        index += output.count(b"\n", counted_to, echo.start)
+        counted_to = echo.start
+        found[index] = echo.start - output.rfind(b"\n", 0, echo.start) - 1
     return found
 
 
@@ -73,7 +70,7 @@ def side_by_side(old: Column, new: Column, budget: int) -> list[Block]:
     """About `budget` rows from the first difference on, and half as many again inside folds."""
     blocks: list[Block] = []
     foldable = budget // 2
-    for is_same, olds, news in _aligned(old.lines, new.lines, min(_MOST_COMPARED, 2 * budget)):
+    for is_same, olds, news in aligned(old.lines, new.lines, 0, min(LINES_COMPARED, 2 * budget)):
         if budget <= 0:
             rest = max(len(old.lines) - olds.start, len(new.lines) - news.start)
             return [*blocks, Block("not-compared", lines=rest)]
@@ -91,33 +88,6 @@ def side_by_side(old: Column, new: Column, budget: int) -> list[Block]:
         budget -= sum(len(each.rows) for each in added if each.kind != "folded")
         blocks += added
     return blocks
-
-
-def _aligned(
-    old: list[bytes], new: list[bytes], window: int
-) -> Iterator[tuple[bool, range, range]]:
-    """Stretches that are the same, and that are not. difflib sees one window at a time."""
-    i = j = 0
-    while i < len(old) or j < len(new):
-        same, most = 0, min(len(old) - i, len(new) - j)
-        while same < most and old[i + same] == new[j + same]:
-            same += 1
-        if same:
-            yield True, range(i, i + same), range(j, j + same)
-            i, j = i + same, j + same
-            continue
-        matcher = difflib.SequenceMatcher(None, old[i : i + window], new[j : j + window], False)
-        steps = matcher.get_opcodes()
-        # The end of a window is arbitrary, so what touches it is looked at again in the next.
-        matches = [place for place, step in enumerate(steps) if step[0] == "equal"]
-        steps = steps[: matches[-1]] if matches else steps
-        for tag, old_start, old_end, new_start, new_end in steps:
-            yield (
-                tag == "equal",
-                range(i + old_start, i + old_end),
-                range(j + new_start, j + new_end),
-            )
-        i, j = i + old_end, j + new_end
 
 
 def _same(

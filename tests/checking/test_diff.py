@@ -1,6 +1,10 @@
-import pytest
+import difflib
 
-from harness.report.diff import diff
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from harness.report.diff import aligned, diff
 from harness.verdict.divergence import Divergence, first_divergence
 
 
@@ -40,6 +44,44 @@ def test_a_large_difference_is_cut_short():
     lines = shown(b"a\n" * 50_000, b"b\n" * 50_000)
     assert len(lines) < 150
     assert lines[-1] == "  ... and further differences"
+
+
+def test_changes_far_apart_all_show_if_there_is_room():
+    old = [b"line %d\n" % number for number in range(2000)]
+    new = [b"changed\n" if index % 100 == 50 else line for index, line in enumerate(old)]
+    del new[1000:1003]
+    lines = [text.plain for text in diff(b"".join(old), b"".join(new), 51, shown=400)]
+    assert [sum(line.startswith(sign) for line in lines) for sign in "-+"] == [23, 20]
+    assert lines[-1] == "  1953 | line 1952"
+
+
+def test_further_differences_are_announced_only_if_there_are_any():
+    old, same = b"a\n" * 5, b"same\n" * 1000
+    assert shown(old + same, old.upper() + same)[-1] == "     7 | same"
+    assert shown(old + same, old.upper() + same + b"!")[-1] == "  ... and further differences"
+
+
+texts = st.lists(st.sampled_from([b"a", b"b", b"c"]), max_size=30)
+
+
+@given(texts, texts, st.integers(1, 8))
+def test_an_alignment_covers_both_texts_in_order(old, new, window):
+    stretches = list(aligned(old, new, window=window))
+    assert [i for _, olds, _ in stretches for i in olds] == list(range(len(old)))
+    assert [j for _, _, news in stretches for j in news] == list(range(len(new)))
+    for is_same, olds, news in stretches:
+        assert is_same == ([old[i] for i in olds] == [new[j] for j in news])
+
+
+def test_difflib_is_given_little_of_two_long_texts(monkeypatch):
+    sizes, matcher = [], difflib.SequenceMatcher
+    monkeypatch.setattr(
+        difflib,
+        "SequenceMatcher",
+        lambda junk, a, b, autojunk: sizes.append(len(a) + len(b)) or matcher(junk, a, b, autojunk),
+    )
+    shown(b"ab" * 50_000 + b"\na\nb\n" * 50_000, b"ba" * 50_000 + b"\nb\nb\nc\n" * 50_000)
+    assert 0 < sum(sizes) < 2000
 
 
 def test_the_column_counts_whole_characters():

@@ -66,7 +66,7 @@ def _review(row: Row, renewed: Case | Refusal, yes: bool) -> str:
     divergence = first_divergence(old, new)
     assert divergence
     heading = Text(visible(f"CHANGED {row.label} ({file})"), "bold yellow")
-    print_lines([heading, *diff(old, new, divergence.line)])
+    print_lines([heading, *diff(old, new, divergence.line, _LINES_SHOWN)])
     fate = "accepted" if yes else _ask()
     if fate == "accepted":
         if file.read_bytes() != old:
