@@ -3,10 +3,9 @@
 import os
 from collections.abc import Sequence
 from contextlib import ExitStack
-from pathlib import Path
 from typing import Literal, TextIO
 
-from eml_interp.analysis import analyse
+from eml_interp.analysis.passes import analyse
 from eml_interp.diagnostics import CompileError, Diagnostic
 from eml_interp.program import Program, read_program
 from eml_interp.python.transpiler import expand
@@ -47,7 +46,7 @@ def load(path: str | os.PathLike[str]) -> Program:
     """
     import eml_interp.runtime.interpreter  # noqa: F401 - once, not in each fork of the caller
 
-    return read_program(Path(path))
+    return read_program(os.fspath(path))
 
 
 def execute(

@@ -1,157 +1,95 @@
-"""`eml-interp`. It starts once for every session, so each command imports only what it needs."""
+"""`eml-interp`. It starts once for every session, so a plain `run` imports only what it needs."""
 
-import argparse
+from __future__ import annotations
+
 import atexit
-import io
+import gc
 import os
 import sys
-from collections.abc import Sequence
 from contextlib import ExitStack, suppress
-from pathlib import Path
 
-import eml_interp
-from eml_interp.files import write_atomically
-from eml_interp.program import diagnose
-from eml_interp.running import ENGINES, INTERRUPTED, Invocation, run_program
-from eml_interp.source import printable
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
 
-_WRONG_CALL = 2
+    from eml_interp.running import Invocation
+
+WRONG_CALL = 2
 
 
-class _CallError(Exception):
+class CallError(Exception):
     pass
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    options = _parser().parse_args(argv)
+    gc.disable()  # Until a program starts, next to nothing that is made is garbage.
+    from eml_interp.diagnostics import CompileError
+    from eml_interp.running import INTERRUPTED
+
+    words = list(sys.argv[1:] if argv is None else argv)
     try:
-        status: int = options.command(options)
-        with suppress(ValueError):  # The program may have closed it.
+        status = _dispatch(words)
+        with suppress(ValueError, AttributeError):  # The program may have closed it.
             sys.stdout.flush()
     except BrokenPipeError:
-        # Or the flush at exit fails too.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _abandon_stdout()
         return 1
-    except eml_interp.CompileError as error:
+    except CompileError as error:
         print(error, file=sys.stderr)
-        return _WRONG_CALL
-    except (OSError, _CallError) as error:
-        _complain(error)
-        return _WRONG_CALL
+        return WRONG_CALL
+    except (OSError, CallError) as error:
+        complain(error)
+        try:
+            sys.stdout.flush()
+        except OSError:
+            _abandon_stdout()
+        return WRONG_CALL
     except KeyboardInterrupt:
         return INTERRUPTED
     return status
 
 
-def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(prog="eml-interp", description="Run and check EML programs.")
-    commands = parser.add_subparsers(required=True, metavar="COMMAND")
-
-    run = commands.add_parser(
-        "run",
-        help="run a program",
-        usage="%(prog)s [--engine interp|cpython] [--max-steps N] [--trace FILE] FILE [ARG...]",
-    )
-    run.add_argument(
-        "--engine",
-        choices=ENGINES,
-        default="interp",
-        help="the interpreter (default), or CPython on the program's expansion",
-    )
-    run.add_argument("--max-steps", type=_count, metavar="N", help="stop after N statements")
-    run.add_argument("--trace", type=Path, metavar="FILE", help="write eml-trace-v1 events to FILE")
-    run.add_argument(
-        "program", nargs=argparse.REMAINDER, metavar="FILE", help="the program, then its arguments"
-    )
-    run.set_defaults(command=_run)
-
-    check = commands.add_parser("check", help="report errors, warnings and hints; run nothing")
-    check.add_argument("files", nargs="+", type=Path, metavar="FILE")
-    check.set_defaults(command=_check)
-
-    transpile = commands.add_parser("transpile", help="write a module's Python expansion")
-    transpile.add_argument("file", type=Path, metavar="FILE")
-    transpile.add_argument("-o", "--output", type=Path, metavar="OUT", help="default: stdout")
-    transpile.set_defaults(command=_transpile)
-
-    commands.add_parser("repl", help="run statements as you type").set_defaults(command=_repl)
-    return parser
-
-
-def _count(text: str) -> int:
-    if not (text.isascii() and text.isdigit()):
-        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number")
-    return int(text)
-
-
-def _run(options: argparse.Namespace) -> int:
-    words = options.program[1:] if options.program[:1] == ["--"] else options.program
-    if not words:
-        raise _CallError("run needs the FILE of a program")
-    if options.engine != "interp" and (options.trace or options.max_steps is not None):
-        raise _CallError("--trace and --max-steps need --engine interp")
-    file, *arguments = words
-    trace = None
-    if options.trace:
-        _protect_sources(options.trace, Path(file))
-        trace = options.trace.open("w", encoding="utf-8")
+def start(invocation: Invocation) -> int:
+    """Runs a program as all that this process is for."""
+    from eml_interp.running import run_program
 
     # The program's threads and exit handlers outlive its last statement; this runs after them.
     atexit.register((cleanup := ExitStack()).close)
-    try:
-        invocation = Invocation(file, arguments, options.engine, options.max_steps, trace)
-        return run_program(invocation, cleanup).status
-    finally:
-        # Every event is flushed, so closing can only repeat a failure that is already raised.
-        with suppress(OSError):
-            if trace:
-                trace.close()
+    return run_program(invocation, cleanup, on_loaded=_hand_over_the_collector).status
 
 
-def _check(options: argparse.Namespace) -> int:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
-    status, seen = 0, set()
-    for path in options.files:
-        try:
-            reports = list(diagnose(path))
-        except OSError as error:
-            _complain(error)
-            status = _WRONG_CALL
-            continue
-        for file, diagnostics in reports:
-            for diagnostic in () if file.resolve() in seen else diagnostics:
-                print(diagnostic)
-                status = _WRONG_CALL if diagnostic.is_error else status
-            seen.add(file.resolve())
-    return status
+def complain(error: Exception) -> None:
+    from eml_interp.source import printable
 
-
-def _transpile(options: argparse.Namespace) -> int:
-    expansion = eml_interp.transpile(options.file.read_bytes(), str(options.file)).encode()
-    if options.output:
-        _protect_sources(options.output, options.file)
-        write_atomically(options.output, expansion)
-    else:
-        sys.stdout.buffer.write(expansion)
-    return 0
-
-
-def _repl(_options: argparse.Namespace) -> int:
-    from eml_interp.repl import interact
-
-    return interact()
-
-
-def _protect_sources(output: Path, program: Path) -> None:
-    """`run --trace main.eml input.txt` is an easy slip, and would cost the program."""
-    program.stat()
-    if output.exists() and (output.suffix == ".eml" or output.samefile(program)):
-        raise _CallError(f"{output}: this is EML source, and will not be overwritten")
-
-
-def _complain(error: Exception) -> None:
     text = str(error)
     if isinstance(error, OSError) and error.strerror:
         text = f"{error.filename}: {error.strerror}" if error.filename else error.strerror
     print(f"eml-interp: {printable(text)}", file=sys.stderr)
+
+
+def _dispatch(words: list[str]) -> int:
+    from eml_interp.running import Invocation
+
+    # The usual calls are read here, to spare them the import of argparse.
+    match words:
+        case ["run", file, *arguments] if not file.startswith("-"):
+            return start(Invocation(file, arguments, "interp"))
+        case ["run", "--engine", "interp" | "cpython" as engine, file, *arguments] if (
+            not file.startswith("-")
+        ):
+            return start(Invocation(file, arguments, engine))
+    from eml_interp.commands import run_command
+
+    gc.enable()
+    return run_command(words)
+
+
+def _hand_over_the_collector() -> None:
+    """Frozen, our own objects cost nothing in the program's collections, or in those at exit."""
+    gc.freeze()
+    gc.enable()
+
+
+def _abandon_stdout() -> None:
+    """Or Python's own flush at exit fails too, and says so."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

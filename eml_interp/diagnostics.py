@@ -1,17 +1,20 @@
 """What can be said about a program without running it."""
 
-import unicodedata
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from __future__ import annotations
 
+from contextlib import contextmanager
+
+from eml_interp.records import Record
 from eml_interp.source import Position, Source, printable
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator
 
 _EXCERPT_REACH = 100
 
 
-@dataclass(frozen=True)
-class Diagnostic:
+class Diagnostic(Record):
     """An error (`E_…`), a warning (`W_…`), or a `HINT` about valid EML that reads like Python."""
 
     code: str
@@ -25,7 +28,7 @@ class Diagnostic:
     @classmethod
     def at(
         cls, source: Source, where: Position, code: str, message: str, hint: str | None = None
-    ) -> "Diagnostic":
+    ) -> Diagnostic:
         return cls(code, message, source.name, *where, source.line(where.line), hint)
 
     @property
@@ -72,6 +75,8 @@ def reporting_own_faults(source: Source) -> Iterator[None]:
 
 def _blank(character: str) -> str:
     """White space as wide on a terminal as `character`."""
+    import unicodedata
+
     if character == "\t":
         return character
     if unicodedata.combining(character):

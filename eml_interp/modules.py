@@ -1,30 +1,35 @@
 """Imports, for both engines: `m.eml` beside the program if there is one, else Python's `m`."""
 
+from __future__ import annotations
+
 import gc
 import importlib
 import io
 import sys
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from importlib.machinery import ModuleSpec
-from pathlib import Path
 from types import ModuleType
-from typing import Any, Protocol
 
-from eml_interp.analysis import Analysed
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterator, Sequence
+    from contextlib import AbstractContextManager
+    from typing import Any, Protocol
+
+    from eml_interp.analysis import Analysed
+
+    class Engine(Protocol):
+        def running(self) -> AbstractContextManager[None]:
+            """Surrounds the whole run."""
+
+        def execute(self, module: Analysed, namespace: dict[str, Any]) -> None:
+            """Runs a module's statements."""
+
 
 _NO_NUMPY = (
     "numpy is not installed, and matrices need it. Install it with `pip install numpy`, "
     "or install eml-conformance[matrix]"
 )
-
-
-class Engine(Protocol):
-    def running(self) -> AbstractContextManager[None]:
-        """Surrounds the whole run."""
-
-    def execute(self, module: Analysed, namespace: dict[str, Any]) -> None:
-        """Runs a module's statements."""
 
 
 class Modules:
@@ -35,7 +40,7 @@ class Modules:
     """
 
     def __init__(
-        self, find: Callable[[str], Analysed | None], engine: Callable[["Modules"], Engine]
+        self, find: Callable[[str], Analysed | None], engine: Callable[[Modules], Engine]
     ) -> None:
         self.main = ModuleType("__main__")
         self._find = find
@@ -65,12 +70,12 @@ class Modules:
         return module
 
     @contextmanager
-    def as_script(self, folder: Path, argv: Sequence[str]) -> Iterator[None]:
+    def as_script(self, folder: str, argv: Sequence[str]) -> Iterator[None]:
         """Makes `sys` look as it does to a Python script in `folder`, and puts it back after."""
         saved = sys.argv, sys.path, sys.modules["__main__"]
         sys.argv, sys.path, sys.modules["__main__"] = (
             list(argv),
-            [str(folder), *sys.path],
+            [folder, *sys.path],
             self.main,
         )
         try:

@@ -1,17 +1,28 @@
 """A program: an entry file and the `.eml` modules beside it that it can import."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from pathlib import Path
+# pathlib takes too long to import.
+# ruff: noqa: PTH117, PTH118, PTH120, PTH109, PTH113, PTH119
 
-from eml_interp.analysis import Analysed, analyse
-from eml_interp.diagnostics import CompileError, Diagnostic
+from __future__ import annotations
+
+import _pickle  # All that is needed of `pickle`, which would import `re` and more.
+import os
+
+from eml_interp.analysis import Analysed
+from eml_interp.cache import cached
+from eml_interp.diagnostics import CompileError
+from eml_interp.records import Record
 from eml_interp.source import Source
-from eml_interp.syntax.nodes import Module
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator, Mapping
+
+    from eml_interp.diagnostics import Diagnostic
+    from eml_interp.syntax.nodes import Module
 
 
-@dataclass(frozen=True)
-class ProgramModule:
+class ProgramModule(Record):
     file: str
     """As tracebacks, probes and call stacks name it."""
     text: str
@@ -19,12 +30,11 @@ class ProgramModule:
     tree: Module
 
 
-@dataclass(frozen=True)
-class Program:
+class Program(Record):
     """Of its attributes, only `modules` is public."""
 
     entry: Analysed
-    folder: Path
+    folder: str
     siblings: Mapping[str, Analysed]
     """By the name that `import` takes."""
     by_file: Mapping[str, Analysed]
@@ -35,7 +45,7 @@ class Program:
         return tuple(ProgramModule(f, m.source.text, m.tree) for f, m in self.by_file.items())
 
 
-def read_program(path: Path) -> Program:
+def read_program(path: str) -> Program:
     """Reads every module up front, so that an error in any of them stops the run before it starts.
 
     Raises `CompileError` with the errors of all of them, or `OSError`.
@@ -44,27 +54,52 @@ def read_program(path: Path) -> Program:
     if errors := [d for module in modules.values() for d in module.diagnostics if d.is_error]:
         raise CompileError(errors)
     valid = {file: module for file, module in modules.items() if isinstance(module, Analysed)}
-    siblings = {file.stem: module for file, module in valid.items() if file.suffix == ".eml"}
-    by_file = {module.source.name: module for module in valid.values()}
-    return Program(valid[path], path.absolute().parent, siblings, by_file)
+    siblings = {
+        os.path.basename(file).removesuffix(".eml"): module
+        for file, module in valid.items()
+        if file.endswith(".eml")
+    }
+    entry = next(iter(valid))
+    absolute = entry if os.path.isabs(entry) else os.path.join(os.getcwd(), entry)
+    return Program(valid[entry], os.path.dirname(absolute), siblings, valid)
 
 
-def diagnose(path: Path) -> Iterator[tuple[Path, tuple[Diagnostic, ...]]]:
+def diagnose(path: str) -> Iterator[tuple[str, tuple[Diagnostic, ...]]]:
     """The diagnostics of `path` and of each module that it can import."""
     for file, module in _reachable(path):
         yield file, module.diagnostics
 
 
-def _reachable(entry: Path) -> Iterator[tuple[Path, Analysed | CompileError]]:
+def _reachable(path: str) -> Iterator[tuple[str, Analysed | CompileError]]:
+    entry = path.removeprefix("./") if path[2:3] not in ("", "/") else path
     files = [entry]
     for file in files:
         try:
-            module = analyse(Source.of(file.read_bytes(), str(file)))
+            module = _analysed(Source.read(file))
         except CompileError as error:
             yield file, error
             continue
         yield file, module
         for name in module.imports:
-            sibling = entry.with_name(f"{name}.eml")
-            if sibling not in files and sibling.is_file():
+            sibling = entry.removesuffix(os.path.basename(entry)) + f"{name}.eml"
+            if sibling not in files and os.path.isfile(sibling):
                 files.append(sibling)
+
+
+def _analysed(source: Source) -> Analysed:
+    """Cached by its text alone, so that a copy of a program is as quick to start."""
+
+    def make() -> Analysed:
+        from eml_interp.analysis.passes import analyse
+
+        return analyse(source)
+
+    def dump(module: Analysed) -> bytes:
+        return _pickle.dumps(module.replacing(source=None))
+
+    def load(entry: bytes) -> Analysed:
+        module: Analysed = _pickle.loads(entry)
+        diagnostics = tuple(each.replacing(file=source.name) for each in module.diagnostics)
+        return module.replacing(source=source, diagnostics=diagnostics)
+
+    return cached(f"tree of {source.text}", make, dump, load)

@@ -1,8 +1,13 @@
 """The host's recursion limit, which is not the one that a program should see."""
 
+from __future__ import annotations
+
 import sys
-from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterator
 
 DEFAULT_LIMIT = 1000
 TREE_FRAMES = 25_000

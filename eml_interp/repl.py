@@ -3,11 +3,11 @@
 import re
 import sys
 from contextlib import suppress
-from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
-from eml_interp.analysis import Analysed, analyse
+from eml_interp.analysis import Analysed
+from eml_interp.analysis.passes import analyse
 from eml_interp.diagnostics import CompileError
 from eml_interp.modules import Modules
 from eml_interp.running import exit_status, report
@@ -39,7 +39,7 @@ class _Session:
             with suppress(ImportError):
                 import readline  # noqa: F401 - importing it gives `input` editing and history
             print("EML. An empty line ends a block; Ctrl-D leaves.")
-        with self._modules.as_script(Path.cwd(), [""]):
+        with self._modules.as_script(str(Path.cwd()), [""]):
             for number in count(1):
                 try:
                     entry = self._read(f"<input {number}>")
@@ -109,14 +109,14 @@ class _Session:
                 # Python's own prompt does the same: it shows the value, and keeps it as `_`.
                 self._namespace[_DISPLAY] = sys.displayhook
                 shown = n.Evaluate(at, n.Call(at, n.Name(at, _DISPLAY, _DISPLAY), (value,)))
-                entry = replace(entry, tree=n.Module(at, (shown,)))
+                entry = entry.replacing(tree=n.Module(at, (shown,)))
         self._modules.engine.execute(entry, self._namespace)
 
     def _sibling(self, name: str) -> Analysed | None:
         file = Path(f"{name}.eml")
         if not file.is_file():
             return None
-        return self._accept(analyse(Source.of(file.read_bytes(), str(file))))
+        return self._accept(analyse(Source.read(str(file))))
 
     def _accept(self, module: Analysed) -> Analysed:
         self._by_file[module.source.name] = module.require_valid()

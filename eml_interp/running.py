@@ -1,20 +1,27 @@
 """One run of a program, from its file to its exit status."""
 
+# pathlib takes too long to import.
+# ruff: noqa: PTH118, PTH119
+
 from __future__ import annotations
 
+import os
 import sys
-from collections.abc import Sequence
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass
-from pathlib import Path
-from typing import TYPE_CHECKING, TextIO
 
 from eml_interp.diagnostics import CompileError
-from eml_interp.modules import Engine, Modules
-from eml_interp.program import Program, read_program
+from eml_interp.modules import Modules
+from eml_interp.program import read_program
+from eml_interp.records import Record
 from eml_interp.runtime.budgets import Steps
 
+TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable, Sequence
+    from typing import TextIO
+
+    from eml_interp.modules import Engine
+    from eml_interp.program import Program
     from eml_interp.runtime.probes import Probes
     from eml_interp.runtime.tracing import Tracer
 
@@ -22,13 +29,12 @@ ENGINES = ("interp", "cpython")
 INTERRUPTED = 130
 
 
-@dataclass(frozen=True)
-class Invocation:
+class Invocation(Record):
     program: Program | str
     arguments: Sequence[str]
     engine: str
-    max_steps: int | None
-    trace: TextIO | None
+    max_steps: int | None = None
+    trace: TextIO | None = None
     probes: Probes | None = None
 
     @property
@@ -36,8 +42,7 @@ class Invocation:
         return self.program if isinstance(self.program, str) else self.program.entry.source.name
 
 
-@dataclass(frozen=True)
-class Ending:
+class Ending(Record):
     status: int
     error: BaseException | None
     """The uncaught exception, other than `SystemExit`: `StepLimitExceeded` if steps ran out."""
@@ -45,17 +50,19 @@ class Ending:
     """How many were taken. They are counted only under `max_steps`."""
 
 
-def run_program(invocation: Invocation, cleanup: ExitStack) -> Ending:
+def run_program(
+    invocation: Invocation, cleanup: ExitStack, on_loaded: Callable[[], None] = lambda: None
+) -> Ending:
     """The process is left as the program had it, until `cleanup` is closed."""
     steps = None if invocation.max_steps is None else Steps(invocation.max_steps)
     if invocation.trace is None:
-        return _run(invocation, cleanup, steps, None)
+        return _run(invocation, cleanup, on_loaded, steps, None)
 
     from eml_interp.runtime.tracing import Tracer
 
     tracer = Tracer(invocation.trace, invocation.file, steps)
     try:
-        ending = _run(invocation, cleanup, steps, tracer)
+        ending = _run(invocation, cleanup, on_loaded, steps, tracer)
     except CompileError as error:
         codes = [diagnostic.code for diagnostic in error.diagnostics]
         place = {"file": error.diagnostics[0].file, "line": error.diagnostics[0].line}
@@ -81,26 +88,23 @@ def report(text: str) -> None:
 
 
 def _run(
-    invocation: Invocation, cleanup: ExitStack, steps: Steps | None, tracer: Tracer | None
+    invocation: Invocation,
+    cleanup: ExitStack,
+    on_loaded: Callable[[], None],
+    steps: Steps | None,
+    tracer: Tracer | None,
 ) -> Ending:
     program = invocation.program
     if isinstance(program, str):
-        program = read_program(Path(program))
+        program = read_program(program)
 
     def ending(status: int, error: BaseException | None = None) -> Ending:
         return Ending(status, error, min(steps.spent, steps.limit) if steps else None)
 
-    def make_engine(modules: Modules) -> Engine:
-        if invocation.engine == "cpython":
-            from eml_interp.python.engine import CPython
-
-            return CPython(modules, program.by_file)
-        from eml_interp.runtime.interpreter import Interpreter
-
-        return Interpreter(modules, steps, tracer, invocation.probes)
-
+    make_engine = _engine(invocation, program, steps, tracer)
+    on_loaded()
     modules = Modules(program.siblings.get, make_engine)
-    modules.main.__file__ = str(program.folder / Path(invocation.file).name)
+    modules.main.__file__ = os.path.join(program.folder, os.path.basename(invocation.file))
     if tracer:
         tracer.emit("eml:run:start", statements=len(program.entry.tree.body))
     argv = [invocation.file, *invocation.arguments]
@@ -123,3 +127,16 @@ def _run(
     if tracer:
         tracer.emit("eml:run:done", ok=status == 0, outputs=tracer.outputs)
     return ending(status)
+
+
+def _engine(
+    invocation: Invocation, program: Program, steps: Steps | None, tracer: Tracer | None
+) -> Callable[[Modules], Engine]:
+    if invocation.engine == "cpython":
+        from eml_interp.python.engine import CPython, compiled
+
+        code = {file: compiled(module) for file, module in program.by_file.items()}
+        return lambda modules: CPython(modules, code)
+    from eml_interp.runtime.interpreter import Interpreter
+
+    return lambda modules: Interpreter(modules, steps, tracer, invocation.probes)

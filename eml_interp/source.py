@@ -1,20 +1,33 @@
 """Program text, and places in it."""
 
-import codecs
-from dataclasses import dataclass
+# pathlib takes too long to import.
+# ruff: noqa: PTH123
+
+from __future__ import annotations
+
+from collections import namedtuple
 from functools import cached_property
-from typing import NamedTuple
+
+from eml_interp.records import Record
+
+MAX_CHARACTERS = 4_000_000
+_MAX_BYTES = 4 * (MAX_CHARACTERS + 2)  # So many bytes are too many characters, whatever they are.
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import NamedTuple
+
+    class Position(NamedTuple):
+        """A place in the text as written. Both count characters from 1."""
+
+        line: int
+        column: int
+
+else:
+    Position = namedtuple("Position", ["line", "column"])
 
 
-class Position(NamedTuple):
-    """A place in the text as written. Both count characters from 1."""
-
-    line: int
-    column: int
-
-
-@dataclass(frozen=True)
-class Source:
+class Source(Record):
     """One module's text, without a BOM and with `\\n` as its only line end.
 
     Bytes that are not UTF-8 are kept as lone surrogates, so the lexer can say where they are.
@@ -24,11 +37,17 @@ class Source:
     text: str
 
     @classmethod
-    def of(cls, content: str | bytes, name: str) -> "Source":
+    def of(cls, content: str | bytes, name: str) -> Source:
         if isinstance(content, bytes):
             content = content.decode("utf-8", "surrogateescape")
-        text = content.removeprefix(codecs.BOM_UTF8.decode())
+        text = content.removeprefix("\ufeff")
         return cls(name, text.replace("\r\n", "\n").replace("\r", "\n"))
+
+    @classmethod
+    def read(cls, file: str) -> Source:
+        """Of a file that is too large, only enough for the parser to refuse it."""
+        with open(file, "rb") as stream:
+            return cls.of(stream.read(_MAX_BYTES), file)
 
     @cached_property
     def _lines(self) -> list[str]:

@@ -39,8 +39,8 @@ def call_stack(where: FrameType | BaseException) -> list[Call]:
         code = host.f_code
         if site := site_of(host):
             frame = host.f_locals["frame"]
-            variables = _own(site.variables(frame))
-            calls[id(frame), site.scope] = Call(site.source.name, site.line, site.scope, variables)
+            name, variables = site.scope.name, _own(site.scope.snapshot(frame))
+            calls[id(frame), name] = Call(site.source.name, site.line, name, variables)
         elif code.co_filename in COMPILED_FILES and code.co_name not in INLINE:
             values = {k: v for k, v in host.f_locals.items() if k not in code.co_freevars}
             calls[host] = Call(code.co_filename, line, code.co_name, _own(values))

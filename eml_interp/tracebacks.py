@@ -13,7 +13,7 @@ from traceback import FrameSummary
 from types import TracebackType
 
 from eml_interp.analysis import Analysed
-from eml_interp.runtime.frames import site_of
+from eml_interp.runtime.frames import is_at_raise, site_of
 from eml_interp.source import printable
 from eml_interp.stack import INLINE
 
@@ -71,15 +71,17 @@ def _frames(link: TracebackType | None, modules: Mapping[str, Analysed]) -> list
     """One entry for each call of the program's, at the innermost line that it had reached."""
     frames: list[FrameSummary] = []
     previous_call = None
-    for host, line in traceback.walk_tb(link):
+    while link:
+        host, line, is_raise = link.tb_frame, link.tb_lineno, is_at_raise(link)
+        link = link.tb_next
         file, name = host.f_code.co_filename, host.f_code.co_name
         if site := site_of(host):
-            call = (id(host.f_locals["frame"]), site.scope)
+            call = (id(host.f_locals["frame"]), site.scope.name)
             if call == previous_call:
                 frames.pop()
             # What `raise e` raises may carry earlier lines of this same call.
-            previous_call = None if name == "raise_value" else call
-            file, line, name = site.source.name, site.line, site.scope
+            previous_call = None if is_raise and name == "raise_value" else call
+            file, line, name = site.source.name, site.line, site.scope.name
         elif file in modules and name in INLINE and frames and frames[-1].filename == file:
             name = frames.pop().name
         elif file not in modules and file.startswith(_MACHINERY):

@@ -1,30 +1,50 @@
-"""The `cpython` engine: each module's expansion, compiled by CPython with its EML line numbers."""
+"""The `cpython` engine: each module's expansion, run by CPython."""
 
-import ast
+from __future__ import annotations
+
 import builtins
+import marshal
 import sys
-import traceback
-import warnings
-from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from types import CodeType
-from typing import Any
 
-from eml_interp.analysis import Analysed
-from eml_interp.diagnostics import CompileError, Diagnostic
-from eml_interp.modules import Modules
+from eml_interp.cache import cached
 from eml_interp.python import COMPILED_FILES
-from eml_interp.python.transpiler import Expansion, expand
-from eml_interp.recursion import own_recursion_limit, room_for_deep_trees
-from eml_interp.source import Position
+from eml_interp.recursion import own_recursion_limit
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator, Mapping
+    from types import FrameType
+    from typing import Any
+
+    from eml_interp.analysis import Analysed
+    from eml_interp.modules import Modules
+
+
+def compiled(module: Analysed) -> tuple[CodeType, CodeType]:
+    def make() -> tuple[CodeType, CodeType]:
+        from eml_interp.python.bytecode import compile_module
+
+        return compile_module(module)
+
+    prelude, body = cached(f"code of {module.source.text}", make, marshal.dumps, marshal.loads)
+    return prelude, body if body.co_filename == module.source.name else _moved(
+        body, module.source.name
+    )
+
+
+def _moved(code: CodeType, file: str) -> CodeType:
+    constants = [_moved(each, file) if type(each) is CodeType else each for each in code.co_consts]
+    return code.replace(co_filename=file, co_consts=tuple(constants))
 
 
 class CPython:
-    def __init__(self, modules: Modules, by_file: Mapping[str, Analysed]) -> None:
+    def __init__(self, modules: Modules, code: Mapping[str, tuple[CodeType, CodeType]]) -> None:
         self._modules = modules
-        self._code = {file: _compile(module) for file, module in by_file.items()}
+        self._code = code
         self._frames_beneath = 0
-        COMPILED_FILES.update(by_file)
+        COMPILED_FILES.update(code)
 
     @contextmanager
     def running(self) -> Iterator[None]:
@@ -46,42 +66,9 @@ class CPython:
 
     def execute(self, module: Analysed, namespace: dict[str, Any]) -> None:
         if not self._frames_beneath:  # They are ours, and do not count against the program's limit.
-            self._frames_beneath = sum(1 for _ in traceback.walk_stack(sys._getframe()))
+            frame: FrameType | None = sys._getframe()
+            while frame:
+                self._frames_beneath, frame = self._frames_beneath + 1, frame.f_back
             sys.setrecursionlimit(sys.getrecursionlimit())
         for code in self._code[module.source.name]:
             exec(code, namespace)
-
-
-def _compile(module: Analysed) -> tuple[CodeType, CodeType]:
-    """The part of the expansion that has no EML lines, and the rest."""
-    expansion = expand(module)
-    try:
-        with room_for_deep_trees(), warnings.catch_warnings(action="ignore"):
-            statements = ast.parse(expansion.text).body
-            prelude = [each for each in statements if expansion.origin(each.lineno) is None]
-            body = ast.Module([each for each in statements if expansion.origin(each.lineno)], [])
-            return (
-                compile(ast.Module(prelude, []), __file__, "exec", dont_inherit=True),
-                compile(_relocated(body, expansion), module.source.name, "exec", dont_inherit=True),
-            )
-    except (SyntaxError, RecursionError, MemoryError) as error:
-        raise _too_complex(module, expansion, error) from None
-
-
-def _relocated(tree: ast.Module, expansion: Expansion) -> ast.Module:
-    for node in ast.walk(tree):
-        if isinstance(node, ast.stmt | ast.expr | ast.excepthandler):
-            column = node.col_offset if isinstance(node, ast.expr) else -1
-            node.lineno = node.end_lineno = expansion.origin(node.lineno, column) or 1
-            node.col_offset = node.end_col_offset = 0
-    return tree
-
-
-def _too_complex(module: Analysed, expansion: Expansion, error: Exception) -> CompileError:
-    line, reason = 1, "it is nested too deeply"
-    if isinstance(error, SyntaxError) and error.lineno:
-        is_relocated = error.filename == module.source.name
-        line = error.lineno if is_relocated else expansion.origin(error.lineno) or 1
-        reason = error.msg
-    message = f"CPython cannot compile the expansion: {reason}"
-    return CompileError([Diagnostic.at(module.source, Position(line, 1), "E_PARSE", message)])

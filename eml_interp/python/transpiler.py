@@ -8,9 +8,8 @@ from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple, assert_never
 
-from eml_interp.analysis import Analysed
+from eml_interp.analysis import Analysed, Support
 from eml_interp.analysis.decorators import KNOWN, is_cached, temperature, temporal_arguments
-from eml_interp.analysis.support import Support
 from eml_interp.diagnostics import reporting_own_faults
 from eml_interp.python.expressions import MARK, expression
 from eml_interp.recursion import room_for_deep_trees

@@ -1,33 +1,41 @@
 """The two things a program can run out of: call depth, and steps."""
 
+from __future__ import annotations
+
 import sys
-import threading
-from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 
 from eml_interp.recursion import DEFAULT_LIMIT, TREE_FRAMES, own_recursion_limit
-from eml_interp.runtime.frames import Frame, Step
 
-TOO_DEEP = "maximum recursion depth exceeded"
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from typing import NoReturn
+
+    from eml_interp.runtime.frames import Frame, Step
+
 _HOST_FRAMES_PER_CALL = 60
 _STACK_BYTES = 120 * 2**20  # Linux leaves the main stack 128 MiB to grow into.
 _STACK_BYTES_PER_FRAME = 1024
 
 
-@dataclass(slots=True)
+def overflow() -> NoReturn:
+    raise RecursionError("maximum recursion depth exceeded")
+
+
 class Depth:
     """Counts calls as CPython counts frames, so a program overflows where its expansion would."""
 
-    limit: int = DEFAULT_LIMIT
-    room: int = DEFAULT_LIMIT
-    awaited_from: int = 0
-    """How many coroutines await the one that is about to start."""
+    __slots__ = ("awaited_from", "limit", "room")
+
+    def __init__(self) -> None:
+        self.limit = self.room = DEFAULT_LIMIT
+        self.awaited_from = 0
+        """How many coroutines await the one that is about to start."""
 
     def enter(self, frames: int = 1) -> None:
-        if self.room < frames:
-            raise RecursionError(TOO_DEEP)
-        self.room -= frames
+        """Hot closures spell this out, to save the call."""
+        self.room = self.room - frames if self.room >= frames else overflow()
 
     def run(self, body: Step, frame: Frame) -> None:
         """Runs a module's or a class's body, each of which is a frame to CPython."""
@@ -56,7 +64,9 @@ class Depth:
 
 @contextmanager
 def _large_stack() -> Iterator[bool]:
-    if sys.platform != "linux" or threading.current_thread() is not threading.main_thread():
+    threading = sys.modules.get("threading")
+    is_main_thread = not threading or threading.current_thread() is threading.main_thread()
+    if sys.platform != "linux" or not is_main_thread:
         yield False
         return
     import resource
@@ -78,7 +88,6 @@ class StepLimitExceeded(BaseException):
     __module__ = "builtins"  # So that a traceback names it without our package.
 
 
-@dataclass(slots=True)
 class Steps:
     """A step is a statement, or one pass of a comprehension or Σ.
 
@@ -86,9 +95,10 @@ class Steps:
     spent, every further one raises the same error again.
     """
 
-    limit: int
-    spent: int = 0
-    exceeded: StepLimitExceeded | None = None
+    def __init__(self, limit: int) -> None:
+        self.limit = limit
+        self.spent = 0
+        self.exceeded: StepLimitExceeded | None = None
 
     def spend(self) -> None:
         self.spent += 1

@@ -2,23 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from eml_interp.records import Record
+from eml_interp.runtime.frames import Site
 
-from eml_interp.analysis import Analysed
-from eml_interp.modules import Modules
-from eml_interp.runtime.budgets import Depth, Steps
-from eml_interp.runtime.frames import UNBOUND, Frame, Site
-from eml_interp.runtime.scopes import Scope
-
+TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable, Mapping
+    from typing import Any, TypeVar
+
+    from eml_interp.analysis import Analysed
+    from eml_interp.modules import Modules
+    from eml_interp.runtime.budgets import Depth, Steps
     from eml_interp.runtime.probes import Decision, Probes
+    from eml_interp.runtime.scopes import Scope
     from eml_interp.runtime.tracing import Tracer
 
+    _Closure = TypeVar("_Closure", bound=Callable[..., Any])
 
-@dataclass(frozen=True)
-class Run:
+
+class Run(Record):
     """What all modules of a run share. No closure mentions an instrument that is absent."""
 
     modules: Modules
@@ -30,36 +32,36 @@ class Run:
     """The built-in functions that stand in for the host's."""
 
 
-@dataclass(frozen=True)
 class Context:
-    run: Run
-    module: Analysed
-    namespace: dict[str, Any]
-    scope: Scope
-    line: int = 1
+    def __init__(
+        self, run: Run, module: Analysed, namespace: dict[str, Any], scope: Scope, line: int = 1
+    ) -> None:
+        self.run = run
+        self.module = module
+        self.namespace = namespace
+        self.scope = scope
+        self.line = line
+        self._site = Site(module.source, line, scope)
 
-    @property
-    def site(self) -> Site:
-        return Site(self.module.source, self.line, self.scope.name, self.snapshot)
+    def on(self, line: int) -> Context:
+        if line == self.line:
+            return self
+        return Context(self.run, self.module, self.namespace, self.scope, line)
 
-    def snapshot(self, frame: Frame) -> dict[str, Any]:
-        """What `locals()` returns."""
-        if self.scope.kind == "module":
-            return self.namespace
-        values = dict(self.namespace) if self.scope.name == "<module>" else {}
-        for kind, name, slot, _ in self.scope.visible():
-            if kind == "member":
-                values[name] = frame[slot].get(name, UNBOUND)
-            else:
-                values[name] = frame[slot][0] if kind == "cell" else frame[slot]
-        return {name: value for name, value in values.items() if value is not UNBOUND}
+    def within(self, scope: Scope) -> Context:
+        return Context(self.run, self.module, self.namespace, scope, self.line)
+
+    def placed(self, closure: _Closure) -> _Closure:
+        """Gives a new closure, whose first parameter is `frame`, its own copy of its code.
+
+        The host tunes each code object to the types and callees that it meets, which a shared one
+        meets all of. The copy also carries this site, as a constant that it never reads. Tracebacks
+        and traces find it there, so a run keeps no record of where it is.
+        """
+        code = closure.__code__
+        closure.__code__ = code.replace(co_consts=(*code.co_consts, self._site))
+        return closure
 
     def decision_probe(self, node: Decision) -> Callable[[bool], None] | None:
         probes = self.run.probes
         return None if probes is None else probes.decision(self.module.source.name, node)
-
-    def on(self, line: int) -> Context:
-        return replace(self, line=line)
-
-    def within(self, scope: Scope) -> Context:
-        return replace(self, scope=scope)

@@ -5,6 +5,8 @@ switches out of it to a real coroutine, which awaits on its behalf. So no statem
 asynchronous twin, and asyncio sees what it expects.
 """
 
+from __future__ import annotations
+
 import contextvars
 import traceback
 from collections.abc import Iterator
@@ -15,16 +17,19 @@ from greenlet import getcurrent, greenlet
 
 from eml_interp.runtime import cpython314
 from eml_interp.runtime.budgets import Depth
-from eml_interp.runtime.frames import Frame, Outcome, Step
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from eml_interp.runtime.frames import Frame, Value
 
 
-def asynchronous(body: Step, name: str, qualified_name: str, depth: Depth) -> Step:
+def asynchronous(body: Value, name: str, qualified_name: str, depth: Depth) -> Value:
     """A body that returns at once, with a coroutine that runs `body`."""
 
-    def start(frame: Frame) -> Outcome:
+    def start(frame: Frame) -> Any:
         coroutine: Any = _drive(body, frame, depth)
         coroutine.__name__, coroutine.__qualname__ = name, qualified_name
-        return (coroutine,)
+        return coroutine
 
     return start
 
@@ -51,7 +56,7 @@ def suspended_frames() -> Iterator[FrameType]:
     return reversed(waiting)
 
 
-async def _drive(body: Step, frame: Frame, depth: Depth) -> Any:
+async def _drive(body: Value, frame: Frame, depth: Depth) -> Any:
     # Only a running chain of coroutines takes up depth: ten thousand sleeping tasks take none.
     frames, depth.awaited_from = depth.awaited_from + 1, 0
     worker = greenlet(body)
@@ -69,7 +74,7 @@ async def _drive(body: Step, frame: Frame, depth: Depth) -> Any:
         finally:
             depth.room += frames
         if worker.dead:
-            return request and request[0]
+            return request
 
         if isinstance(request, CoroutineType) and request.cr_code is _drive.__code__:
             depth.awaited_from = frames if request.cr_frame and not request.cr_await else 0

@@ -8,19 +8,25 @@ new wording names an operand, the closure that has the operand asks for it; all 
 brought up to date by `restate`, just before the program gets to see the error.
 """
 
+from __future__ import annotations
+
 import builtins
 import functools
 import math
-import opcode
-import re
+import operator
 import sys
 from collections import OrderedDict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from itertools import chain
 from types import BuiltinFunctionType, MethodDescriptorType
-from typing import Any
 
+from eml_interp.runtime.frames import is_at_raise
 from eml_interp.syntax import nodes as n
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable, Mapping, Sequence
+    from typing import Any
 
 _HOST_IS_OLDER = sys.version_info < (3, 14)
 
@@ -63,18 +69,22 @@ class _Compensated:
         return self._high + self._low if self._low and math.isfinite(self._low) else self._high
 
 
-_C_LONG = range(-(2**63), 2**63)
+_LEAST, _MOST = -(2**63), 2**63 - 1  # A C long.
 
 
 def _sum(*arguments: Any, **keywords: Any) -> Any:
     """`sum`, which moves one way through machine integers, floats, complex numbers and the rest."""
     if keywords or len(arguments) not in (1, 2):
         return builtins.sum(*arguments, **keywords)
+    if len(arguments) == 1 and _holds_only_integers(arguments[0]):
+        return builtins.sum(arguments[0])
     items, total = iter(arguments[0]), builtins.sum((), *arguments[1:])
-    if type(total) is int and total in _C_LONG:
+    if type(total) is int and _LEAST <= total <= _MOST:
         for item in items:
             total = total + item
-            if type(item) not in (int, bool) or item not in _C_LONG or total not in _C_LONG:
+            if type(item) is not int and type(item) is not bool:
+                break
+            if not (_LEAST <= item <= _MOST and _LEAST <= total <= _MOST):
                 break
     if type(total) is float:
         real = _Compensated(total)
@@ -99,6 +109,12 @@ def _sum(*arguments: Any, **keywords: Any) -> Any:
     for item in items:
         total = total + item
     return total
+
+
+def _holds_only_integers(items: Any) -> bool:
+    """Then every host agrees, and its own `sum` is many times faster."""
+    can_look = type(items) in (list, tuple, set, type({}.values()))
+    return type(items) is range or (can_look and {int, bool}.issuperset(map(type, items)))
 
 
 BUILTINS: dict[str, Any] = {"sum": StandIn(sum, _sum)} if _HOST_IS_OLDER else {}
@@ -244,8 +260,10 @@ _WORDINGS: dict[type[BaseException], dict[str, str]] = {
 
 
 def restate(error: BaseException) -> None:
-    if _HOST_IS_OLDER and (message := _message(error)):
-        for old, new in _WORDINGS.get(type(error), {}).items():
+    if _HOST_IS_OLDER and type(error) in _WORDINGS and (message := _message(error)):
+        import re
+
+        for old, new in _WORDINGS[type(error)].items():
             if (match := re.fullmatch(old, message)) and _comes_from_the_host(error):
                 error.args = (match.expand(new),)
 
@@ -259,9 +277,7 @@ def _comes_from_the_host(error: BaseException) -> bool:
     link = error.__traceback__
     while link and link.tb_next:
         link = link.tb_next
-    if link is None:
-        return False
-    return opcode.opname[link.tb_frame.f_code.co_code[link.tb_lasti]] != "RAISE_VARARGS"
+    return link is not None and not is_at_raise(link)
 
 
 def _is_from_this_operation(error: BaseException) -> bool:
@@ -280,6 +296,7 @@ _KEYS: type[Any] = type({}.keys())
 _ITEMS: type[Any] = type({}.items())
 _VIEWS = (_KEYS, _ITEMS)
 _KEY, _ELEMENT = "dict key", "set element"
+_SUBTRACTIONS = (operator.sub, operator.isub)
 
 HASHING_CALLS = frozenset(
     {"set", "frozenset", "dict", "fromkeys", "update", "union", "isdisjoint"}
@@ -298,7 +315,7 @@ class _Watched:
         self._items = items
         self.last: list[Any] = []
 
-    def __iter__(self) -> "_Watched":
+    def __iter__(self) -> _Watched:
         return self
 
     def __next__(self) -> Any:
@@ -338,10 +355,14 @@ def restate_store(error: Exception, owner: Any, key: Any) -> None:
             error.args = (f"{message} and no __dict__ for setting new attributes",)
 
 
-def restate_set_operation(error: TypeError, left: Any, symbol: str, right: Any) -> None:
+def restate_set_operation(error: TypeError, left: Any, operation: object, right: Any) -> None:
     """A dictionary's view takes part in `-` and comparisons as a set, whatever it holds."""
     if _is_from_this_operation(error) and (isinstance(left, _VIEWS) or isinstance(right, _VIEWS)):
-        is_lookup = symbol != "-" and isinstance(left, _VIEWS) and isinstance(right, _VIEWS)
+        is_lookup = (
+            operation not in _SUBTRACTIONS
+            and isinstance(left, _VIEWS)
+            and isinstance(right, _VIEWS)
+        )
         _blame(error, _KEY if is_lookup else _ELEMENT, chain(_seen(left), _seen(right)))
 
 

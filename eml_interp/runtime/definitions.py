@@ -1,23 +1,29 @@
 """`def` and `class` to closures. What they make are Python's own functions and classes."""
 
-from collections.abc import Callable
-from typing import Any, TypeAlias
+from __future__ import annotations
 
 from eml_interp.analysis.decorators import is_cached, temperature, temporal_arguments
-from eml_interp.runtime import cpython314
-from eml_interp.runtime.budgets import TOO_DEEP, Depth
-from eml_interp.runtime.context import Context
+from eml_interp.runtime import cpython314, functions
 from eml_interp.runtime.expressions import expression
-from eml_interp.runtime.frames import UNBOUND, Frame, Step, Value
+from eml_interp.runtime.frames import UNBOUND
 from eml_interp.syntax import nodes as n
 
-BlockCompiler: TypeAlias = Callable[[n.Block, Context], Step]
-Function: TypeAlias = Callable[..., Any]
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any, TypeAlias
+
+    from eml_interp.runtime.context import Context
+    from eml_interp.runtime.frames import Frame, Step, Value
+
+    BlockCompiler: TypeAlias = Callable[[n.Block, Context], Step]
 
 
-def function(node: n.Function, context: Context, block: BlockCompiler) -> Value:
+def function(
+    node: n.Function, context: Context, result: Callable[[n.Block, Context], Value]
+) -> Value:
     scope, depth, tracer = context.scope.function(node), context.run.depth, context.run.tracer
-    body = block(node.body, context.within(scope))
+    body = result(node.body, context.within(scope))
     parameters = [scope.mangle(parameter.id) for parameter in node.parameters]
     layout, qualified_name = scope.layout, context.scope.prefix + node.name
     heat, doc = temperature(node), cpython314.docstring(node.body)
@@ -28,13 +34,16 @@ def function(node: n.Function, context: Context, block: BlockCompiler) -> Value:
         from eml_interp.runtime.coroutines import asynchronous
 
         body = asynchronous(body, node.name, qualified_name, depth)
+    if layout.cells:
+        body = _with_cells(body, layout.cells)
+    make = functions.maker(body, qualified_name, parameters, depth)
 
-    def define(frame: Frame) -> Function:
+    def define(frame: Frame) -> functions.Function:
         decorate = decorator(frame)
-        rest = [UNBOUND] * (layout.size - len(parameters))
+        blank = [UNBOUND] * layout.size
         for outer, own in layout.captures.items():
-            rest[own - len(parameters)] = frame[outer]
-        made = _callable(body, qualified_name, parameters, rest, layout.cells, depth)
+            blank[own] = frame[outer]
+        made = make(blank)
         made.__name__, made.__qualname__, made.__doc__ = node.name, qualified_name, doc
         made.__module__, made.__annotations__ = context.namespace.get("__name__", ""), {}
         if tracer:
@@ -45,27 +54,13 @@ def function(node: n.Function, context: Context, block: BlockCompiler) -> Value:
     return define
 
 
-def _callable(
-    body: Step, name: str, parameters: list[str], rest: Frame, cells: list[int], depth: Depth
-) -> Function:
-    count = len(parameters)
-
-    def invoke(*arguments: Any, **keywords: Any) -> Any:
-        if keywords or len(arguments) != count:
-            arguments = cpython314.bind(name, parameters, arguments, keywords)
-        frame = [*arguments, *rest]
+def _with_cells(body: Value, cells: list[int]) -> Value:
+    def start(frame: Frame) -> Any:
         for slot in cells:
             frame[slot] = [frame[slot]]
-        if depth.room <= 0:  # `depth.enter()`, without the cost of calling it
-            raise RecursionError(TOO_DEEP)
-        depth.room -= 1
-        try:
-            outcome = body(frame)
-        finally:
-            depth.room += 1
-        return outcome and outcome[0]
+        return body(frame)
 
-    return invoke
+    return start
 
 
 def _decorator(node: n.Function, context: Context) -> Value:

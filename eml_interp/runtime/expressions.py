@@ -4,96 +4,126 @@
 that rebinds those names means the same here.
 """
 
-from collections.abc import Iterable, Iterator
-from typing import Any, assert_never
+from __future__ import annotations
 
 from eml_interp.analysis.ranges import folded_stop
-from eml_interp.runtime import cpython314, logic, operators, variables
-from eml_interp.runtime.calls import call
-from eml_interp.runtime.context import Context
-from eml_interp.runtime.frames import UNBOUND, Frame, Site, Value
-from eml_interp.runtime.probes import Decision
+from eml_interp.runtime import calls, cpython314, displays, logic, operators, variables
+from eml_interp.runtime.budgets import overflow
 from eml_interp.syntax import nodes as n
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator
+    from typing import Any
+
+    from eml_interp.runtime.context import Context
+    from eml_interp.runtime.frames import Frame, Operand, Value
+    from eml_interp.runtime.probes import Decision
+
+NOT_LITERAL = object()
 
 
 def expression(node: n.Expr, context: Context) -> Value:
-    if node.at.line == context.line or isinstance(node, n.Number | n.Constant):
-        return _compile(node, context)
+    if (value := literal(node)) is not NOT_LITERAL:
+        return lambda frame: value
     context = context.on(node.at.line)
-    value = _compile(node, context)
+    return context.placed(_compile(node, context))
 
-    def located(frame: Frame, site: Site = context.site) -> Any:
-        return value(frame)
 
-    return located
+def operand(node: n.Expr, context: Context) -> Operand:
+    if type(node) is n.Name:
+        variable = context.scope.resolve(node.id)
+        if variable.slot in context.scope.layout.surely_bound:
+            return None, variable.slot
+    return expression(node, context), -1
 
 
 def condition(node: n.Expr, of: Decision, context: Context) -> Value:
-    test = logic.condition(node, lambda operand: expression(operand, context), context)
-    return logic.probed(test, context.decision_probe(of))
+    return logic.probed(logic.condition(node, context, expression), context.decision_probe(of))
 
 
-def _each(nodes: Iterable[n.Expr], context: Context) -> list[Value]:
-    return [expression(node, context) for node in nodes]
+def iterable(node: n.Expr, context: Context) -> Value:
+    """What a loop runs over. CPython loops over a set display without making the usual set."""
+    if isinstance(node, n.Set):
+        items = displays.listed(_operands(node.items, context))
+        return lambda frame: cpython314.set_of(items(frame))
+    return expression(node, context)
 
 
-def _constant(value: Any) -> Value:
-    return lambda frame: value
+def literal(node: n.Expr) -> Any:
+    """The value of a literal, a small power of one, or a flat tuple of them; or `NOT_LITERAL`."""
+    if type(node) in _NEVER_LITERAL:
+        return NOT_LITERAL
+    match node:
+        case n.Number() | n.Constant():
+            return node.value
+        case n.Negative(operand=n.Number(value=number)):
+            return -number
+        case n.Power(base=n.Number(value=int(base)), exponent=n.Number(value=int(exponent))):
+            return base**exponent if base.bit_length() * exponent <= 128 else NOT_LITERAL
+        case n.Tuple(items=items) if not any(isinstance(item, n.Tuple) for item in items):
+            values = tuple(map(literal, items))
+            return NOT_LITERAL if NOT_LITERAL in values else values
+    return NOT_LITERAL
+
+
+_NEVER_LITERAL = {n.Name, n.Call, n.Attribute, n.Binary, n.Compare, n.Index}
+
+
+def _operands(nodes: Iterable[n.Expr], context: Context) -> list[Operand]:
+    return [operand(node, context) for node in nodes]
 
 
 def _compile(node: n.Expr, context: Context) -> Value:
     match node:
         case n.Name():
             return variables.load(node.id, context)
-        case n.Number() | n.Constant():
-            return _constant(node.value)
-        case n.Negative(operand=n.Number(value=number)):
-            return _constant(-number)
-        case n.Negative():
-            operand = expression(node.operand, context)
-            return lambda frame: -operand(frame)
-        case n.Power():
-            return operators.WITH_LITERAL["**"](expression(node.base, context), node.exponent.value)
+        case n.Call():
+            return _call(node, context)
+        case n.Attribute():
+            name = context.scope.mangle(node.name)
+            return operators.attribute(operand(node.owner, context), name)
         case n.Binary() | n.Compare():
             return _operator(node, context)
+        case n.Index():
+            if (key := literal(node.key)) is not NOT_LITERAL:
+                return operators.fixed_subscript(operand(node.owner, context), key)
+            return operators.subscript(*_operands((node.owner, node.key), context))
+        case n.Slice():
+            return _slice(node, context)
+        case n.Number() | n.Constant():
+            raise AssertionError("`expression` takes care of literals")
+        case n.Negative():
+            value = expression(node.operand, context)
+            return lambda frame: -value(frame)
+        case n.Power():
+            return operators.with_literal("**", operand(node.base, context), node.exponent.value)
         case n.Logical():
-            return logic.short_circuit(node, lambda operand: expression(operand, context))
+            return logic.short_circuit(node, context, expression)
         case n.Not():
-            operand = expression(node.operand, context)
-            return lambda frame: not operand(frame)
+            value = expression(node.operand, context)
+            return lambda frame: not value(frame)
         case n.Conditional():
             test = condition(node.test, node, context)
-            then, otherwise = _each((node.then, node.otherwise), context)
+            then, otherwise = expression(node.then, context), expression(node.otherwise, context)
             return lambda frame: then(frame) if test(frame) else otherwise(frame)
-        case n.Call(callee=callee):
-            name = callee.id if isinstance(callee, n.Name) else getattr(callee, "name", "")
-            return call(expression(callee, context), _each(node.arguments, context), name, context)
-        case n.Index():
-            return operators.subscript(*_each((node.owner, node.key), context))
-        case n.Slice():
-            absent = n.Constant(node.at, None)
-            start, stop = _each((node.start or absent, node.stop or absent), context)
-            owner = expression(node.owner, context)
-            return operators.subscript(owner, lambda frame: slice(start(frame), stop(frame)))
-        case n.Attribute():
-            owner, attribute = expression(node.owner, context), context.scope.mangle(node.name)
-            return lambda frame: getattr(owner(frame), attribute)
         case n.List():
-            return _list(node.items, context)
+            return displays.listed(_operands(node.items, context))
         case n.Tuple():
-            items = _list(node.items, context)
-            return lambda frame: tuple(items(frame))
+            return displays.tupled(_operands(node.items, context))
         case n.Set():
-            items, build = _list(node.items, context), cpython314.set_builder(node)
+            items = displays.listed(_operands(node.items, context))
+            build = cpython314.set_builder(node)
             return lambda frame: build(items(frame))
         case n.Dict():
-            return _dict(node, context)
+            return displays.keyed(
+                [(expression(k, context), expression(v, context)) for k, v in node.entries]
+            )
         case n.Range():
-            stop_node = folded_stop(node) or n.Binary(
+            stop = folded_stop(node) or n.Binary(
                 node.last.at, node.last, "+", n.Number(node.last.at, 1, "1")
             )
-            bounds = _each((node.first, stop_node), context)
-            return call(variables.load("range", context), bounds, "range", context)
+            return calls.of_name("range", _operands((node.first, stop), context), context)
         case n.Sum():
             return _sum(node, context)
         case n.Comprehension():
@@ -101,56 +131,53 @@ def _compile(node: n.Expr, context: Context) -> Value:
         case n.Matrix() | n.Transpose():
             function = "array" if isinstance(node, n.Matrix) else "transpose"
             numpy_function = n.Attribute(node.at, n.Name(node.at, "np", "np"), function)
-            return _compile(n.Call(node.at, numpy_function, (node.operand,)), context)
+            return _call(n.Call(node.at, numpy_function, (node.operand,)), context)
         case n.Await():
             from eml_interp.runtime.coroutines import suspend
 
-            operand = expression(node.operand, context)
-            return lambda frame: suspend(operand(frame))
-        case _:
-            assert_never(node)
+            value = expression(node.operand, context)
+            return lambda frame: suspend(value(frame))
 
 
-def iterable(node: n.Expr, context: Context) -> Value:
-    """What a loop runs over. CPython loops over a set display without making the usual set."""
-    if isinstance(node, n.Set):
-        items = _list(node.items, context)
-        return lambda frame: cpython314.set_of(items(frame))
-    return expression(node, context)
+def _call(node: n.Call, context: Context) -> Value:
+    callee = node.callee
+    # One closure both finds and calls a function, unless a traceback could tell the two apart.
+    if callee.at.line == node.at.line:
+        if isinstance(callee, n.Name):
+            return calls.of_name(callee.id, _operands(node.arguments, context), context)
+        if isinstance(callee, n.Attribute):
+            owner, *arguments = _operands((callee.owner, *node.arguments), context)
+            return calls.of_method(owner, callee.name, arguments, context)
+    name = callee.id if isinstance(callee, n.Name) else getattr(callee, "name", "")
+    function = expression(callee, context)
+    return calls.of_value(function, _operands(node.arguments, context), name, context)
 
 
 def _operator(node: n.Binary | n.Compare, context: Context) -> Value:
-    left = expression(node.left, context)
     symbol = "==" if node.operator == "=" else node.operator
-    if isinstance(node, n.Compare) and context.run.probes is not None:
+    if context.run.probes is not None and isinstance(node, n.Compare):
         probe = context.run.probes.comparison(context.module.source.name, node)
-        return operators.probed(symbol, left, expression(node.right, context), probe)
-    if symbol == "in":
-        return operators.membership(left, expression(node.right, context))
-    if isinstance(node.right, n.Number | n.Constant):
-        return operators.WITH_LITERAL[symbol](left, node.right.value)
-    return operators.binary(symbol, left, expression(node.right, context))
+        sides = expression(node.left, context), expression(node.right, context)
+        return operators.probed(symbol, *sides, probe)
+    left, right = operand(node.left, context), literal(node.right)
+    if right is NOT_LITERAL or symbol == "in" or type(right) is tuple:
+        return operators.binary(symbol, left, operand(node.right, context))
+    return operators.with_literal(symbol, left, right)
 
 
-def _list(nodes: Iterable[n.Expr], context: Context) -> Value:
-    items = _each(nodes, context)
-    return lambda frame: [item(frame) for item in items]
+def _slice(node: n.Slice, context: Context) -> Value:
+    owner, absent = operand(node.owner, context), n.Constant(node.at, None)
+    bounds = (node.start or absent, node.stop or absent)
+    if NOT_LITERAL not in (fixed := tuple(map(literal, bounds))):
+        return operators.fixed_subscript(owner, slice(*fixed))
+    (start, i), (stop, j) = _operands(bounds, context)
 
+    def key(frame: Frame) -> slice:
+        return slice(
+            frame[i] if start is None else start(frame), frame[j] if stop is None else stop(frame)
+        )
 
-def _dict(node: n.Dict, context: Context) -> Value:
-    entries = [
-        (expression(key, context), expression(value, context)) for key, value in node.entries
-    ]
-
-    def display(frame: Frame) -> dict[Any, Any]:
-        pairs = [(key(frame), value(frame)) for key, value in entries]
-        try:
-            return dict(pairs)
-        except TypeError as error:
-            cpython314.restate_call(error, dict, (pairs,))
-            raise
-
-    return display
+    return operators.subscript(owner, (context.placed(key), -1))
 
 
 def _counted(value: Value, context: Context) -> Value:
@@ -169,16 +196,15 @@ def _comprehension(node: n.Comprehension, context: Context) -> Value:
     over = iterable(node.over, context)
     inner = context.within(context.scope.loop(node))
     slot = inner.scope.resolve(node.variable.id).slot
-    test = condition(node.condition, node, inner) if node.condition else _constant(True)
-    keep = _counted(test, inner)
-    item = expression(node.item, inner)
+    keep = _counted(condition(node.condition, node, inner), inner) if node.condition else None
+    item = expression(node.item, inner) if keep else _counted(expression(node.item, inner), inner)
 
     def comprehend(frame: Frame) -> list[Any]:
         items, values = [], over(frame)
         for frame[slot] in values:
-            if keep(frame):
+            if keep is None or keep(frame):
                 items.append(item(frame))
-        frame[slot] = UNBOUND
+        frame[slot] = None
         return items
 
     return comprehend
@@ -197,7 +223,7 @@ def _sum(node: n.Sum, context: Context) -> Value:
 
     def terms(frame: Frame, values: Iterator[Any]) -> Iterator[Any]:
         for frame[slot] in values:
-            depth.enter()  # The expansion's generator is a frame.
+            depth.room = depth.room - 1 if depth.room > 0 else overflow()  # The generator's frame.
             try:
                 value = term(frame)
             finally:

@@ -1,44 +1,55 @@
-"""What compiled closures take and give."""
+"""What compiled closures take and give, and how a host frame tells where the program is."""
 
-from collections.abc import Callable
-from types import FrameType
-from typing import Any, Final, NamedTuple, TypeAlias
+from __future__ import annotations
 
-from eml_interp.source import Source
+from eml_interp.records import Record
 
-Frame: TypeAlias = list[Any]
-"""The variables of one call, by slot. A slot that a nested function shares holds a cell: a list of
-one value."""
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from types import FrameType, TracebackType
+    from typing import Any, Final, TypeAlias
+
+    from eml_interp.runtime.scopes import Scope
+    from eml_interp.source import Source
+
+    Frame: TypeAlias = list[Any]
+    """The variables of one call, by slot. A slot that a nested function shares holds a cell: a list
+    of one value."""
+
+    Outcome: TypeAlias = tuple[Any] | None
+    """How a statement ended: `None` to go on, `BREAK`, `CONTINUE`, or `(returned value,)`."""
+
+    Value: TypeAlias = Callable[[Frame], Any]
+    Store: TypeAlias = Callable[[Frame, Any], None]
+    Step: TypeAlias = Callable[[Frame], Outcome]
+
+    Operand: TypeAlias = tuple[Value | None, int]
+    """A closure, or else the slot of a local that is surely bound, which needs no call to read."""
 
 UNBOUND: Final = object()
-
-Outcome: TypeAlias = tuple[Any] | None
-"""How a statement ended: `None` to go on, `BREAK`, `CONTINUE`, or a returned value in a tuple."""
-
 BREAK: Final = ("break statement",)
 CONTINUE: Final = ("continue statement",)
 
-Value: TypeAlias = Callable[[Frame], Any]
-Store: TypeAlias = Callable[[Frame, Any], None]
-Step: TypeAlias = Callable[[Frame], Outcome]
 
+class Site(Record):
+    """Where a closure stands in the program. See `Context.placed`.
 
-class Site(NamedTuple):
-    """Where a closure stands in the program.
-
-    Closures declare theirs as a default argument named `site`, which they never read. Tracebacks
-    and traces find it among the host frame's locals, so a run keeps no record of where it is.
+    The collector does not look inside code objects, so nothing here may lead to a run's values.
     """
 
     source: Source
     line: int
-    scope: str
-    variables: Callable[[Frame], dict[str, Any]]
+    scope: Scope
 
 
 def site_of(host_frame: FrameType) -> Site | None:
-    if "site" in host_frame.f_code.co_varnames:
-        site = host_frame.f_locals.get("site")
-        if isinstance(site, Site):
-            return site
-    return None
+    constants = host_frame.f_code.co_consts
+    return constants[-1] if constants and type(constants[-1]) is Site else None
+
+
+def is_at_raise(link: TracebackType) -> bool:
+    """Whether a `raise` statement made this entry of a traceback, rather than what it called."""
+    from opcode import opname
+
+    return opname[link.tb_frame.f_code.co_code[link.tb_lasti]] == "RAISE_VARARGS"

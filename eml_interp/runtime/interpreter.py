@@ -3,21 +3,23 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
-from typing import TYPE_CHECKING, Any
 
-from eml_interp.analysis import Analysed
 from eml_interp.diagnostics import reporting_own_faults
-from eml_interp.modules import Modules
 from eml_interp.runtime import cpython314
 from eml_interp.runtime.budgets import Depth, Steps
 from eml_interp.runtime.context import Context, Run
-from eml_interp.runtime.frames import UNBOUND, Frame, Site
+from eml_interp.runtime.frames import UNBOUND
 from eml_interp.runtime.scopes import Scope
 from eml_interp.runtime.statements import block
 
+TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from typing import Any
+
+    from eml_interp.analysis import Analysed
+    from eml_interp.modules import Modules
     from eml_interp.runtime.probes import Probes
     from eml_interp.runtime.tracing import Tracer
 
@@ -40,10 +42,10 @@ class Interpreter:
             yield
 
     def execute(self, module: Analysed, namespace: dict[str, Any]) -> None:
-        context = Context(self._run, module, namespace, Scope())
+        context = Context(self._run, module, namespace, Scope.module())
         with reporting_own_faults(module.source):
             body = block(module.tree.body, context)
-        frame = [UNBOUND] * context.scope.layout.size
+        frame = [namespace, *[UNBOUND] * (context.scope.layout.size - 1)]
         if (doc := cpython314.docstring(module.tree.body)) is not None:
             namespace["__doc__"] = doc
 
@@ -51,7 +53,8 @@ class Interpreter:
         if support.functools:
             namespace["functools"] = functools
         if support.numpy:
-            namespace["np"] = self._numpy(frame, context.on(support.numpy.at.line).site)
+            here = context.on(support.numpy.at.line)
+            namespace["np"] = here.placed(lambda frame: self._run.modules.load("numpy"))(frame)
         if support.temporal:
             from eml_interp.runtime.temporal import Temporal
 
@@ -67,6 +70,3 @@ class Interpreter:
             # Even if something swallowed it, and then ended or raised without taking a step.
             if steps and steps.exceeded:
                 raise steps.exceeded from None
-
-    def _numpy(self, frame: Frame, site: Site) -> Any:
-        return self._run.modules.load("numpy")

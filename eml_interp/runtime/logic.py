@@ -1,32 +1,35 @@
 """`and`, `or` and conditions. As in CPython 3.14, no operand is asked for its truth twice."""
 
-from collections.abc import Callable
-from typing import Any, TypeAlias
+from __future__ import annotations
 
-from eml_interp.runtime.context import Context
-from eml_interp.runtime.frames import Frame, Value
 from eml_interp.syntax import nodes as n
 
-Compiler: TypeAlias = Callable[[n.Expr], Value]
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Sequence
+    from typing import Any, TypeAlias
+
+    from eml_interp.runtime.context import Context
+    from eml_interp.runtime.frames import Frame, Value
+
+    Compiler: TypeAlias = Callable[[n.Expr, Context], Value]
 
 
-def condition(node: n.Expr, expression: Compiler, context: Context) -> Value:
+def condition(node: n.Expr, context: Context, expression: Compiler) -> Value:
     """An expression of which only the truth matters."""
     match node:
         case n.Logical():
-            *tests, result = [condition(operand, expression, context) for operand in node.operands]
-            for test in reversed(tests):
-                result = _either(test, result) if node.operator == "or" else _both(test, result)
-            return result
+            tests = [condition(operand, context, expression) for operand in node.operands]
+            return _chain(tests, node.operator, context)
         case n.Not():
-            negated = condition(node.operand, expression, context)
-            return lambda frame: not negated(frame)
+            negated = condition(node.operand, context, expression)
+            return context.placed(lambda frame: not negated(frame))
         case n.Conditional():
             parts = (node.test, node.then, node.otherwise)
-            test, then, otherwise = [condition(part, expression, context) for part in parts]
+            test, then, otherwise = [condition(part, context, expression) for part in parts]
             test = probed(test, context.decision_probe(node))
-            return lambda frame: then(frame) if test(frame) else otherwise(frame)
-    return expression(node)
+            return context.placed(lambda frame: then(frame) if test(frame) else otherwise(frame))
+    return expression(node, context)
 
 
 def probed(test: Value, probe: Callable[[bool], None] | None) -> Value:
@@ -40,10 +43,16 @@ def probed(test: Value, probe: Callable[[bool], None] | None) -> Value:
     return decide
 
 
-def short_circuit(node: n.Logical, expression: Compiler) -> Value:
+def short_circuit(node: n.Logical, context: Context, expression: Compiler) -> Value:
     """An `and` or an `or` whose value matters."""
-    leading = [_with_truth(operand, expression) for operand in node.operands[:-1]]
-    last, decisive = expression(node.operands[-1]), node.operator == "or"
+    decisive = node.operator == "or"
+    if len(node.operands) == 2 and not isinstance(node.operands[0], n.Logical):
+        first, second = [expression(operand, context) for operand in node.operands]
+        if decisive:
+            return lambda frame: first(frame) or second(frame)
+        return lambda frame: first(frame) and second(frame)
+    leading = [_with_truth(operand, context, expression) for operand in node.operands[:-1]]
+    last = expression(node.operands[-1], context)
 
     def evaluate(frame: Frame) -> Any:
         for operand in leading:
@@ -55,19 +64,24 @@ def short_circuit(node: n.Logical, expression: Compiler) -> Value:
     return evaluate
 
 
-def _either(first: Value, second: Value) -> Value:
-    return lambda frame: True if first(frame) else second(frame)
+def _chain(tests: Sequence[Value], operator: str, context: Context) -> Value:
+    """Halved, so that a long chain is not a deep one."""
+    if len(tests) == 1:
+        return tests[0]
+    half = len(tests) // 2
+    first, second = _chain(tests[:half], operator, context), _chain(tests[half:], operator, context)
+    if operator == "or":
+        return context.placed(lambda frame: True if first(frame) else second(frame))
+    return context.placed(lambda frame: second(frame) if first(frame) else False)
 
 
-def _both(first: Value, second: Value) -> Value:
-    return lambda frame: second(frame) if first(frame) else False
-
-
-def _with_truth(node: n.Expr, expression: Compiler) -> Callable[[Frame], tuple[Any, bool]]:
+def _with_truth(
+    node: n.Expr, context: Context, expression: Compiler
+) -> Callable[[Frame], tuple[Any, bool]]:
     if not isinstance(node, n.Logical):
-        plain = expression(node)
+        plain = expression(node, context)
         return lambda frame: (value := plain(frame), bool(value))
-    operands = [_with_truth(operand, expression) for operand in node.operands]
+    operands = [_with_truth(operand, context, expression) for operand in node.operands]
     decisive = node.operator == "or"
 
     def evaluate(frame: Frame) -> tuple[Any, bool]:

@@ -2,35 +2,49 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
-
+from eml_interp.records import Record
+from eml_interp.runtime.frames import UNBOUND
 from eml_interp.syntax import nodes as n
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator
+    from typing import Any, Literal
 
-class Variable(NamedTuple):
+    from eml_interp.runtime.frames import Frame
+
+
+class Variable(Record):
     """`local` and `cell` live in `slot`; a class `member` lives in the namespace in that slot."""
 
     kind: Literal["global", "local", "cell", "member"]
     name: str
-    slot: int = -1
-    is_free: bool = False
+    slot: int
+    is_free: bool
     """Whether it is seen from an inner scope, which Python words differently when it is unbound."""
 
 
-@dataclass
 class Layout:
     """The slots of one frame. Class bodies and comprehensions borrow slots from their frame."""
 
-    size: int = 0
-    cells: list[int] = field(default_factory=list)
-    captures: dict[int, int] = field(default_factory=dict)
-    """For each slot of the enclosing frame whose cell is shared, the slot that holds it here."""
+    def __init__(self) -> None:
+        self.size = 0
+        self.cells: list[int] = []
+        self.captures: dict[int, int] = {}
+        """For each shared cell's slot in the enclosing frame, the slot that holds it here."""
+        self.surely_bound: dict[int, None] = {}
+        """The locals that hold a value on every way to the statement that is being compiled."""
+        self.transient: set[int] = set()
+        """The slots that `except … as` unbinds, which are therefore never surely bound."""
 
     def allocate(self) -> int:
         self.size += 1
         return self.size - 1
+
+    def keep_bound(self, count: int) -> None:
+        """At the end of a block, which may not have run: only the first `count` are still sure."""
+        while len(self.surely_bound) > count:
+            self.surely_bound.popitem()
 
     def capture(self, outer_slot: int) -> int:
         if outer_slot not in self.captures:
@@ -38,63 +52,110 @@ class Layout:
         return self.captures[outer_slot]
 
 
-@dataclass
 class Scope:
-    kind: Literal["module", "function", "class", "comprehension", "sum"] = "module"
-    parent: Scope | None = None
-    layout: Layout = field(default_factory=Layout)
-    name: str = "<module>"
-    prefix: str = ""
-    """What the qualified name of a definition here starts with."""
-    class_name: str = ""
-    variables: dict[str, Variable] = field(default_factory=dict)
+    def __init__(
+        self,
+        kind: Literal["module", "function", "class", "comprehension", "sum"],
+        parent: Scope | None,
+        layout: Layout,
+        name: str,
+        prefix: str,
+        class_name: str,
+    ) -> None:
+        self.kind = kind
+        self.parent = parent
+        self.layout = layout
+        self.name = name
+        self.prefix = prefix
+        """What the qualified name of a definition here starts with."""
+        self.class_name = class_name
+        self.variables: dict[str, Variable] = {}
+        self._resolved: dict[str, Variable] = {}
+
+    @classmethod
+    def module(cls) -> Scope:
+        """Its frame's first slot holds its namespace."""
+        scope = cls("module", None, Layout(), "<module>", "", "")
+        scope.layout.allocate()
+        return scope
 
     def function(self, node: n.Function) -> Scope:
         """Its parameters take the first slots, in order."""
-        prefix = f"{self.prefix}{node.name}.<locals>."
-        scope = Scope("function", self, Layout(), node.name, prefix, self.class_name)
-        shared = set(_mentioned_by_nested_functions(node.body))
-        for written in (*(parameter.id for parameter in node.parameters), *_bound(node.body)):
+        prefix, layout = f"{self.prefix}{node.name}.<locals>.", Layout()
+        scope = Scope("function", self, layout, node.name, prefix, self.class_name)
+        clauses = list(_clauses(node.body))
+        shared = set(_mentioned_by_nested_functions(clauses))
+        for written in (*(parameter.id for parameter in node.parameters), *_bound(clauses)):
             name = self.mangle(written)
             if name not in scope.variables:
-                slot = scope.layout.allocate()
+                slot = layout.allocate()
                 # A private name may be spelled differently where it is shared.
                 if is_shared := name in shared or "__" in name:
-                    scope.layout.cells.append(slot)
-                scope.variables[name] = Variable("cell" if is_shared else "local", name, slot)
+                    layout.cells.append(slot)
+                scope.variables[name] = Variable(
+                    "cell" if is_shared else "local", name, slot, False
+                )
+        for clause in clauses:
+            if isinstance(clause, n.Handler) and clause.variable:
+                layout.transient.add(scope.resolve(clause.variable.id).slot)
+        for parameter in node.parameters:
+            scope.note_bound(parameter.id)
         return scope
 
     def class_(self, node: n.Class) -> Scope:
-        scope = Scope(
-            "class", self, self.layout, node.name, f"{self.prefix}{node.name}.", node.name
-        )
+        prefix = f"{self.prefix}{node.name}."
+        scope = Scope("class", self, self.layout, node.name, prefix, node.name)
         namespace = self.layout.allocate()
         for name in map(scope.mangle, ("__module__", "__qualname__", *_bound(node.body))):
-            scope.variables[name] = Variable("member", name, namespace)
-        scope.variables["__class__"] = Variable("cell", "__class__", self.layout.allocate())
+            scope.variables[name] = Variable("member", name, namespace, False)
+        scope.variables["__class__"] = Variable("cell", "__class__", self.layout.allocate(), False)
         return scope
 
     def loop(self, node: n.Sum | n.Comprehension) -> Scope:
-        name = self.mangle(node.variable.id)
-        variables = {name: Variable("local", name, self.layout.allocate())}
         kind: Literal["sum", "comprehension"] = (
             "sum" if isinstance(node, n.Sum) else "comprehension"
         )
-        return Scope(kind, self, self.layout, self.name, self.prefix, self.class_name, variables)
+        scope = Scope(kind, self, self.layout, self.name, self.prefix, self.class_name)
+        name = self.mangle(node.variable.id)
+        scope.variables[name] = Variable("local", name, self.layout.allocate(), False)
+        scope.note_bound(node.variable.id)
+        return scope
 
     def mangle(self, name: str) -> str:
         """Inside `class A`, Python spells `__x` as `_A__x`."""
+        if not name.startswith("__") or name.endswith("__"):
+            return name
         owner = self.class_name.lstrip("_")
-        is_private = name.startswith("__") and not name.endswith("__")
-        return f"_{owner}{name}" if owner and is_private else name
+        return f"_{owner}{name}" if owner else name
 
     def resolve(self, name: str) -> Variable:
-        return self._find(self.mangle(name), from_inside=False)
+        if name not in self._resolved:
+            self._resolved[name] = self._find(self.mangle(name), from_inside=False)
+        return self._resolved[name]
 
-    def visible(self) -> Iterator[Variable]:
-        """What `locals()` shows here."""
+    def note_bound(self, name: str) -> None:
+        """From here to the end of the block, reading `name` cannot fail."""
+        variable, layout = self.resolve(name), self.layout
+        if variable.kind == "local" and variable.slot not in layout.transient:
+            layout.surely_bound[variable.slot] = None
+
+    def snapshot(self, frame: Frame) -> dict[str, Any]:
+        """What `locals()` returns here."""
+        if self.kind == "module":
+            namespace: dict[str, Any] = frame[0]
+            return namespace
+        values = dict(frame[0]) if self.name == "<module>" else {}
+        for variable in self._visible():
+            held, name = frame[variable.slot], variable.name
+            if variable.kind == "member":
+                values[name] = held.get(name, UNBOUND)
+            else:
+                values[name] = held[0] if variable.kind == "cell" else held
+        return {name: value for name, value in values.items() if value is not UNBOUND}
+
+    def _visible(self) -> Iterator[Variable]:
         if self.kind == "comprehension" and self.parent:
-            yield from self.parent.visible()
+            yield from self.parent._visible()
         yield from (each for each in self.variables.values() if each.name != "__class__")
 
     def _find(self, name: str, *, from_inside: bool) -> Variable:
@@ -102,16 +163,29 @@ class Scope:
         if variable and not (from_inside and variable.kind == "member"):
             return variable
         if self.parent is None:
-            return Variable("global", name)
+            return Variable("global", name, -1, False)
         variable = self.parent._find(name, from_inside=True)
         if variable.kind == "global" or self.kind == "comprehension":
             return variable
         slot = self.layout.capture(variable.slot) if self.kind == "function" else variable.slot
-        return variable._replace(slot=slot, is_free=True)
+        return Variable(variable.kind, variable.name, slot, True)
 
 
-def _bound(body: n.Block) -> Iterator[str]:
-    for node in n.walk(*body, skipping=(n.Function, n.Class)):
+def _clauses(body: Iterable[n.Node]) -> Iterator[n.Node]:
+    """The statements, arms and handlers of one scope. Unlike `walk`, it visits no expression."""
+    for node in body:
+        yield node
+        match node:
+            case n.If():
+                yield from _clauses((*node.arms, *node.otherwise))
+            case n.Try():
+                yield from _clauses((*node.body, *node.handlers, *node.cleanup))
+            case n.Arm() | n.While() | n.For() | n.With() | n.Handler():
+                yield from _clauses(node.body)
+
+
+def _bound(clauses: Iterable[n.Node]) -> Iterator[str]:
+    for node in clauses:
         match node:
             case n.Assign() | n.Augment() | n.Overlay() if isinstance(node.target, n.Name):
                 yield node.target.id
@@ -123,10 +197,12 @@ def _bound(body: n.Block) -> Iterator[str]:
                 yield node.module
 
 
-def _mentioned_by_nested_functions(body: n.Block) -> Iterator[str]:
+def _mentioned_by_nested_functions(clauses: Iterable[n.Node]) -> Iterator[str]:
     # These are looked up by constructs that do not spell them.
     implied = ("print", "range", "sum", "np")
-    for function in n.walk(*body, skipping=(n.Function,)):
-        if isinstance(function, n.Function):
+    for clause in clauses:
+        if isinstance(clause, n.Class):
+            yield from _mentioned_by_nested_functions(clause.body)
+        elif isinstance(clause, n.Function):
             yield from implied
-            yield from (node.id for node in n.walk(function) if isinstance(node, n.Name))
+            yield from (node.id for node in n.walk(clause) if isinstance(node, n.Name))

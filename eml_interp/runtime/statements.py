@@ -1,103 +1,113 @@
 """Statements to closures."""
 
-from collections.abc import Callable, Iterator
-from typing import Any, assert_never
+from __future__ import annotations
 
-from eml_interp.runtime import assignments, cpython314, definitions, variables
-from eml_interp.runtime.context import Context
-from eml_interp.runtime.expressions import condition, expression, iterable
-from eml_interp.runtime.frames import BREAK, CONTINUE, Frame, Outcome, Site, Step, Value
+from eml_interp.runtime import assignments, definitions, handlers, variables
+from eml_interp.runtime.expressions import condition, expression, iterable, operand
+from eml_interp.runtime.frames import BREAK, CONTINUE
+from eml_interp.runtime.sequences import in_turn, then_value
 from eml_interp.syntax import nodes as n
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterator
+    from typing import Any
 
-def block(body: n.Block, context: Context) -> Step:
-    steps = [_counted(node, context.on(node.at.line)) for node in body]
-    if len(steps) == 1:
-        return steps[0]
-
-    def run(frame: Frame) -> Outcome:
-        for step in steps:
-            if outcome := step(frame):
-                return outcome
-        return None
-
-    return run
+    from eml_interp.runtime.context import Context
+    from eml_interp.runtime.frames import Frame, Outcome, Step, Value
 
 
-def _counted(node: n.Stmt, context: Context) -> Step:
-    step, budget = _probed(node, context), context.run.steps
-    if budget is None:
+def block(body: n.Block, context: Context, bound: n.Name | None = None) -> Step:
+    """`bound` is a name that is given a value just before the block starts."""
+    layout = context.scope.layout
+    outside = len(layout.surely_bound)
+    if bound:
+        context.scope.note_bound(bound.id)
+    steps = [_watched(node, context.on(node.at.line)) for node in body]
+    layout.keep_bound(outside)
+    return in_turn(steps, context) if steps else lambda frame: None
+
+
+def result(body: n.Block, context: Context) -> Value:
+    """What a function with this body returns. A last `return` needs no closure and no outcome."""
+    layout, is_watched = context.scope.layout, context.run.steps or context.run.probes is not None
+    outside, steps = len(layout.surely_bound), []
+    last: Value | None = None
+    for node in body:
+        here = context.on(node.at.line)
+        if node is body[-1] and isinstance(node, n.Return) and not is_watched:
+            last = expression(node.value, here) if node.value else None
+        elif node is body[-1] and isinstance(node, n.If) and not is_watched:
+            last = _if(node, here, result)
+        else:
+            steps.append(_watched(node, here))
+    layout.keep_bound(outside)
+    return then_value(steps, last, context)
+
+
+def _watched(node: n.Stmt, context: Context) -> Step:
+    budget, probes = context.run.steps, context.run.probes
+    probe = None if probes is None else probes.statement(context.module.source.name, node)
+    step = (
+        _if(node, context, block) if type(node) is n.If else context.placed(_plain(node, context))
+    )
+    if budget is None and probe is None:
         return step
 
-    def counted(frame: Frame, site: Site = context.site) -> Outcome:
-        budget.spend()
+    def watched(frame: Frame) -> Outcome:
+        if budget is not None:
+            budget.spend()
+        if probe is not None:
+            probe()
         return step(frame)
 
-    return counted
+    return context.placed(watched)
 
 
-def _probed(node: n.Stmt, context: Context) -> Step:
-    if context.run.probes is None:
-        return _statement(node, context)
-    probe = context.run.probes.statement(context.module.source.name, node)
-    step = _statement(node, context)
-
-    def probed(frame: Frame, site: Site = context.site) -> Outcome:
-        probe()
-        return step(frame)
-
-    return probed
-
-
-def _statement(node: n.Stmt, context: Context) -> Step:
+def _plain(node: n.Stmt, context: Context) -> Step:
     match node:
-        case n.Evaluate():
-            return _effect(expression(node.value, context), context)
         case n.Assign():
             return assignments.assign(node, context)
+        case n.Output():
+            return _output(node, context)
+        case n.Evaluate():
+            return _effect(expression(node.value, context))
         case n.Overlay() if context.module.assigns(node):
             return assignments.assign(node, context)
         case n.Overlay() | n.Augment():
             return assignments.augment(node, context)
-        case n.Output():
-            return _effect(_output(node, context), context)
         case n.Return():
-            return _return(node, context)
-        case n.Raise():
-            return _raise(node, context)
-        case n.Import(module=name):
-            load = context.run.modules.load
-            return _bind(name, lambda frame: load(context.scope.mangle(name)), context)
+            value, slot = operand(node.value or n.Constant(node.at, None), context)
+            return lambda frame: (frame[slot] if value is None else value(frame),)
+        case n.Function():
+            return _bind(node.name, definitions.function(node, context, result), context)
+        case n.Class():
+            return _bind(node.name, definitions.class_(node, context, block), context)
+        case n.While():
+            return _while(node, context)
+        case n.For():
+            return _for(node, context)
         case n.Break():
             return lambda frame: BREAK
         case n.Continue():
             return lambda frame: CONTINUE
         case n.Pass():
             return lambda frame: None
-        case n.If():
-            step = block(node.otherwise, context) if node.otherwise else None
-            for arm in reversed(node.arms):
-                step = _branch(arm, step, context.on(arm.at.line))
-            assert step is not None
-            return step
-        case n.While():
-            return _while(node, context)
-        case n.For():
-            return _for(node, context)
+        case n.Import(module=name):
+            load = context.run.modules.load
+            return _bind(name, lambda frame: load(context.scope.mangle(name)), context)
+        case n.Raise():
+            return handlers.raise_(node, context)
         case n.Try():
-            return _try(node, context)
+            return handlers.try_(node, context, block)
         case n.With():
-            return _with(node, context)
-        case n.Function():
-            return _bind(node.name, definitions.function(node, context, block), context)
-        case n.Class():
-            return _bind(node.name, definitions.class_(node, context, block), context)
-        case _:
-            assert_never(node)
+            return handlers.with_(node, context, block)
+        case n.If():
+            raise AssertionError("each arm has a place of its own")
 
 
-def _effect(value: Value, context: Context) -> Step:
-    def evaluate(frame: Frame, site: Site = context.site) -> None:
+def _effect(value: Value) -> Step:
+    def evaluate(frame: Frame) -> None:
         value(frame)
 
     return evaluate
@@ -105,73 +115,77 @@ def _effect(value: Value, context: Context) -> Step:
 
 def _bind(name: str, value: Value, context: Context) -> Step:
     store = variables.store(name, context)
-    return _effect(lambda frame: store(frame, value(frame)), context)
+    context.scope.note_bound(name)
+    return lambda frame: store(frame, value(frame))
 
 
-def _output(node: n.Output, context: Context) -> Value:
+def _output(node: n.Output, context: Context) -> Step:
     printer, value = variables.load("print", context), expression(node.value, context)
-    if node.end is None:
-        return lambda frame: printer(frame)(value(frame))
-    end = expression(node.end, context)
-    return lambda frame: printer(frame)(value(frame), end=end(frame))
+    end = expression(node.end, context) if node.end else None
+
+    def output(frame: Frame) -> None:
+        if end is None:
+            printer(frame)(value(frame))
+        else:
+            printer(frame)(value(frame), end=end(frame))
+
+    return output
 
 
-def _return(node: n.Return, context: Context) -> Step:
-    value = expression(node.value or n.Constant(node.at, None), context)
-
-    def return_(frame: Frame, site: Site = context.site) -> Outcome:
-        return (value(frame),)
-
-    return return_
-
-
-def _raise(node: n.Raise, context: Context) -> Step:
-    def raise_again(frame: Frame, site: Site = context.site) -> None:
-        raise
-
-    if node.value is None:
-        return raise_again
-    value = expression(node.value, context)
-
-    def raise_value(frame: Frame, site: Site = context.site) -> None:
-        raise value(frame)
-
-    return raise_value
+def _if(node: n.If, context: Context, compile_: Callable[[n.Block, Context], Value]) -> Value:
+    step = compile_(node.otherwise, context) if node.otherwise else None
+    for arm in reversed(node.arms):
+        here = context.on(arm.at.line)
+        step = here.placed(_branch(arm, compile_(arm.body, here), step, here))
+    assert step is not None
+    return step
 
 
-def _branch(arm: n.Arm, otherwise: Step | None, context: Context) -> Step:
-    test, body = condition(arm.test, arm, context), block(arm.body, context)
-
-    def branch(frame: Frame, site: Site = context.site) -> Outcome:
-        if test(frame):
-            return body(frame)
-        return otherwise(frame) if otherwise else None
-
-    return branch
+def _branch(arm: n.Arm, body: Value, otherwise: Value | None, context: Context) -> Value:
+    if isinstance(arm.test, n.Name) and context.run.probes is None:
+        value, slot = operand(arm.test, context)
+        if value is None and otherwise is None:
+            return lambda frame: body(frame) if frame[slot] else None
+    test = condition(arm.test, arm, context)
+    if otherwise is None:
+        return lambda frame: body(frame) if test(frame) else None
+    return lambda frame: body(frame) if test(frame) else otherwise(frame)
 
 
 def _while(node: n.While, context: Context) -> Step:
-    test, body = condition(node.test, node, context), block(node.body, context)
+    is_endless = isinstance(node.test, n.Constant) and node.test.value is True
+    test = (
+        None if is_endless and context.run.probes is None else condition(node.test, node, context)
+    )
+    body = block(node.body, context)
 
-    def loop(frame: Frame, site: Site = context.site) -> Outcome:
-        while test(frame):
-            if (outcome := body(frame)) and outcome is not CONTINUE:
+    # CPython 3.11 tunes a loop that is already running only if it is a `while True`.
+    def loop(frame: Frame) -> Outcome:
+        while True:
+            if test is not None and not test(frame):
+                return None
+            if (outcome := body(frame)) is not None and outcome is not CONTINUE:
                 return None if outcome is BREAK else outcome
-        return None
 
     return loop
 
 
 def _for(node: n.For, context: Context) -> Step:
-    over, store = iterable(node.over, context), variables.store(node.variable.id, context)
-    body = block(node.body, context)
+    over, variable = iterable(node.over, context), context.scope.resolve(node.variable.id)
     if (probe := context.decision_probe(node)) is not None:
         over = _probed_items(over, probe)
+    body, namespace = block(node.body, context, node.variable), context.namespace
+    kind, name, slot = variable.kind, variable.name, variable.slot
 
-    def loop(frame: Frame, site: Site = context.site) -> Outcome:
-        for item in over(frame):
-            store(frame, item)
-            if (outcome := body(frame)) and outcome is not CONTINUE:
+    def loop(frame: Frame) -> Outcome:
+        home: Any
+        key: Any
+        if kind == "global":
+            home, key = namespace, name
+        else:
+            home, key = (frame, slot) if kind == "local" else (frame[slot], 0)
+        for home[key] in over(frame):
+            if (outcome := body(frame)) is not None and outcome is not CONTINUE:
                 return None if outcome is BREAK else outcome
         return None
 
@@ -186,87 +200,3 @@ def _probed_items(over: Value, probe: Callable[[bool], None]) -> Value:
         probe(False)
 
     return lambda frame: items(iter(over(frame)))
-
-
-def _try(node: n.Try, context: Context) -> Step:
-    body = block(node.body, context)
-    handlers = [_handler(handler, context) for handler in node.handlers]
-
-    def attempt(frame: Frame) -> Outcome:
-        try:
-            return body(frame)
-        except BaseException as error:
-            cpython314.restate(error)
-            for matches, handle in handlers:
-                if matches(frame, error):
-                    return handle(frame, error)
-            raise
-
-    guarded = attempt if handlers else body
-    if not node.cleanup:
-        return guarded
-    cleanup = block(node.cleanup, context)
-
-    def finish(frame: Frame) -> Outcome:
-        try:
-            outcome = guarded(frame)
-        except BaseException as error:
-            cpython314.restate(error)
-            if leaving := cleanup(frame):
-                return leaving
-            raise
-        return cleanup(frame) or outcome
-
-    return finish
-
-
-def _handler(
-    node: n.Handler, context: Context
-) -> tuple[Callable[[Frame, BaseException], bool], Callable[[Frame, BaseException], Outcome]]:
-    context = context.on(node.at.line)
-    kind = expression(node.kind, context) if node.kind else lambda frame: BaseException
-    body, probe = block(node.body, context), context.decision_probe(node)
-
-    def matches(frame: Frame, error: BaseException, site: Site = context.site) -> bool:
-        wanted = kind(frame)
-        kinds: tuple[Any, ...] = wanted if isinstance(wanted, tuple) else (wanted,)
-        if not all(isinstance(each, type) and issubclass(each, BaseException) for each in kinds):
-            raise TypeError(
-                "catching classes that do not inherit from BaseException is not allowed"
-            )
-        is_match = isinstance(error, kinds)
-        if probe is not None:
-            probe(is_match)
-        return is_match
-
-    if node.variable is None:
-        return matches, lambda frame, error: body(frame)
-    store = variables.store(node.variable.id, context)
-    unbind = variables.unbind(node.variable.id, context)
-
-    def handle(frame: Frame, error: BaseException) -> Outcome:
-        store(frame, error)
-        try:
-            return body(frame)
-        finally:
-            unbind(frame)
-
-    return matches, handle
-
-
-def _with(node: n.With, context: Context) -> Step:
-    manager, body = expression(node.manager, context), block(node.body, context)
-    store = variables.store(node.variable.id, context) if node.variable else None
-
-    def manage(frame: Frame, site: Site = context.site) -> Outcome:
-        with cpython314.context_manager(manager(frame)) as value:
-            try:
-                if store:
-                    store(frame, value)
-                return body(frame)
-            except BaseException as error:
-                cpython314.restate(error)
-                raise
-        return None
-
-    return manage

@@ -1,5 +1,7 @@
 """Writing eml-trace-v1: one JSON event a line, flushed as it happens."""
 
+from __future__ import annotations
+
 import functools
 import io
 import json
@@ -7,11 +9,14 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
 from types import FrameType
-from typing import Any, TextIO
+from typing import TYPE_CHECKING, Any, TextIO
 
 from eml_interp.runtime import cpython314
 from eml_interp.runtime.budgets import Steps
-from eml_interp.runtime.frames import Frame, Outcome, Step, site_of
+from eml_interp.runtime.frames import site_of
+
+if TYPE_CHECKING:
+    from eml_interp.runtime.frames import Frame, Value
 
 
 class Tracer:
@@ -55,14 +60,14 @@ class Tracer:
                 steps.spent, steps.exceeded = spent, exceeded
 
     def traced_body(
-        self, body: Step, name: str, temperature: str, count: int, cells: Sequence[int]
-    ) -> Step:
-        def traced(frame: Frame) -> Outcome:
+        self, body: Value, name: str, temperature: str, count: int, cells: Sequence[int]
+    ) -> Value:
+        def traced(frame: Frame) -> Any:
             values = [frame[slot][0] if slot in cells else frame[slot] for slot in range(count)]
             self.emit("eml:call", fn=name, args=self._shown(values), temperature=temperature)
-            outcome = body(frame)
-            self.emit("eml:return", fn=name, value=self.show(outcome and outcome[0]))
-            return outcome
+            result = body(frame)
+            self.emit("eml:return", fn=name, value=self.show(result))
+            return result
 
         return traced
 

@@ -1,11 +1,19 @@
 """Reading and writing names."""
 
-import builtins
-from typing import Any
+from __future__ import annotations
 
-from eml_interp.runtime.context import Context
-from eml_interp.runtime.frames import UNBOUND, Frame, Store, Value
-from eml_interp.runtime.scopes import Variable
+import builtins
+
+from eml_interp.runtime.frames import UNBOUND
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+    from typing import Any
+
+    from eml_interp.runtime.context import Context
+    from eml_interp.runtime.frames import Frame, Store, Value
+    from eml_interp.runtime.scopes import Variable
 
 
 def load(name: str, context: Context) -> Value:
@@ -16,6 +24,8 @@ def load(name: str, context: Context) -> Value:
     if variable.kind == "member":
         key, outer = variable.name, _load_global(variable.name, context)
         return lambda frame: frame[slot][key] if key in frame[slot] else outer(frame)
+    if slot in context.scope.layout.surely_bound:
+        return lambda frame: frame[slot]
 
     def load_local(frame: Frame) -> Any:
         value = frame[slot]
@@ -33,8 +43,8 @@ def load(name: str, context: Context) -> Value:
 
 
 def store(name: str, context: Context) -> Store:
-    kind, key, slot, _ = context.scope.resolve(name)
-    namespace = context.namespace
+    variable, namespace = context.scope.resolve(name), context.namespace
+    key, slot = variable.name, variable.slot
 
     def store_global(frame: Frame, value: Any) -> None:
         namespace[key] = value
@@ -45,8 +55,8 @@ def store(name: str, context: Context) -> Store:
     def store_inside(frame: Frame, value: Any) -> None:
         frame[slot][place] = value
 
-    place = key if kind == "member" else 0
-    return {"global": store_global, "local": store_local}.get(kind, store_inside)
+    place = key if variable.kind == "member" else 0
+    return {"global": store_global, "local": store_local}.get(variable.kind, store_inside)
 
 
 def unbind(name: str, context: Context) -> Value:
@@ -57,18 +67,30 @@ def unbind(name: str, context: Context) -> Value:
     return lambda frame: write(frame, UNBOUND)
 
 
-def _load_global(name: str, context: Context) -> Value:
-    namespace, own = context.namespace, context.run.own_builtins
-    fallback = own if name in own else vars(builtins)
+def builtins_for(name: str, context: Context) -> Mapping[str, Any]:
+    """Where a global name is looked for if the module has not bound it."""
+    own = context.run.own_builtins
+    return own if name in own else vars(builtins)
 
-    def load_global(frame: Frame) -> Any:
+
+def _load_global(name: str, context: Context) -> Value:
+    namespace, fallback = context.namespace, builtins_for(name, context)
+
+    def load_builtin(frame: Frame) -> Any:
         if name in namespace:
             return namespace[name]
         if name in fallback:
             return fallback[name]
         raise NameError(f"name '{name}' is not defined", name=name)
 
-    return load_global
+    def load_global(frame: Frame) -> Any:
+        try:
+            return namespace[name]
+        except KeyError:
+            pass  # So that the NameError does not have it as its context.
+        return load_builtin(frame)
+
+    return load_builtin if name in fallback else load_global
 
 
 def _unbound(variable: Variable) -> NameError:

@@ -1,6 +1,5 @@
 """Lark's parse tree to typed nodes: one method for each rule of the grammar."""
 
-from dataclasses import replace
 from itertools import pairwise
 from typing import Any, TypeVar
 
@@ -122,7 +121,7 @@ class _Builder:
         return n.Argument(at, self._bindable(name), value)
 
     def class_(self, _at: Position, name: Token, body: n.Block) -> n.Class:
-        members = (replace(m, is_method=True) if isinstance(m, n.Function) else m for m in body)
+        members = (m.replacing(is_method=True) if isinstance(m, n.Function) else m for m in body)
         return n.Class(self._plain.position(offset(name)), self._bindable(name), tuple(members))
 
     # Expressions
@@ -155,7 +154,7 @@ class _Builder:
 
     def call(self, at: Position, callee: n.Expr, *arguments: n.Expr) -> n.Call:
         if isinstance(callee, n.Name):
-            callee = replace(callee, id=callee.written)
+            callee = callee.replacing(id=callee.written)
         return n.Call(at, callee, arguments)
 
     def attribute(self, at: Position, owner: n.Expr, name: Token) -> n.Attribute:

@@ -2,29 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import TypeAlias, TypeVar, dataclass_transform
+from eml_interp.records import Record
 
-from eml_interp.source import Position
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from typing import TypeAlias
 
-_Class = TypeVar("_Class")
-
-
-@dataclass_transform(frozen_default=True, eq_default=False)
-def _node(cls: type[_Class]) -> type[_Class]:
-    return dataclass(frozen=True, eq=False)(cls)
+    from eml_interp.source import Position
 
 
-@_node
-class Node:
+class Node(Record):
     at: Position
+
+    __eq__, __hash__ = object.__eq__, object.__hash__
 
 
 # Expressions
 
 
-@_node
 class Name(Node):
     """`id` is the spelling in the expansion, which for `list` is not the one `written`."""
 
@@ -32,7 +28,6 @@ class Name(Node):
     written: str
 
 
-@_node
 class Number(Node):
     """An unsigned literal; the expansion keeps its `text`."""
 
@@ -40,30 +35,25 @@ class Number(Node):
     text: str
 
 
-@_node
 class Constant(Node):
     value: str | bool | None
 
 
-@_node
 class Negative(Node):
     operand: Number | Power
 
 
-@_node
 class Power(Node):
     base: Expr
     exponent: Number
 
 
-@_node
 class Binary(Node):
     left: Expr
     operator: str
     right: Expr
 
 
-@_node
 class Compare(Node):
     """A comparison or `in`. The operator is as written, so it may be `=`."""
 
@@ -72,83 +62,69 @@ class Compare(Node):
     right: Expr
 
 
-@_node
 class Logical(Node):
     operator: str
     operands: tuple[Expr, ...]
 
 
-@_node
 class Not(Node):
     operand: Expr
 
 
-@_node
 class Conditional(Node):
     test: Expr
     then: Expr
     otherwise: Expr
 
 
-@_node
 class Call(Node):
     callee: Expr
     arguments: tuple[Expr, ...]
 
 
-@_node
 class Index(Node):
     owner: Expr
     key: Expr
 
 
-@_node
 class Slice(Node):
     owner: Expr
     start: Expr | None
     stop: Expr | None
 
 
-@_node
 class Attribute(Node):
     owner: Expr
     name: str
 
 
-@_node
 class List(Node):
     items: tuple[Expr, ...]
 
 
-@_node
 class Tuple(Node):
     items: tuple[Expr, ...]
 
 
-@_node
 class Set(Node):
     items: tuple[Expr, ...]
 
 
-@_node
 class Dict(Node):
     entries: tuple[tuple[Expr, Expr], ...]
 
 
-@_node
 class Range(Node):
     first: Expr
     last: Expr
 
 
-@_node
 class Sum(Node):
     term: Expr
     variable: Name
     over: Range
 
 
-@_node
 class Comprehension(Node):
     item: Expr
     variable: Name
@@ -156,17 +132,14 @@ class Comprehension(Node):
     condition: Expr | None
 
 
-@_node
 class Matrix(Node):
     operand: Expr
 
 
-@_node
 class Transpose(Node):
     operand: Expr
 
 
-@_node
 class Await(Node):
     operand: Expr
 
@@ -182,18 +155,15 @@ Expr: TypeAlias = (
 # Statements
 
 
-@_node
 class Evaluate(Node):
     value: Expr
 
 
-@_node
 class Assign(Node):
     value: Expr
     target: Target
 
 
-@_node
 class Augment(Node):
     """`t += e` and its kin; the operator is without the `=`."""
 
@@ -202,7 +172,6 @@ class Augment(Node):
     value: Expr
 
 
-@_node
 class Overlay(Node):
     """`x^+e` and its kin. Whether `^+` assigns or adds is for the analysis to say."""
 
@@ -211,101 +180,84 @@ class Overlay(Node):
     value: Expr
 
 
-@_node
 class Output(Node):
     value: Expr
     end: Expr | None
 
 
-@_node
 class Return(Node):
     value: Expr | None
 
 
-@_node
 class Raise(Node):
     value: Expr | None
 
 
-@_node
 class Import(Node):
     module: str
 
 
-@_node
 class Break(Node):
     pass
 
 
-@_node
 class Continue(Node):
     pass
 
 
-@_node
 class Pass(Node):
     pass
 
 
-@_node
 class Arm(Node):
     test: Expr
     body: Block
 
 
-@_node
 class If(Node):
     arms: tuple[Arm, ...]
     otherwise: Block
 
 
-@_node
 class While(Node):
     test: Expr
     body: Block
 
 
-@_node
 class For(Node):
     variable: Name
     over: Expr
     body: Block
 
 
-@_node
 class Handler(Node):
     kind: Name | None
     variable: Name | None
     body: Block
 
 
-@_node
 class Try(Node):
     body: Block
     handlers: tuple[Handler, ...]
     cleanup: Block
 
 
-@_node
 class With(Node):
     manager: Expr
     variable: Name | None
     body: Block
 
 
-@_node
 class Argument(Node):
     keyword: str | None
     value: Expr
 
 
-@_node
 class Decorator(Node):
     name: str
     arguments: tuple[Argument, ...]
 
 
-@_node
 class Function(Node):
     decorators: tuple[Decorator, ...]
     is_async: bool
@@ -315,7 +267,6 @@ class Function(Node):
     is_method: bool = False
 
 
-@_node
 class Class(Node):
     name: str
     body: Block
@@ -327,7 +278,6 @@ Stmt: TypeAlias = (Evaluate | Assign | Augment | Overlay | Output | Return | Rai
 Block: TypeAlias = tuple[Stmt, ...]
 
 
-@_node
 class Module(Node):
     body: Block
 

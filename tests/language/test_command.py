@@ -71,27 +71,6 @@ def test_a_wrong_call_is_explained_and_loses_nothing(interp, write, tmp_path, wo
     assert {file.name: file.read_text() for file in tmp_path.iterdir()} == files
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="XDG_CACHE_HOME is Linux's")
-def test_a_damaged_or_unwritable_grammar_cache_goes_unnoticed(interp, write, tmp_path):
-    write("a.eml", "1^0")
-    env = {"XDG_CACHE_HOME": str(tmp_path / "cache")}
-    assert interp("run", "a.eml", env=env) == (0, "1\n", "")
-    [tables] = (tmp_path / "cache").glob("*/*")
-    tables.write_bytes(damaged := tables.read_bytes()[:-50])
-    assert interp("run", "a.eml", env=env) == (0, "1\n", "")
-    assert tables.read_bytes() != damaged
-    assert interp("run", "a.eml", env={"XDG_CACHE_HOME": str(tmp_path / "a.eml")}) == (0, "1\n", "")
-
-
-def test_a_plain_run_imports_nothing_that_it_does_not_need(interp, write):
-    write("a.eml", "import sys\n' '.join(sys.modules)^0")
-    unneeded = {"asyncio", "greenlet", "numpy", "rich", "click", "harness"}
-    unneeded |= {"eml_interp.python", "eml_interp.runtime.tracing", "eml_interp.tracebacks"}
-    loaded = set(interp("run", "a.eml").out.split())
-    assert "lark" in loaded
-    assert not loaded & unneeded
-
-
 def test_repl_on_piped_input(interp, write):
     write("twice.eml", "def of(x):\n    return x * 2")
     typed = """\

@@ -156,5 +156,5 @@ def test_every_error_is_raised_and_no_warning_is():
 
 
 def test_a_fault_of_ours_is_a_diagnostic(monkeypatch):
-    monkeypatch.setattr("eml_interp.analysis.check_placement", lambda tree: 1 / 0)
+    monkeypatch.setattr("eml_interp.analysis.passes.check_placement", lambda tree: 1 / 0)
     assert [diagnostic.code for diagnostic in check("1")] == ["E_INTERNAL"]

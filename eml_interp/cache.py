@@ -1,0 +1,131 @@
+"""Results kept between runs, in a folder that is private to the user.
+
+The cache is only a shortcut: whatever is wrong with it, a result is made again, in silence.
+An entry holds its whole key, which includes this Python and the state of every file of this
+package, so a stale one is never served.
+"""
+
+# pathlib takes too long to import.
+# ruff: noqa: PTH108, PTH111, PTH117, PTH118, PTH120, PTH123
+
+from __future__ import annotations
+
+import os
+import sys
+import zlib
+from contextlib import suppress
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterator
+    from typing import TypeVar
+
+    _Result = TypeVar("_Result")
+
+# Entries are spread over shelves, so that a write need tidy only a small one.
+SHELVES = 16
+ENTRIES_PER_SHELF = 256
+BYTES_PER_SHELF = 8 * 2**20
+_CHECKSUM_BYTES = 4
+
+
+def _file_states(folder: str) -> Iterator[tuple[str, int, int, int]]:
+    for entry in os.scandir(folder):
+        if entry.name.endswith((".py", ".lark")):
+            state = entry.stat()
+            yield entry.name, state.st_size, state.st_mtime_ns, state.st_ctime_ns
+        elif entry.name != "__pycache__" and entry.is_dir():
+            yield from _file_states(entry.path)
+
+
+def _version() -> bytes | None:
+    try:
+        files = sorted(_file_states(os.path.dirname(__file__)))
+    except OSError:
+        return None
+    return f"{sys.version}{sys.flags.optimize}{files}\0".encode()
+
+
+# Taken at import, or a process that outlives an edit would file old results as new ones.
+_VERSION = _version()
+
+
+def cached(
+    key: str,
+    make: Callable[[], _Result],
+    dump: Callable[[_Result], bytes],
+    load: Callable[[bytes], _Result],
+) -> _Result:
+    """What `make` gives, or gave before under the same `key`."""
+    if _VERSION is None:
+        return make()
+    label = _VERSION + ascii(key).encode() + b"\0"
+    with suppress(Exception):
+        return load(_read(label))
+    result = make()
+    with suppress(Exception):
+        _write(label, dump(result))
+    return result
+
+
+def _folder() -> str:
+    """Where `platformdirs` would put it, which takes too long to import."""
+    base = os.environ.get("XDG_CACHE_HOME", "")
+    if not os.path.isabs(base):
+        base = os.path.expanduser("~/Library/Caches" if sys.platform == "darwin" else "~/.cache")
+    if not os.path.isabs(base):
+        raise FileNotFoundError("the user has no home")
+    return os.path.join(base, "eml-conformance")
+
+
+def _file(label: bytes) -> str:
+    checksum = zlib.crc32(label)
+    return os.path.join(_folder(), f"{checksum % SHELVES:x}", f"{checksum:08x}")
+
+
+def _read(label: bytes) -> bytes:
+    with open(_file(label), "rb", buffering=0) as file:
+        state = os.fstat(file.fileno())
+        if state.st_uid != os.geteuid() or state.st_mode & 0o022:
+            raise PermissionError("an entry that someone else could write could run any code")
+        content = file.read()
+        with suppress(OSError):
+            os.utime(file.fileno())  # The least recently used go first.
+    checksum, entry = content[:_CHECKSUM_BYTES], content[_CHECKSUM_BYTES:]
+    if checksum != _checksum(entry) or not entry.startswith(label):
+        raise ValueError("the entry is damaged, or is another key's")
+    return entry[len(label) :]
+
+
+def _write(label: bytes, payload: bytes) -> None:
+    from pathlib import Path
+
+    from eml_interp.files import write_atomically
+
+    file, entry = Path(_file(label)), label + payload
+    if len(entry) > BYTES_PER_SHELF // 2:
+        return
+    for folder in (file.parent.parent, file.parent):
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if folder.stat().st_uid != os.geteuid():
+            return
+    file.unlink(missing_ok=True)  # Or the new entry would keep its mode.
+    write_atomically(file, _checksum(entry) + entry, mode=0o600)
+    _trim(str(file.parent))
+
+
+def _checksum(entry: bytes) -> bytes:
+    return zlib.crc32(entry).to_bytes(_CHECKSUM_BYTES)
+
+
+def _trim(shelf: str) -> None:
+    entries = []
+    for entry in os.scandir(shelf):
+        with suppress(OSError):  # Another process may be trimming too.
+            entries.append((entry.stat().st_mtime_ns, entry.stat().st_size, entry.path))
+    total = 0
+    for count, (_, size, path) in enumerate(sorted(entries, reverse=True), 1):
+        total += size
+        if count > ENTRIES_PER_SHELF or total > BYTES_PER_SHELF:
+            with suppress(OSError):
+                os.unlink(path)

@@ -1,0 +1,127 @@
+"""The commands of `eml-interp`, and their options."""
+
+import argparse
+import io
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from eml_interp.cli import WRONG_CALL, CallError, complain, start
+from eml_interp.files import write_atomically
+from eml_interp.program import diagnose
+from eml_interp.running import ENGINES, Invocation
+from eml_interp.source import Source
+
+
+def run_command(words: Sequence[str]) -> int:
+    options = _parser().parse_args(words)
+    status: int = options.command(options)
+    return status
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="eml-interp", description="Run and check EML programs.")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    run = commands.add_parser(
+        "run",
+        help="run a program",
+        usage="%(prog)s [--engine interp|cpython] [--max-steps N] [--trace FILE] FILE [ARG...]",
+    )
+    run.add_argument(
+        "--engine",
+        choices=ENGINES,
+        default="interp",
+        help="the interpreter (default), or CPython on the program's expansion",
+    )
+    run.add_argument("--max-steps", type=_count, metavar="N", help="stop after N statements")
+    run.add_argument("--trace", type=Path, metavar="FILE", help="write eml-trace-v1 events to FILE")
+    run.add_argument(
+        "program", nargs=argparse.REMAINDER, metavar="FILE", help="the program, then its arguments"
+    )
+    run.set_defaults(command=_run)
+
+    check = commands.add_parser("check", help="report errors, warnings and hints; run nothing")
+    check.add_argument("files", nargs="+", type=Path, metavar="FILE")
+    check.set_defaults(command=_check)
+
+    transpile = commands.add_parser("transpile", help="write a module's Python expansion")
+    transpile.add_argument("file", type=Path, metavar="FILE")
+    transpile.add_argument("-o", "--output", type=Path, metavar="OUT", help="default: stdout")
+    transpile.set_defaults(command=_transpile)
+
+    commands.add_parser("repl", help="run statements as you type").set_defaults(command=_repl)
+    return parser
+
+
+def _count(text: str) -> int:
+    if not (text.isascii() and text.isdigit()):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number")
+    return int(text)
+
+
+def _run(options: argparse.Namespace) -> int:
+    words = options.program[1:] if options.program[:1] == ["--"] else options.program
+    if not words:
+        raise CallError("run needs the FILE of a program")
+    if options.engine != "interp" and (options.trace or options.max_steps is not None):
+        raise CallError("--trace and --max-steps need --engine interp")
+    file, *arguments = words
+    trace = None
+    if options.trace:
+        _protect_sources(options.trace, Path(file))
+        trace = options.trace.open("w", encoding="utf-8")
+
+    try:
+        return start(Invocation(file, arguments, options.engine, options.max_steps, trace))
+    finally:
+        # Every event is flushed, so closing can only repeat a failure that is already raised.
+        with suppress(OSError):
+            if trace:
+                trace.close()
+
+
+def _check(options: argparse.Namespace) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    status, seen = 0, set()
+    for path in options.files:
+        try:
+            reports = list(diagnose(str(path)))
+        except OSError as error:
+            complain(error)
+            status = WRONG_CALL
+            continue
+        for file, diagnostics in reports:
+            for diagnostic in () if Path(file).resolve() in seen else diagnostics:
+                print(diagnostic)
+                status = WRONG_CALL if diagnostic.is_error else status
+            seen.add(Path(file).resolve())
+    return status
+
+
+def _transpile(options: argparse.Namespace) -> int:
+    from eml_interp.api import transpile
+
+    source = Source.read(str(options.file))
+    expansion = transpile(source.text, source.name).encode()
+    if options.output:
+        _protect_sources(options.output, options.file)
+        write_atomically(options.output, expansion)
+    else:
+        sys.stdout.buffer.write(expansion)
+    return 0
+
+
+def _repl(_options: argparse.Namespace) -> int:
+    from eml_interp.repl import interact
+
+    return interact()
+
+
+def _protect_sources(output: Path, program: Path) -> None:
+    """`run --trace main.eml input.txt` is an easy slip, and would cost the program."""
+    program.stat()
+    if output.exists() and (output.suffix == ".eml" or output.samefile(program)):
+        raise CallError(f"{output}: this is EML source, and will not be overwritten")
