@@ -32,15 +32,13 @@ def drive(
     is_cancelled: Callable[[], bool] = lambda: False,
     *,
     keyboard: Keyboard | None = None,
-    prefix: str = "eml-run-",
 ) -> Transcript:
     """However this ends, no process that the program started is left. Not for use in threads.
 
-    A `keyboard` is shown the output, and asked for more lines once the script's are typed. The
-    name of the run's folder starts with `prefix`.
+    A `keyboard` is shown the output, and asked for more lines once the script's are typed.
     """
     with (
-        tempfile.TemporaryDirectory(prefix=prefix, ignore_cleanup_errors=True) as scratch,
+        tempfile.TemporaryDirectory(prefix="eml-run-", ignore_cleanup_errors=True) as scratch,
         adopting_orphans() as family,
     ):
         folder = Path(scratch, "work")

@@ -1,4 +1,8 @@
-"""Every process that a run starts, however it tries to get away."""
+"""Every process that a run starts, however it tries to get away.
+
+A process's number is given out again once it is reaped. So a signal goes by number only to a child
+that we have not reaped, or to that child's group, and to any other process by a descriptor.
+"""
 
 import ctypes
 import os
@@ -6,11 +10,12 @@ import signal
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 _PR_SET_CHILD_SUBREAPER = 36
 _KILL_SECONDS = 5
+_PAUSE = 0.0002
 
 
 def can_see_processes() -> bool:
@@ -24,22 +29,52 @@ class Family:
         self._strangers = set(_children(os.getpid()))
 
     def members(self) -> list[int]:
-        found = [pid for pid in _children(os.getpid()) if pid not in self._strangers]
+        found = self._own_children()
         for pid in found:
             found += _children(pid)
         return found
 
-    def kill(self, leader: int) -> None:
-        """Leaves `leader` for pexpect to reap. Without /proc only its process group is in reach."""
-        with suppress(OSError):
-            os.killpg(leader, signal.SIGKILL)
+    def resident_bytes(self) -> int:
+        pages = 0
+        for pid in self.members():
+            with suppress(OSError):
+                pages += int(read_proc(f"/proc/{pid}/statm").split()[1])
+        return pages * os.sysconf("SC_PAGE_SIZE")
+
+    def kill(self, leader: int | None = None) -> None:
+        """Leaves `leader` for pexpect to reap.
+
+        Without /proc only its group is in reach, which keeps the number for as long as it lasts.
+        """
+        if leader and not can_see_processes():
+            with suppress(OSError):
+                os.killpg(leader, signal.SIGKILL)
+            return
         deadline = time.monotonic() + _KILL_SECONDS
-        while (others := set(self.members()) - {leader}) and time.monotonic() < deadline:
-            for pid in others:
-                with suppress(OSError):
-                    os.kill(pid, signal.SIGKILL)
-                    os.waitpid(pid, os.WNOHANG)
-            time.sleep(0.001)
+        # Each generation becomes our children when the one before it dies.
+        while time.monotonic() < deadline:
+            was_over = leader is None or _has_ended(leader)
+            children = self._own_children()
+            for pid in children:
+                kill_child(pid)
+                if pid != leader:
+                    with suppress(ChildProcessError):
+                        os.waitpid(pid, os.WNOHANG)
+            if was_over and set(children) <= {leader}:
+                return
+            time.sleep(_PAUSE)
+
+    def _own_children(self) -> list[int]:
+        return [pid for pid in _children(os.getpid()) if pid not in self._strangers]
+
+
+def kill_child(pid: int) -> None:
+    """And its group, if it leads one. It must not have been reaped."""
+    if pid <= 0:  # To `kill`, these mean our own group, or everyone.
+        raise ValueError(f"{pid} is no process")
+    for kill in (os.killpg, os.kill):
+        with suppress(OSError):
+            kill(pid, signal.SIGKILL)
 
 
 @contextmanager
@@ -55,11 +90,10 @@ def adopting_orphans() -> Iterator[Family]:
 def kill_marked(variable: str, value: str) -> None:
     """Ends the processes that have this in their environment: those of a driver that was killed."""
     mark, deadline = f"\0{variable}={value}\0".encode(), time.monotonic() + _KILL_SECONDS
-    while (marked := _with_environment(mark)) and time.monotonic() < deadline:
-        for pid in marked:
-            with suppress(OSError):
-                os.kill(pid, signal.SIGKILL)
-        time.sleep(0.001)
+    while time.monotonic() < deadline:
+        if not sum(_kill_if_marked(folder, mark) for folder in Path("/proc").glob("[0-9]*")):
+            return
+        time.sleep(_PAUSE)
 
 
 def threads(pid: int) -> list[str]:
@@ -84,13 +118,22 @@ def _children(pid: int) -> list[int]:
     return found
 
 
-def _with_environment(mark: bytes) -> list[int]:
-    found = []
-    for folder in Path("/proc").glob("[0-9]*"):
-        with suppress(OSError):
-            if mark in b"\0" + read_proc(f"{folder}/environ"):
-                found.append(int(folder.name))
-    return found
+def _has_ended(child: int) -> bool:
+    """Does not reap it."""
+    try:
+        return bool(os.waitid(os.P_PID, child, os.WEXITED | os.WNOHANG | os.WNOWAIT))
+    except ChildProcessError:
+        return True
+
+
+def _kill_if_marked(folder: Path, mark: bytes) -> bool:
+    """If the number changes hands after the folder is opened, the signal reaches nobody."""
+    with suppress(OSError), ExitStack() as opened:
+        opened.callback(os.close, process := os.open(folder, os.O_DIRECTORY))
+        if mark in b"\0" + read_proc(f"{folder}/environ"):
+            signal.pidfd_send_signal(process, signal.SIGKILL)
+            return True
+    return False
 
 
 def _set_subreaper(value: int) -> None:
