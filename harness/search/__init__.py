@@ -1,0 +1,1 @@
+"""How strong a proof is, and making it stronger: coverage, mutation, exploration and fuzzing."""
