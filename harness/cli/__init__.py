@@ -1,17 +1,14 @@
 """`eml-harness`. Each module of `commands` is one command, imported only when it is called."""
 
 import importlib
-import io
 import pkgutil
 import signal
-import sys
 from typing import Any
 
 import click
 
-from harness.cli import commands
-from harness.cli.outcome import INTERRUPTED, WRONG_CALL, say
-from harness.suite.model import SuiteError
+from harness.cli import commands, streams
+from harness.cli.outcome import ending_cleanly
 
 
 class _Commands(click.Group):
@@ -26,30 +23,20 @@ class _Commands(click.Group):
                 return command
         return None
 
-    def invoke(self, ctx: click.Context) -> Any:
-        """Turns every failure that is not a fault of ours into a message and an exit status."""
+    def main(self, *args: Any, **options: Any) -> Any:
+        streams.prepare()
         for number in (signal.SIGTERM, signal.SIGHUP):
             if signal.getsignal(number) is signal.SIG_DFL:
                 signal.signal(number, signal.default_int_handler)
-        try:
+        with ending_cleanly():
+            return super().main(*args, **options)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        with ending_cleanly():  # Before click, which would exit with 1 on Ctrl-C or a closed pipe.
             return super().invoke(ctx)
-        except SuiteError as error:
-            for fault in error.args:
-                say(fault)
-            sys.exit(WRONG_CALL)
-        except BrokenPipeError:
-            raise  # click ends quietly on this one.
-        except OSError as error:
-            say(f"{error.filename}: {error.strerror}" if error.filename else str(error))
-            sys.exit(WRONG_CALL)
-        except KeyboardInterrupt:
-            say("interrupted")
-            sys.exit(INTERRUPTED)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="eml-conformance")
 def main() -> None:
     """Prove that implementations of a terminal program print the recorded bytes."""
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")

@@ -7,10 +7,16 @@ from rich.console import Console
 from rich.text import Text
 
 
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        """rich would exit with status 1, which here means a divergence."""
+        raise BrokenPipeError
+
+
 def console(*, stderr: bool = False) -> Console:
     """Under `NO_COLOR`, or away from a terminal, it writes no escape sequence for any style."""
     is_plain = bool(os.environ.get("NO_COLOR"))
-    return Console(stderr=stderr, soft_wrap=True, color_system=None if is_plain else "auto")
+    return _Console(stderr=stderr, soft_wrap=True, color_system=None if is_plain else "auto")
 
 
 def print_lines(lines: Iterable[Text]) -> None:

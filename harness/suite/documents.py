@@ -5,13 +5,16 @@ import json
 import re
 import stat
 import tomllib
-from collections.abc import Collection, Iterator
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
 from harness.suite.encodings import as_utf8
 from harness.suite.model import SuiteError
+from harness.suite.slips import slip
 from harness.terminal.script import LARGEST_SCREEN
 
 LARGEST_FILE = LARGEST_SCREEN
@@ -53,6 +56,20 @@ def suggestion(name: str, choices: Collection[str]) -> str:
     return f"; there is {', '.join(choices)}" if 0 < len(choices) <= 12 else ""
 
 
+def _without_twins(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """`json` would keep the last, and a second "sessions" would hide the first."""
+    if len(fields := dict(pairs)) < len(pairs):
+        [(key, _)] = Counter(key for key, _ in pairs).most_common(1)
+        raise ValueError(f"an object has the key {key!r:.60} twice")
+    return fields
+
+
+_PARSERS: dict[str, Callable[[str], Any]] = {
+    "TOML": tomllib.loads,
+    "JSON": partial(json.loads, object_pairs_hook=_without_twins),
+}
+
+
 @dataclass(frozen=True)
 class Table:
     """A TOML table or a JSON object, which knows where it is."""
@@ -65,9 +82,12 @@ class Table:
     def read(cls, file: Path, syntax: str) -> "Table":
         text = text_of(as_utf8(read_bytes(file)), file)
         try:
-            fields = tomllib.loads(text) if syntax == "TOML" else json.loads(text)
-        except (ValueError, RecursionError) as error:
-            raise SuiteError(f"{file}: not valid {syntax}: {error}") from None
+            fields = _PARSERS[syntax](text)
+        except RecursionError:
+            raise SuiteError(f"{file}: nested too deeply to be read") from None
+        except ValueError as error:
+            cause = ": ".join(filter(None, (str(error), slip(text, error))))
+            raise SuiteError(f"{file}: not valid {syntax}: {cause}") from None
         if not isinstance(fields, dict):
             raise SuiteError(f"{file}: expected an object at the top level")
         return cls(file, "", fields)

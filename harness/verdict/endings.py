@@ -25,7 +25,9 @@ def ending_problems(case: Case, transcript: Transcript) -> Iterator[str]:
             yield f"asks for more input than the session has, with {progress}"
         case Ending.EXITED:
             if typed < total:
-                yield f"exited with {total - typed} of {total} lines untyped"
+                are_blank = not any(line.strip() for line in case.lines[typed:])
+                hint = "; a blank line at the end of a .in is input too" if are_blank else ""
+                yield f"exited with {total - typed} of {total} lines untyped{hint}"
             elif case.end == "eof" and typed == total:
                 yield "exited without reading to end of file"
             if case.end == "waiting":

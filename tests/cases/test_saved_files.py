@@ -43,7 +43,7 @@ def test_a_whole_suite_from_windows_under_a_c_locale_in_an_awkward_folder(tmp_pa
     files = {
         "sessions/greet/zoë 1.in": save("Zoë\n"),
         "sessions/greet/zoë 1.screen": "name? Zoë\nHello, Zoë!\n",
-        "sessions/greet/zoë 1.toml": save("exit = 0\n"),
+        "sessions/greet/zoë 1.toml": save('args = ["Zoë"]\nenv.WHO = "試"\n'),
         "conformance.toml": save("version = 1\n"),
         "bundle.json": save(json.dumps(bundle, indent=1)),
     }
@@ -72,6 +72,12 @@ def test_what_was_done_to_a_screen_is_named(recording, causes):
     assert f"differs only by {causes} Run `eml-harness update`, or" in mishap(
         recording, SCREEN.encode()
     )
+
+
+def test_a_blank_line_that_an_editor_added_is_typed_and_named(greet):
+    checked = greet.write({"sessions/greet/ann.in": "Ann\n\n"}).check("--impl", "reference")
+    assert checked.status == 1
+    assert "1 of 2 lines untyped; a blank line at the end of a .in is input too" in checked.out
 
 
 def test_any_other_difference_is_not_blamed_on_an_editor():

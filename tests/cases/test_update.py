@@ -67,6 +67,13 @@ def test_a_screen_is_refused(changed, reason):
     assert reason in ran.out
 
 
+def test_changes_that_lie_far_apart_are_all_shown(suite):
+    old = "".join(f"{n}{'' if n % 100 else ' old'}\n" for n in range(2000))
+    port = "for n in range(2000): print(n if n % 100 else f'{n} new')"
+    suite.write({"reference/p/main.py": port, "sessions/p/a.in": "", "sessions/p/a.screen": old})
+    assert suite.run("update", "--yes").out.count("0 new\n") == 20
+
+
 def test_a_program_that_never_prints_the_same_is_refused(suite):
     port = "import os\nprint(os.urandom(16).hex())"
     suite.write({"reference/p/main.py": port, "sessions/p/a.in": "", "sessions/p/a.screen": ""})

@@ -5,6 +5,8 @@ import subprocess
 
 import pytest
 
+from harness.suite.bundle import read_bundle
+from harness.suite.model import SuiteError
 from tests.scaffolding import HARNESS, check, greeter, harness
 
 CASE, CONFIG = "sessions/greet/ann.toml", "conformance.toml"
@@ -20,6 +22,12 @@ def suite(suite):
     ("file", "content", "message"),
     [
         (CASE, "exit =", "ann.toml: not valid TOML: Invalid value"),
+        (CASE, "\nexit =\xa00", "(at line 2, column 7): this is a no-break space"),
+        (CASE, "end = \u201ceof\u201d", "this is a curly quote"),
+        (CASE, "exit = 0\rend = 'eof'\r", "a line ends in CR alone"),
+        (CASE, "exit = 0\r\n<<<<<<< HEAD\r\n", "a marker of a merge conflict"),
+        (CASE, "```toml\n", "a Markdown fence"),
+        (CASE, "args = " + "[" * 5000, "ann.toml: nested too deeply"),
         (CASE, b"\n# \xe9", "ann.toml:2: not UTF-8"),
         (CASE, "exits = 1", "ann.toml: exits: unknown key; did you mean 'exit'?"),
         (CASE, "exit = true", "ann.toml: exit: expected a whole number"),
@@ -80,6 +88,23 @@ def test_a_wrong_call(suite, words, message):
     ran = harness("check", "--suite", suite.root, *words.split())
     assert (ran.status, ran.out) == (2, "")
     assert message in ran.err
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (" \n", "the file is empty"),
+        ('{"slug": "a",\n}', "no comma after the last item"),
+        ('{"modules": [1, ]}', "no comma after the last item"),
+        ("// Pig\n{}", "JSON has no comments"),
+        ("{'slug': 1}", "double quotes only"),
+        ('{"slug": "a", "sessions": [{}], "sessions": []}', "has the key 'sessions' twice"),
+    ],
+)
+def test_a_slip_in_json_is_named(tmp_path, text, cause):
+    (file := tmp_path / "bundle.json").write_text(text)
+    with pytest.raises(SuiteError, match=f"bundle.json: not valid JSON: .*{cause}"):
+        read_bundle(file)
 
 
 def test_a_report_that_cannot_be_written_whole_leaves_the_old_one(suite, tmp_path):
