@@ -16,6 +16,7 @@ LINES_COMPARED = 200
 _CONTEXT = 2
 _LINES_SHOWN = 7  # After its first few, most of a divergence is the consequence of those.
 _WIDTH = 120
+_RELATED = 0.5  # Below this, the characters that two lines share are chance, and only speckle them.
 _STYLES = {"-": "red", "+": "green", " ": "dim"}
 
 
@@ -68,6 +69,8 @@ def marks(old: str, new: str, width: int) -> tuple[int, set[int], set[int]]:
     view = slice(start, start + width)
     matcher = difflib.SequenceMatcher(None, old[view], new[view], autojunk=False)
     changes = [change for change in matcher.get_opcodes() if change[0] != "equal"]
+    if changes and matcher.ratio() < _RELATED:
+        changes = [("replace", 0, changes[-1][2], 0, changes[-1][4])]
     removed = {start + i for _, first, last, _, _ in changes for i in range(first, last)}
     added = {start + i for _, _, _, first, last in changes for i in range(first, last)}
     return start - width // 2 if start >= width - _CONTEXT else 0, removed, added

@@ -34,6 +34,11 @@ def test_invisible_differences_are_made_visible(expected, actual, lines):
     assert shown(expected, actual) == lines
 
 
+def test_unrelated_lines_are_marked_as_a_whole():
+    _, old_marks, _, new_marks = shown(b"> rolls a two.\n", b"> Traceback (most).\n")
+    assert (old_marks.strip(), new_marks.strip()) == ("^" * 11, "^" * 16)
+
+
 def test_a_difference_far_into_a_long_line_is_in_view():
     old, old_marks, new, _ = shown(b"#" * 5000 + b"a\n", b"#" * 5000 + b"b\n")
     assert (old[-2:], new[-2:], len(old_marks)) == ("#a", "#b", len(old))
