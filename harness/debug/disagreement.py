@@ -17,6 +17,8 @@ from harness.verdict.agreement import agree
 from harness.verdict.divergence import first_divergence
 from harness.verdict.redaction import reconcile
 
+CUT_OFF = (Ending.TIMED_OUT, Ending.FLOODED)
+
 _WORD = re.compile(r"[^\W\d_]+")
 _TOKEN = re.compile(r"[^\W\d_]+|\d+|.|\Z", re.DOTALL)
 _NEARBY = 400
@@ -57,6 +59,14 @@ def after(transcript: Transcript, typed: int) -> Transcript:
         status=None,
         typed_at=transcript.typed_at[:typed],
     )
+
+
+def repeats(first: Transcript, second: Transcript, redactions: Sequence[re.Pattern[str]]) -> bool:
+    """Whether two runs of one program are the same, but for how far each got before it was cut."""
+    if first.ending is second.ending and first.ending in CUT_OFF:
+        size = min(len(first.output), len(second.output))
+        first, second = (replace(each, output=each.output[:size]) for each in (first, second))
+    return agree(first, second, redactions)
 
 
 def disagreement(
@@ -130,7 +140,7 @@ class _Typed:
 
 def _manner(found: Disagreement, typed: _Typed) -> object:
     def breakdown(side: Side) -> object:
-        is_cut_off = side.ending[0] in (Ending.TIMED_OUT, Ending.FLOODED)
+        is_cut_off = side.ending[0] in CUT_OFF
         return side.broke_down and (side.ending, is_cut_off or typed.own_words(side.last_words))
 
     def first_token(side: Side) -> str | None:

@@ -1,0 +1,108 @@
+"""A run with the observer inside it, and what its log says."""
+
+import marshal
+import os
+import tempfile
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from importlib import resources
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import harness
+from harness.debug.observer.streams import Part
+from harness.debug.observer.watcher import Brief
+from harness.installation import import_environment
+from harness.terminal.pool import Pool
+from harness.terminal.script import Script, Transcript
+
+
+class Call(NamedTuple):
+    file: str
+    line: int
+    function: str
+    variables: list[tuple[str, str]]
+
+
+@dataclass
+class Read:
+    lines_before: int
+    stack: list[Call] | None
+    lines_taken: int | None = None
+    """`None` if it never returned."""
+
+
+class Write(NamedTuple):
+    positions: range
+    stack: list[Call]
+    exception: str | None = None
+    """If Python wrote it, as part of this one's traceback."""
+
+
+class Event(NamedTuple):
+    stack: list[Call]
+    detail: Any
+
+
+@dataclass
+class Observation:
+    transcript: Transcript
+    output: list[list[Part]] = field(default_factory=list)
+    """What went to the terminal by way of Python, in that order; each list in one piece."""
+    writes: list[Write] = field(default_factory=list)
+    reads: list[Read] = field(default_factory=list)
+    last: dict[str, Event] = field(default_factory=dict)
+    """Of each of `raise`, `exit` and `spin`."""
+
+    def writer(self, position: int) -> Write | None:
+        """`None` if the observer was not told to look there."""
+        return next((write for write in self.writes if position in write.positions), None)
+
+
+def observe(pool: Pool, script: Script, brief: Brief) -> Observation | None:
+    """`None` if the observer did not get in, as under `python -I`, or got into several Pythons."""
+    with tempfile.TemporaryDirectory(prefix="eml-explain-") as folder:
+        log = Path(folder, "log")
+        log.touch()
+        python_path = {**os.environ, **import_environment(), **script.env}.get("PYTHONPATH")
+        root = str(Path(harness.__file__).parent.parent)
+        startup = (resources.files("harness.debug.observer") / "startup.py").read_text("utf-8")
+        call = f"start{(root, python_path, tuple(brief._replace(log=str(log))))!a}"
+        Path(folder, "sitecustomize.py").write_text(f"{startup}\n\n{call}\n", "utf-8")
+        path = os.pathsep.join(filter(None, (folder, python_path)))
+        [transcript] = pool.drive([replace(script, env={**script.env, "PYTHONPATH": path})])
+        records = list(_records(log))
+    return _parsed(transcript, records) if records.count(("start",)) == 1 else None
+
+
+def _records(log: Path) -> Iterator[tuple[Any, ...]]:
+    with log.open("rb") as stream:
+        while True:
+            try:
+                yield marshal.load(stream)
+            except (EOFError, ValueError):  # The end, or a record cut short with the process.
+                return
+
+
+def _parsed(transcript: Transcript, records: list[tuple[Any, ...]]) -> Observation:
+    seen, lines = Observation(transcript), 0
+    for record in records:
+        match record:
+            case "output", parts:
+                seen.output.append(parts)
+            case "write", position, size, stack:
+                seen.writes.append(Write(range(position, position + size), _calls(stack)))
+            case "traceback", position, size:
+                seen.writes.append(Write(range(position, position + size), *seen.last["raise"]))
+            case "read", stack:
+                seen.reads.append(Read(lines, stack and _calls(stack)))
+            case "took", count:
+                seen.reads[-1].lines_taken = count
+                lines += count
+            case kind, stack, detail:
+                seen.last[kind] = Event(_calls(stack), detail)
+    return seen
+
+
+def _calls(stack: list[Any]) -> list[Call]:
+    return [Call(*call) for call in stack]

@@ -1,0 +1,209 @@
+"""Hooks that log what a program prints and reads, with its stack near the place of interest.
+
+The log is a run of marshalled tuples, which `harness.debug.observation` reads:
+
+    ("start",)
+    ("output", parts)                  these went to the terminal, in one piece
+    ("write", position, size, stack)   this call wrote so many bytes from that position on
+    ("traceback", position, size)      these belong to the last "raise"
+    ("read", stack or None)            it asks for input
+    ("took", lines)                    and has got so many
+    ("raise" | "exit" | "spin", stack, detail)
+"""
+
+import builtins
+import io
+import marshal
+import os
+import signal
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from types import FrameType
+from typing import Any, NamedTuple, cast
+
+from harness.debug.observer.hooks import hook
+from harness.debug.observer.stacks import Stack, described, eml_calls, forget_locals, python_calls
+from harness.debug.observer.streams import Streams, is_terminal
+from harness.debug.observer.values import describe
+
+_HIGH_DESCRIPTOR = 200  # The program's own files get the numbers that they would have had.
+_MOST_READS = 20
+
+
+class Brief(NamedTuple):
+    log: str
+    is_eml: bool
+    positions: tuple[int, int]
+    """Writes that reach into this range are logged with their stacks."""
+    lines: tuple[int, ...]
+    """So are the reads that follow so many typed lines."""
+    watch_exit: bool
+    sample_seconds: float
+    """How often to log where it is; 0 for never."""
+    follow_private: bool
+
+
+def install(*fields: Any) -> None:
+    _Watcher(Brief(*fields)).install()
+
+
+class _Watcher:
+    def __init__(self, brief: Brief) -> None:
+        self._brief = brief
+        folder = os.path.dirname(os.path.abspath(sys.argv[0]))  # noqa: PTH100, PTH120
+        self._calls = eml_calls() if brief.is_eml else python_calls(folder)
+        self._streams = Streams(self._written, lambda parts: self._note("output", parts))
+        self._position = self._lines_taken = self._reads_described = 0
+        self._is_tracing = False
+        self._uncaught: BaseException | None = None
+        self._farewell: Stack = []
+        """Where it asked to exit with a message, which Python prints once all calls are over."""
+        self._pid, self._write_file = os.getpid(), os.write
+        opened = os.open(brief.log, os.O_WRONLY | os.O_APPEND)
+        self._log = os.dup2(opened, _HIGH_DESCRIPTOR, inheritable=False)
+        os.close(opened)
+
+    def install(self) -> None:
+        self._note("start")
+        self._streams.follow_assigned()
+        if self._brief.follow_private:
+            self._streams.follow_private()
+        keyboard = cast(io.BufferedReader, sys.stdin.buffer).raw
+        hook(keyboard, "readinto", self._read_into)
+        hook(keyboard, "readall", self._read_all)
+        hook(builtins, "input", self._input)
+        hook(os, "write", self._os_write)
+        for name in ("_exit", "abort", "kill"):
+            hook(os, name, self._os_exit)
+        if seconds := self._brief.sample_seconds:
+            signal.signal(signal.SIGALRM, lambda *_: self._note("spin", self._here(), None))
+            signal.setitimer(signal.ITIMER_REAL, seconds, seconds)
+        if self._brief.positions[0] <= 0:
+            self._watch_exit()
+
+    def _note(self, *record: Any) -> None:
+        if os.getpid() == self._pid:  # A forked child has a copy of our counts, and its own output.
+            with suppress(OSError):
+                self._write_file(self._log, marshal.dumps(record))
+
+    def _stack(self, where: FrameType | BaseException) -> Stack:
+        try:
+            return described(self._calls(where))
+        except Exception:  # Near the recursion limit, say. The program must not notice.
+            return []
+
+    def _here(self) -> Stack:
+        stack = self._stack(sys._getframe())
+        forget_locals(sys._getframe())
+        return stack
+
+    def _written(self, size: int) -> int:
+        start, (first, last) = self._position, self._brief.positions
+        self._position += size
+        is_near = start <= last and self._position >= first
+        if (error := sys.exception()) is None:
+            error = getattr(sys, "last_value", None)
+        if error is not None and not isinstance(error, SystemExit) and not self._is_running():
+            # No line of the program's is running, so Python is printing its traceback.
+            if error is not self._uncaught:
+                self._uncaught = error
+                self._note("raise", self._stack(error), describe(error))
+            self._note("traceback", start, size)
+        elif is_near:
+            self._note("write", start, size, self._here() or self._farewell)
+        if is_near:
+            self._watch_exit()
+        return start
+
+    def _is_running(self) -> bool:
+        with suppress(Exception):
+            is_running = bool(self._calls(sys._getframe()))
+            forget_locals(sys._getframe())
+            return is_running
+        return True
+
+    def _input(self, real: Callable[..., str], /, *prompt: object, **named: object) -> str:
+        """At a terminal, `input` prompts and reads in C, past the streams."""
+        if named or len(prompt) > 1 or not _is_at_terminal():
+            return real(*prompt, **named)
+        text = str(prompt[0]) if prompt else ""
+        with suppress(Exception):  # `input` is about to raise the same.
+            sys.stderr.flush()
+            sys.stdout.flush()
+            if shown := text.encode(sys.stdout.encoding, sys.stdout.errors or "strict"):
+                self._note("output", [(self._written(len(shown)), shown)])
+        self._asking()
+        try:
+            line = real(text)
+        except EOFError:
+            self._took(0)
+            raise
+        except UnicodeDecodeError:
+            self._took(1)
+            raise
+        self._took(1)
+        return line
+
+    def _read_into(self, real: Callable[[Any], int | None], space: Any) -> int | None:
+        self._asking()
+        size = real(space)
+        self._took(bytes(space[: size or 0]).count(b"\n"))
+        return size
+
+    def _read_all(self, real: Callable[[], bytes | None]) -> bytes | None:
+        self._asking(for_all=True)
+        content = real()
+        self._took((content or b"").count(b"\n"))
+        return content
+
+    def _asking(self, *, for_all: bool = False) -> None:
+        is_wanted = for_all or self._lines_taken in self._brief.lines
+        self._reads_described += is_wanted
+        self._note(
+            "read", self._here() if is_wanted and self._reads_described < _MOST_READS else None
+        )
+
+    def _took(self, lines: int) -> None:
+        self._lines_taken += lines
+        self._note("took", lines)
+
+    def _os_write(self, real: Callable[[int, Any], int], descriptor: int, content: Any, /) -> int:
+        size = real(descriptor, content)
+        if size and is_terminal(descriptor):
+            self._note("output", [(self._written(size), bytes(content)[:size])])
+        return size
+
+    def _os_exit(self, real: Callable[..., Any], /, *arguments: Any, **named: Any) -> Any:
+        if real.__name__ != "kill" or arguments[:1] == (self._pid,):
+            status = arguments[0] if real.__name__ == "_exit" and arguments else None
+            self._note("exit", self._here(), status if type(status) is int else None)
+        return real(*arguments, **named)
+
+    def _watch_exit(self) -> None:
+        """Only tracing sees `raise SystemExit`. It is slow, so it starts near the end of output."""
+        if self._brief.watch_exit and not self._is_tracing:
+            self._is_tracing = True
+            frame: FrameType | None = sys._getframe()
+            while frame:
+                frame.f_trace, frame.f_trace_lines = self._trace, False
+                frame = frame.f_back
+            sys.settrace(self._trace)
+
+    def _trace(self, frame: FrameType, event: str, argument: Any) -> Any:
+        if event == "call":
+            frame.f_trace_lines = False
+        elif event == "exception" and issubclass(argument[0], SystemExit):
+            _, request, link = argument
+            if not (link and link.tb_next) and (stack := self._stack(frame)):
+                has_message = not isinstance(request.code, int | None)
+                self._farewell = stack if has_message else []
+                self._note("exit", stack, 1 if has_message else int(request.code or 0))
+        return self._trace
+
+
+def _is_at_terminal() -> bool:
+    try:
+        return (sys.stdin.fileno(), sys.stdout.fileno()) == (0, 1) and os.isatty(0) and os.isatty(1)
+    except Exception:
+        return False

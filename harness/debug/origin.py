@@ -1,0 +1,217 @@
+"""What one implementation was doing when a given byte of its screen was due."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+from functools import cached_property
+from pathlib import Path
+from typing import TypeAlias
+
+from harness.debug.disagreement import CUT_OFF, repeats
+from harness.debug.observation import Call, Observation, observe
+from harness.debug.observer.watcher import Brief
+from harness.debug.provenance import Untraced, position_of, without_echo
+from harness.playing import script_for
+from harness.report.echoes import echoes
+from harness.suite.model import Case, Implementation, Program
+from harness.terminal.pool import Pool
+from harness.terminal.script import Ending, Transcript
+
+Aim: TypeAlias = Callable[[bytes], int]
+"""The offset of interest in a run's output. Redacted text can move it from run to run."""
+
+_ENGINE = ("eml_interp", "eml-interp")
+_NEARBY = 256
+_SLOWDOWN = 3
+_BRIEF_SECONDS = 2.0
+_SAMPLES = 8
+
+
+class Doing(Enum):
+    PRINTING = auto()
+    RAISING = auto()
+    """The byte is part of the traceback of an uncaught exception."""
+    READING = auto()
+    """The byte is the terminal's echo of a typed line."""
+    NOTHING = auto()
+    """Its output ends before the byte."""
+
+
+class Gap(Enum):
+    """Why no line can be named."""
+
+    UNOBSERVED = auto()
+    DISTURBED = auto()
+    FOREIGN = auto()
+    UNCERTAIN = auto()
+
+
+@dataclass(frozen=True)
+class Origin:
+    doing: Doing
+    stack: Sequence[Call] = ()
+    gap: Gap | None = None
+    exception: str | None = None
+    """The uncaught one that ended the run, whenever that was."""
+    raised: Sequence[Call] = ()
+    spinning: Sequence[Call] = ()
+    """Where it was when it timed out."""
+    last_printed: Sequence[Call] = ()
+    """For a run that stopped at no line that is known."""
+    is_faithful: bool = True
+    """Whether the observed run's transcript was the same as the unobserved one's."""
+
+
+def find_origin(
+    pool: Pool,
+    program: Program,
+    case: Case,
+    implementation: Implementation,
+    plain: Transcript,
+    aim: Aim,
+) -> Origin:
+    """`plain` is the run that `check` would have judged."""
+    inquiry = _Inquiry(pool, program, case, implementation, plain, aim)
+    origin = inquiry.origin()
+    if origin.gap in (Gap.FOREIGN, Gap.UNCERTAIN) and origin.doing is Doing.PRINTING:
+        # This a program could notice, so it is only a second resort.
+        closer = replace(inquiry, follow_private=True).origin()
+        return closer if closer.stack and closer.is_faithful else origin
+    return origin
+
+
+@dataclass(frozen=True)
+class _Inquiry:
+    pool: Pool
+    program: Program
+    case: Case
+    implementation: Implementation
+    plain: Transcript
+    aim: Aim
+    follow_private: bool = False
+
+    @cached_property
+    def _offset(self) -> int:
+        return self.aim(self.plain.output)
+
+    def origin(self) -> Origin:
+        plain, case, offset = self.plain, self.case, self._offset
+        # Unless something else printed too, or buffers changed the order, this is its position.
+        _, guess = without_echo(plain, case.lines, offset)
+        seen = self._look(guess - _NEARBY, guess + _NEARBY)
+        if seen:
+            position = _position(seen, case, self.aim(seen.transcript.output))
+            if isinstance(position, int) and seen.writer(position) is None:
+                seen = self._look(position - _NEARBY, position)
+        if seen is None:
+            return Origin(_doing(plain, case, offset), gap=Gap.UNOBSERVED)
+        output = seen.transcript.output
+        if self._is_faithful(seen.transcript):
+            return _origin(seen, case, self.aim(output))
+        if offset < len(plain.output) and output.startswith(plain.output[: offset + 1]):
+            return _only_so_far(_origin(seen, case, offset))
+        return Origin(_doing(plain, case, offset), gap=Gap.DISTURBED, is_faithful=False)
+
+    def _look(self, first: int, last: int) -> Observation | None:
+        """With the stacks of the writes between these positions."""
+        plain, case, command = self.plain, self.case, self.implementation.command
+        is_hung = plain.ending is Ending.TIMED_OUT
+        # A hang need not be sat through again, if it begins soon enough.
+        timeouts = {min(_BRIEF_SECONDS, case.timeout), case.timeout} if is_hung else set()
+        for timeout in sorted(timeouts) or [_SLOWDOWN * case.timeout]:
+            brief = Brief(
+                log="",
+                is_eml=any(Path(word).name in _ENGINE for word in command),
+                positions=(first, last),
+                lines=(
+                    _lines_before(plain, self._offset),
+                    min(len(plain.typed_at), len(case.lines)),
+                ),
+                watch_exit=plain.ending is Ending.EXITED
+                and len(plain.output) - self._offset < _NEARBY,
+                sample_seconds=timeout / _SAMPLES if is_hung else 0,
+                follow_private=self.follow_private,
+            )
+            script = replace(script_for(case, self.implementation), timeout=timeout)
+            seen = observe(self.pool, script, brief)
+            if seen is None or self._is_faithful(seen.transcript):
+                break
+        return seen
+
+    def _is_faithful(self, again: Transcript) -> bool:
+        needed = min(self._offset + 1, len(self.plain.output))
+        reaches = again.ending not in CUT_OFF or len(again.output) >= needed
+        return reaches and repeats(self.plain, again, self.program.redactions)
+
+
+def _only_so_far(origin: Origin) -> Origin:
+    """The two runs were the same up to the byte. How the observed one ended says nothing."""
+    exception = origin.exception if origin.doing is Doing.RAISING else None
+    return Origin(origin.doing, origin.stack, origin.gap, exception, is_faithful=False)
+
+
+def _doing(run: Transcript, case: Case, offset: int) -> Doing:
+    if offset >= len(run.output):
+        return Doing.NOTHING
+    is_echo = any(offset in echo for echo in echoes(run, case.lines))
+    return Doing.READING if is_echo else Doing.PRINTING
+
+
+def _lines_before(run: Transcript, offset: int) -> int:
+    """Before the last one that was typed at or before `offset`."""
+    return max(sum(typed <= offset for typed in run.typed_at) - 1, 0)
+
+
+def _position(seen: Observation, case: Case, offset: int) -> int | Untraced:
+    """Of the byte, or of the last that it wrote if it printed nothing there."""
+    if offset < len(seen.transcript.output):
+        return position_of(seen.transcript, case.lines, offset, seen.output)
+    position, content = seen.output[-1][-1] if seen.output else (None, b"")
+    return Untraced.UNCERTAIN if position is None else position + len(content) - 1
+
+
+def _origin(seen: Observation, case: Case, offset: int) -> Origin:
+    run = seen.transcript
+    origin = Origin(_doing(run, case, offset))
+    raised = seen.last.get("raise")
+    if raised and run.ending is Ending.EXITED and run.status:
+        origin = replace(origin, exception=raised.detail, raised=raised.stack)
+    if run.ending is Ending.TIMED_OUT and "spin" in seen.last:
+        origin = replace(origin, spinning=seen.last["spin"].stack)
+    if origin.doing is Doing.READING:
+        stack = _reader(seen, case, _lines_before(run, offset))
+        return replace(origin, stack=stack, gap=None if stack else Gap.UNCERTAIN)
+
+    position = _position(seen, case, offset)
+    write = seen.writer(position) if isinstance(position, int) else None
+    if origin.doing is Doing.NOTHING:
+        stack = origin.raised or origin.spinning or _stop(seen)
+        return replace(origin, stack=stack, last_printed=write.stack if write and not stack else ())
+    if write and write.exception:
+        return Origin(Doing.RAISING, write.stack, exception=write.exception)
+    if write and write.stack:
+        return replace(origin, stack=write.stack)
+    return replace(origin, gap=Gap.FOREIGN if position is Untraced.FOREIGN else Gap.UNCERTAIN)
+
+
+def _reader(seen: Observation, case: Case, line: int) -> Sequence[Call]:
+    """Unless some lines were taken out of the observer's sight, which would shift its count."""
+    counts = [read.lines_taken for read in seen.reads]
+    typed = min(len(seen.transcript.typed_at), len(case.lines))
+    is_reading_all = counts == [None] and seen.reads[0].stack
+    if sum(filter(None, counts)) != typed and not is_reading_all:
+        return ()
+    return next(
+        (read.stack or () for read in reversed(seen.reads) if read.lines_before <= line), ()
+    )
+
+
+def _stop(seen: Observation) -> Sequence[Call]:
+    run, last_read = seen.transcript, seen.reads[-1] if seen.reads else None
+    if run.ending is Ending.WAITING and last_read and last_read.lines_taken is None:
+        return last_read.stack or ()
+    if request := seen.last.get("exit"):
+        status = None if request.detail is None else request.detail % 256
+        if (run.ending, status) in ((Ending.EXITED, run.status), (Ending.CRASHED, None)):
+            return request.stack
+    return ()

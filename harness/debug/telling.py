@@ -1,0 +1,181 @@
+"""An explanation in words. Whatever came from a suite or a program goes through `visible`."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from pathlib import Path
+
+from rich.text import Text
+
+from harness.checking import Row
+from harness.debug.explaining import Explanation, Side
+from harness.debug.listing import listing
+from harness.debug.observation import Call
+from harness.debug.origin import Doing, Gap
+from harness.report.explanation import caveats, explain_failure
+from harness.report.invocation import harness_command, shell_words
+from harness.suite.model import Implementation, Program
+from harness.terminal.script import Ending, Transcript
+from harness.text import counted, visible
+
+_WIDTH = 100
+_MOST_TYPED, _LONGEST_TYPED = 120, 60
+_GAPS = {
+    Gap.UNOBSERVED: "No line is named: it takes one Python process, started without -I, -E or -S.",
+    Gap.DISTURBED: "No line is named.",
+    Gap.FOREIGN: "That did not pass through Python's streams, as with a child process or C code.",
+    Gap.UNCERTAIN: "Which line did that cannot be told for certain, so none is named.",
+}
+_UNFAITHFUL = "Its observed run gave another transcript: it varies, or it notices the observer."
+
+
+class Teller:
+    """For one case. It remembers what it has shown, since the two engines often fail alike."""
+
+    def __init__(self, row: Row) -> None:
+        self._row = row
+        self._typed_shown: int | None = None
+        self._witness_shown: Side | None = None
+        self._stacks_shown: list[tuple[object, str]] = []
+
+    def tell(self, explanation: Explanation) -> Iterator[Text]:
+        row, first, finding = self._row, explanation.results[0], explanation.finding
+        yield from explain_failure(row, explanation.results)
+        yield from (Text(f"    {caveat}", "yellow") for caveat in caveats(first))
+        if not explanation.suspects:
+            return
+        typed = sum(offset < explanation.offset for offset in first.transcript.typed_at)
+        if typed != self._typed_shown:
+            self._typed_shown = typed
+            yield Text()
+            yield from _typed(row.case.lines[:typed], len(row.case.lines))
+
+        what = visible(f"line {finding.line} ({finding.kind})") if finding else "it"
+        for side in explanation.suspects:
+            yield from self._side(side, what, "red")
+        if explanation.witness and explanation.witness != self._witness_shown:
+            self._witness_shown = explanation.witness
+            yield from self._side(explanation.witness, "what is recorded", "green")
+        elif not (explanation.witness or finding):
+            line = first.expected.count(b"\n", 0, explanation.offset) + 1
+            place = visible(f"{row.case.origin} past its line {line}")
+            yield from (Text(), Text(f"  No implementation that was run follows {place}."))
+
+    def _side(self, side: Side, what: str, colour: str) -> Iterator[Text]:
+        origin, ending = side.origin, ending_of(side.result.transcript)
+        if origin.exception:
+            ending = visible(f"raised {origin.exception}")
+        doing = {
+            Doing.PRINTING: f"printed {what}",
+            Doing.RAISING: f"printed a traceback there: it {ending}",
+            Doing.READING: "printed nothing there: it was waiting for input, and this is the echo",
+            Doing.NOTHING: f"printed nothing more: it {ending}",
+        }[origin.doing]
+        name = visible(side.implementation.name)
+        yield from (Text(), Text.assemble("  ", (name, f"bold {colour}"), (f" {doing}", "bold")))
+        yield from self._stack(side, origin.stack)
+        if origin.last_printed:
+            yield Text("    The last thing that it printed came from here:")
+            yield from self._stack(side, origin.last_printed)
+        if not origin.is_faithful:
+            yield Text(f"    {_UNFAITHFUL}", "yellow")
+        if origin.gap:
+            yield Text(f"    {_GAPS[origin.gap]}", "yellow")
+        if origin.doing in (Doing.PRINTING, Doing.READING) and not side.result.matches_recording:
+            if later := origin.raised or origin.spinning:
+                yield Text(f"    Later it {ending}", "bold")
+                yield from self._stack(side, later)
+            elif origin.gap:
+                yield Text(f"    In the end it {ending}.")
+
+    def _stack(self, side: Side, calls: Sequence[Call]) -> Iterator[Text]:
+        lines = listing(calls, partial(_place, self._row.program, side.implementation))
+        content = [(call[:3], dict(call.variables)) for call in calls]
+        for shown, name in self._stacks_shown:
+            if calls and shown == content:
+                yield next(lines) + visible(f", with the calls and variables shown for {name}")
+                return
+        self._stacks_shown.append((content, side.implementation.name))
+        yield from lines
+
+
+def next_steps(row: Row, explanations: Sequence[Explanation]) -> Iterator[Text]:
+    program, case = row.program, row.case
+    names = [result.implementation for each in explanations for result in each.results]
+    options = [word for name in names for word in ("--impl", name)]
+    yield _step("To reproduce", harness_command("check", program, case, *options))
+    for each in explanations:
+        for side in each.suspects:
+            if command := _bare_command(row, side.implementation):
+                yield _step(f"To run {side.implementation.name} alone, without echo", command)
+    if case.lines and any(each.witness for each in explanations):
+        yield _step("To shrink the input", harness_command("shrink", program, case))
+
+
+def ending_of(run: Transcript) -> str:
+    match run.ending:
+        case Ending.EXITED:
+            return f"exited with status {run.status}"
+        case Ending.CRASHED:
+            return f"was killed by signal {run.status}"
+        case Ending.WAITING:
+            return "was waiting for input"
+        case Ending.TIMED_OUT:
+            return "timed out"
+        case Ending.FLOODED:
+            return "printed without end"
+        case Ending.NOT_RUN:
+            return f"could not be run: {visible(run.reason)}"
+
+
+def quoted(line: bytes) -> str:
+    return '"' + visible(line.replace(b"\\", b"\\\\").replace(b'"', b'\\"')) + '"'
+
+
+def _step(purpose: str, command: str) -> Text:
+    return Text.assemble((visible(f"  {purpose}: "), "dim"), command)
+
+
+def _bare_command(row: Row, implementation: Implementation) -> str | None:
+    """A bundle's modules and sessions are not files."""
+    if row.program.bundle:
+        return None
+    words, source = implementation.command, implementation.source
+    env = {**implementation.env, **row.case.env}
+    if source and source.suffix == ".eml":
+        words, env = (
+            ("eml-interp", "run", "--engine", implementation.name, str(source)),
+            {**row.case.env},
+        )
+    elif source:
+        words = (words[0], str(source))
+    setting = ["env", *(f"{name}={value}" for name, value in env.items())] if env else []
+    typed = str(Path(row.case.origin).with_suffix(".in"))
+    return f"{shell_words([*setting, *words, *row.case.args])} < {shell_words([typed])}"
+
+
+def _typed(lines: Sequence[bytes], total: int) -> Iterator[Text]:
+    if not lines:
+        yield Text("  Nothing had been typed.")
+        return
+    latest = f", of which the last {_MOST_TYPED}" if len(lines) > _MOST_TYPED else ""
+    yield Text(f"  Typed before it, {len(lines):,} of {counted(total, 'line')}{latest}:", "bold")
+    row = "   "
+    for line in lines[-_MOST_TYPED:]:
+        word = quoted(line[:_LONGEST_TYPED]) + ("..." if len(line) > _LONGEST_TYPED else "")
+        if len(row) + len(word) >= _WIDTH and row.strip():
+            yield Text(row, "blue")
+            row = "   "
+        row += f" {word}"
+    yield Text(row, "blue")
+
+
+def _place(program: Program, implementation: Implementation, call: Call) -> str:
+    """With the path as the user gave it. A bundle's modules are in a folder that will be gone."""
+    file, source = Path(call.file), implementation.source
+    is_unpacked = program.bundle and implementation.name != "reference"
+    if is_unpacked and source and file.resolve().parent == source.resolve().parent:
+        return f"{program.bundle}: {file.name}:{call.line}"
+    for root in (program.suite.absolute(), program.suite.resolve()):
+        if file.is_relative_to(root):
+            return f"{program.suite / file.relative_to(root)}:{call.line}"
+    return f"{file}:{call.line}"
