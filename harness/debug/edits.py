@@ -4,7 +4,7 @@ import re
 import string
 from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import combinations
+from itertools import combinations, islice, pairwise
 from typing import TypeAlias
 
 from harness.text import decoded
@@ -16,6 +16,7 @@ _PLAIN = (string.digits + string.ascii_letters + " " + string.punctuation).encod
 _RANKS = bytes.maketrans(_PLAIN + bytes(range(256)).translate(None, _PLAIN), bytes(range(256)))
 _SHORT_WINDOW = 4
 _EARLY = 16
+_SMALL = 32
 _NUMBER = re.compile(r"[0-9]{1,18}")
 
 
@@ -92,6 +93,21 @@ def _borrow(lines: Lines) -> Iterator[Lines]:
             yield (*lines[:place], other, *lines[place + 1 :])
 
 
+def _renumber(lines: Lines) -> Iterator[Lines]:
+    """Another small number, even a larger one: with another seed the thing may show sooner."""
+    for place, line in enumerate(lines):
+        for number in range(_SMALL) if line.isdigit() else ():
+            yield (*lines[:place], b"%d" % number, *lines[place + 1 :])
+
+
+def _reinstate(original: Lines, lines: Lines) -> Iterator[Lines]:
+    """The same for a number that is gone, put first with the line that asked for it."""
+    askers = dict.fromkeys(asker for asker, line in pairwise(original) if line.isdigit())
+    for asker in islice(askers, _SHORT_WINDOW if len(lines) > _SHORT_WINDOW else 0):
+        for number in range(_SMALL):
+            yield (asker, b"%d" % number, *lines[:-3])
+
+
 def _swap(lines: Lines) -> Iterator[Lines]:
     for place in range(len(lines) - 1):
         yield (*lines[:place], lines[place + 1], lines[place], *lines[place + 2 :])
@@ -137,13 +153,14 @@ def _respellings(lines: Lines) -> Iterator[Edit]:
     return (partial(_respell_all, place) for place in range(len(lines)))
 
 
-def _long_shots(lines: Lines) -> Iterator[Edit]:
+def _long_shots(original: Lines, lines: Lines) -> Iterator[Edit]:
     for size in range(len(lines) - 1, _SHORT_WINDOW, -1):
         yield partial(_drop_window, size, 1)
     yield from (_drop_pair, _swap, _borrow)
     yield from (partial(_respell_one, place) for place in range(len(lines)))
+    yield from (_renumber, partial(_reinstate, original))
 
 
-def stages(hints: Lines) -> list[Callable[[Lines], Iterator[Edit]]]:
+def stages(original: Lines, hints: Lines) -> list[Callable[[Lines], Iterator[Edit]]]:
     """From the cheap and likely edits to those whose number grows with the square of the lines."""
-    return [partial(_deletions, hints), _respellings, _long_shots]
+    return [partial(_deletions, hints), _respellings, partial(_long_shots, original)]

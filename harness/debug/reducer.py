@@ -15,6 +15,7 @@ Oracle: TypeAlias = Callable[[Sequence[Lines]], Sequence[int | None]]
 
 _KEY = re.compile(rb"(?<![\w'\x80-\xff])[A-Za-z](?![\w'\x80-\xff])")
 _MOST_HINTS = 6
+_FEW = 3
 
 
 @dataclass(frozen=True)
@@ -87,25 +88,27 @@ class _Search:
 
     def run(self, hints: Lines) -> None:
         """A stage is reached only when all the cheaper ones are stuck."""
+        stage, ladder = 0, stages(self.best, hints)
         self._improve(iter([(0, self.best)]))
-        stage, ladder = 0, stages(hints)
         while stage < len(ladder):
             before = self.best
             for edit in ladder[stage](self.best):
-                self._sweep(edit)
+                self._sweep(edit, is_hasty=stage == 0)
                 if stage and len(self.best) < len(before):
                     break
             stage = stage + 1 if self.best == before else 0
 
-    def _sweep(self, edit: Edit) -> None:
+    def _sweep(self, edit: Edit, *, is_hasty: bool) -> None:
         """After a success it goes on from the same place: what just failed would mostly again."""
         place: int | None = 0
         while place is not None:
             edited = islice(enumerate(edit(self.best)), place, None)
-            place = self._improve((index, self._padded(each)) for index, each in edited)
+            place = self._improve((index, self._padded(each, is_hasty)) for index, each in edited)
 
-    def _padded(self, lines: Lines) -> Lines:
-        spare = len(self.best) - len(lines) - 1
+    def _padded(self, lines: Lines, is_hasty: bool) -> Lines:
+        """In haste, a large cut must keep half its gain, or each success might save one line."""
+        cut = len(self.best) - len(lines)
+        spare = min(cut - 1, max(cut // 2, _FEW)) if is_hasty else cut - 1
         return lines + self.best[-spare:] if self._open_ended and spare > 0 else lines
 
     def _improve(self, candidates: Iterator[tuple[int, Lines]]) -> int | None:

@@ -1,17 +1,27 @@
-"""The reducer on the terminal: the simplest input on which two implementations part as they did."""
+"""The reducer on real programs: the simplest input on which two of them part as they did.
+
+The search rehearses where it can, which is tens of times quicker than the terminal. What it finds
+counts only once the terminal has shown it too.
+"""
 
 import math
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from harness.debug.disagreement import Disagreement, alike, disagreement, may_repeat
 from harness.debug.edits import Lines
 from harness.debug.reducer import Reduction, offered, reduce
 from harness.playing import unguided
+from harness.search.running.bench import Bench
+from harness.search.running.crew import Crew
+from harness.search.running.rehearsal import Part, Take, part_for
 from harness.suite.model import Case, Implementation
-from harness.terminal.pool import Pool
 from harness.terminal.script import Ending, Script, Transcript
+
+PATIENCE = 3
+"""How many times the search's timeout a run gets where a false timeout would cost more."""
 
 _SHORTEST_TIMEOUT = 1.0
 _SLOWDOWN = 5
@@ -29,7 +39,7 @@ class Run:
 
 
 def shrink(
-    pool: Pool,
+    crew: Crew,
     case: Case,
     runs: tuple[Run, Run],
     redactions: Sequence[re.Pattern[str]],
@@ -51,15 +61,30 @@ def shrink(
         end="eof" if found.needs_end_of_file else "waiting",
         timeout=min(case.timeout, math.ceil(max(_SHORTEST_TIMEOUT, _SLOWDOWN * usual))),
     )
-    reduction = reduce(
-        found.lines,
-        _Oracle(pool, trial, runs, redactions, found if same_way else None),
-        deadline,
-        batch=2 * pool.jobs,
-        open_ended=not found.needs_end_of_file,
-        hints=offered(case.screen or runs[0].transcript.output, found.lines),
-        on_progress=on_progress,
+
+    def search(question: _Question) -> Reduction:
+        return reduce(
+            found.lines,
+            lambda inputs: crew.all(partial(question.needed, lines) for lines in inputs),
+            deadline,
+            batch=2 * crew.jobs,
+            open_ended=not found.needs_end_of_file,
+            hints=offered(case.screen or runs[0].transcript.output, found.lines),
+            on_progress=on_progress,
+        )
+
+    real = _Question(
+        tuple(_Player(bounded(trial, run.implementation)) for run in runs),
+        min((0, 1), key=lambda side: runs[side].transcript.seconds),
+        redactions,
+        found if same_way else None,
     )
+    reduction = None
+    if rehearsed := _rehearsed(crew, real, [_part(trial, run) for run in runs], found):
+        reduction = search(rehearsed)
+        if crew.all([partial(real.needed, reduction.lines)]) != [len(reduction.lines)]:
+            reduction = None
+    reduction = reduction or search(real)
     return replace(trial, lines=reduction.lines), reduction
 
 
@@ -69,39 +94,65 @@ def bounded(case: Case, implementation: Implementation) -> Script:
 
 
 @dataclass(frozen=True)
-class _Oracle:
-    pool: Pool
-    case: Case
-    runs: tuple[Run, Run]
+class _Player:
+    script: Script
+    part: Part | None = None
+
+    def play(self, lines: Lines, bench: Bench) -> Transcript:
+        script = replace(self.script, lines=lines)
+        if self.part:
+            seconds = script.timeout  # Of the processor's, so that a busy machine changes nothing.
+            take = Take(script.keystrokes, PATIENCE * seconds, seconds, script.output_limit)
+            if rehearsed := bench.rehearse(self.part, take):
+                return rehearsed.transcript
+        return bench.play(script)
+
+
+@dataclass(frozen=True)
+class _Question:
+    players: tuple[_Player, ...]
+    quicker: int
     redactions: Sequence[re.Pattern[str]]
     wanted: Disagreement | None
     """`None` if any will do."""
 
-    def __call__(self, inputs: Sequence[Lines]) -> list[int | None]:
-        """The quicker side goes first, as it can often rule an input out alone."""
-        quick, slow = sorted((0, 1), key=lambda side: self.runs[side].transcript.seconds)
-        played = {quick: self._play(quick, inputs)}
-        hopeful = [lines for lines in inputs if self._may_show(quick, lines, played[quick][lines])]
-        played[slow] = self._play(slow, hopeful)
-        needed = {
-            lines: self._needed(lines, played[0][lines], played[1][lines]) for lines in hopeful
-        }
-        return [needed.get(lines) for lines in inputs]
-
-    def _play(self, side: int, inputs: Sequence[Lines]) -> dict[Lines, Transcript]:
-        implementation = self.runs[side].implementation
-        scripts = (bounded(replace(self.case, lines=lines), implementation) for lines in inputs)
-        return dict(zip(inputs, self.pool.drive(scripts), strict=True))
-
-    def _may_show(self, side: int, lines: Lines, run: Transcript) -> bool:
-        if self.wanted is None or self.redactions:
-            return True
-        return may_repeat(self.wanted, side, lines, run)
-
-    def _needed(self, lines: Lines, first: Transcript, second: Transcript) -> int | None:
-        if Ending.NOT_RUN in (first.ending, second.ending):
-            return None
-        found = disagreement(lines, first, second, self.redactions)
+    def needed(self, lines: Lines, bench: Bench) -> int | None:
+        found = self.parting(lines, bench)
         if found is None or (self.wanted and not alike(self.wanted, found)):
             return None
         return len(found.lines)
+
+    def parting(self, lines: Lines, bench: Bench) -> Disagreement | None:
+        """The quicker side goes first, as it can often rule an input out alone."""
+        quick = self.players[self.quicker].play(lines, bench)
+        wanted = None if self.redactions else self.wanted
+        if wanted and not may_repeat(wanted, self.quicker, lines, quick):
+            return None
+        slow = self.players[1 - self.quicker].play(lines, bench)
+        if Ending.NOT_RUN in (quick.ending, slow.ending):
+            return None
+        first, second = (slow, quick) if self.quicker else (quick, slow)
+        return disagreement(lines, first, second, self.redactions)
+
+
+def _part(case: Case, run: Run) -> Part | None:
+    """A rehearsal that times out does not say how far it got."""
+    return None if run.transcript.ending is Ending.TIMED_OUT else part_for(case, run.implementation)
+
+
+def _rehearsed(
+    crew: Crew, real: _Question, parts: Sequence[Part | None], found: Disagreement
+) -> _Question | None:
+    """The same question, if rehearsals part where the real runs did.
+
+    It looks for the way in which they do so, since a rehearsal's traceback has other frames.
+    """
+    if not any(parts):
+        return None
+    players = tuple(map(_Player, (player.script for player in real.players), parts))
+    quicker = real.quicker if parts[real.quicker] else 1 - real.quicker
+    question = _Question(players, quicker, real.redactions, None)
+    [again] = crew.all([partial(question.parting, found.lines)])
+    if again is None or again.lines != found.lines:
+        return None
+    return replace(question, wanted=real.wanted and again)
