@@ -13,7 +13,7 @@ from harness.terminal.attention import Attention, is_observable, observe
 from harness.terminal.device import StartError, Terminal
 from harness.terminal.environment import run_environment
 from harness.terminal.family import Family, adopting_orphans
-from harness.terminal.keyboard import Keyboard
+from harness.terminal.keyboard import Typist
 from harness.terminal.pacing import Pacer
 from harness.terminal.script import END_OF_FILE, Ending, Script, Transcript
 
@@ -31,7 +31,7 @@ def drive(
     script: Script,
     is_cancelled: Callable[[], bool] = lambda: False,
     *,
-    keyboard: Keyboard | None = None,
+    keyboard: Typist | None = None,
 ) -> Transcript:
     """However this ends, no process that the program started is left. Not for use in threads.
 
@@ -62,7 +62,7 @@ class _Run:
         terminal: Terminal,
         family: Family,
         is_cancelled: Callable[[], bool],
-        keyboard: Keyboard | None,
+        keyboard: Typist | None,
     ) -> None:
         self._script = script
         self._terminal = terminal

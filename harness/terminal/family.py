@@ -60,7 +60,7 @@ class Family:
                 if pid != leader:
                     with suppress(ChildProcessError):
                         os.waitpid(pid, os.WNOHANG)
-            if was_over and set(children) <= {leader}:
+            if not children or (was_over and children == [leader]):
                 return
             time.sleep(_PAUSE)
 

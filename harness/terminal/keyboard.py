@@ -2,9 +2,19 @@
 
 import os
 import select
-from typing import BinaryIO
+from typing import BinaryIO, Protocol
 
 from harness.terminal.script import END_OF_FILE, LONGEST_LINE
+
+
+class Typist(Protocol):
+    """Decides on each line when the program asks for it."""
+
+    is_finished: bool
+
+    def keys(self) -> bytes: ...
+
+    def show(self, output: bytes) -> None: ...
 
 
 class Keyboard:

@@ -10,6 +10,7 @@ from harness.search.running.stage import Stage
 from harness.suite.model import Case, Program
 from harness.terminal.driver import drive
 from harness.terminal.family import Family
+from harness.terminal.keyboard import Typist
 from harness.terminal.script import Ending, Script, Transcript
 from harness.verdict.checks import Checks
 from harness.verdict.judge import Result, judge
@@ -26,7 +27,7 @@ class Bench:
         self._stages: dict[Part, Stage] = {}
         self._checks: dict[Path, Checks] = {}
 
-    def play(self, script: Script) -> Transcript:
+    def play(self, script: Script, typist: Typist | None = None) -> Transcript:
         """On the terminal. A run that outgrows `MOST_MEMORY` gives `TOO_LARGE`.
 
         It is watched and not limited, since some runtimes reserve far more than they use.
@@ -42,7 +43,7 @@ class Bench:
             return self._is_cancelled()
 
         try:
-            return drive(script, is_cancelled)
+            return drive(script, is_cancelled, keyboard=typist)
         except MemoryError:
             return TOO_LARGE
 

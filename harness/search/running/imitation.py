@@ -16,14 +16,14 @@ if TYPE_CHECKING:
 
 class Imitation:
     def __init__(
-        self, take: Take, before_read: Callable[[], None], stop: Callable[[Ending], NoReturn]
+        self, take: Take, next_keys: Callable[[], bytes], stop: Callable[[Ending], NoReturn]
     ) -> None:
         self.take = take
         self.screen = bytearray()
         self.typed_at: list[int] = []
         self.is_bypassed = False
         """The program has reached for the terminal itself."""
-        self._before_read = before_read
+        self._next_keys = next_keys
         self._stop = stop
 
     def install(self) -> None:
@@ -64,10 +64,9 @@ class Imitation:
 
     def next_line(self) -> bytes:
         """Echoed, with its newline; empty at end of file."""
-        self._before_read()
-        if len(self.typed_at) == len(self.take.keystrokes):
+        if not (keys := self._next_keys()):
             self._stop(Ending.WAITING)
-        line = self.take.keystrokes[len(self.typed_at)].removesuffix(END_OF_FILE)
+        line = keys.removesuffix(END_OF_FILE)
         self.typed_at.append(len(self.screen))
         self.show(line)
         return line

@@ -1,7 +1,7 @@
 """The forked process in which a program is rehearsed.
 
 What a program does before it first reads is the same for every input. So the process stops there,
-and forks again for each take. The fork sends what happened, and then its parent its exit status.
+and forks again for each take. The fork sends what happened, and then its parent that it is over.
 """
 
 import atexit
@@ -21,7 +21,7 @@ from typing import NoReturn
 
 import eml_interp
 from harness.search.running.imitation import Imitation
-from harness.search.running.rehearsal import MOST_MEMORY, Part, Rehearsed, Take
+from harness.search.running.rehearsal import MOST_MEMORY, NoteTaker, Part, Rehearsed, Take
 from harness.terminal.script import Ending, Transcript
 
 _DESCRIPTORS = Path("/dev/fd")
@@ -34,8 +34,10 @@ class Performer:
         self._part = part
         self._program = program
         self._line = line
-        self._terminal = Imitation(take, self._before_read, self._finish)
-        self._watcher = part.watcher(program) if part.watcher and program else None
+        self._terminal = Imitation(take, self._next_keys, self._finish)
+        self._probes = part.probes(program) if part.probes and program else None
+        self._typist: NoteTaker | None = None
+        self._shown = 0
 
     def perform(self, folder: Path) -> NoReturn:
         self._move_in(folder)
@@ -50,7 +52,7 @@ class Performer:
                 self._part.args,
                 engine="cpython" if self._part.engine == "cpython" else "interp",
                 max_steps=self._part.max_steps,
-                probes=self._watcher,
+                probes=self._probes,
             )
         atexit._run_exitfuncs()
         _flush()
@@ -63,6 +65,7 @@ class Performer:
         signal.signal(signal.SIGINT, signal.default_int_handler)
         for number in (signal.SIGTERM, signal.SIGHUP):
             signal.signal(number, signal.SIG_DFL)
+        signal.signal(signal.SIGPROF, lambda *_: self._finish(Ending.TIMED_OUT))
         with suppress(ValueError, OSError):
             resource.setrlimit(resource.RLIMIT_DATA, (MOST_MEMORY, MOST_MEMORY))
         atexit._clear()
@@ -83,11 +86,21 @@ class Performer:
     def _start_clock(self) -> None:
         signal.setitimer(signal.ITIMER_PROF, self._terminal.take.cpu_seconds)
 
-    def _before_read(self) -> None:
-        if self._watcher:
-            self._watcher.reading(sys._getframe())
-        if not (self._terminal.typed_at or self._terminal.take.is_last) and self._can_fork():
+    def _next_keys(self) -> bytes:
+        """None are left if they are empty."""
+        typed = len(self._terminal.typed_at)
+        if not (typed or self._terminal.take.is_last) and self._can_fork():
             self._fork_for_each_take()
+        if typist := self._briefed_typist():
+            return b"" if typist.is_finished else typist.keys()
+        return b"".join(self._terminal.take.keystrokes[typed : typed + 1])
+
+    def _briefed_typist(self) -> NoteTaker | None:
+        if hire := self._terminal.take.typist:
+            self._typist = self._typist or hire(self._probes)
+            self._typist.show(bytes(self._terminal.screen[self._shown :]))
+            self._shown = len(self._terminal.screen)
+        return self._typist
 
     def _can_fork(self) -> bool:
         """Forks would share files, and have no threads."""
@@ -103,7 +116,8 @@ class Performer:
         state = random.getstate() if random and hasattr(random, "getstate") else None
         try:
             while child := os.fork():
-                self._line.send(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
+                os.waitpid(child, 0)
+                self._line.send(None)
                 self._terminal.take = self._line.recv()
         except BaseException:  # The program must not see it, and go on.
             os._exit(1)
@@ -113,22 +127,22 @@ class Performer:
 
     def _finish(self, how: Ending, ending: eml_interp.Ending | None = None) -> NoReturn:
         try:
+            signal.signal(signal.SIGPROF, signal.SIG_IGN)
             terminal = self._terminal
             is_tripped = os.lseek(0, 0, os.SEEK_CUR) != 0 or os.fstat(0).st_size != 1
             if not (is_tripped or terminal.is_bypassed or threading.active_count() > 1):
-                signal.setitimer(signal.ITIMER_PROF, 0)
                 self._line.send(self._report(how, ending))
         finally:
             os._exit(0)
 
     def _report(self, how: Ending, ending: eml_interp.Ending | None) -> Rehearsed:
         typed_at = tuple(self._terminal.typed_at)
-        typed = self._terminal.take.keystrokes[: len(typed_at)]
         status = ending.status % 256 if ending else None
         transcript = Transcript(bytes(self._terminal.screen), how, status, typed_at)
         error, steps = (ending.error, ending.steps) if ending else (None, None)
         exhausted = isinstance(error, eml_interp.StepLimitExceeded | MemoryError)
-        return Rehearsed(transcript, steps, exhausted, self._watcher and self._watcher.notes(typed))
+        typist = self._briefed_typist()
+        return Rehearsed(transcript, steps, exhausted, typist and typist.notes())
 
 
 def _run_python(script: Path, args: tuple[str, ...]) -> eml_interp.Ending:

@@ -4,14 +4,15 @@ It is tens of times cheaper than a run on the terminal, and is evidence only as 
 has seen it give the terminal's transcripts.
 """
 
+import signal
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from types import FrameType
 from typing import Literal, Protocol
 
 import eml_interp
 from harness.suite.model import Case, Implementation
+from harness.terminal.keyboard import Typist
 from harness.terminal.script import LARGEST_SCREEN, Transcript
 
 Engine = Literal["interp", "cpython", "python"]
@@ -22,11 +23,8 @@ MOST_MEMORY = 2 * 2**30
 _READ_AT_START = ("PYTHON", "LC_", "LANG", "TZ", "LD_")
 
 
-class Watcher(eml_interp.Probes, Protocol):
-    def reading(self, frame: FrameType) -> None:
-        """Called whenever the program asks for a line."""
-
-    def notes(self, typed: tuple[bytes, ...]) -> object:
+class NoteTaker(Typist, Protocol):
+    def notes(self) -> object:
         """What it has to tell, when the run is over."""
 
 
@@ -39,7 +37,7 @@ class Part:
     args: tuple[str, ...]
     env: tuple[tuple[str, str], ...]
     max_steps: int | None = None
-    watcher: Callable[[eml_interp.Program], Watcher] | None = None
+    probes: Callable[[eml_interp.Program], eml_interp.Probes] | None = None
 
 
 @dataclass(frozen=True)
@@ -53,6 +51,8 @@ class Take:
     """Given, the run is stopped at the first output that is not this, and counts as flooded."""
     is_last: bool = False
     """No other take of this part will follow."""
+    typist: Callable[[eml_interp.Probes | None], NoteTaker] | None = None
+    """Types in place of `keystrokes`. Made in the program's process, from the part's probes."""
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,12 @@ class Rehearsed:
     notes: object = None
 
 
-def engine_of(implementation: Implementation) -> Engine | None:
+def call_time() -> None:
+    """From inside a rehearsal: ends it as if its `cpu_seconds` were spent."""
+    signal.raise_signal(signal.SIGPROF)
+
+
+def _engine_of(implementation: Implementation) -> Engine | None:
     if implementation.source is None:
         return None
     if implementation.source.suffix == ".py":
@@ -75,7 +80,7 @@ def engine_of(implementation: Implementation) -> Engine | None:
 
 def part_for(case: Case, implementation: Implementation) -> Part | None:
     """`None` for a configured command, and for a case whose environment a fork cannot be given."""
-    engine, source = engine_of(implementation), implementation.source
+    engine, source = _engine_of(implementation), implementation.source
     if not (engine and source) or any(name.startswith(_READ_AT_START) for name in case.env):
         return None
     return Part(engine, source.absolute(), case.args, tuple(case.env.items()))

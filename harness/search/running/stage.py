@@ -1,7 +1,6 @@
 """The worker's side of a rehearsal: the process, its folder, and the end of both."""
 
 import os
-import signal
 import tempfile
 import time
 from collections.abc import Callable
@@ -93,17 +92,15 @@ class Stage:
             try:
                 message = line.recv()
             except (EOFError, OSError):
-                status = self._end_process()
-                return _TIMED_OUT if status == -signal.SIGPROF else rehearsed, False
-            if not isinstance(message, Rehearsed):
-                return _TIMED_OUT if message == -signal.SIGPROF else rehearsed, True
+                self._end_process()
+                return rehearsed, False
+            if message is None:
+                return rehearsed, True
             rehearsed = message
 
-    def _end_process(self) -> int | None:
-        """Gives its exit status."""
-        if self._line is None:
-            return None
-        self._line.close()
-        self._line = None
-        kill_child(self._pid)
-        return os.waitstatus_to_exitcode(os.waitpid(self._pid, 0)[1])
+    def _end_process(self) -> None:
+        if self._line:
+            self._line.close()
+            self._line = None
+            kill_child(self._pid)
+            os.waitpid(self._pid, 0)
