@@ -1,0 +1,1 @@
+"""Which statements and branches of a program's EML its sessions run."""

@@ -1,0 +1,43 @@
+"""A program's EML, for the commands that need some."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import eml_interp
+from harness.suite.model import Implementation, Program, SuiteError
+
+
+@dataclass(frozen=True)
+class Sources:
+    interpreter: Implementation
+    entry: Path
+    modules: tuple[eml_interp.ProgramModule, ...]
+    """Those that the entry can import, itself first; then those that merely lie beside it."""
+    shown_in: Path
+    """The folder by which reports name them. A bundle's path stands in for its modules' folder."""
+
+    def shown(self, module: eml_interp.ProgramModule) -> str:
+        return str(self.shown_in / Path(module.file).name)
+
+
+def sources_of(program: Program) -> Sources:
+    """Raises `SuiteError` if it has no EML, or if that does not compile."""
+    if program.entry is None:
+        raise SuiteError(f"{program.name} has no EML; there is no corpus/{program.name}/main.eml")
+    entry = program.entry.absolute()
+    modules = list(_loaded(program.entry).modules)
+    imported = {Path(module.file).name for module in modules}
+    for file in sorted(entry.parent.glob("[!.]*.eml")):
+        if file.name not in imported:
+            with suppress(eml_interp.CompileError, OSError):  # Then it is no part of any program.
+                modules.append(eml_interp.load(file).modules[0])
+    interpreter = next(each for each in program.implementations if each.source == program.entry)
+    return Sources(interpreter, entry, tuple(modules), program.bundle or program.entry.parent)
+
+
+def _loaded(entry: Path) -> eml_interp.Program:
+    try:
+        return eml_interp.load(entry)
+    except eml_interp.CompileError as error:
+        raise SuiteError.of(error) from None
