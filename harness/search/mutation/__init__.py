@@ -1,0 +1,1 @@
+"""Small changes to a program's EML, and which of them no session notices."""
