@@ -2,26 +2,51 @@
 
 from __future__ import annotations
 
-from eml_interp.runtime import cpython314, operators, variables
-from eml_interp.runtime.expressions import NOT_LITERAL, expression, literal, operand
+import operator
+
+from eml_interp.runtime import variables
+from eml_interp.runtime.expressions import expression, operand
+from eml_interp.runtime.frames import closure_of
+from eml_interp.runtime.templates import NAME, filled, on_attribute, on_global
 from eml_interp.syntax import nodes as n
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
-    from typing import Any
+    from typing import Any, TypeAlias
 
     from eml_interp.runtime.context import Context
-    from eml_interp.runtime.frames import Frame, Operand, Step
+    from eml_interp.runtime.frames import Frame, Operand, Reader, Value
+    from eml_interp.runtime.scopes import Variable
+    from eml_interp.runtime.sequences import Action
+
+    Combine: TypeAlias = Callable[[Any, Any], Any]
+
+_IN_PLACE: dict[str, Combine] = {
+    "+": operator.iadd,
+    "-": operator.isub,
+    "*": operator.imul,
+    "/": operator.itruediv,
+    "%": operator.imod,
+}
 
 
-def assign(node: n.Assign | n.Overlay, context: Context) -> Step:
-    tracer = context.run.tracer
+def assign(node: n.Assign | n.Overlay, context: Context) -> Action:
+    target, tracer = node.target, context.run.tracer
     if tracer is None:
-        return _assign(node.value, operand(node.value, context), node.target, context)
+        variable = context.scope.resolve(target.id) if isinstance(target, n.Name) else None
+        if variable is None or variable.kind != "local":
+            return context.placed(_assign(operand(node.value, context), target, context)), None
+        if (addend := _addend(node.value, variable, context)) is not None:
+            growing = filled(_assign_sum, *operand(addend, context), variable.slot)
+            return context.placed(growing), None
+        value = expression(node.value, context)
+        context.scope.note_bound(variable.name)
+        return value, variable.slot
+
     value, held = expression(node.value, context), context.scope.layout.allocate()
-    store = _assign(None, (None, held), node.target, context)
-    label, declares = _label(node.target), node in context.module.declaring
+    store = _assign((None, held), target, context)
+    label, declares = _label(target), node in context.module.declaring
 
     def assign_traced(frame: Frame) -> None:
         frame[held] = result = value(frame)
@@ -31,158 +56,145 @@ def assign(node: n.Assign | n.Overlay, context: Context) -> Step:
             frame[held] = None
         tracer.emit("eml:assign", name=label, value=tracer.show(result), declares=declares)
 
-    return assign_traced
+    return context.placed(assign_traced), None
 
 
-def _assign(source: n.Expr | None, result: Operand, target: n.Target, context: Context) -> Step:
-    if isinstance(target, n.Index):
-        return _assign_item(result, target, context)
+def _addend(value: n.Expr, target: Variable, context: Context) -> n.Expr | None:
+    """The `e` of `x + e => x`, if it could be a string."""
+    match value:
+        case n.Binary(operator="+", left=n.Name(id=target.name), right=addend) if (
+            type(addend) is not n.Number
+            and target.slot in context.scope.layout.surely_bound
+            and value.at.line == context.line
+        ):
+            return addend
+    return None
+
+
+def _assign(value: Operand, target: n.Target, context: Context) -> Value:
+    if isinstance(target, n.Name):
+        variable = context.scope.resolve(target.id)
+        if variable.kind == "global":
+            return on_global(variable.name, context.namespace, _assign_global, *value)
+        store, result = variables.store(target.id, context), closure_of(value)
+        return lambda frame: store(frame, result(frame))
+    owner = operand(target.owner, context)
     if isinstance(target, n.Attribute):
-        return _assign_attribute(result, target, context)
-    value, i = result
-    variable, namespace = context.scope.resolve(target.id), context.namespace
-    name, slot = variable.name, variable.slot
-    context.scope.note_bound(target.id)
-
-    def assign_literal(frame: Frame) -> None:
-        frame[slot] = fixed
-
-    def assign_local(frame: Frame) -> None:
-        frame[slot] = frame[i] if value is None else value(frame)
-
-    def assign_global(frame: Frame) -> None:
-        namespace[name] = frame[i] if value is None else value(frame)
-
-    def assign_shared(frame: Frame) -> None:
-        store(frame, frame[i] if value is None else value(frame))
-
-    if variable.kind == "local":
-        fixed = literal(source) if source else NOT_LITERAL
-        return assign_local if fixed is NOT_LITERAL else assign_literal
-    if variable.kind == "global":
-        return assign_global
-    store = variables.store(target.id, context)
-    return assign_shared
+        return on_attribute(context.scope.mangle(target.name), _assign_attribute, *value, *owner)
+    return filled(_assign_item, *value, *owner, *operand(target.key, context))
 
 
-def _assign_item(result: Operand, target: n.Index, context: Context) -> Step:
-    (value, i), (container, j) = result, operand(target.owner, context)
-    index, k = operand(target.key, context)
-
-    def assign_item(frame: Frame) -> None:
-        item = frame[i] if value is None else value(frame)
-        owner = frame[j] if container is None else container(frame)
-        key = frame[k] if index is None else index(frame)
-        try:
-            owner[key] = item
-        except TypeError as error:
-            cpython314.restate_store(error, owner, key)
-            raise
-
-    return assign_item
+def _assign_sum(frame: Frame, a: Reader, i: int, slot: int) -> None:
+    """As `_add_to_local`, but a list is not changed."""
+    change, total = frame[i] if a is None else a(frame), frame[slot]
+    if type(total) is str and type(change) is str:
+        frame[slot] = None
+    total = total + change
+    frame[slot] = total
 
 
-def _assign_attribute(result: Operand, target: n.Attribute, context: Context) -> Step:
-    (value, i), (container, j) = result, operand(target.owner, context)
-    name = context.scope.mangle(target.name)
-
-    def assign_attribute(frame: Frame) -> None:
-        item = frame[i] if value is None else value(frame)
-        owner = frame[j] if container is None else container(frame)
-        try:
-            setattr(owner, name, item)
-        except AttributeError as error:
-            cpython314.restate_store(error, owner, name)
-            raise
-
-    return assign_attribute
+def _assign_global(frame: Frame, a: Reader, i: int) -> None:
+    global NAME
+    NAME = frame[i] if a is None else a(frame)
 
 
-def augment(node: n.Augment | n.Overlay, context: Context) -> Step:
-    if isinstance(node.target, n.Index):
-        return _augment_item(node, node.target, context)
-    if isinstance(node.target, n.Attribute):
-        return _augment_attribute(node, node.target, context)
-    (value, i), combine = operand(node.value, context), _combiner(node, context)
-    written, namespace = node.target.id, context.namespace
-    variable, fixed = context.scope.resolve(written), literal(node.value)
-    name, slot = variable.name, variable.slot
+def _assign_attribute(frame: Frame, a: Reader, i: int, b: Reader, j: int) -> None:
+    item = frame[i] if a is None else a(frame)
+    owner = frame[j] if b is None else b(frame)
+    owner.NAME = item
 
-    def add_literal(frame: Frame) -> None:
-        frame[slot] += fixed
 
-    def add_to_local(frame: Frame) -> None:
-        frame[slot] += frame[i] if value is None else value(frame)
+def _assign_item(frame: Frame, a: Reader, i: int, b: Reader, j: int, c: Reader, k: int) -> None:
+    item = frame[i] if a is None else a(frame)
+    owner = frame[j] if b is None else b(frame)
+    key = frame[k] if c is None else c(frame)
+    owner[key] = item
 
-    def augment_local(frame: Frame) -> None:
-        frame[slot] = combine(frame[slot], frame[i] if value is None else value(frame))
 
-    def augment_global(frame: Frame) -> None:
-        old = namespace[name] if name in namespace else load(frame)
-        namespace[name] = combine(old, frame[i] if value is None else value(frame))
+def augment(node: n.Augment | n.Overlay, context: Context) -> Value:
+    target = node.target
+    if isinstance(target, n.Name):
+        return _augment_name(node, target.id, context)
+    values = (
+        _combiner(node, context),
+        *operand(node.value, context),
+        *operand(target.owner, context),
+    )
+    if isinstance(target, n.Attribute):
+        return on_attribute(context.scope.mangle(target.name), _augment_attribute, *values)
+    return filled(_augment_item, *values, *operand(target.key, context))
 
-    def augment_name(frame: Frame) -> None:
-        store(frame, combine(load(frame), frame[i] if value is None else value(frame)))
 
-    if slot in context.scope.layout.surely_bound:
-        if combine is not operators.IN_PLACE["+"]:
-            return augment_local
-        return add_to_local if fixed is NOT_LITERAL else add_literal
+def _augment_name(node: n.Augment | n.Overlay, written: str, context: Context) -> Value:
+    variable, combine = context.scope.resolve(written), _combiner(node, context)
+    is_bound = variable.slot in context.scope.layout.surely_bound
+    if is_bound and combine is operator.iadd and isinstance(node.value, n.Number):
+        return filled(_count, node.value.value, variable.slot)
+    value = operand(node.value, context)
+    if is_bound and combine is operator.iadd:
+        return filled(_add_to_local, *value, variable.slot)
+    if is_bound:
+        return filled(_augment_local, combine, *value, variable.slot)
+    if variables.is_plain(variable, context):
+        return on_global(variable.name, context.namespace, _augment_global, combine, *value)
     load, store = variables.load(written, context), variables.store(written, context)
-    return augment_global if variable.kind == "global" else augment_name
+    change = closure_of(value)
+    return lambda frame: store(frame, combine(load(frame), change(frame)))
 
 
-def _augment_item(node: n.Augment | n.Overlay, target: n.Index, context: Context) -> Step:
-    (container, i), (index, j) = operand(target.owner, context), operand(target.key, context)
-    value, combine = expression(node.value, context), _combiner(node, context)
-
-    def augment_item(frame: Frame) -> None:
-        owner = frame[i] if container is None else container(frame)
-        key = frame[j] if index is None else index(frame)
-        try:
-            old = owner[key]
-        except TypeError as error:
-            cpython314.restate_lookup(error, owner, key)
-            raise
-        owner[key] = combine(old, value(frame))
-
-    return augment_item
+def _count(frame: Frame, number: float, slot: int) -> None:
+    frame[slot] += number
 
 
-def _augment_attribute(node: n.Augment | n.Overlay, target: n.Attribute, context: Context) -> Step:
-    (container, i), name = operand(target.owner, context), context.scope.mangle(target.name)
-    value, combine = expression(node.value, context), _combiner(node, context)
-
-    def augment_attribute(frame: Frame) -> None:
-        owner = frame[i] if container is None else container(frame)
-        new = combine(getattr(owner, name), value(frame))
-        try:
-            setattr(owner, name, new)
-        except AttributeError as error:
-            cpython314.restate_store(error, owner, name)
-            raise
-
-    return augment_attribute
+def _add_to_local(frame: Frame, a: Reader, i: int, slot: int) -> None:
+    """The host extends a string in place if nothing else holds it; or loops would be quadratic."""
+    change, total = frame[i] if a is None else a(frame), frame[slot]
+    if type(total) is str and type(change) is str:
+        frame[slot] = None
+    total += change
+    frame[slot] = total
 
 
-def _combiner(node: n.Augment | n.Overlay, context: Context) -> Callable[[Any, Any], Any]:
-    apply, tracer = operators.IN_PLACE[node.operator], context.run.tracer
+def _augment_local(frame: Frame, combine: Combine, a: Reader, i: int, slot: int) -> None:
+    frame[slot] = combine(frame[slot], frame[i] if a is None else a(frame))
 
-    def subtract(old: Any, other: Any) -> Any:
-        try:
-            return apply(old, other)
-        except TypeError as error:
-            cpython314.restate_set_operation(error, old, apply, other)
-            raise
 
+def _augment_global(frame: Frame, combine: Combine, a: Reader, i: int) -> None:
+    global NAME
+    NAME = combine(NAME, frame[i] if a is None else a(frame))
+
+
+def _augment_attribute(
+    frame: Frame, combine: Combine, a: Reader, i: int, b: Reader, j: int
+) -> None:
+    owner = frame[j] if b is None else b(frame)
+    item = combine(owner.NAME, frame[i] if a is None else a(frame))
+    owner.NAME = item
+
+
+def _augment_item(
+    frame: Frame, combine: Combine, a: Reader, i: int, b: Reader, j: int, c: Reader, k: int
+) -> None:
+    owner = frame[j] if b is None else b(frame)
+    key = frame[k] if c is None else c(frame)
+    owner[key] = combine(owner[key], frame[i] if a is None else a(frame))
+
+
+def _subtract(minuend: Any, subtrahend: Any) -> Any:
+    """`operator.isub`, with operands that `cpython314.messages` can see."""
+    minuend -= subtrahend
+    return minuend
+
+
+def _combiner(node: n.Augment | n.Overlay, context: Context) -> Combine:
     may_be_of_sets = node.operator == "-" and not isinstance(node.value, n.Number)
-    combine = subtract if may_be_of_sets else apply
+    combine, tracer = _subtract if may_be_of_sets else _IN_PLACE[node.operator], context.run.tracer
     if tracer is None:
         return combine
     label = _label(node.target)
 
-    def combine_traced(old: Any, other: Any) -> Any:
-        new = combine(old, other)
+    def combine_traced(old: Any, change: Any) -> Any:
+        new = combine(old, change)
         tracer.emit("eml:augment", name=label, op=node.operator, value=tracer.show(new))
         return new
 

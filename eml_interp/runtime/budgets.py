@@ -12,9 +12,9 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
     from typing import NoReturn
 
-    from eml_interp.runtime.frames import Frame, Step
+    from eml_interp.runtime.frames import Frame, Value
 
-_HOST_FRAMES_PER_CALL = 60
+_HOST_FRAMES_PER_CALL = 120
 _STACK_BYTES = 120 * 2**20  # Linux leaves the main stack 128 MiB to grow into.
 _STACK_BYTES_PER_FRAME = 1024
 
@@ -26,24 +26,25 @@ def overflow() -> NoReturn:
 class Depth:
     """Counts calls as CPython counts frames, so a program overflows where its expansion would."""
 
-    __slots__ = ("awaited_from", "limit", "room")
+    __slots__ = ("awaited_from", "limit", "used")
 
     def __init__(self) -> None:
-        self.limit = self.room = DEFAULT_LIMIT
+        self.limit = DEFAULT_LIMIT
+        self.used = 0
         self.awaited_from = 0
         """How many coroutines await the one that is about to start."""
 
     def enter(self, frames: int = 1) -> None:
         """Hot closures spell this out, to save the call."""
-        self.room = self.room - frames if self.room >= frames else overflow()
+        self.used = self.used + frames if self.used + frames <= self.limit else overflow()
 
-    def run(self, body: Step, frame: Frame) -> None:
+    def run(self, body: Value, frame: Frame) -> None:
         """Runs a module's or a class's body, each of which is a frame to CPython."""
         self.enter()
         try:
             body(frame)
         finally:
-            self.room += 1
+            self.used -= 1
 
     @contextmanager
     def enforced(self) -> Iterator[None]:
@@ -54,7 +55,6 @@ class Depth:
             ceiling = safe if sys.version_info < (3, 12) else sys.maxsize
 
             def host_limit_for(limit: int) -> int:
-                self.room += limit - self.limit
                 self.limit = limit
                 return min(max(limit * _HOST_FRAMES_PER_CALL, TREE_FRAMES), ceiling)
 

@@ -1,172 +1,154 @@
 """Closures for calls.
 
-Each small number of arguments has a closure of its own: that is faster than `*`, and lets the host
+Each small number of arguments has a template of its own: that is faster than `*`, and lets the host
 call a function of the program's without a C frame.
 """
 
+# ruff: noqa: F841 - `cpython314.messages` reads the variables that seem unused.
+
 from __future__ import annotations
 
+from itertools import chain
 from types import FunctionType
 
-from eml_interp.runtime import cpython314, operators, variables
-from eml_interp.runtime.cpython314 import restate_call
+from eml_interp.runtime import operators, variables
+from eml_interp.runtime.cpython314 import HASHING_CALLS
 from eml_interp.runtime.displays import listed
+from eml_interp.runtime.frames import closure_of
+from eml_interp.runtime.templates import NAME, filled, on_attribute, on_global
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Mapping, Sequence
+    from collections.abc import Callable, Sequence
     from typing import Any
 
     from eml_interp.runtime.context import Context
-    from eml_interp.runtime.frames import Frame, Operand, Value
+    from eml_interp.runtime.frames import Frame, Operand, Reader, Value
 
 # These look at their caller's frame, which would be one of ours.
 _INTROSPECTIVE = frozenset(
     {"type", "eval", "exec", "globals", "locals", "vars", "dir", "super"}
     | {"namedtuple", "Enum", "IntEnum", "Flag", "make_dataclass"}
 )
+_SPECIAL = _INTROSPECTIVE | HASHING_CALLS
 
 
 def of_name(written: str, arguments: Sequence[Operand], context: Context) -> Value:
-    callee, variable = variables.load(written, context), context.scope.resolve(written)
-    if variable.kind != "global" or _is_special(written):
-        return of_value(callee, arguments, written, context)
-    name = variable.name
-    return _call(callee, arguments, name, context.namespace, variables.builtins_for(name, context))
+    variable, count = context.scope.resolve(written), len(arguments)
+    if written in _SPECIAL or count >= len(_OF_GLOBAL) or not variables.is_plain(variable, context):
+        return of_value(variables.operand(written, context), arguments, written, context)
+    return on_global(variable.name, context.namespace, _OF_GLOBAL[count], *chain(*arguments))
 
 
 def of_method(of: Operand, written: str, arguments: Sequence[Operand], context: Context) -> Value:
-    (owner, slot), name = of, context.scope.mangle(written)
-
-    def call0(frame: Frame) -> Any:
-        method = getattr(frame[slot] if owner is None else owner(frame), name)
-        try:
-            return method()
-        except Exception as error:
-            restate_call(error, method, ())
-            raise
-
-    def call1(frame: Frame) -> Any:
-        method = getattr(frame[slot] if owner is None else owner(frame), name)
-        a = frame[i] if first is None else first(frame)
-        try:
-            return method(a)
-        except Exception as error:
-            restate_call(error, method, (a,))
-            raise
-
-    def call2(frame: Frame) -> Any:
-        method = getattr(frame[slot] if owner is None else owner(frame), name)
-        a = frame[i] if first is None else first(frame)
-        b = frame[j] if second is None else second(frame)
-        try:
-            return method(a, b)
-        except Exception as error:
-            restate_call(error, method, (a, b))
-            raise
-
-    match None if _is_special(written) else arguments:
-        case []:
-            return call0
-        case [(first, i)]:
-            return call1
-        case [(first, i), (second, j)]:
-            return call2
-    return of_value(operators.attribute(of, name), arguments, written, context)
+    name = context.scope.mangle(written)
+    if written in _SPECIAL or len(arguments) >= len(_OF_METHOD):
+        return of_value((operators.attribute(of, name), -1), arguments, written, context)
+    return on_attribute(name, _OF_METHOD[len(arguments)], *chain(of, *arguments))
 
 
-def of_value(callee: Value, arguments: Sequence[Operand], name: str, context: Context) -> Value:
+def of_value(callee: Operand, arguments: Sequence[Operand], name: str, context: Context) -> Value:
     """`name` is the last word of the callee as written, or empty."""
     if name in _INTROSPECTIVE:
-        return _introspective(callee, listed(arguments), name, context)
-    if name in cpython314.HASHING_CALLS:
-        return _hashing(callee, listed(arguments))
-    return _call(callee, arguments, name, {}, {})
+        return _introspective(closure_of(callee), listed(arguments), name, context)
+    if name in HASHING_CALLS and arguments:
+        return filled(_hashing, closure_of(callee), listed(arguments))
+    if len(arguments) >= len(_OF_VALUE):
+        return filled(_spreading, closure_of(callee), listed(arguments))
+    return filled(_OF_VALUE[len(arguments)], *chain(callee, *arguments))
 
 
-def _is_special(name: str) -> bool:
-    return name in _INTROSPECTIVE or name in cpython314.HASHING_CALLS
+def _global0(frame: Frame) -> Any:
+    function = NAME
+    return function()
 
 
-def _call(
-    callee: Value,
-    arguments: Sequence[Operand],
-    name: str,
-    own: Mapping[str, Any],
-    outer: Mapping[str, Any],
-) -> Value:
-    """A global function is found in the module's `own` names, or `outer` ones, without `callee`."""
-
-    def call0(frame: Frame) -> Any:
-        function = own[name] if name in own else callee(frame)
-        try:
-            return function()
-        except Exception as error:
-            restate_call(error, function, ())
-            raise
-
-    def call1(frame: Frame) -> Any:
-        function = own[name] if name in own else outer[name] if name in outer else callee(frame)
-        a = frame[i] if first is None else first(frame)
-        try:
-            return function(a)
-        except Exception as error:
-            restate_call(error, function, (a,))
-            raise
-
-    def call2(frame: Frame) -> Any:
-        function = own[name] if name in own else outer[name] if name in outer else callee(frame)
-        a = frame[i] if first is None else first(frame)
-        b = frame[j] if second is None else second(frame)
-        try:
-            return function(a, b)
-        except Exception as error:
-            restate_call(error, function, (a, b))
-            raise
-
-    def call3(frame: Frame) -> Any:
-        function = own[name] if name in own else callee(frame)
-        a = frame[i] if first is None else first(frame)
-        b = frame[j] if second is None else second(frame)
-        c = frame[k] if third is None else third(frame)
-        try:
-            return function(a, b, c)
-        except Exception as error:
-            restate_call(error, function, (a, b, c))
-            raise
-
-    def call_many(frame: Frame) -> Any:
-        function, values = callee(frame), every(frame)
-        try:
-            return function(*values)
-        except Exception as error:
-            restate_call(error, function, values)
-            raise
-
-    match arguments:
-        case []:
-            return call0
-        case [(first, i)]:
-            return call1
-        case [(first, i), (second, j)]:
-            return call2
-        case [(first, i), (second, j), (third, k)]:
-            return call3
-    every = listed(arguments)
-    return call_many
+def _global1(frame: Frame, a: Reader, i: int) -> Any:
+    function = NAME
+    x = frame[i] if a is None else a(frame)
+    return function(x)
 
 
-def _hashing(callee: Value, arguments: Value) -> Value:
-    def call_watching(frame: Frame) -> Any:
-        function = callee(frame)
-        values = cpython314.watched(function, arguments(frame))
-        try:
-            return function(*values)
-        except Exception as error:
-            restate_call(error, function, values)
-            raise
+def _global2(frame: Frame, a: Reader, i: int, b: Reader, j: int) -> Any:
+    function = NAME
+    x = frame[i] if a is None else a(frame)
+    y = frame[j] if b is None else b(frame)
+    return function(x, y)
 
-    return call_watching
+
+def _global3(frame: Frame, a: Reader, i: int, b: Reader, j: int, c: Reader, k: int) -> Any:
+    function = NAME
+    x = frame[i] if a is None else a(frame)
+    y = frame[j] if b is None else b(frame)
+    z = frame[k] if c is None else c(frame)
+    return function(x, y, z)
+
+
+def _method0(frame: Frame, of: Reader, o: int) -> Any:
+    receiver = frame[o] if of is None else of(frame)
+    return receiver.NAME()
+
+
+def _method1(frame: Frame, of: Reader, o: int, a: Reader, i: int) -> Any:
+    receiver = frame[o] if of is None else of(frame)
+    return receiver.NAME(x := frame[i] if a is None else a(frame))
+
+
+def _method2(frame: Frame, of: Reader, o: int, a: Reader, i: int, b: Reader, j: int) -> Any:
+    receiver = frame[o] if of is None else of(frame)
+    return receiver.NAME(
+        x := frame[i] if a is None else a(frame), y := frame[j] if b is None else b(frame)
+    )
+
+
+def _method3(
+    frame: Frame, of: Reader, o: int, a: Reader, i: int, b: Reader, j: int, c: Reader, k: int
+) -> Any:
+    receiver = frame[o] if of is None else of(frame)
+    return receiver.NAME(
+        x := frame[i] if a is None else a(frame),
+        y := frame[j] if b is None else b(frame),
+        z := frame[k] if c is None else c(frame),
+    )
+
+
+def _value0(frame: Frame, of: Reader, o: int) -> Any:
+    function = frame[o] if of is None else of(frame)
+    return function()
+
+
+def _value1(frame: Frame, of: Reader, o: int, a: Reader, i: int) -> Any:
+    function = frame[o] if of is None else of(frame)
+    x = frame[i] if a is None else a(frame)
+    return function(x)
+
+
+def _value2(frame: Frame, of: Reader, o: int, a: Reader, i: int, b: Reader, j: int) -> Any:
+    function = frame[o] if of is None else of(frame)
+    x = frame[i] if a is None else a(frame)
+    y = frame[j] if b is None else b(frame)
+    return function(x, y)
+
+
+_OF_GLOBAL = (_global0, _global1, _global2, _global3)
+_OF_METHOD = (_method0, _method1, _method2, _method3)
+_OF_VALUE = (_value0, _value1, _value2)
+
+
+def _spreading(frame: Frame, callee: Value, arguments: Value) -> Any:
+    function, values = callee(frame), arguments(frame)
+    return function(*values)
+
+
+def _hashing(frame: Frame, callee: Value, arguments: Value) -> Any:
+    function, values = callee(frame), arguments(frame)
+    for value in values:
+        if hasattr(type(value), "__next__"):
+            from eml_interp.runtime.cpython314.hashing import watched
+
+            values = watched(function, values)
+            break
+    return function(*values)
 
 
 def _apply(function: Callable[..., Any], values: list[Any]) -> Any:

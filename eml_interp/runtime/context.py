@@ -8,16 +8,25 @@ from eml_interp.runtime.frames import Site
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Mapping
-    from typing import Any, TypeVar
+    from typing import Any, Protocol, TypeVar
 
     from eml_interp.analysis import Analysed
     from eml_interp.modules import Modules
     from eml_interp.runtime.budgets import Depth, Steps
+    from eml_interp.runtime.frames import Operand, Value
     from eml_interp.runtime.probes import Decision, Probes
     from eml_interp.runtime.scopes import Scope
     from eml_interp.runtime.tracing import Tracer
+    from eml_interp.syntax import nodes as n
 
     _Closure = TypeVar("_Closure", bound=Callable[..., Any])
+
+    class BlockCompiler(Protocol):
+        """`statements.block`, for the modules that it imports."""
+
+        def __call__(
+            self, body: n.Block, context: Context, end: object, bound: n.Name | None = None
+        ) -> Value: ...
 
 
 class Run(Record):
@@ -61,6 +70,10 @@ class Context:
         code = closure.__code__
         closure.__code__ = code.replace(co_consts=(*code.co_consts, self._site))
         return closure
+
+    def constant(self, value: object) -> Operand:
+        slot = self.scope.layout.hold(value)
+        return (lambda frame: value, -1) if slot is None else (None, slot)
 
     def decision_probe(self, node: Decision) -> Callable[[bool], None] | None:
         probes = self.run.probes

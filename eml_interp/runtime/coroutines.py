@@ -72,7 +72,7 @@ async def _drive(body: Value, frame: Frame, depth: Depth) -> Any:
             cpython314.restate(error)
             raise
         finally:
-            depth.room += frames
+            depth.used -= frames
         if worker.dead:
             return request
 

@@ -3,30 +3,26 @@
 from __future__ import annotations
 
 from eml_interp.analysis.decorators import is_cached, temperature, temporal_arguments
-from eml_interp.runtime import cpython314, functions
+from eml_interp.runtime import functions
+from eml_interp.runtime.cpython314 import rules, stand_ins
 from eml_interp.runtime.expressions import expression
-from eml_interp.runtime.frames import UNBOUND
+from eml_interp.runtime.frames import ANYTHING, UNBOUND
 from eml_interp.syntax import nodes as n
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
-    from typing import Any, TypeAlias
+    from typing import Any
 
-    from eml_interp.runtime.context import Context
-    from eml_interp.runtime.frames import Frame, Step, Value
-
-    BlockCompiler: TypeAlias = Callable[[n.Block, Context], Step]
+    from eml_interp.runtime.context import BlockCompiler, Context
+    from eml_interp.runtime.frames import Frame, Value
 
 
-def function(
-    node: n.Function, context: Context, result: Callable[[n.Block, Context], Value]
-) -> Value:
+def function(node: n.Function, context: Context, block: BlockCompiler) -> Value:
     scope, depth, tracer = context.scope.function(node), context.run.depth, context.run.tracer
-    body = result(node.body, context.within(scope))
+    body = block(node.body, context.within(scope), None)
     parameters = [scope.mangle(parameter.id) for parameter in node.parameters]
     layout, qualified_name = scope.layout, context.scope.prefix + node.name
-    heat, doc = temperature(node), cpython314.docstring(node.body)
+    heat, doc = temperature(node), rules.docstring(node.body)
     decorator = _decorator(node, context)
     if tracer:
         body = tracer.traced_body(body, node.name, heat, len(parameters), layout.cells)
@@ -40,7 +36,7 @@ def function(
 
     def define(frame: Frame) -> functions.Function:
         decorate = decorator(frame)
-        blank = [UNBOUND] * layout.size
+        blank = layout.blank.copy()
         for outer, own in layout.captures.items():
             blank[own] = frame[outer]
         made = make(blank)
@@ -67,7 +63,7 @@ def _decorator(node: n.Function, context: Context) -> Value:
     """Evaluates to what wraps the function, or to `None`."""
     tracer = context.run.tracer
     if is_cached(node):
-        return lambda frame: tracer.traced_cache if tracer else cpython314.cache
+        return lambda frame: tracer.traced_cache if tracer else stand_ins.cache
     arguments = temporal_arguments(node)
     if arguments is None:
         return lambda frame: None
@@ -83,7 +79,7 @@ def _decorator(node: n.Function, context: Context) -> Value:
 
 def class_(node: n.Class, context: Context, block: BlockCompiler) -> Value:
     scope, tracer = context.scope.class_(node), context.run.tracer
-    body = block(node.body, context.within(scope))
+    body = block(node.body, context.within(scope), ANYTHING)
     namespace_slot, cell_slot = scope.resolve("__module__").slot, scope.resolve("__class__").slot
     methods = [member.name for member in node.body if isinstance(member, n.Function)]
 

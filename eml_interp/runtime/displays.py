@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from eml_interp.runtime import cpython314
-
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
@@ -38,10 +36,6 @@ def keyed(entries: Sequence[tuple[Value, Value]]) -> Value:
         pairs = []
         for key, value in entries:
             pairs.append((key(frame), value(frame)))
-        try:
-            return dict(pairs)
-        except TypeError as error:
-            cpython314.restate_call(error, dict, (pairs,))
-            raise
+        return dict(pairs)
 
     return build if entries else lambda frame: {}

@@ -7,8 +7,9 @@ that rebinds those names means the same here.
 from __future__ import annotations
 
 from eml_interp.analysis.ranges import folded_stop
-from eml_interp.runtime import calls, cpython314, displays, logic, operators, variables
+from eml_interp.runtime import branches, calls, displays, logic, operators, variables
 from eml_interp.runtime.budgets import overflow
+from eml_interp.runtime.cpython314 import rules
 from eml_interp.syntax import nodes as n
 
 TYPE_CHECKING = False
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
     from typing import Any
 
+    from eml_interp.runtime.branches import Branch
     from eml_interp.runtime.context import Context
     from eml_interp.runtime.frames import Frame, Operand, Value
     from eml_interp.runtime.probes import Decision
@@ -35,6 +37,8 @@ def operand(node: n.Expr, context: Context) -> Operand:
         variable = context.scope.resolve(node.id)
         if variable.slot in context.scope.layout.surely_bound:
             return None, variable.slot
+    elif (value := literal(node)) is not NOT_LITERAL:
+        return context.constant(value)
     return expression(node, context), -1
 
 
@@ -42,11 +46,25 @@ def condition(node: n.Expr, of: Decision, context: Context) -> Value:
     return logic.probed(logic.condition(node, context, expression), context.decision_probe(of))
 
 
+def branch(test: n.Expr, of: Decision, context: Context) -> Branch:
+    """The branch does the test's own work, unless a probe or a traceback could tell."""
+    if context.run.probes is None and test.at.line == context.line:
+        if type(test) is n.Not:
+            opposite = branch(test.operand, of, context)
+            return lambda yes, no: opposite(no, yes)
+        if type(test) is n.Compare and test.operator != "in":
+            sides = _operands((test.left, test.right), context)
+            return branches.on_comparison(_symbol(test), *sides)
+        if type(test) is n.Name:
+            return branches.on_truth(operand(test, context))
+    return branches.on_truth((condition(test, of, context), -1))
+
+
 def iterable(node: n.Expr, context: Context) -> Value:
     """What a loop runs over. CPython loops over a set display without making the usual set."""
     if isinstance(node, n.Set):
         items = displays.listed(_operands(node.items, context))
-        return lambda frame: cpython314.set_of(items(frame))
+        return lambda frame: rules.set_of(items(frame))
     return expression(node, context)
 
 
@@ -104,16 +122,15 @@ def _compile(node: n.Expr, context: Context) -> Value:
             value = expression(node.operand, context)
             return lambda frame: not value(frame)
         case n.Conditional():
-            test = condition(node.test, node, context)
-            then, otherwise = expression(node.then, context), expression(node.otherwise, context)
-            return lambda frame: then(frame) if test(frame) else otherwise(frame)
+            choose = branch(node.test, node, context)
+            return choose(*_operands((node.then, node.otherwise), context))
         case n.List():
             return displays.listed(_operands(node.items, context))
         case n.Tuple():
             return displays.tupled(_operands(node.items, context))
         case n.Set():
             items = displays.listed(_operands(node.items, context))
-            build = cpython314.set_builder(node)
+            build = rules.set_builder(node)
             return lambda frame: build(items(frame))
         case n.Dict():
             return displays.keyed(
@@ -149,20 +166,28 @@ def _call(node: n.Call, context: Context) -> Value:
             owner, *arguments = _operands((callee.owner, *node.arguments), context)
             return calls.of_method(owner, callee.name, arguments, context)
     name = callee.id if isinstance(callee, n.Name) else getattr(callee, "name", "")
-    function = expression(callee, context)
+    function = operand(callee, context)
     return calls.of_value(function, _operands(node.arguments, context), name, context)
 
 
+def _symbol(node: n.Binary | n.Compare) -> str:
+    return "==" if node.operator == "=" else node.operator
+
+
 def _operator(node: n.Binary | n.Compare, context: Context) -> Value:
-    symbol = "==" if node.operator == "=" else node.operator
+    symbol = _symbol(node)
     if context.run.probes is not None and isinstance(node, n.Compare):
         probe = context.run.probes.comparison(context.module.source.name, node)
         sides = expression(node.left, context), expression(node.right, context)
         return operators.probed(symbol, *sides, probe)
     left, right = operand(node.left, context), literal(node.right)
-    if right is NOT_LITERAL or symbol == "in" or type(right) is tuple:
-        return operators.binary(symbol, left, operand(node.right, context))
-    return operators.with_literal(symbol, left, right)
+    if right is not NOT_LITERAL and symbol != "in" and type(right) is not tuple:
+        return operators.with_literal(symbol, left, right)
+    if type(node.right) is n.Name and node.right.at.line == context.line:
+        variable = context.scope.resolve(node.right.id)
+        if variables.is_plain(variable, context):
+            return operators.with_global(symbol, left, variable.name, context.namespace)
+    return operators.binary(symbol, left, operand(node.right, context))
 
 
 def _slice(node: n.Slice, context: Context) -> Value:
@@ -223,11 +248,12 @@ def _sum(node: n.Sum, context: Context) -> Value:
 
     def terms(frame: Frame, values: Iterator[Any]) -> Iterator[Any]:
         for frame[slot] in values:
-            depth.room = depth.room - 1 if depth.room > 0 else overflow()  # The generator's frame.
+            # The generator's frame.
+            depth.used = depth.used + 1 if depth.used < depth.limit else overflow()
             try:
                 value = term(frame)
             finally:
-                depth.room += 1
+                depth.used -= 1
             yield value
 
     def total(frame: Frame) -> Any:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from eml_interp.records import Record
+from eml_interp.runtime.templates import filled
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,19 +18,27 @@ if TYPE_CHECKING:
     """The variables of one call, by slot. A slot that a nested function shares holds a cell: a list
     of one value."""
 
-    Outcome: TypeAlias = tuple[Any] | None
-    """How a statement ended: `None` to go on, `BREAK`, `CONTINUE`, or `(returned value,)`."""
-
     Value: TypeAlias = Callable[[Frame], Any]
     Store: TypeAlias = Callable[[Frame, Any], None]
-    Step: TypeAlias = Callable[[Frame], Outcome]
 
-    Operand: TypeAlias = tuple[Value | None, int]
-    """A closure, or else the slot of a local that is surely bound, which needs no call to read."""
+    Reader: TypeAlias = Value | None
+    Operand: TypeAlias = tuple[Reader, int]
+    """A closure, or else a slot that is sure to hold a value, which needs no call to read."""
 
 UNBOUND: Final = object()
-BREAK: Final = ("break statement",)
-CONTINUE: Final = ("continue statement",)
+
+# The outcome of a statement or a block is one of these, or else the value that it returns.
+NEXT: Final = object()
+BREAK: Final = object()
+CONTINUE: Final = object()
+
+ANYTHING: Final = object()
+"""Asked of a block that cannot jump, when its outcome will not be looked at."""
+
+
+def closure_of(operand: Operand) -> Value:
+    value, slot = operand
+    return value or filled(lambda frame, slot: frame[slot], slot)
 
 
 class Site(Record):

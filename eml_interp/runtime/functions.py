@@ -5,8 +5,8 @@ Each has the program's own parameters, so the host binds arguments, and words a 
 
 from __future__ import annotations
 
-from eml_interp.runtime import cpython314
 from eml_interp.runtime.budgets import overflow
+from eml_interp.runtime.cpython314.rules import bind
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -39,11 +39,11 @@ def maker(
 
 def _with_none(body: Value, blank: Frame, depth: Depth) -> Function:
     def invoke() -> Any:
-        depth.room = depth.room - 1 if depth.room > 0 else overflow()
+        depth.used = depth.used + 1 if depth.used < depth.limit else overflow()
         try:
             return body(blank.copy())
         finally:
-            depth.room += 1
+            depth.used -= 1
 
     return invoke
 
@@ -52,11 +52,11 @@ def _with_one(body: Value, blank: Frame, depth: Depth) -> Function:
     def invoke(a: Any) -> Any:
         frame = blank.copy()
         frame[0] = a
-        depth.room = depth.room - 1 if depth.room > 0 else overflow()
+        depth.used = depth.used + 1 if depth.used < depth.limit else overflow()
         try:
             return body(frame)
         finally:
-            depth.room += 1
+            depth.used -= 1
 
     return invoke
 
@@ -64,12 +64,13 @@ def _with_one(body: Value, blank: Frame, depth: Depth) -> Function:
 def _with_two(body: Value, blank: Frame, depth: Depth) -> Function:
     def invoke(a: Any, b: Any) -> Any:
         frame = blank.copy()
-        frame[0], frame[1] = a, b
-        depth.room = depth.room - 1 if depth.room > 0 else overflow()
+        frame[0] = a
+        frame[1] = b
+        depth.used = depth.used + 1 if depth.used < depth.limit else overflow()
         try:
             return body(frame)
         finally:
-            depth.room += 1
+            depth.used -= 1
 
     return invoke
 
@@ -77,12 +78,14 @@ def _with_two(body: Value, blank: Frame, depth: Depth) -> Function:
 def _with_three(body: Value, blank: Frame, depth: Depth) -> Function:
     def invoke(a: Any, b: Any, c: Any) -> Any:
         frame = blank.copy()
-        frame[0], frame[1], frame[2] = a, b, c
-        depth.room = depth.room - 1 if depth.room > 0 else overflow()
+        frame[0] = a
+        frame[1] = b
+        frame[2] = c
+        depth.used = depth.used + 1 if depth.used < depth.limit else overflow()
         try:
             return body(frame)
         finally:
-            depth.room += 1
+            depth.used -= 1
 
     return invoke
 
@@ -95,12 +98,12 @@ def _with_many(
 
     def invoke(*arguments: Any, **keywords: Any) -> Any:
         if keywords or len(arguments) != count:
-            arguments = cpython314.bind(name, parameters, arguments, keywords)
-        depth.room = depth.room - 1 if depth.room > 0 else overflow()
+            arguments = bind(name, parameters, arguments, keywords)
+        depth.used = depth.used + 1 if depth.used < depth.limit else overflow()
         try:
             return body([*arguments, *rest])
         finally:
-            depth.room += 1
+            depth.used -= 1
 
     return invoke
 

@@ -2,21 +2,22 @@
 
 from __future__ import annotations
 
-from eml_interp.runtime import cpython314, variables
+from eml_interp.runtime import variables
+from eml_interp.runtime.cpython314 import restate, rules
 from eml_interp.runtime.expressions import expression
+from eml_interp.runtime.frames import NEXT
+from eml_interp.syntax import nodes as n
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
-    from eml_interp.runtime.context import Context
-    from eml_interp.runtime.definitions import BlockCompiler
-    from eml_interp.runtime.frames import Frame, Outcome, Step
-    from eml_interp.syntax import nodes as n
+    from eml_interp.runtime.context import BlockCompiler, Context
+    from eml_interp.runtime.frames import Frame, Value
 
 
-def raise_(node: n.Raise, context: Context) -> Step:
+def raise_(node: n.Raise, context: Context) -> Value:
     def raise_again(frame: Frame) -> None:
         raise
 
@@ -30,44 +31,49 @@ def raise_(node: n.Raise, context: Context) -> Step:
     return raise_value
 
 
-def try_(node: n.Try, context: Context, block: BlockCompiler) -> Step:
-    body = block(node.body, context)
+def guarded(node: n.Try | n.With, context: Context, block: BlockCompiler) -> Value:
+    """Gives `NEXT`, unless something in it jumps."""
+    return _try(node, context, block) if isinstance(node, n.Try) else _with(node, context, block)
+
+
+def _try(node: n.Try, context: Context, block: BlockCompiler) -> Value:
+    body = block(node.body, context, NEXT)
     handlers = [_handler(handler, context, block) for handler in node.handlers]
 
-    def attempt(frame: Frame) -> Outcome:
+    def attempt(frame: Frame) -> Any:
         try:
             return body(frame)
         except BaseException as error:
-            cpython314.restate(error)
+            restate(error)
             for matches, handle in handlers:
                 if matches(frame, error):
                     return handle(frame, error)
             raise
 
-    guarded = attempt if handlers else body
     if not node.cleanup:
-        return guarded
-    cleanup = block(node.cleanup, context)
+        return attempt
+    protected = attempt if handlers else body
+    cleanup = block(node.cleanup, context, NEXT)
 
-    def finish(frame: Frame) -> Outcome:
+    def finish(frame: Frame) -> Any:
         try:
-            outcome = guarded(frame)
+            outcome = protected(frame)
         except BaseException as error:
-            cpython314.restate(error)
-            if leaving := cleanup(frame):
+            restate(error)
+            if (leaving := cleanup(frame)) is not NEXT:
                 return leaving
             raise
-        return cleanup(frame) or outcome
+        return outcome if (leaving := cleanup(frame)) is NEXT else leaving
 
     return finish
 
 
 def _handler(
     node: n.Handler, context: Context, block: BlockCompiler
-) -> tuple[Callable[[Frame, BaseException], bool], Callable[[Frame, BaseException], Outcome]]:
+) -> tuple[Callable[[Frame, BaseException], bool], Callable[[Frame, BaseException], Any]]:
     context = context.on(node.at.line)
     kind = expression(node.kind, context) if node.kind else lambda frame: BaseException
-    body, probe = block(node.body, context), context.decision_probe(node)
+    body, probe = block(node.body, context, NEXT), context.decision_probe(node)
 
     @context.placed
     def matches(frame: Frame, error: BaseException) -> bool:
@@ -87,7 +93,7 @@ def _handler(
     store = variables.store(node.variable.id, context)
     unbind = variables.unbind(node.variable.id, context)
 
-    def handle(frame: Frame, error: BaseException) -> Outcome:
+    def handle(frame: Frame, error: BaseException) -> Any:
         store(frame, error)
         try:
             return body(frame)
@@ -97,19 +103,19 @@ def _handler(
     return matches, handle
 
 
-def with_(node: n.With, context: Context, block: BlockCompiler) -> Step:
-    manager, body = expression(node.manager, context), block(node.body, context)
+def _with(node: n.With, context: Context, block: BlockCompiler) -> Value:
+    manager, body = expression(node.manager, context), block(node.body, context, NEXT)
     store = variables.store(node.variable.id, context) if node.variable else None
 
-    def manage(frame: Frame) -> Outcome:
-        with cpython314.context_manager(manager(frame)) as value:
+    def manage(frame: Frame) -> Any:
+        with rules.context_manager(manager(frame)) as value:
             try:
                 if store:
                     store(frame, value)
                 return body(frame)
             except BaseException as error:
-                cpython314.restate(error)
+                restate(error)
                 raise
-        return None
+        return NEXT
 
     return manage

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+import builtins
 import functools
 from contextlib import contextmanager, nullcontext
 
 from eml_interp.diagnostics import reporting_own_faults
-from eml_interp.runtime import cpython314
 from eml_interp.runtime.budgets import Depth, Steps
 from eml_interp.runtime.context import Context, Run
-from eml_interp.runtime.frames import UNBOUND
+from eml_interp.runtime.cpython314 import restate, rules, stand_ins
+from eml_interp.runtime.frames import ANYTHING
 from eml_interp.runtime.scopes import Scope
 from eml_interp.runtime.statements import block
 
@@ -32,7 +33,7 @@ class Interpreter:
         tracer: Tracer | None = None,
         probes: Probes | None = None,
     ) -> None:
-        own_builtins = cpython314.BUILTINS | (tracer.builtins() if tracer else {})
+        own_builtins = stand_ins.BUILTINS | (tracer.builtins() if tracer else {})
         self._run = Run(modules, Depth(), steps, tracer, probes, own_builtins)
 
     @contextmanager
@@ -42,11 +43,12 @@ class Interpreter:
             yield
 
     def execute(self, module: Analysed, namespace: dict[str, Any]) -> None:
+        namespace.setdefault("__builtins__", vars(builtins))
         context = Context(self._run, module, namespace, Scope.module())
         with reporting_own_faults(module.source):
-            body = block(module.tree.body, context)
-        frame = [namespace, *[UNBOUND] * (context.scope.layout.size - 1)]
-        if (doc := cpython314.docstring(module.tree.body)) is not None:
+            body = block(module.tree.body, context, ANYTHING)
+        frame = [namespace, *context.scope.layout.blank[1:]]
+        if (doc := rules.docstring(module.tree.body)) is not None:
             namespace["__doc__"] = doc
 
         support = module.support
@@ -64,7 +66,7 @@ class Interpreter:
         try:
             self._run.depth.run(body, frame)
         except BaseException as error:
-            cpython314.restate(error)
+            restate(error)
             raise
         finally:
             # Even if something swallowed it, and then ended or raised without taking a step.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from eml_interp.runtime.templates import filled
 from eml_interp.syntax import nodes as n
 
 TYPE_CHECKING = False
@@ -49,8 +50,8 @@ def short_circuit(node: n.Logical, context: Context, expression: Compiler) -> Va
     if len(node.operands) == 2 and not isinstance(node.operands[0], n.Logical):
         first, second = [expression(operand, context) for operand in node.operands]
         if decisive:
-            return lambda frame: first(frame) or second(frame)
-        return lambda frame: first(frame) and second(frame)
+            return filled(lambda frame, a, b: a(frame) or b(frame), first, second)
+        return filled(lambda frame, a, b: a(frame) and b(frame), first, second)
     leading = [_with_truth(operand, context, expression) for operand in node.operands[:-1]]
     last = expression(node.operands[-1], context)
 

@@ -1,109 +1,128 @@
-"""Closures for binary operators, subscripts and attributes."""
+"""Closures for binary operators, subscripts and attributes.
+
+An operand is a reader, `a` or `b`, or else a slot, `i` or `j`. A call is most of what a closure
+costs, so the usual shapes of operands have templates that read them without one.
+"""
+
+# ruff: noqa: F841 - `cpython314.messages` reads the variables that seem unused.
 
 from __future__ import annotations
 
-import operator
-
-from eml_interp.runtime import cpython314
+from eml_interp.runtime.templates import NAME, filled, on_attribute, on_global
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
-    from eml_interp.runtime.frames import Frame, Operand, Value
+    from eml_interp.runtime.frames import Frame, Operand, Reader, Value
+    from eml_interp.runtime.templates import Template
 
-_GENERAL: dict[str, Callable[[Any, Any], Any]] = {
-    "+": operator.add,
-    "-": operator.sub,
-    "*": operator.mul,
-    "/": operator.truediv,
-    "%": operator.mod,
-    "<": operator.lt,
-    ">": operator.gt,
-    "<=": operator.le,
-    ">=": operator.ge,
-    "==": operator.eq,
-    "!=": operator.ne,
+_GENERAL: dict[str, Template] = {
+    "+": lambda frame, a, i, b, j: (
+        (frame[i] if a is None else a(frame)) + (frame[j] if b is None else b(frame))
+    ),
+    "-": lambda frame, a, i, b, j: (
+        (minuend := frame[i] if a is None else a(frame))
+        - (subtrahend := frame[j] if b is None else b(frame))
+    ),
+    "*": lambda frame, a, i, b, j: (
+        (frame[i] if a is None else a(frame)) * (frame[j] if b is None else b(frame))
+    ),
+    "/": lambda frame, a, i, b, j: (
+        (frame[i] if a is None else a(frame)) / (frame[j] if b is None else b(frame))
+    ),
+    "%": lambda frame, a, i, b, j: (
+        (frame[i] if a is None else a(frame)) % (frame[j] if b is None else b(frame))
+    ),
+    "<": lambda frame, a, i, b, j: (
+        (one := frame[i] if a is None else a(frame))
+        < (other := frame[j] if b is None else b(frame))
+    ),
+    ">": lambda frame, a, i, b, j: (
+        (one := frame[i] if a is None else a(frame))
+        > (other := frame[j] if b is None else b(frame))
+    ),
+    "<=": lambda frame, a, i, b, j: (
+        (one := frame[i] if a is None else a(frame))
+        <= (other := frame[j] if b is None else b(frame))
+    ),
+    ">=": lambda frame, a, i, b, j: (
+        (one := frame[i] if a is None else a(frame))
+        >= (other := frame[j] if b is None else b(frame))
+    ),
+    "==": lambda frame, a, i, b, j: (
+        (one := frame[i] if a is None else a(frame))
+        == (other := frame[j] if b is None else b(frame))
+    ),
+    "!=": lambda frame, a, i, b, j: (
+        (one := frame[i] if a is None else a(frame))
+        != (other := frame[j] if b is None else b(frame))
+    ),
+    "in": lambda frame, a, i, b, j: (
+        (key := frame[i] if a is None else a(frame))
+        in (owner := frame[j] if b is None else b(frame))
+    ),
 }
-
-IN_PLACE: dict[str, Callable[[Any, Any], Any]] = {
-    "+": operator.iadd,
-    "-": operator.isub,
-    "*": operator.imul,
-    "/": operator.itruediv,
-    "%": operator.imod,
+_WITH_GLOBAL: dict[str, Template] = {
+    "+": lambda frame, a, i: (frame[i] if a is None else a(frame)) + NAME,
+    "-": lambda frame, a, i: (
+        (minuend := frame[i] if a is None else a(frame)) - (subtrahend := NAME)
+    ),
+    "*": lambda frame, a, i: (frame[i] if a is None else a(frame)) * NAME,
+    "/": lambda frame, a, i: (frame[i] if a is None else a(frame)) / NAME,
+    "%": lambda frame, a, i: (frame[i] if a is None else a(frame)) % NAME,
+    "<": lambda frame, a, i: (one := frame[i] if a is None else a(frame)) < (other := NAME),
+    ">": lambda frame, a, i: (one := frame[i] if a is None else a(frame)) > (other := NAME),
+    "<=": lambda frame, a, i: (one := frame[i] if a is None else a(frame)) <= (other := NAME),
+    ">=": lambda frame, a, i: (one := frame[i] if a is None else a(frame)) >= (other := NAME),
+    "==": lambda frame, a, i: (one := frame[i] if a is None else a(frame)) == (other := NAME),
+    "!=": lambda frame, a, i: (one := frame[i] if a is None else a(frame)) != (other := NAME),
+    "in": lambda frame, a, i: (key := frame[i] if a is None else a(frame)) in (owner := NAME),
 }
-
-# Most operators in a hot loop have a literal on their right; these save two or three calls each.
-_WITH_LITERAL: dict[str, Callable[[Value, Any], Value]] = {
-    "+": lambda left, right: lambda frame: left(frame) + right,
-    "-": lambda left, right: lambda frame: left(frame) - right,
-    "*": lambda left, right: lambda frame: left(frame) * right,
-    "/": lambda left, right: lambda frame: left(frame) / right,
-    "%": lambda left, right: lambda frame: left(frame) % right,
-    "**": lambda left, right: lambda frame: left(frame) ** right,
-    "<": lambda left, right: lambda frame: left(frame) < right,
-    ">": lambda left, right: lambda frame: left(frame) > right,
-    "<=": lambda left, right: lambda frame: left(frame) <= right,
-    ">=": lambda left, right: lambda frame: left(frame) >= right,
-    "==": lambda left, right: lambda frame: left(frame) == right,
-    "!=": lambda left, right: lambda frame: left(frame) != right,
+_WITH_LITERAL: dict[str, Template] = {
+    "+": lambda frame, a, literal: a(frame) + literal,
+    "-": lambda frame, a, literal: a(frame) - literal,
+    "*": lambda frame, a, literal: a(frame) * literal,
+    "/": lambda frame, a, literal: a(frame) / literal,
+    "%": lambda frame, a, literal: a(frame) % literal,
+    "**": lambda frame, a, literal: a(frame) ** literal,
+    "<": lambda frame, a, literal: a(frame) < literal,
+    ">": lambda frame, a, literal: a(frame) > literal,
+    "<=": lambda frame, a, literal: a(frame) <= literal,
+    ">=": lambda frame, a, literal: a(frame) >= literal,
+    "==": lambda frame, a, literal: a(frame) == literal,
+    "!=": lambda frame, a, literal: a(frame) != literal,
 }
-_LOCAL_WITH_LITERAL: dict[str, Callable[[int, Any], Value]] = {
-    "+": lambda slot, right: lambda frame: frame[slot] + right,
-    "-": lambda slot, right: lambda frame: frame[slot] - right,
-    "*": lambda slot, right: lambda frame: frame[slot] * right,
-    "/": lambda slot, right: lambda frame: frame[slot] / right,
-    "%": lambda slot, right: lambda frame: frame[slot] % right,
-    "**": lambda slot, right: lambda frame: frame[slot] ** right,
-    "<": lambda slot, right: lambda frame: frame[slot] < right,
-    ">": lambda slot, right: lambda frame: frame[slot] > right,
-    "<=": lambda slot, right: lambda frame: frame[slot] <= right,
-    ">=": lambda slot, right: lambda frame: frame[slot] >= right,
-    "==": lambda slot, right: lambda frame: frame[slot] == right,
-    "!=": lambda slot, right: lambda frame: frame[slot] != right,
+_SLOT_WITH_LITERAL: dict[str, Template] = {
+    "+": lambda frame, i, literal: frame[i] + literal,
+    "-": lambda frame, i, literal: frame[i] - literal,
+    "*": lambda frame, i, literal: frame[i] * literal,
+    "/": lambda frame, i, literal: frame[i] / literal,
+    "%": lambda frame, i, literal: frame[i] % literal,
+    "**": lambda frame, i, literal: frame[i] ** literal,
+    "<": lambda frame, i, literal: frame[i] < literal,
+    ">": lambda frame, i, literal: frame[i] > literal,
+    "<=": lambda frame, i, literal: frame[i] <= literal,
+    ">=": lambda frame, i, literal: frame[i] >= literal,
+    "==": lambda frame, i, literal: frame[i] == literal,
+    "!=": lambda frame, i, literal: frame[i] != literal,
 }
-
-
-def with_literal(symbol: str, left: Operand, right: Any) -> Value:
-    value, slot = left
-    if value is None:
-        return _LOCAL_WITH_LITERAL[symbol](slot, right)
-    return _WITH_LITERAL[symbol](value, right)
 
 
 def binary(symbol: str, left: Operand, right: Operand) -> Value:
-    (first, i), (second, j) = left, right
-    if symbol == "+":
-        return lambda frame: (
-            (frame[i] if first is None else first(frame))
-            + (frame[j] if second is None else second(frame))
-        )
+    return filled(_GENERAL[symbol], *left, *right)
 
-    def contains(frame: Frame) -> bool:
-        key = frame[i] if first is None else first(frame)
-        owner = frame[j] if second is None else second(frame)
-        try:
-            return key in owner
-        except TypeError as error:
-            cpython314.restate_lookup(error, owner, key)
-            raise
 
-    if symbol == "in":
-        return contains
-    apply = _GENERAL[symbol]
+def with_global(symbol: str, left: Operand, name: str, namespace: dict[str, Any]) -> Value:
+    return on_global(name, namespace, _WITH_GLOBAL[symbol], *left)
 
-    def operate(frame: Frame) -> Any:
-        one = frame[i] if first is None else first(frame)
-        other = frame[j] if second is None else second(frame)
-        try:
-            return apply(one, other)
-        except TypeError as error:
-            cpython314.restate_set_operation(error, one, apply, other)
-            raise
 
-    return operate
+def with_literal(symbol: str, left: Operand, literal: Any) -> Value:
+    reader, slot = left
+    if reader is None:
+        return filled(_SLOT_WITH_LITERAL[symbol], slot, literal)
+    return filled(_WITH_LITERAL[symbol], reader, literal)
 
 
 def probed(symbol: str, left: Value, right: Value, probe: Callable[[Any, Any], None]) -> Value:
@@ -117,37 +136,27 @@ def probed(symbol: str, left: Value, right: Value, probe: Callable[[Any, Any], N
     return report_and_compare
 
 
-def attribute(of: Operand, name: str) -> Value:
-    owner, slot = of
-    if owner is None:
-        return lambda frame: getattr(frame[slot], name)
-    return lambda frame: getattr(owner(frame), name)
+def attribute(owner: Operand, name: str) -> Value:
+    reader, slot = owner
+    if reader is None:
+        return on_attribute(name, lambda frame, i: frame[i].NAME, slot)
+    return on_attribute(name, lambda frame, a: a(frame).NAME, reader)
 
 
-def subscript(of: Operand, by: Operand) -> Value:
-    (container, i), (index, j) = of, by
-
-    def get(frame: Frame) -> Any:
-        owner = frame[i] if container is None else container(frame)
-        key = frame[j] if index is None else index(frame)
-        try:
-            return owner[key]
-        except TypeError as error:
-            cpython314.restate_lookup(error, owner, key)
-            raise
-
-    return get
+def subscript(owner: Operand, key: Operand) -> Value:
+    return filled(_get, *owner, *key)
 
 
-def fixed_subscript(of: Operand, key: Any) -> Value:
-    container, slot = of
+def fixed_subscript(owner: Operand, key: Any) -> Value:
+    return filled(_get_fixed, *owner, key)
 
-    def get(frame: Frame) -> Any:
-        owner = frame[slot] if container is None else container(frame)
-        try:
-            return owner[key]
-        except TypeError as error:
-            cpython314.restate_lookup(error, owner, key)
-            raise
 
-    return get
+def _get(frame: Frame, a: Reader, i: int, b: Reader, j: int) -> Any:
+    owner = frame[i] if a is None else a(frame)
+    key = frame[j] if b is None else b(frame)
+    return owner[key]
+
+
+def _get_fixed(frame: Frame, a: Reader, i: int, key: Any) -> Any:
+    owner = frame[i] if a is None else a(frame)
+    return owner[key]

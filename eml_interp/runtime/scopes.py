@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from eml_interp.records import Record
 from eml_interp.runtime.frames import UNBOUND
+from eml_interp.runtime.structure import clauses
 from eml_interp.syntax import nodes as n
 
 TYPE_CHECKING = False
@@ -12,6 +13,8 @@ if TYPE_CHECKING:
     from typing import Any, Literal
 
     from eml_interp.runtime.frames import Frame
+
+_MOST_CONSTANTS = 24  # In one frame: every call copies them.
 
 
 class Variable(Record):
@@ -28,7 +31,8 @@ class Layout:
     """The slots of one frame. Class bodies and comprehensions borrow slots from their frame."""
 
     def __init__(self) -> None:
-        self.size = 0
+        self.blank: Frame = []
+        """A frame as it starts: its constants, and no variable bound."""
         self.cells: list[int] = []
         self.captures: dict[int, int] = {}
         """For each shared cell's slot in the enclosing frame, the slot that holds it here."""
@@ -36,10 +40,17 @@ class Layout:
         """The locals that hold a value on every way to the statement that is being compiled."""
         self.transient: set[int] = set()
         """The slots that `except … as` unbinds, which are therefore never surely bound."""
+        self._constants: dict[int, int] = {}
 
-    def allocate(self) -> int:
-        self.size += 1
-        return self.size - 1
+    def allocate(self, value: object = UNBOUND) -> int:
+        self.blank.append(value)
+        return len(self.blank) - 1
+
+    def hold(self, constant: object) -> int | None:
+        """A slot that always holds `constant`, if there is room for one."""
+        if id(constant) not in self._constants and len(self._constants) < _MOST_CONSTANTS:
+            self._constants[id(constant)] = self.allocate(constant)
+        return self._constants.get(id(constant))
 
     def keep_bound(self, count: int) -> None:
         """At the end of a block, which may not have run: only the first `count` are still sure."""
@@ -83,9 +94,9 @@ class Scope:
         """Its parameters take the first slots, in order."""
         prefix, layout = f"{self.prefix}{node.name}.<locals>.", Layout()
         scope = Scope("function", self, layout, node.name, prefix, self.class_name)
-        clauses = list(_clauses(node.body))
-        shared = set(_mentioned_by_nested_functions(clauses))
-        for written in (*(parameter.id for parameter in node.parameters), *_bound(clauses)):
+        parts = clauses(node.body)
+        shared = set(_mentioned_by_nested_functions(parts))
+        for written in (*(parameter.id for parameter in node.parameters), *_bound(parts)):
             name = self.mangle(written)
             if name not in scope.variables:
                 slot = layout.allocate()
@@ -95,7 +106,7 @@ class Scope:
                 scope.variables[name] = Variable(
                     "cell" if is_shared else "local", name, slot, False
                 )
-        for clause in clauses:
+        for clause in parts:
             if isinstance(clause, n.Handler) and clause.variable:
                 layout.transient.add(scope.resolve(clause.variable.id).slot)
         for parameter in node.parameters:
@@ -171,21 +182,8 @@ class Scope:
         return Variable(variable.kind, variable.name, slot, True)
 
 
-def _clauses(body: Iterable[n.Node]) -> Iterator[n.Node]:
-    """The statements, arms and handlers of one scope. Unlike `walk`, it visits no expression."""
-    for node in body:
-        yield node
-        match node:
-            case n.If():
-                yield from _clauses((*node.arms, *node.otherwise))
-            case n.Try():
-                yield from _clauses((*node.body, *node.handlers, *node.cleanup))
-            case n.Arm() | n.While() | n.For() | n.With() | n.Handler():
-                yield from _clauses(node.body)
-
-
-def _bound(clauses: Iterable[n.Node]) -> Iterator[str]:
-    for node in clauses:
+def _bound(parts: Iterable[n.Node]) -> Iterator[str]:
+    for node in parts:
         match node:
             case n.Assign() | n.Augment() | n.Overlay() if isinstance(node.target, n.Name):
                 yield node.target.id
@@ -197,10 +195,10 @@ def _bound(clauses: Iterable[n.Node]) -> Iterator[str]:
                 yield node.module
 
 
-def _mentioned_by_nested_functions(clauses: Iterable[n.Node]) -> Iterator[str]:
+def _mentioned_by_nested_functions(parts: Iterable[n.Node]) -> Iterator[str]:
     # These are looked up by constructs that do not spell them.
     implied = ("print", "range", "sum", "np")
-    for clause in clauses:
+    for clause in parts:
         if isinstance(clause, n.Class):
             yield from _mentioned_by_nested_functions(clause.body)
         elif isinstance(clause, n.Function):

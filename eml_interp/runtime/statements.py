@@ -2,201 +2,146 @@
 
 from __future__ import annotations
 
-from eml_interp.runtime import assignments, definitions, handlers, variables
-from eml_interp.runtime.expressions import condition, expression, iterable, operand
-from eml_interp.runtime.frames import BREAK, CONTINUE
-from eml_interp.runtime.sequences import in_turn, then_value
+from eml_interp.runtime import assignments, calls, definitions, handlers, loops, variables
+from eml_interp.runtime.expressions import branch, expression, operand
+from eml_interp.runtime.frames import ANYTHING, BREAK, CONTINUE, NEXT, closure_of
+from eml_interp.runtime.sequences import NESTING, first_outcome, joined, unless_left
+from eml_interp.runtime.structure import jumps
 from eml_interp.syntax import nodes as n
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator
     from typing import Any
 
     from eml_interp.runtime.context import Context
-    from eml_interp.runtime.frames import Frame, Outcome, Step, Value
+    from eml_interp.runtime.frames import Frame, Operand, Value
+    from eml_interp.runtime.sequences import Action, Jump
+
+_NO_ARM = object()
+_EXITS = (n.Return, n.Break, n.Continue)
 
 
-def block(body: n.Block, context: Context, bound: n.Name | None = None) -> Step:
-    """`bound` is a name that is given a value just before the block starts."""
+def block(body: n.Block, context: Context, end: object, bound: n.Name | None = None) -> Value:
+    """Gives `end` if it runs to its end. `bound` is a name that gets a value just before it."""
+    return closure_of(_block(body, context, end, bound))
+
+
+def _block(body: n.Block, context: Context, end: object, bound: n.Name | None = None) -> Operand:
     layout = context.scope.layout
     outside = len(layout.surely_bound)
     if bound:
         context.scope.note_bound(bound.id)
-    steps = [_watched(node, context.on(node.at.line)) for node in body]
+    compile_ = _watched if context.run.steps or context.run.probes is not None else _statement
+    parts = [
+        compile_(node, context.on(node.at.line), end if node is body[-1] else NEXT) for node in body
+    ]
     layout.keep_bound(outside)
-    return in_turn(steps, context) if steps else lambda frame: None
+    return joined(parts, end, context)
 
 
-def result(body: n.Block, context: Context) -> Value:
-    """What a function with this body returns. A last `return` needs no closure and no outcome."""
-    layout, is_watched = context.scope.layout, context.run.steps or context.run.probes is not None
-    outside, steps = len(layout.surely_bound), []
-    last: Value | None = None
-    for node in body:
-        here = context.on(node.at.line)
-        if node is body[-1] and isinstance(node, n.Return) and not is_watched:
-            last = expression(node.value, here) if node.value else None
-        elif node is body[-1] and isinstance(node, n.If) and not is_watched:
-            last = _if(node, here, result)
-        else:
-            steps.append(_watched(node, here))
-    layout.keep_bound(outside)
-    return then_value(steps, last, context)
-
-
-def _watched(node: n.Stmt, context: Context) -> Step:
+def _watched(node: n.Stmt, context: Context, end: object) -> Action | Jump:
     budget, probes = context.run.steps, context.run.probes
     probe = None if probes is None else probes.statement(context.module.source.name, node)
-    step = (
-        _if(node, context, block) if type(node) is n.If else context.placed(_plain(node, context))
-    )
-    if budget is None and probe is None:
-        return step
 
-    def watched(frame: Frame) -> Outcome:
-        if budget is not None:
-            budget.spend()
-        if probe is not None:
-            probe()
-        return step(frame)
+    def watching(step: Value) -> Value:
+        def watched(frame: Frame) -> Any:
+            if budget is not None:
+                budget.spend()
+            if probe is not None:
+                probe()
+            return step(frame)
 
-    return context.placed(watched)
+        return context.placed(watched)
+
+    part = _statement(node, context, end)
+    if isinstance(part, tuple):
+        return watching(part[0]), part[1]
+    return lambda rest: (watching(closure_of(part(rest))), -1)
 
 
-def _plain(node: n.Stmt, context: Context) -> Step:
+def _statement(node: n.Stmt, context: Context, end: object) -> Action | Jump:
+    """`end` is what the block gives if `node` is its last statement, and otherwise `NEXT`."""
     match node:
         case n.Assign():
             return assignments.assign(node, context)
         case n.Output():
-            return _output(node, context)
+            return context.placed(_output(node, context)), None
         case n.Evaluate():
-            return _effect(expression(node.value, context))
+            return expression(node.value, context), None
         case n.Overlay() if context.module.assigns(node):
             return assignments.assign(node, context)
         case n.Overlay() | n.Augment():
-            return assignments.augment(node, context)
+            return context.placed(assignments.augment(node, context)), None
         case n.Return():
-            value, slot = operand(node.value or n.Constant(node.at, None), context)
-            return lambda frame: (frame[slot] if value is None else value(frame),)
+            return _exit(operand(node.value, context) if node.value else context.constant(None))
+        case n.If() if not node.otherwise and all(type(a.body[-1]) in _EXITS for a in node.arms):
+            return _if(node, context, NEXT)  # The rest of the block is its `else`.
+        case n.If() | n.While() | n.For():
+            if not jumps((node,)):
+                return _compound(node, context, ANYTHING), None
+            step = _compound(node, context, end)
+            return unless_left(step, context) if end is NEXT else _exit((step, -1))
         case n.Function():
-            return _bind(node.name, definitions.function(node, context, result), context)
+            return _bind(node.name, definitions.function(node, context, block), context)
         case n.Class():
             return _bind(node.name, definitions.class_(node, context, block), context)
-        case n.While():
-            return _while(node, context)
-        case n.For():
-            return _for(node, context)
         case n.Break():
-            return lambda frame: BREAK
+            return _exit(context.constant(BREAK))
         case n.Continue():
-            return lambda frame: CONTINUE
+            return _exit(context.constant(CONTINUE))
         case n.Pass():
-            return lambda frame: None
+            return lambda frame: None, None
         case n.Import(module=name):
             load = context.run.modules.load
             return _bind(name, lambda frame: load(context.scope.mangle(name)), context)
         case n.Raise():
-            return handlers.raise_(node, context)
-        case n.Try():
-            return handlers.try_(node, context, block)
-        case n.With():
-            return handlers.with_(node, context, block)
-        case n.If():
-            raise AssertionError("each arm has a place of its own")
+            return context.placed(handlers.raise_(node, context)), None
+        case n.Try() | n.With():
+            step = context.placed(handlers.guarded(node, context, block))
+            return unless_left(step, context) if jumps((node,)) else (step, None)
 
 
-def _effect(value: Value) -> Step:
-    def evaluate(frame: Frame) -> None:
-        value(frame)
-
-    return evaluate
+def _exit(outcome: Operand) -> Jump:
+    return lambda rest: outcome
 
 
-def _bind(name: str, value: Value, context: Context) -> Step:
+def _compound(node: n.If | n.While | n.For, context: Context, end: object) -> Value:
+    if isinstance(node, n.If):
+        return closure_of(_if(node, context, end)(context.constant(end)))
+    return context.placed(loops.loop(node, context, block, end))
+
+
+def _bind(name: str, value: Value, context: Context) -> Action:
     store = variables.store(name, context)
     context.scope.note_bound(name)
-    return lambda frame: store(frame, value(frame))
+    return context.placed(lambda frame: store(frame, value(frame))), None
 
 
-def _output(node: n.Output, context: Context) -> Step:
-    printer, value = variables.load("print", context), expression(node.value, context)
-    end = expression(node.end, context) if node.end else None
-
-    def output(frame: Frame) -> None:
-        if end is None:
-            printer(frame)(value(frame))
-        else:
-            printer(frame)(value(frame), end=end(frame))
-
-    return output
+def _output(node: n.Output, context: Context) -> Value:
+    if node.end is None:
+        return calls.of_name("print", [operand(node.value, context)], context)
+    printer = variables.load("print", context)
+    value, end = expression(node.value, context), expression(node.end, context)
+    return lambda frame: printer(frame)(value(frame), end=end(frame))
 
 
-def _if(node: n.If, context: Context, compile_: Callable[[n.Block, Context], Value]) -> Value:
-    step = compile_(node.otherwise, context) if node.otherwise else None
-    for arm in reversed(node.arms):
+def _if(node: n.If, context: Context, end: object) -> Jump:
+    """What is given to the result is run if no arm is, and there is no `else`."""
+    arms = []
+    for arm in node.arms:
         here = context.on(arm.at.line)
-        step = here.placed(_branch(arm, compile_(arm.body, here), step, here))
-    assert step is not None
-    return step
+        arms.append((branch(arm.test, arm, here), _block(arm.body, here, end), here))
+    otherwise = _block(node.otherwise, context, end) if node.otherwise else None
 
+    def chained(first: int, rest: Operand) -> Operand:
+        for choose, body, here in reversed(arms[first : first + NESTING]):
+            rest = here.placed(choose(body, rest)), -1
+        return rest
 
-def _branch(arm: n.Arm, body: Value, otherwise: Value | None, context: Context) -> Value:
-    if isinstance(arm.test, n.Name) and context.run.probes is None:
-        value, slot = operand(arm.test, context)
-        if value is None and otherwise is None:
-            return lambda frame: body(frame) if frame[slot] else None
-    test = condition(arm.test, arm, context)
-    if otherwise is None:
-        return lambda frame: body(frame) if test(frame) else None
-    return lambda frame: body(frame) if test(frame) else otherwise(frame)
+    def before(rest: Operand) -> Operand:
+        *starts, last = range(0, len(arms), NESTING)
+        leading = [chained(start, context.constant(_NO_ARM)) for start in starts]
+        final = chained(last, otherwise or rest)
+        return first_outcome(leading, final, _NO_ARM) if leading else final
 
-
-def _while(node: n.While, context: Context) -> Step:
-    is_endless = isinstance(node.test, n.Constant) and node.test.value is True
-    test = (
-        None if is_endless and context.run.probes is None else condition(node.test, node, context)
-    )
-    body = block(node.body, context)
-
-    # CPython 3.11 tunes a loop that is already running only if it is a `while True`.
-    def loop(frame: Frame) -> Outcome:
-        while True:
-            if test is not None and not test(frame):
-                return None
-            if (outcome := body(frame)) is not None and outcome is not CONTINUE:
-                return None if outcome is BREAK else outcome
-
-    return loop
-
-
-def _for(node: n.For, context: Context) -> Step:
-    over, variable = iterable(node.over, context), context.scope.resolve(node.variable.id)
-    if (probe := context.decision_probe(node)) is not None:
-        over = _probed_items(over, probe)
-    body, namespace = block(node.body, context, node.variable), context.namespace
-    kind, name, slot = variable.kind, variable.name, variable.slot
-
-    def loop(frame: Frame) -> Outcome:
-        home: Any
-        key: Any
-        if kind == "global":
-            home, key = namespace, name
-        else:
-            home, key = (frame, slot) if kind == "local" else (frame[slot], 0)
-        for home[key] in over(frame):
-            if (outcome := body(frame)) is not None and outcome is not CONTINUE:
-                return None if outcome is BREAK else outcome
-        return None
-
-    return loop
-
-
-def _probed_items(over: Value, probe: Callable[[bool], None]) -> Value:
-    def items(values: Iterator[Any]) -> Iterator[Any]:
-        for value in values:
-            probe(True)
-            yield value
-        probe(False)
-
-    return lambda frame: items(iter(over(frame)))
+    return before

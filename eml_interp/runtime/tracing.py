@@ -11,8 +11,8 @@ from contextlib import contextmanager, redirect_stdout
 from types import FrameType
 from typing import TYPE_CHECKING, Any, TextIO
 
-from eml_interp.runtime import cpython314
 from eml_interp.runtime.budgets import Steps
+from eml_interp.runtime.cpython314 import stand_ins
 from eml_interp.runtime.frames import site_of
 
 if TYPE_CHECKING:
@@ -80,7 +80,7 @@ class Tracer:
             self.emit("eml:cache:miss", fn=function.__name__, args=self._shown(arguments))
             return function(*arguments, **keywords)
 
-        cached = cpython314.cache(on_miss)
+        cached = stand_ins.cache(on_miss)
 
         @functools.wraps(function)
         def traced(*arguments: Any, **keywords: Any) -> Any:
@@ -120,8 +120,8 @@ class Tracer:
                 return input(*texts)
 
         return {
-            "print": cpython314.StandIn(print, traced_print),
-            "input": cpython314.StandIn(input, traced_input),
+            "print": stand_ins.StandIn(print, traced_print),
+            "input": stand_ins.StandIn(input, traced_input),
         }
 
     def output(self, text: str, end: str) -> None:

@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
-import builtins
-
-from eml_interp.runtime.frames import UNBOUND
+from eml_interp.runtime.frames import UNBOUND, closure_of
+from eml_interp.runtime.templates import NAME, on_global
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping
     from typing import Any
 
     from eml_interp.runtime.context import Context
-    from eml_interp.runtime.frames import Frame, Store, Value
+    from eml_interp.runtime.frames import Frame, Operand, Store, Value
     from eml_interp.runtime.scopes import Variable
+
+
+def operand(name: str, context: Context) -> Operand:
+    slot = context.scope.resolve(name).slot
+    return (None, slot) if slot in context.scope.layout.surely_bound else (load(name, context), -1)
 
 
 def load(name: str, context: Context) -> Value:
@@ -25,7 +28,7 @@ def load(name: str, context: Context) -> Value:
         key, outer = variable.name, _load_global(variable.name, context)
         return lambda frame: frame[slot][key] if key in frame[slot] else outer(frame)
     if slot in context.scope.layout.surely_bound:
-        return lambda frame: frame[slot]
+        return closure_of((None, slot))
 
     def load_local(frame: Frame) -> Any:
         value = frame[slot]
@@ -67,30 +70,17 @@ def unbind(name: str, context: Context) -> Value:
     return lambda frame: write(frame, UNBOUND)
 
 
-def builtins_for(name: str, context: Context) -> Mapping[str, Any]:
-    """Where a global name is looked for if the module has not bound it."""
-    own = context.run.own_builtins
-    return own if name in own else vars(builtins)
+def is_plain(variable: Variable, context: Context) -> bool:
+    """Whether it is a global that, if the module has not bound it, is the host's built-in."""
+    return variable.kind == "global" and variable.name not in context.run.own_builtins
 
 
 def _load_global(name: str, context: Context) -> Value:
-    namespace, fallback = context.namespace, builtins_for(name, context)
-
-    def load_builtin(frame: Frame) -> Any:
-        if name in namespace:
-            return namespace[name]
-        if name in fallback:
-            return fallback[name]
-        raise NameError(f"name '{name}' is not defined", name=name)
-
-    def load_global(frame: Frame) -> Any:
-        try:
-            return namespace[name]
-        except KeyError:
-            pass  # So that the NameError does not have it as its context.
-        return load_builtin(frame)
-
-    return load_builtin if name in fallback else load_global
+    namespace, own = context.namespace, context.run.own_builtins
+    if name in own:
+        stand_in = own[name]
+        return lambda frame: namespace.get(name, stand_in)
+    return on_global(name, namespace, lambda frame: NAME)
 
 
 def _unbound(variable: Variable) -> NameError:

@@ -1,0 +1,133 @@
+"""Built-in functions that behave differently on an older host."""
+
+from __future__ import annotations
+
+import builtins
+import functools
+import math
+import sys
+
+from eml_interp.runtime.cpython314 import HOST_IS_OLDER
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+
+class StandIn:
+    """Does the work of `replacement` under the name of the built-in function `original`."""
+
+    def __init__(self, original: Callable[..., Any], replacement: Callable[..., Any]) -> None:
+        self._original = original
+        self._replacement = replacement
+
+    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
+        return self._replacement(*arguments, **keywords)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(vars(self).get("_original"), name)
+
+    def __repr__(self) -> str:
+        return repr(self._original)
+
+
+class _Compensated:
+    """A running total that keeps the rounding error of each addition (Neumaier's method)."""
+
+    def __init__(self, start: float) -> None:
+        self._high, self._low = start, 0.0
+
+    def add(self, term: float) -> None:
+        high = self._high + term
+        if abs(self._high) >= abs(term):
+            self._low += (self._high - high) + term
+        else:
+            self._low += (term - high) + self._high
+        self._high = high
+
+    def total(self) -> float:
+        return self._high + self._low if self._low and math.isfinite(self._low) else self._high
+
+
+_LEAST, _MOST = -(2**63), 2**63 - 1  # A C long.
+
+
+def _sum(*arguments: Any, **keywords: Any) -> Any:
+    """`sum`, which moves one way through machine integers, floats, complex numbers and the rest."""
+    if keywords or len(arguments) not in (1, 2):
+        return builtins.sum(*arguments, **keywords)
+    if len(arguments) == 1 and _holds_only_integers(arguments[0]):
+        return builtins.sum(arguments[0])
+    items, total = iter(arguments[0]), builtins.sum((), *arguments[1:])
+    if type(total) is int and _LEAST <= total <= _MOST:
+        for item in items:
+            total = total + item
+            if type(item) is not int and type(item) is not bool:
+                break
+            if not (_LEAST <= item <= _MOST and _LEAST <= total <= _MOST):
+                break
+    if type(total) is float:
+        real = _Compensated(total)
+        for item in items:
+            if type(item) is not float and not isinstance(item, int):
+                total = real.total() + item
+                break
+            real.add(float(item))
+        else:
+            return real.total()
+    if type(total) is complex:
+        real, imaginary = _Compensated(total.real), _Compensated(total.imag)
+        for item in items:
+            if type(item) is not complex and not isinstance(item, int | float):
+                total = complex(real.total(), imaginary.total()) + item
+                break
+            real.add(float(item.real))
+            if type(item) is complex:
+                imaginary.add(item.imag)
+        else:
+            return complex(real.total(), imaginary.total())
+    for item in items:
+        total = total + item
+    return total
+
+
+def _holds_only_integers(items: Any) -> bool:
+    """Then every host agrees, and its own `sum` is many times faster."""
+    can_look = type(items) in (list, tuple, set, type({}.values()))
+    return type(items) is range or (can_look and {int, bool}.issuperset(map(type, items)))
+
+
+BUILTINS: dict[str, Any] = {"sum": StandIn(sum, _sum)} if HOST_IS_OLDER else {}
+
+
+def _shallow_cache(function: Callable[..., Any]) -> Any:
+    """`functools.cache` without the C code, through which early 3.12 recurses only 500 deep."""
+    results: dict[Any, Any] = {}
+    counts = {"hits": 0, "misses": 0}
+
+    @functools.wraps(function)
+    def cached(*arguments: Any) -> Any:
+        is_own_key = len(arguments) == 1 and type(arguments[0]) in (int, str)
+        key = arguments[0] if is_own_key else arguments
+        if key in results:
+            counts["hits"] += 1
+            return results[key]
+        counts["misses"] += 1
+        result = results[key] = function(*arguments)
+        return result
+
+    def cache_info() -> Any:
+        return functools._CacheInfo(**counts, maxsize=None, currsize=len(results))
+
+    def cache_clear() -> None:
+        results.clear()
+        counts.update(hits=0, misses=0)
+
+    vars(cached).update(cache_info=cache_info, cache_clear=cache_clear)
+    return cached
+
+
+cache: Callable[[Callable[..., Any]], Any] = (
+    _shallow_cache if (3, 12) <= sys.version_info < (3, 12, 3) else functools.cache
+)
