@@ -16,7 +16,7 @@ _PLAIN = (string.digits + string.ascii_letters + " " + string.punctuation).encod
 _RANKS = bytes.maketrans(_PLAIN + bytes(range(256)).translate(None, _PLAIN), bytes(range(256)))
 _SHORT_WINDOW = 4
 _EARLY = 16
-_SMALL = 32
+_SMALL = 20
 _NUMBER = re.compile(r"[0-9]{1,18}")
 
 

@@ -52,7 +52,7 @@ class Observation:
     writes: list[Write] = field(default_factory=list)
     reads: list[Read] = field(default_factory=list)
     last: dict[str, Event] = field(default_factory=dict)
-    """Of each of `raise`, `exit` and `spin`."""
+    """Of each of `raise`, `exit` and `running`."""
 
     def writer(self, position: int) -> Write | None:
         """`None` if the observer was not told to look there."""
@@ -67,7 +67,7 @@ def observe(pool: Pool, script: Script, brief: Brief) -> Observation | None:
         python_path = {**os.environ, **import_environment(), **script.env}.get("PYTHONPATH")
         root = str(Path(harness.__file__).parent.parent)
         startup = (resources.files("harness.debug.observer") / "startup.py").read_text("utf-8")
-        call = f"start{(root, python_path, tuple(brief._replace(log=str(log))))!a}"
+        call = f"start{(root, python_path, str(log), tuple(brief))!a}"
         Path(folder, "sitecustomize.py").write_text(f"{startup}\n\n{call}\n", "utf-8")
         path = os.pathsep.join(filter(None, (folder, python_path)))
         [transcript] = pool.drive([replace(script, env={**script.env, "PYTHONPATH": path})])

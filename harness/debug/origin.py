@@ -9,7 +9,7 @@ from typing import TypeAlias
 
 from harness.debug.disagreement import CUT_OFF, repeats
 from harness.debug.observation import Call, Observation, observe
-from harness.debug.observer.watcher import Brief
+from harness.debug.observer.watcher import Brief, WatchedEnd
 from harness.debug.provenance import Untraced, position_of, without_echo
 from harness.playing import script_for
 from harness.report.echoes import echoes
@@ -21,7 +21,9 @@ Aim: TypeAlias = Callable[[bytes], int]
 """The offset of interest in a run's output. Redacted text can move it from run to run."""
 
 _ENGINE = ("eml_interp", "eml-interp")
+_ENDS: dict[Ending, WatchedEnd] = {Ending.EXITED: "exit", Ending.CRASHED: "crash"}
 _NEARBY = 256
+_ATTEMPTS = 3  # A program that varies may soon go the same way again.
 _SLOWDOWN = 3
 _BRIEF_SECONDS = 2.0
 _SAMPLES = 8
@@ -54,8 +56,8 @@ class Origin:
     exception: str | None = None
     """The uncaught one that ended the run, whenever that was."""
     raised: Sequence[Call] = ()
-    spinning: Sequence[Call] = ()
-    """Where it was when it timed out."""
+    running: Sequence[Call] = ()
+    """Where it was when it timed out, or was killed."""
     last_printed: Sequence[Call] = ()
     """For a run that stopped at no line that is known."""
     is_faithful: bool = True
@@ -72,7 +74,9 @@ def find_origin(
 ) -> Origin:
     """`plain` is the run that `check` would have judged."""
     inquiry = _Inquiry(pool, program, case, implementation, plain, aim)
-    origin = inquiry.origin()
+    for _ in range(1 if plain.ending is Ending.TIMED_OUT else _ATTEMPTS):
+        if (origin := inquiry.origin()).gap is not Gap.DISTURBED:
+            break
     if origin.gap in (Gap.FOREIGN, Gap.UNCERTAIN) and origin.doing is Doing.PRINTING:
         # This a program could notice, so it is only a second resort.
         closer = replace(inquiry, follow_private=True).origin()
@@ -108,32 +112,31 @@ class _Inquiry:
         output = seen.transcript.output
         if self._is_faithful(seen.transcript):
             return _origin(seen, case, self.aim(output))
-        if offset < len(plain.output) and output.startswith(plain.output[: offset + 1]):
+        # A program that varies may go wrong at the very same byte in another way.
+        same = offset if self.aim(output) == offset else offset + 1
+        if offset < min(len(plain.output), len(output)) and output.startswith(plain.output[:same]):
             return _only_so_far(_origin(seen, case, offset))
         return Origin(_doing(plain, case, offset), gap=Gap.DISTURBED, is_faithful=False)
 
     def _look(self, first: int, last: int) -> Observation | None:
         """With the stacks of the writes between these positions."""
-        plain, case, command = self.plain, self.case, self.implementation.command
-        is_hung = plain.ending is Ending.TIMED_OUT
+        plain, case, offset = self.plain, self.case, self._offset
+        brief = Brief(
+            is_eml=any(Path(word).name in _ENGINE for word in self.implementation.command),
+            positions=(first, last),
+            lines=(_lines_before(plain, offset), min(len(plain.typed_at), len(case.lines))),
+            watch_end=_ENDS.get(plain.ending) if len(plain.output) - offset < _NEARBY else None,
+            follow_private=self.follow_private,
+        )
+        script = replace(script_for(case, self.implementation), timeout=_SLOWDOWN * case.timeout)
+        if plain.ending is Ending.FLOODED:
+            script = replace(script, output_limit=offset + _NEARBY)
+        if plain.ending is not Ending.TIMED_OUT:
+            return observe(self.pool, script, brief)
         # A hang need not be sat through again, if it begins soon enough.
-        timeouts = {min(_BRIEF_SECONDS, case.timeout), case.timeout} if is_hung else set()
-        for timeout in sorted(timeouts) or [_SLOWDOWN * case.timeout]:
-            brief = Brief(
-                log="",
-                is_eml=any(Path(word).name in _ENGINE for word in command),
-                positions=(first, last),
-                lines=(
-                    _lines_before(plain, self._offset),
-                    min(len(plain.typed_at), len(case.lines)),
-                ),
-                watch_exit=plain.ending is Ending.EXITED
-                and len(plain.output) - self._offset < _NEARBY,
-                sample_seconds=timeout / _SAMPLES if is_hung else 0,
-                follow_private=self.follow_private,
-            )
-            script = replace(script_for(case, self.implementation), timeout=timeout)
-            seen = observe(self.pool, script, brief)
+        for timeout in sorted({min(_BRIEF_SECONDS, case.timeout), case.timeout}):
+            brief = brief._replace(sample_seconds=timeout / _SAMPLES)
+            seen = observe(self.pool, replace(script, timeout=timeout), brief)
             if seen is None or self._is_faithful(seen.transcript):
                 break
         return seen
@@ -176,8 +179,8 @@ def _origin(seen: Observation, case: Case, offset: int) -> Origin:
     raised = seen.last.get("raise")
     if raised and run.ending is Ending.EXITED and run.status:
         origin = replace(origin, exception=raised.detail, raised=raised.stack)
-    if run.ending is Ending.TIMED_OUT and "spin" in seen.last:
-        origin = replace(origin, spinning=seen.last["spin"].stack)
+    if run.ending in (Ending.TIMED_OUT, Ending.CRASHED) and "running" in seen.last:
+        origin = replace(origin, running=seen.last["running"].stack)
     if origin.doing is Doing.READING:
         stack = _reader(seen, case, _lines_before(run, offset))
         return replace(origin, stack=stack, gap=None if stack else Gap.UNCERTAIN)
@@ -185,7 +188,7 @@ def _origin(seen: Observation, case: Case, offset: int) -> Origin:
     position = _position(seen, case, offset)
     write = seen.writer(position) if isinstance(position, int) else None
     if origin.doing is Doing.NOTHING:
-        stack = origin.raised or origin.spinning or _stop(seen)
+        stack = origin.raised or origin.running or _stop(seen)
         return replace(origin, stack=stack, last_printed=write.stack if write and not stack else ())
     if write and write.exception:
         return Origin(Doing.RAISING, write.stack, exception=write.exception)
@@ -210,8 +213,7 @@ def _stop(seen: Observation) -> Sequence[Call]:
     run, last_read = seen.transcript, seen.reads[-1] if seen.reads else None
     if run.ending is Ending.WAITING and last_read and last_read.lines_taken is None:
         return last_read.stack or ()
-    if request := seen.last.get("exit"):
-        status = None if request.detail is None else request.detail % 256
-        if (run.ending, status) in ((Ending.EXITED, run.status), (Ending.CRASHED, None)):
-            return request.stack
+    request = seen.last.get("exit")
+    if request and (run.ending, run.status) == (Ending.EXITED, request.detail % 256):
+        return request.stack
     return ()

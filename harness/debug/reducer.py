@@ -103,13 +103,26 @@ class _Search:
         place: int | None = 0
         while place is not None:
             edited = islice(enumerate(edit(self.best)), place, None)
-            place = self._improve((index, self._padded(each, is_hasty)) for index, each in edited)
+            fitted = ((index, self._fitted(each, is_hasty)) for index, each in edited)
+            place = self._improve(each for each in fitted if self._may_improve(each[1]))
 
-    def _padded(self, lines: Lines, is_hasty: bool) -> Lines:
-        """In haste, a large cut must keep half its gain, or each success might save one line."""
+    def _fitted(self, lines: Lines, is_hasty: bool) -> Lines:
+        """With as many lines as could still be an improvement.
+
+        In haste, a large cut must keep half its gain, or each success might save only one line.
+        """
+        if not self._open_ended:
+            return lines
+        if complexity(lines) >= complexity(self.best):
+            return lines[: len(self.best) - 1]
         cut = len(self.best) - len(lines)
         spare = min(cut - 1, max(cut // 2, _FEW)) if is_hasty else cut - 1
-        return lines + self.best[-spare:] if self._open_ended and spare > 0 else lines
+        return lines + self.best[-spare:] if spare > 0 else lines
+
+    def _may_improve(self, lines: Lines) -> bool:
+        """The oracle has said that it takes all of the best lines, so their start will not do."""
+        is_start = self._open_ended and self.best[: len(lines)] == lines
+        return not is_start and complexity(lines) < complexity(self.best)
 
     def _improve(self, candidates: Iterator[tuple[int, Lines]]) -> int | None:
         """Takes the first candidate that passes and is simpler, and gives its number."""

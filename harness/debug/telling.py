@@ -7,6 +7,7 @@ from pathlib import Path
 from rich.text import Text
 
 from harness.checking import Row
+from harness.debug.contrast import ending_of, quoted
 from harness.debug.explaining import Explanation, Side
 from harness.debug.listing import listing
 from harness.debug.observation import Call
@@ -14,7 +15,6 @@ from harness.debug.origin import Doing, Gap
 from harness.report.explanation import caveats, explain_failure
 from harness.report.invocation import harness_command, shell_words
 from harness.suite.model import Implementation, Program
-from harness.terminal.script import Ending, Transcript
 from harness.text import counted, visible
 
 _WIDTH = 100
@@ -25,6 +25,7 @@ _GAPS = {
     Gap.FOREIGN: "That did not pass through Python's streams, as with a child process or C code.",
     Gap.UNCERTAIN: "Which line did that cannot be told for certain, so none is named.",
 }
+_LINELESS = "an error there that none of its lines raised, such as a syntax error"
 _UNFAITHFUL = "Its observed run gave another transcript: it varies, or it notices the observer."
 
 
@@ -64,9 +65,10 @@ class Teller:
         origin, ending = side.origin, ending_of(side.result.transcript)
         if origin.exception:
             ending = visible(f"raised {origin.exception}")
+        error = f"a traceback there: it {ending}" if origin.stack else _LINELESS
         doing = {
             Doing.PRINTING: f"printed {what}",
-            Doing.RAISING: f"printed a traceback there: it {ending}",
+            Doing.RAISING: f"printed {error}",
             Doing.READING: "printed nothing there: it was waiting for input, and this is the echo",
             Doing.NOTHING: f"printed nothing more: it {ending}",
         }[origin.doing]
@@ -81,7 +83,7 @@ class Teller:
         if origin.gap:
             yield Text(f"    {_GAPS[origin.gap]}", "yellow")
         if origin.doing in (Doing.PRINTING, Doing.READING) and not side.result.matches_recording:
-            if later := origin.raised or origin.spinning:
+            if later := origin.raised or origin.running:
                 yield Text(f"    Later it {ending}", "bold")
                 yield from self._stack(side, later)
             elif origin.gap:
@@ -109,26 +111,6 @@ def next_steps(row: Row, explanations: Sequence[Explanation]) -> Iterator[Text]:
                 yield _step(f"To run {side.implementation.name} alone, without echo", command)
     if case.lines and any(each.witness for each in explanations):
         yield _step("To shrink the input", harness_command("shrink", program, case))
-
-
-def ending_of(run: Transcript) -> str:
-    match run.ending:
-        case Ending.EXITED:
-            return f"exited with status {run.status}"
-        case Ending.CRASHED:
-            return f"was killed by signal {run.status}"
-        case Ending.WAITING:
-            return "was waiting for input"
-        case Ending.TIMED_OUT:
-            return "timed out"
-        case Ending.FLOODED:
-            return "printed without end"
-        case Ending.NOT_RUN:
-            return f"could not be run: {visible(run.reason)}"
-
-
-def quoted(line: bytes) -> str:
-    return '"' + visible(line.replace(b"\\", b"\\\\").replace(b'"', b'\\"')) + '"'
 
 
 def _step(purpose: str, command: str) -> Text:

@@ -48,9 +48,7 @@ def choose_sides(pool: Pool, row: Row, trust: str | None) -> Sides:
     """Raises `Unshrinkable` unless two implementations disagree, and each repeats itself."""
     program = row.program
     ran = [result for result in row.results if result.transcript.ending is not Ending.NOT_RUN]
-    # To see a hang again would take the whole timeout. The shrunk input is tried twice anyway.
-    finished = [result for result in ran if result.transcript.ending is not Ending.TIMED_OUT]
-    _require_steady(pool, program, row.case, {r.implementation: r.transcript for r in finished})
+    _require_steady(pool, program, row.case, {r.implementation: r.transcript for r in ran})
 
     trusted = [result for result in ran if result.implementation == trust]
     sound = max(trusted or ran, key=reach, default=None)
@@ -128,8 +126,10 @@ def _play(pool: Pool, program: Program, case: Case, names: list[str]) -> dict[st
 def _require_steady(
     pool: Pool, program: Program, case: Case, played: Mapping[str, Transcript]
 ) -> None:
+    """To see a hang again would take the whole timeout, and the search will see it often."""
+    names = [name for name, run in played.items() if run.ending is not Ending.TIMED_OUT]
     faults = []
-    for name, again in _play(pool, program, case, list(played)).items():
+    for name, again in _play(pool, program, case, names).items():
         if not repeats(played[name], again, program.redactions):
             divergence = first_divergence(played[name].output, again.output)
             place = f"at line {divergence.line} of the screen" if divergence else "in how it ends"

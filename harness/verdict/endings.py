@@ -18,7 +18,7 @@ def ending_problems(case: Case, transcript: Transcript) -> Iterator[str]:
         case Ending.FLOODED:
             yield f"endless output: stopped after {len(transcript.output):,} bytes, with {progress}"
         case Ending.CRASHED:
-            yield f"crashed: killed by {_signal_name(transcript.status)}, with {progress}"
+            yield f"crashed: killed by {signal_name(transcript.status)}, with {progress}"
         case Ending.WAITING if case.end == "eof":
             yield "asks for more input after end of file"
         case Ending.WAITING if case.end == "exit":
@@ -36,5 +36,5 @@ def ending_problems(case: Case, transcript: Transcript) -> Iterator[str]:
                 yield f"exit status: recorded {case.exit}, got {transcript.status}"
 
 
-def _signal_name(number: int | None) -> str:
+def signal_name(number: int | None) -> str:
     return next((each.name for each in signal.Signals if each == number), f"signal {number}")

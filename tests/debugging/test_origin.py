@@ -183,6 +183,7 @@ STOPPED = {
     "raise SystemExit, silently": "\nraise SystemExit  # !",
     "os._exit": '\nprint("a")\nos._exit(4)  # !',
     "a signal": '\nprint("a")\nos.kill(os.getpid(), 9)  # !',
+    "a fault in C": '\nprint("a")\nimport ctypes\nctypes.string_at(0)  # !\nprint("b")',
     "an exception": '\nprint("a")\ndef f():\n    return 1 // 0  # !\nf()',
 }
 
@@ -191,6 +192,21 @@ STOPPED = {
 def test_where_it_stopped(origin, name):
     found, marked = origin(STOPPED[name], "x", at=None)
     assert (found.doing, named(found), found.is_faithful) == (Doing.NOTHING, marked, True)
+
+
+def test_a_crash_long_after_the_last_output_is_laid_to_no_line(origin):
+    found, marked = origin('\nprint("a")  # !\nfor n in range(9999): pass\nos.abort()', at=None)
+    assert (named(found), [call.line for call in found.last_printed]) == ([], marked)
+
+
+def test_a_program_that_varies_from_the_byte_on(origin):
+    found, marked = origin('\nprint("a")\nprint("@", os.getpid())  # !')
+    assert (named(found), found.is_faithful) == (marked, False)
+
+
+def test_a_librarys_own_thread_shows_the_librarys_calls(origin):
+    found, _ = origin('\nimport threading\nthreading.Thread(target=print, args="@").start()')
+    assert found.stack[-1].function == "Thread.run"
 
 
 def test_a_program_that_runs_to_its_end_shows_its_last_output(origin):
@@ -262,5 +278,5 @@ class TestEml:
 
 def test_where_it_was_spinning(origin):
     text = '\nimport time\nprint("a")\ndef spin(n):\n    while n: time.sleep(0.05)  # !\nspin(5)'
-    found, marked = origin(text, at=None, timeout=3)
+    found, marked = origin(text, at=None, timeout=2)
     assert (found.doing, named(found), found.is_faithful) == (Doing.NOTHING, marked, True)

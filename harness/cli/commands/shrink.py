@@ -12,11 +12,10 @@ from harness.checking import Row, check_on
 from harness.cli import options
 from harness.cli.opening import open_suite, selected_case
 from harness.cli.outcome import NONCONFORMING, say
+from harness.debug.contrast import difference, numbered
 from harness.debug.reducer import Reduction
-from harness.debug.shrinking import Run
-from harness.debug.telling import ending_of, quoted
 from harness.debug.trial import Shrunk, Unshrinkable, choose_sides, recorded_by, shrink_case
-from harness.report.explanation import failures, labelled_diff
+from harness.report.explanation import failures
 from harness.report.invocation import harness_command
 from harness.report.printing import console, print_lines
 from harness.suite.model import SuiteError
@@ -24,8 +23,6 @@ from harness.suite.saving import add_case, vet_new_case
 from harness.suite.selection import runnable
 from harness.terminal.pool import Pool
 from harness.text import counted, listed, visible
-from harness.verdict.divergence import first_divergence
-from harness.verdict.redaction import reconcile
 
 
 @click.command("shrink")
@@ -126,8 +123,7 @@ def _outcome(row: Row, shrunk: Shrunk, seconds: float) -> Iterator[Text]:
     before = counted(len(row.case.lines), "typed line")
     ending = ", then end of file" if case.end == "eof" else ""
     yield Text(visible(f"{row.label}: shrunk from {before} to {len(case.lines)}{ending}"), "bold")
-    for number, line in enumerate(case.lines, start=1):
-        yield Text.assemble((f"  {number:>4}  ", "dim"), (quoted(line), "bold blue"))
+    yield from numbered(case.lines)
     if shrunk.is_minimal:
         yield Text("No edit that was tried makes it simpler.")
     else:
@@ -137,18 +133,4 @@ def _outcome(row: Row, shrunk: Shrunk, seconds: float) -> Iterator[Text]:
     camps = "; ".join(map(listed, shrunk.camps))
     yield Text()
     yield Text(visible(f"On this input, these disagree: {camps}."))
-    yield from _difference(row, sound, suspect)
-
-
-def _difference(row: Row, sound: Run, suspect: Run) -> Iterator[Text]:
-    old, new = sound.transcript, suspect.transcript
-    expected, redactions = reconcile(old.output, new.output, row.program.redactions)
-    if divergence := first_divergence(expected, new.output):
-        yield from labelled_diff(
-            (sound.name, visible(suspect.name)), expected, new.output, divergence
-        )
-    if ending_of(old) != ending_of(new):
-        yield Text(visible(f"    {sound.name} {ending_of(old)}; {suspect.name} {ending_of(new)}."))
-        if new.status and (last := new.output.rstrip().rpartition(b"\n")[2]):
-            yield Text(f"    its last output: {quoted(last[:300])}")
-    yield from (Text(visible(f"    redacted: text that matches {each}")) for each in redactions)
+    yield from difference(sound, suspect, row.program.redactions)

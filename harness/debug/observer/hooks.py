@@ -6,10 +6,10 @@ from typing import Any
 
 def hook(owner: object, name: str, around: Callable[..., Any]) -> None:
     """`around` gets the real function, and then the arguments."""
-    setattr(owner, name, _Hook(getattr(owner, name), around))
+    setattr(owner, name, Hook(getattr(owner, name), around))
 
 
-class _Hook:
+class Hook:
     """Not a function or a partial, which would become a method if a class were to keep it."""
 
     def __init__(self, real: Callable[..., Any], around: Callable[..., Any]) -> None:

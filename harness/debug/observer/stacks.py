@@ -27,25 +27,37 @@ def eml_calls() -> Calls:
     return lambda where: [(c.file, c.line, c.function, c.variables) for c in call_stack(where)]
 
 
-def python_calls(folder: str) -> Calls:
-    """What is in `folder` is the program's, even where that is inside a library's."""
+def is_standard(file: str) -> bool:
+    return file.startswith(("<", _LIBRARY, _OBSERVER))
 
-    def is_own(file: str) -> bool:
-        is_library = file.startswith(("<", _LIBRARY, _OBSERVER)) or "-packages/" in file
-        return file.startswith(f"{folder}{os.sep}") or not is_library
+
+def python_calls() -> Calls:
+    """What is beside the main file is the program's, even where that is among the libraries."""
+    script = sys.argv[0]
+
+    def is_own(file: str, folder: str) -> bool:
+        is_beside = bool(folder) and file.startswith(f"{folder}{os.sep}")
+        return is_beside or not (is_standard(file) or "-packages/" in file)
 
     def calls(where: FrameType | BaseException) -> list[RawCall]:
-        if isinstance(where, FrameType):
-            frames = list(traceback.walk_stack(where))[::-1]
-        else:
-            frames = list(traceback.walk_tb(where.__traceback__))
-        return [
-            (frame.f_code.co_filename, line or 0, frame.f_code.co_qualname, frame.f_locals)
-            for frame, line in frames
-            if is_own(frame.f_code.co_filename)
-        ]
+        main = vars(sys.modules["__main__"]).get("__file__") or script
+        folder = main.rpartition(os.sep)[0]
+        return [call for call in all_calls(where) if is_own(call[0], folder)]
 
     return calls
+
+
+def all_calls(where: FrameType | BaseException) -> list[RawCall]:
+    """With those of libraries: a thread of theirs may print with none of the program's."""
+    if isinstance(where, FrameType):
+        frames = list(traceback.walk_stack(where))[::-1]
+    else:
+        frames = list(traceback.walk_tb(where.__traceback__))
+    return [
+        (frame.f_code.co_filename, line or 0, frame.f_code.co_qualname, frame.f_locals)
+        for frame, line in frames
+        if not frame.f_code.co_filename.startswith(_OBSERVER)
+    ]
 
 
 def forget_locals(innermost: FrameType) -> None:

@@ -7,7 +7,7 @@ import os
 import sys
 
 
-def start(root: str, python_path: "str | None", brief: "tuple[object, ...]") -> None:
+def start(root: str, python_path: "str | None", log: str, brief: "tuple[object, ...]") -> None:
     ours = sys.modules.pop("sitecustomize")
     sys.path.remove(os.environ.pop("PYTHONPATH").partition(os.pathsep)[0])
     if python_path is not None:
@@ -22,7 +22,7 @@ def start(root: str, python_path: "str | None", brief: "tuple[object, ...]") -> 
     try:
         from harness.debug.observer.watcher import install
 
-        install(*brief)
+        install(log, *brief)
     except Exception:
         pass  # Such as on a Python that is too old. An empty log says that nothing was seen.
     finally:

@@ -9,6 +9,8 @@ from itertools import islice
 from types import GetSetDescriptorType, MemberDescriptorType, ModuleType
 from typing import Any
 
+from harness.debug.observer.hooks import Hook
+
 _WIDTH = 140
 _MOST_ITEMS, _DEEPEST = 12, 3
 _BRACKETS = {list: "[%s]", tuple: "(%s)", set: "{%s}", frozenset: "{%s}", deque: "[%s]"}
@@ -103,7 +105,8 @@ def _attributes(value: Any) -> Iterator[tuple[str, Any]]:
         members = _about(kind, "__dict__")
         for name, member in members.items():
             if name == "__dict__" and type(member) is GetSetDescriptorType:
-                yield from ((k, v) for k, v in dict.items(member.__get__(value)) if type(k) is str)
+                pairs = dict.items(member.__get__(value))
+                yield from ((k, v) for k, v in pairs if type(k) is str and type(v) is not Hook)
             elif type(member) is MemberDescriptorType and "__slots__" in members:
                 try:
                     yield name, member.__get__(value)

@@ -8,7 +8,7 @@ The log is a run of marshalled tuples, which `harness.debug.observation` reads:
     ("traceback", position, size)      these belong to the last "raise"
     ("read", stack or None)            it asks for input
     ("took", lines)                    and has got so many
-    ("raise" | "exit" | "spin", stack, detail)
+    ("raise" | "exit" | "running", stack, detail)
 """
 
 import builtins
@@ -20,47 +20,58 @@ import sys
 from collections.abc import Callable
 from contextlib import suppress
 from types import FrameType
-from typing import Any, NamedTuple, cast
+from typing import Any, Literal, NamedTuple, TypeAlias, cast
 
 from harness.debug.observer.hooks import hook
-from harness.debug.observer.stacks import Stack, described, eml_calls, forget_locals, python_calls
+from harness.debug.observer.stacks import (
+    Calls,
+    Stack,
+    all_calls,
+    described,
+    eml_calls,
+    forget_locals,
+    is_standard,
+    python_calls,
+)
 from harness.debug.observer.streams import Streams, is_terminal
 from harness.debug.observer.values import describe
 
 _HIGH_DESCRIPTOR = 200  # The program's own files get the numbers that they would have had.
 _MOST_READS = 20
+_MOST_LINES = 2000  # After each write. Past that, the place of a crash is not known.
+
+
+WatchedEnd: TypeAlias = Literal["exit", "crash"]
 
 
 class Brief(NamedTuple):
-    log: str
     is_eml: bool
     positions: tuple[int, int]
     """Writes that reach into this range are logged with their stacks."""
     lines: tuple[int, ...]
     """So are the reads that follow so many typed lines."""
-    watch_exit: bool
-    sample_seconds: float
-    """How often to log where it is; 0 for never."""
+    watch_end: WatchedEnd | None
     follow_private: bool
+    sample_seconds: float = 0
+    """How often to log where it is; 0 for never."""
 
 
-def install(*fields: Any) -> None:
-    _Watcher(Brief(*fields)).install()
+def install(log: str, *fields: Any) -> None:
+    _Watcher(log, Brief(*fields)).install()
 
 
 class _Watcher:
-    def __init__(self, brief: Brief) -> None:
+    def __init__(self, log: str, brief: Brief) -> None:
         self._brief = brief
-        folder = os.path.dirname(os.path.abspath(sys.argv[0]))  # noqa: PTH100, PTH120
-        self._calls = eml_calls() if brief.is_eml else python_calls(folder)
+        self._calls = eml_calls() if brief.is_eml else python_calls()
         self._streams = Streams(self._written, lambda parts: self._note("output", parts))
-        self._position = self._lines_taken = self._reads_described = 0
+        self._position = self._lines_taken = self._reads_described = self._lines_left = 0
         self._is_tracing = False
         self._uncaught: BaseException | None = None
         self._farewell: Stack = []
         """Where it asked to exit with a message, which Python prints once all calls are over."""
         self._pid, self._write_file = os.getpid(), os.write
-        opened = os.open(brief.log, os.O_WRONLY | os.O_APPEND)
+        opened = os.open(log, os.O_WRONLY | os.O_APPEND)
         self._log = os.dup2(opened, _HIGH_DESCRIPTOR, inheritable=False)
         os.close(opened)
 
@@ -74,28 +85,30 @@ class _Watcher:
         hook(keyboard, "readall", self._read_all)
         hook(builtins, "input", self._input)
         hook(os, "write", self._os_write)
-        for name in ("_exit", "abort", "kill"):
-            hook(os, name, self._os_exit)
+        hook(os, "_exit", self._os_exit)
         if seconds := self._brief.sample_seconds:
-            signal.signal(signal.SIGALRM, lambda *_: self._note("spin", self._here(), None))
+            signal.signal(signal.SIGALRM, lambda *_: self._note("running", self._here(), None))
             signal.setitimer(signal.ITIMER_REAL, seconds, seconds)
         if self._brief.positions[0] <= 0:
-            self._watch_exit()
+            self._watch_end()
 
     def _note(self, *record: Any) -> None:
         if os.getpid() == self._pid:  # A forked child has a copy of our counts, and its own output.
             with suppress(OSError):
                 self._write_file(self._log, marshal.dumps(record))
 
-    def _stack(self, where: FrameType | BaseException) -> Stack:
+    def _stack(self, where: FrameType | BaseException, calls: Calls | None = None) -> Stack:
         try:
-            return described(self._calls(where))
+            return described((calls or self._calls)(where))
         except Exception:  # Near the recursion limit, say. The program must not notice.
             return []
 
     def _here(self) -> Stack:
-        stack = self._stack(sys._getframe())
-        forget_locals(sys._getframe())
+        frame = sys._getframe(1)
+        stack = self._stack(frame) or self._farewell
+        if not stack and not self._brief.is_eml:
+            stack = self._stack(frame, all_calls)
+        forget_locals(frame)
         return stack
 
     def _written(self, size: int) -> int:
@@ -111,9 +124,9 @@ class _Watcher:
                 self._note("raise", self._stack(error), describe(error))
             self._note("traceback", start, size)
         elif is_near:
-            self._note("write", start, size, self._here() or self._farewell)
+            self._note("write", start, size, self._here())
         if is_near:
-            self._watch_exit()
+            self._watch_end()
         return start
 
     def _is_running(self) -> bool:
@@ -175,24 +188,28 @@ class _Watcher:
         return size
 
     def _os_exit(self, real: Callable[..., Any], /, *arguments: Any, **named: Any) -> Any:
-        if real.__name__ != "kill" or arguments[:1] == (self._pid,):
-            status = arguments[0] if real.__name__ == "_exit" and arguments else None
-            self._note("exit", self._here(), status if type(status) is int else None)
+        if arguments and type(arguments[0]) is int:
+            self._note("exit", self._here(), arguments[0])
         return real(*arguments, **named)
 
-    def _watch_exit(self) -> None:
-        """Only tracing sees `raise SystemExit`. It is slow, so it starts near the end of output."""
-        if self._brief.watch_exit and not self._is_tracing:
+    def _watch_end(self) -> None:
+        """Only tracing sees `raise SystemExit`, or a crash. It is slow, so it starts late."""
+        self._lines_left = _MOST_LINES
+        if self._brief.watch_end and not self._is_tracing:
             self._is_tracing = True
             frame: FrameType | None = sys._getframe()
             while frame:
-                frame.f_trace, frame.f_trace_lines = self._trace, False
+                frame.f_trace = self._trace(frame, "call", None)
                 frame = frame.f_back
             sys.settrace(self._trace)
 
     def _trace(self, frame: FrameType, event: str, argument: Any) -> Any:
         if event == "call":
-            frame.f_trace_lines = False
+            is_due = self._brief.watch_end == "crash"
+            frame.f_trace_lines = is_due and not is_standard(frame.f_code.co_filename)
+        elif event == "line" and self._lines_left:
+            self._lines_left -= 1
+            self._note("running", self._stack(frame) if self._lines_left else [], None)
         elif event == "exception" and issubclass(argument[0], SystemExit):
             _, request, link = argument
             if not (link and link.tb_next) and (stack := self._stack(frame)):
