@@ -27,7 +27,7 @@ class StartError(Exception):
 
 class Terminal:
     def __init__(
-        self, command: Sequence[str], env: Mapping[str, str], folder: Path, name_file: Path
+        self, command: Sequence[str], env: Mapping[str, str], folder: Path, link: Path
     ) -> None:
         program, *arguments = command
         # Given no arguments, pexpect would split the program's own path into words.
@@ -39,7 +39,7 @@ class Terminal:
                 cwd=str(folder),
                 env=env,
                 dimensions=(_ROWS, _COLUMNS),
-                preexec_fn=partial(_prepare, name_file),
+                preexec_fn=partial(_prepare, link),
             )
         except pexpect.ExceptionPexpect:
             raise StartError(f"{program} was not found, or is not executable") from None
@@ -49,25 +49,35 @@ class Terminal:
             if error.errno == errno.ENOENT:
                 cause = "the interpreter that its #! line names was not found"
             raise StartError(f"{program}: {cause}") from None
-        self.child.delaybeforesend = None
         self.child.ptyproc.delayafterclose = 0  # type: ignore[attr-defined]
         assert self.child.pid is not None
         self.pid = self.child.pid
-        self._slave: int | None = os.open(name_file.read_text(), _SLAVE_FLAGS)
+        self._slave: int | None = os.open(link, _SLAVE_FLAGS)
         self.device = os.fstat(self._slave).st_rdev
+        self._exit_watch = _exit_watch(self.pid)
+        self._may_have_exited = not self._exit_watch
 
     def read(self, timeout: float) -> bytes | None:
-        """New output; empty if there is none in time; `None` once nobody could write any."""
-        if not select.select([self.child.child_fd], [], [], timeout)[0]:
+        """New output; empty if there is none in time; `None` once nobody could write any.
+
+        The wait is cut short, once, by the program's exit.
+        """
+        watched = [self.child.child_fd, *([] if self._may_have_exited else self._exit_watch)]
+        ready = select.select(watched, [], [], timeout)[0]
+        self._may_have_exited |= bool(ready) and ready[-1] != self.child.child_fd
+        if self.child.child_fd not in ready:
             return b""
         try:
             return os.read(self.child.child_fd, 65536) or None
         except OSError:  # Linux says "end of file" with EIO.
             return None
 
+    def has_exited(self) -> bool:
+        return self._may_have_exited and not self.child.isalive()
+
     def type(self, keys: bytes) -> None:
         while keys:
-            keys = keys[self.child.send(keys) :]
+            keys = keys[os.write(self.child.child_fd, keys) :]
 
     def has_unread_input(self) -> bool:
         """`select` waits for typed bytes that are still on their way; `FIONREAD` misses them."""
@@ -86,10 +96,19 @@ class Terminal:
 
     def close(self) -> None:
         self.release()
+        for descriptor in self._exit_watch:
+            os.close(descriptor)
         self.child.close(force=True)
 
 
-def _prepare(name_file: Path) -> None:
+def _exit_watch(pid: int) -> list[int]:
+    """A descriptor that is readable once the process has exited, where the system has those."""
+    with suppress(AttributeError, OSError):
+        return [os.pidfd_open(pid)]
+    return []
+
+
+def _prepare(link: Path) -> None:
     """Runs in the child, between fork and exec."""
     input_modes, _, control, local, *speeds, special = termios.tcgetattr(0)
     input_modes &= ~(termios.ICRNL | termios.INLCR | termios.IGNCR | termios.ISTRIP)
@@ -104,4 +123,4 @@ def _prepare(name_file: Path) -> None:
 
     for number in _INHERITED_SIGNALS:
         signal.signal(number, signal.SIG_DFL)
-    name_file.write_text(os.ttyname(0))  # pexpect does not keep it.
+    os.symlink(os.ttyname(0), link)  # noqa: PTH211 - pexpect does not keep that name.

@@ -7,9 +7,10 @@ in a transcript is always the terminal's own.
 import tempfile
 import time
 from collections.abc import Callable
+from contextlib import closing
 from pathlib import Path
 
-from harness.terminal.attention import Attention, is_observable, observe
+from harness.terminal.attention import Attention, Observer, is_observable
 from harness.terminal.device import StartError, Terminal
 from harness.terminal.environment import run_environment
 from harness.terminal.family import Family, adopting_orphans
@@ -49,7 +50,8 @@ def drive(
         except StartError as error:
             return Transcript(b"", Ending.NOT_RUN, reason=str(error))
         try:
-            return _Run(script, terminal, family, is_cancelled, keyboard).transcript()
+            with closing(Observer(family, terminal.pid, terminal.device)) as observer:
+                return _Run(script, terminal, family, observer, is_cancelled, keyboard).transcript()
         finally:
             family.kill(terminal.pid)
             terminal.close()
@@ -61,12 +63,14 @@ class _Run:
         script: Script,
         terminal: Terminal,
         family: Family,
+        observer: Observer,
         is_cancelled: Callable[[], bool],
         keyboard: Typist | None,
     ) -> None:
         self._script = script
         self._terminal = terminal
         self._family = family
+        self._observer = observer
         self._is_cancelled = is_cancelled
         self._keyboard = keyboard
         self._keystrokes = list(script.keystrokes)
@@ -75,7 +79,7 @@ class _Run:
         self._typed_at: list[int] = []
         self._acted_unseen = False
         self._probed = False
-        self._started = self._last_event = time.monotonic()
+        self._started = self._last_event = self._last_asked = time.monotonic()
 
     def transcript(self) -> Transcript:
         ending, status = self._converse(), None
@@ -93,11 +97,10 @@ class _Run:
             # Looks often just after something has happened, and seldom once nothing does.
             look = min(max(self._silence() / 4, _SHORTEST_LOOK), _LONGEST_LOOK)
             self._listen(look)
-            if self._is_cancelled():
-                raise Cancelled
+            self._heed_cancellation()
             if self._is_flooded():
                 return Ending.FLOODED
-            if not self._terminal.child.isalive():
+            if self._terminal.has_exited():
                 return Ending.EXITED
             if time.monotonic() - self._started > self._script.timeout:
                 return Ending.TIMED_OUT
@@ -108,8 +111,8 @@ class _Run:
 
             attention = Attention.UNKNOWN
             if self._can_observe:
-                attention = observe(self._family, self._terminal.device)
-            if self._listen(0):
+                attention = self._observer.attention()
+            if self._is_outdated(attention):
                 continue
             if self._silence() < pacer.patience(attention, self._output, len(self._typed_at)):
                 continue
@@ -123,6 +126,19 @@ class _Run:
                     self._type_next()
             elif attention is not Attention.UNKNOWN or self._takes_probe():
                 return Ending.WAITING
+
+    def _is_outdated(self, attention: Attention) -> bool:
+        """By output that was on its way. A program that is surely waiting has made its last."""
+        if attention is not Attention.WAITING:
+            return self._listen(0)
+        return self._listen(0) and (self._listen(0) or self._is_flooded())
+
+    def _heed_cancellation(self) -> None:
+        """Asking costs about as much as a look, and need not be as prompt."""
+        if (now := time.monotonic()) - self._last_asked >= _LONGEST_LOOK:
+            self._last_asked = now
+            if self._is_cancelled():
+                raise Cancelled
 
     def _type_next(self) -> None:
         keys = self._keystrokes[len(self._typed_at)]

@@ -6,7 +6,7 @@ import platform
 import re
 import select
 import struct
-from contextlib import suppress
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -49,13 +49,13 @@ class Wait(NamedTuple):
     has_timeout: bool
 
 
-def wait_of(thread: str, device: int) -> Wait:
+def wait_of(thread: str, device: int, read: Callable[[str], bytes] = read_proc) -> Wait:
     """Raises `PermissionError` if we may not look, and another `OSError` if the thread is gone."""
-    number, *words = read_proc(f"{thread}/syscall").split()
+    number, *words = read(f"{thread}/syscall").split()
     call = _CALLS.get(int(number)) if number.isdigit() else None
     if call is None:
         return Wait(on_terminal=False, has_timeout=False)
-    arguments = [int(word, 16) for word in words]
+    arguments = [int(word, 16) for word in words[:5]]
     has_timeout = (
         call == "sleep"
         or (call in _MILLISECONDS and ctypes.c_int(arguments[_MILLISECONDS[call]]).value >= 0)
@@ -90,6 +90,7 @@ def _memory(thread: str, address: int, size: int) -> bytes:
 
 
 def _is_terminal(thread: str, fd: int, device: int) -> bool:
-    with suppress(FileNotFoundError):
-        return Path(f"{thread}/fd/{fd}").stat().st_rdev in (device, _DEV_TTY)
-    return False
+    try:
+        return os.stat(f"{thread}/fd/{fd}").st_rdev in (device, _DEV_TTY)  # noqa: PTH116 - hot
+    except FileNotFoundError:
+        return False

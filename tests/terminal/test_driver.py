@@ -95,6 +95,15 @@ def test_a_reader_that_is_early_does_not_get_its_line_before_the_prompt(pacing):
 
 
 @linux_only
+def test_an_orphan_that_reads_the_terminal_is_seen(tmp_path):
+    """The program is then one thread with no children, as most are, yet it is not alone."""
+    orphan = "(sleep 0.2; printf 'a? '; read a </dev/tty; echo $a > $0) &"
+    command = ("sh", "-c", f"mkfifo $0; ({orphan}); read a < $0; echo $a", str(tmp_path / "fifo"))
+    transcript = typed(command, b"1", recording=None)
+    assert (transcript.output, transcript.pacing) == (b"a? 1\n1\n", "auto")
+
+
+@linux_only
 def test_a_recording_cannot_make_the_driver_type_early():
     command = python("import time; print('a'); time.sleep(1); print('b'); input()")
     assert typed(command, b"1", recording=b"a\n1\nb\n").output == b"a\nb\n1\n"
