@@ -65,7 +65,14 @@ def repeats(first: Transcript, second: Transcript, redactions: Sequence[re.Patte
     """Whether two runs of one program are the same, but for how far each got before it was cut."""
     if first.ending is second.ending and first.ending in CUT_OFF:
         size = min(len(first.output), len(second.output))
-        first, second = (replace(each, output=each.output[:size]) for each in (first, second))
+        first, second = (
+            replace(
+                run,
+                output=run.output[:size],
+                typed_at=run.typed_at[: bisect_left(run.typed_at, size)],
+            )
+            for run in (first, second)
+        )
     return agree(first, second, redactions)
 
 

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
-from functools import cached_property
 from pathlib import Path
 from typing import TypeAlias
 
@@ -23,6 +22,7 @@ Aim: TypeAlias = Callable[[bytes], int]
 _ENGINE = ("eml_interp", "eml-interp")
 _ENDS: dict[Ending, WatchedEnd] = {Ending.EXITED: "exit", Ending.CRASHED: "crash"}
 _NEARBY = 256
+_LONG_REST = 2**18
 _ATTEMPTS = 3  # A program that varies may soon go the same way again.
 _SLOWDOWN = 3
 _BRIEF_SECONDS = 2.0
@@ -73,7 +73,10 @@ def find_origin(
     aim: Aim,
 ) -> Origin:
     """`plain` is the run that `check` would have judged."""
-    inquiry = _Inquiry(pool, program, case, implementation, plain, aim)
+    if len(plain.output) > (offset := aim(plain.output)) + _LONG_REST:
+        # Observing is slow, so this is stopped past the byte, as endless output is.
+        plain = replace(plain, ending=Ending.FLOODED, status=None)
+    inquiry = _Inquiry(pool, program, case, implementation, plain, aim, offset)
     for _ in range(1 if plain.ending is Ending.TIMED_OUT else _ATTEMPTS):
         if (origin := inquiry.origin()).gap is not Gap.DISTURBED:
             break
@@ -92,14 +95,11 @@ class _Inquiry:
     implementation: Implementation
     plain: Transcript
     aim: Aim
+    offset: int
     follow_private: bool = False
 
-    @cached_property
-    def _offset(self) -> int:
-        return self.aim(self.plain.output)
-
     def origin(self) -> Origin:
-        plain, case, offset = self.plain, self.case, self._offset
+        plain, case, offset = self.plain, self.case, self.offset
         # Unless something else printed too, or buffers changed the order, this is its position.
         _, guess = without_echo(plain, case.lines, offset)
         seen = self._look(guess - _NEARBY, guess + _NEARBY)
@@ -120,7 +120,7 @@ class _Inquiry:
 
     def _look(self, first: int, last: int) -> Observation | None:
         """With the stacks of the writes between these positions."""
-        plain, case, offset = self.plain, self.case, self._offset
+        plain, case, offset = self.plain, self.case, self.offset
         brief = Brief(
             is_eml=any(Path(word).name in _ENGINE for word in self.implementation.command),
             positions=(first, last),
@@ -142,7 +142,7 @@ class _Inquiry:
         return seen
 
     def _is_faithful(self, again: Transcript) -> bool:
-        needed = min(self._offset + 1, len(self.plain.output))
+        needed = min(self.offset + 1, len(self.plain.output))
         reaches = again.ending not in CUT_OFF or len(again.output) >= needed
         return reaches and repeats(self.plain, again, self.program.redactions)
 

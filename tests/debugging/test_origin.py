@@ -131,6 +131,10 @@ PRINTED = {
         def leave():
             raise SystemExit("@")  # !
         leave()""",
+    "with very much after it": """
+        print("@")  # !
+        while input() != "y":
+            print("a" * 500_000)""",
     "endless output": """
         print("a")
         while True:

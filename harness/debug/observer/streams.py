@@ -93,7 +93,7 @@ class _Layer:
         self._below = below
         self._above: list[_Layer] = []
         self._held: deque[Part] = deque()
-        self._is_busy = False
+        self._working = _Working(streams.lock)
         self._references, self._has_stranger_above = 0, False
         hook(stream, "write", self._write)
         hook(stream, "flush", self._flush)
@@ -102,9 +102,9 @@ class _Layer:
 
     def _write(self, real: Callable[..., Any], /, *arguments: Any, **named: Any) -> Any:
         content = self._bytes(arguments[0]) if len(arguments) == 1 and not named else b""
-        with _Working(self):
+        with self._working:
             if self._below:
-                self._held += self._parts(content)
+                self._hold(self._parts(content))
                 return real(*arguments, **named)
             written = real(*arguments, **named)
             if parts := self._parts(content[: written or 0]):
@@ -112,8 +112,17 @@ class _Layer:
             return written
 
     def _flush(self, real: Callable[..., Any], /, *arguments: Any, **named: Any) -> Any:
-        with _Working(self):
+        with self._working:
             return real(*arguments, **named)
+
+    def _hold(self, parts: list[Part]) -> None:
+        """Writes that follow each other become one part, which keeps the log short."""
+        for position, content in parts:
+            start, held = self._held[-1] if self._held else (None, b"")
+            if start is not None and start + len(held) == position:
+                self._held[-1] = start, held + content
+            else:
+                self._held.append((position, content))
 
     def _bytes(self, content: Any) -> bytes:
         """Empty if the stream is about to refuse it, which it must do in its own words."""
@@ -128,7 +137,7 @@ class _Layer:
         if not content:
             return []
         for layer in self._above:
-            if layer._is_busy:
+            if layer._working.calls:
                 return layer._release(content)
         return [(None if self._is_wrapped() else self._streams.on_write(len(content)), content)]
 
@@ -166,15 +175,15 @@ class _Layer:
 class _Working:
     """A class, since `contextmanager` would put frames of its own into the program's traceback."""
 
-    def __init__(self, layer: _Layer) -> None:
-        self._layer = layer
+    def __init__(self, lock: "threading.RLock") -> None:
+        self._lock = lock
+        self.calls: list[bool] = []
+        """For each that is under way, whether it has the lock."""
 
     def __enter__(self) -> None:
         # A daemon thread may have been stopped while it held the lock.
-        self._has_lock = self._layer._streams.lock.acquire(timeout=1)
-        self._was_busy, self._layer._is_busy = self._layer._is_busy, True
+        self.calls.append(self._lock.acquire(timeout=1))
 
     def __exit__(self, *_: object) -> None:
-        self._layer._is_busy = self._was_busy
-        if self._has_lock:
-            self._layer._streams.lock.release()
+        if self.calls.pop():
+            self._lock.release()
