@@ -1,0 +1,1 @@
+"""Generated EML programs, run on every implementation of the language."""
