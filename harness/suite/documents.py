@@ -19,6 +19,7 @@ from harness.terminal.script import LARGEST_SCREEN
 
 LARGEST_FILE = LARGEST_SCREEN
 
+_LARGEST_TOML = 4 * 2**20  # Its parser is written in Python.
 _VERSION = 1
 _Value = TypeVar("_Value")
 _KINDS = {
@@ -30,11 +31,11 @@ _KINDS = {
 }
 
 
-def read_bytes(path: Path) -> bytes:
+def read_bytes(path: Path, limit: int = LARGEST_FILE) -> bytes:
     try:
         status = path.stat()
-        if status.st_size > LARGEST_FILE:
-            raise SuiteError(f"{path}: larger than the limit of {LARGEST_FILE >> 20} MiB")
+        if status.st_size > limit:
+            raise SuiteError(f"{path}: larger than the limit of {limit >> 20} MiB")
         if not (stat.S_ISREG(status.st_mode) or stat.S_ISDIR(status.st_mode)):
             raise SuiteError(f"{path}: a pipe or a device, not a file")
         return path.read_bytes()
@@ -80,7 +81,8 @@ class Table:
 
     @classmethod
     def read(cls, file: Path, syntax: str) -> "Table":
-        text = text_of(as_utf8(read_bytes(file)), file)
+        content = read_bytes(file, _LARGEST_TOML if syntax == "TOML" else LARGEST_FILE)
+        text = text_of(as_utf8(content), file)
         try:
             fields = _PARSERS[syntax](text)
         except RecursionError:
@@ -123,7 +125,10 @@ class Table:
         return tuple(self._word(place, self._checked(place, item, str)) for place, item in places)
 
     def table(self, key: str) -> "Table":
-        return Table(self.file, f"{self.place}{key}.", self.get(key, dict, {}))
+        table = Table(self.file, f"{self.place}{key}.", self.get(key, dict, {}))
+        for name in table.fields:
+            table._checked(name, name, str)
+        return table
 
     def tables(self, key: str) -> Iterator["Table"]:
         for place, item in self._items(key):

@@ -4,12 +4,16 @@ from harness.suite.encodings import as_utf8
 from harness.suite.model import SuiteError
 from harness.terminal.script import untypeable
 
+_MOST_LINES = 1_000_000
+
 
 def typed_lines(content: bytes, origin: str, screen: bytes = b"") -> tuple[bytes, ...]:
     """A BOM, UTF-16 and CRLF are the file's packaging, unless `screen` shows that they were typed.
 
     Blank lines and spaces always stay. A last line without a newline is entered all the same.
     """
+    if max(content.count(b"\n"), content.count(b"\r")) > _MOST_LINES:
+        raise SuiteError(f"{origin}: more than the limit of {_MOST_LINES:,} typed lines")
     literal, text = _split(content), as_utf8(content)
     line_end = b"\r\n" if b"\n" in text else b"\r"
     lines = _split(text.replace(line_end, b"\n"))

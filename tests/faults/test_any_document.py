@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import tomli_w
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from harness.suite.bundle import read_bundle, unpack
@@ -126,6 +126,7 @@ def test_any_settings(content):
     assert message is None or message.startswith("SUITE/sessions/greet/ann.toml:")
 
 
+@example(json.dumps(BUNDLE).replace('"A"', '"\\udc80"'))
 @given(damaged(BUNDLE, json.dumps))
 def test_any_bundle(content):
     message = refusal("bundle.json", content, read_import_and_export)
