@@ -8,11 +8,13 @@ import os
 import sys
 from contextlib import ExitStack, suppress
 
+from eml_interp.diagnostics import CompileError
+from eml_interp.running import INTERRUPTED, Invocation, run_program
+from eml_interp.source import printable
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
-
-    from eml_interp.running import Invocation
 
 WRONG_CALL = 2
 
@@ -23,53 +25,62 @@ class CallError(Exception):
 
 def main(argv: Sequence[str] | None = None) -> int:
     gc.disable()  # Until a program starts, next to nothing that is made is garbage.
-    from eml_interp.diagnostics import CompileError
-    from eml_interp.running import INTERRUPTED
+    for name in ("stdin", "stdout", "stderr"):
+        if getattr(sys, name) is None:  # As after `>&-`.
+            setattr(sys, name, open(os.devnull, "r+"))  # noqa: PTH123, SIM115
+    try:
+        status = _status(list(sys.argv[1:] if argv is None else argv))
+    except KeyboardInterrupt:
+        status = INTERRUPTED
+    except OSError:  # Not even stderr can be written.
+        status = WRONG_CALL
+    if status:
+        from eml_interp.output import drop_what_cannot_be_written
 
-    words = list(sys.argv[1:] if argv is None else argv)
+        drop_what_cannot_be_written()
+    return status
+
+
+def start(invocation: Invocation) -> int:
+    """Runs a program as all that this process is for."""
+    # The program's threads and exit handlers outlive its last statement; this runs after them.
+    atexit.register((cleanup := ExitStack()).close)
+    ending = run_program(invocation, cleanup, on_loaded=_hand_over_the_collector)
+    if isinstance(ending.error, OSError):
+        from eml_interp.output import is_failure_of_stdout
+
+        if is_failure_of_stdout(ending.error):
+            raise ending.error
+    return ending.status
+
+
+def complain(error: Exception) -> None:
+    text = str(error)
+    if isinstance(error, OSError) and error.strerror:
+        from eml_interp.output import is_failure_of_stdout
+
+        file = error.filename or ("standard output" if is_failure_of_stdout(error) else None)
+        text = f"{file}: {error.strerror}" if file else error.strerror
+    print(f"eml-interp: {printable(text)}", file=sys.stderr)
+
+
+def _status(words: list[str]) -> int:
     try:
         status = _dispatch(words)
         with suppress(ValueError, AttributeError):  # The program may have closed it.
             sys.stdout.flush()
     except BrokenPipeError:
-        _abandon_stdout()
         return 1
     except CompileError as error:
         print(error, file=sys.stderr)
         return WRONG_CALL
     except (OSError, CallError) as error:
         complain(error)
-        try:
-            sys.stdout.flush()
-        except OSError:
-            _abandon_stdout()
         return WRONG_CALL
-    except KeyboardInterrupt:
-        return INTERRUPTED
     return status
 
 
-def start(invocation: Invocation) -> int:
-    """Runs a program as all that this process is for."""
-    from eml_interp.running import run_program
-
-    # The program's threads and exit handlers outlive its last statement; this runs after them.
-    atexit.register((cleanup := ExitStack()).close)
-    return run_program(invocation, cleanup, on_loaded=_hand_over_the_collector).status
-
-
-def complain(error: Exception) -> None:
-    from eml_interp.source import printable
-
-    text = str(error)
-    if isinstance(error, OSError) and error.strerror:
-        text = f"{error.filename}: {error.strerror}" if error.filename else error.strerror
-    print(f"eml-interp: {printable(text)}", file=sys.stderr)
-
-
 def _dispatch(words: list[str]) -> int:
-    from eml_interp.running import Invocation
-
     # The usual calls are read here, to spare them the import of argparse.
     match words:
         case ["run", file, *arguments] if not file.startswith("-"):
@@ -88,8 +99,3 @@ def _hand_over_the_collector() -> None:
     """Frozen, our own objects cost nothing in the program's collections, or in those at exit."""
     gc.freeze()
     gc.enable()
-
-
-def _abandon_stdout() -> None:
-    """Or Python's own flush at exit fails too, and says so."""
-    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -10,12 +10,15 @@ from pathlib import Path
 from eml_interp.cli import WRONG_CALL, CallError, complain, start
 from eml_interp.files import write_atomically
 from eml_interp.program import diagnose
-from eml_interp.running import ENGINES, Invocation
+from eml_interp.running import ENGINES, Invocation, exit_status
 from eml_interp.source import Source
 
 
 def run_command(words: Sequence[str]) -> int:
-    options = _parser().parse_args(words)
+    try:
+        options = _parser().parse_args(words)
+    except SystemExit as request:  # After --help, which has yet to be flushed.
+        return exit_status(request)
     status: int = options.command(options)
     return status
 

@@ -7,12 +7,12 @@ from pathlib import Path
 
 def write_atomically(path: Path, content: bytes, mode: int = 0o666) -> None:
     """A file that exists keeps its own mode."""
-    if path.exists() and not path.is_file():
-        path.write_bytes(content)  # A pipe or a device, such as /dev/stdout, is not replaced.
-        return
     target = path.resolve()
     partial = target.with_name(f".{target.name}.{os.getpid()}.partial")
     try:
+        if path.exists() and not path.is_file():
+            path.write_bytes(content)  # A pipe or a device, such as /dev/stdout, is not replaced.
+            return
         partial.touch(mode)
         partial.write_bytes(content)
         with suppress(FileNotFoundError):

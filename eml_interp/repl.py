@@ -10,6 +10,7 @@ from eml_interp.analysis import Analysed
 from eml_interp.analysis.passes import analyse
 from eml_interp.diagnostics import CompileError
 from eml_interp.modules import Modules
+from eml_interp.output import is_failure_of_stdout
 from eml_interp.running import exit_status, report
 from eml_interp.runtime.interpreter import Interpreter
 from eml_interp.source import Source
@@ -51,6 +52,8 @@ class _Session:
                 except CompileError as error:
                     report(f"{error}\n")
                 except BaseException as error:
+                    if is_failure_of_stdout(error):
+                        raise
                     report(format_uncaught(error, self._by_file))
         return 0
 

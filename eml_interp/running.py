@@ -84,7 +84,8 @@ def report(text: str) -> None:
     """Writes to stderr, after everything that the program has printed."""
     with suppress(OSError, ValueError):
         sys.stdout.flush()
-    sys.stderr.write(text)
+    with suppress(OSError, ValueError):
+        sys.stderr.write(text)
 
 
 def _run(
@@ -117,16 +118,22 @@ def _run(
     except SystemExit as request:
         status = exit_status(request)
     except BaseException as error:
-        from eml_interp.tracebacks import format_uncaught, message_of, place_of
-
-        report(format_uncaught(error, program.by_file))
-        if tracer:
-            fields = {"error": type(error).__name__, "message": message_of(error)}
-            tracer.emit("eml:run:error", **place_of(error, program.by_file), **fields)
+        _report_uncaught(error, program, tracer)
         return ending(INTERRUPTED if isinstance(error, KeyboardInterrupt) else 1, error)
     if tracer:
         tracer.emit("eml:run:done", ok=status == 0, outputs=tracer.outputs)
     return ending(status)
+
+
+def _report_uncaught(error: BaseException, program: Program, tracer: Tracer | None) -> None:
+    from eml_interp.output import is_failure_of_stdout
+    from eml_interp.tracebacks import format_uncaught, message_of, place_of
+
+    if not is_failure_of_stdout(error):
+        report(format_uncaught(error, program.by_file))
+    if tracer:
+        fields = {"error": type(error).__name__, "message": message_of(error)}
+        tracer.emit("eml:run:error", **place_of(error, program.by_file), **fields)
 
 
 def _engine(

@@ -28,6 +28,9 @@ _DURING = "\nDuring handling of the above exception, another exception occurred:
 
 
 def format_uncaught(error: BaseException, modules: Mapping[str, Analysed]) -> str:
+    if isinstance(error, KeyboardInterrupt):  # No fault, though its place may be of interest.
+        place = place_of(error, modules)
+        return f"KeyboardInterrupt{' at {file}:{line}'.format(**place) if place else ''}\n"
     parts, seen = [_format_one(error, modules)], {id(error)}
     while True:
         earlier = error.__cause__ if error.__suppress_context__ else error.__context__
