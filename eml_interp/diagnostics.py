@@ -36,8 +36,9 @@ class Diagnostic(Record):
         return self.code.startswith("E_")
 
     def __str__(self) -> str:
-        before = printable(self.source_line[: self.column - 1][-_EXCERPT_REACH:])
-        after = printable(self.source_line[self.column - 1 :][:_EXCERPT_REACH])
+        split = self.column - 1
+        before = printable(self.source_line[max(split - _EXCERPT_REACH, 0) : split])
+        after = printable(self.source_line[split : split + _EXCERPT_REACH])
         lines = [
             printable(f"{self.file}:{self.line}:{self.column}: {self.code} {self.message}"),
             f"    {before}{after}",

@@ -14,7 +14,7 @@ def find_declarations(
     module: n.Module, declared: Iterable[str]
 ) -> tuple[frozenset[n.Node], list[Finding]]:
     """The assignments that declare their name, and what is wrong with the declarations."""
-    scope = _Scope(set(), [], set(declared))
+    scope = _Scope(set(), [], dict.fromkeys(declared))
     scope.block(module.body)
     return frozenset(scope.declaring), scope.findings
 
@@ -23,8 +23,8 @@ def find_declarations(
 class _Scope:
     declaring: set[n.Node]
     findings: list[Finding]
-    declared: set[str] = field(default_factory=set)
-    """The names declared on the way to the current statement."""
+    declared: dict[str, None] = field(default_factory=dict)
+    """The names declared on the way to the current statement, in order."""
     spellings: set[str] = field(default_factory=set)
     """Which of `list` and `lst` are declared anywhere in the scope so far."""
 
@@ -49,11 +49,11 @@ class _Scope:
                 self.block(node.body)
             case n.If():
                 bodies = [*(arm.body for arm in node.arms), node.otherwise]
-                self.declared.update(*[self._arm(body) for body in bodies])
+                self._merge([self._arm(body) for body in bodies])
             case n.Try():
                 arms = [self._arm(node.body)]
                 arms += [self._arm(handler.body, handler.variable) for handler in node.handlers]
-                self.declared.update(*arms)
+                self._merge(arms)
                 self.block(node.cleanup)
             case n.Function():
                 self._define(node, "function", "W_FN_REDECLARED")
@@ -66,13 +66,16 @@ class _Scope:
                 _Scope(self.declaring, self.findings).block(node.body)
 
     def _arm(self, body: n.Block, caught: n.Name | None = None) -> set[str]:
-        """What is declared after `body`, which leaves the current declarations as they were."""
-        before, self.declared = self.declared, set(self.declared)
+        """What `body` declares anew. It leaves the current declarations as they were."""
+        before = len(self.declared)
         if caught:
             self._declare(caught.written, caught.at)
         self.block(body)
-        after, self.declared = self.declared, before
-        return after - {caught.written} if caught else after
+        new = {self.declared.popitem()[0] for _ in range(len(self.declared) - before)}
+        return new - {caught.written} if caught else new
+
+    def _merge(self, arms: list[set[str]]) -> None:
+        self.declared |= {name: None for arm in arms for name in arm}
 
     def _assign(self, node: n.Node, name: n.Name) -> None:
         if name.written not in self.declared:
@@ -90,7 +93,7 @@ class _Scope:
         self._declare(node.name, node.at)
 
     def _declare(self, name: str, at: Position) -> None:
-        self.declared.add(name)
+        self.declared[name] = None
         if name in _ALIASES and name not in self.spellings:
             self.spellings.add(name)
             if _ALIASES[name] in self.spellings:

@@ -1,7 +1,8 @@
 """Warnings for decorators that do not mean what they seem to."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 from eml_interp.analysis.decorators import KNOWN, TEMPORAL_ARGUMENTS, temperature
 from eml_interp.analysis.finding import Finding
@@ -16,18 +17,20 @@ _IMPURE = frozenset(
 )
 
 
+class _Effect(NamedTuple):
+    function: n.Function
+    words: str
+
+
 def check_decorators(nodes: Iterable[n.Node]) -> Iterator[Finding]:
     definitions = [node for node in nodes if isinstance(node, n.Function)]
-    functions = defaultdict(list)
-    for node in definitions:
-        if not node.is_method:
-            functions[node.name].append(node)
-
+    cold = [node for node in definitions if temperature(node) == "cold"]
+    effects = _nearest_effects(definitions) if cold else {}
     for node in definitions:
         for decorator in node.decorators:
             yield from _check_decorator(decorator, node)
-        if temperature(node) == "cold":
-            yield from _check_cold(node, functions)
+    for node in cold:
+        yield from _check_cold(node, effects.get(node))
 
 
 def _check_decorator(node: n.Decorator, on: n.Function) -> Iterator[Finding]:
@@ -47,33 +50,48 @@ def _check_decorator(node: n.Decorator, on: n.Function) -> Iterator[Finding]:
                 yield Finding(argument.at, "W_TEMPORAL_ARG", message, hint)
 
 
-def _check_cold(node: n.Function, functions: Mapping[str, list[n.Function]]) -> Iterator[Finding]:
+def _check_cold(node: n.Function, effect: _Effect | None) -> Iterator[Finding]:
     if any(decorator.name == "hot" for decorator in node.decorators):
         yield Finding(node.at, "W_TEMP_CONFLICT", f"'{node.name}' is @cold and @hot; cold wins")
     if node.is_async:
         yield Finding(
             node.at, "W_COLD_ASYNC", f"'{node.name}' is async, so @cold does not cache it"
         )
-    if effect := _side_effect(node, functions):
-        message = f"@cold '{node.name}' {effect}, which a cached call skips"
+    if effect:
+        way = "" if effect.function is node else f"reaches '{effect.function.name}', which "
+        message = f"@cold '{node.name}' {way}{effect.words}, which a cached call skips"
         yield Finding(node.at, "W_COLD_SIDE_EFFECT", message)
 
 
-def _side_effect(cold: n.Function, functions: Mapping[str, list[n.Function]]) -> str | None:
-    """The nearest effect that a call of `cold` can reach, in words."""
-    reached = [cold]
+def _nearest_effects(definitions: Sequence[n.Function]) -> dict[n.Function, _Effect]:
+    """For each function that can reach one. Effects spread to callers, so each is read once."""
+    functions = [node for node in definitions if not node.is_method]
+    names = {function.name for function in functions}
+    effects, callers = {}, defaultdict(list)
+    for function in functions:
+        nodes = list(n.walk(*function.body, skipping=(n.Function, n.Class)))
+        if words := "is @hot" if temperature(function) == "hot" else _first_effect(nodes, names):
+            effects[function] = _Effect(function, words)
+        for node in nodes:
+            if isinstance(node, n.Call) and isinstance(node.callee, n.Name):
+                callers[node.callee.id].append(function)
+
+    reached = list(effects)
     for function in reached:
-        way = "" if function is cold else f"reaches '{function.name}', which "
-        if temperature(function) == "hot":
-            return f"{way}is @hot"
-        for node in n.walk(*function.body, skipping=(n.Function, n.Class)):
-            match node:
-                case n.Output():
-                    return f"{way}prints on line {node.at.line}"
-                case n.Call(callee=n.Attribute(name=name)):
-                    return f"{way}calls .{name}() on line {node.at.line}"
-                case n.Call(callee=n.Name(id=name)) if name in functions:
-                    reached += [each for each in functions[name] if each not in reached]
-                case n.Call(callee=n.Name(id=name)) if name in _IMPURE:
-                    return f"{way}calls {name}() on line {node.at.line}"
+        for caller in callers.pop(function.name, ()):
+            if caller not in effects:
+                effects[caller] = effects[function]
+                reached.append(caller)
+    return effects
+
+
+def _first_effect(nodes: Iterable[n.Node], own_functions: set[str]) -> str | None:
+    for node in nodes:
+        match node:
+            case n.Output():
+                return f"prints on line {node.at.line}"
+            case n.Call(callee=n.Attribute(name=name)):
+                return f"calls .{name}() on line {node.at.line}"
+            case n.Call(callee=n.Name(id=name)) if name in _IMPURE and name not in own_functions:
+                return f"calls {name}() on line {node.at.line}"
     return None

@@ -24,7 +24,7 @@ def analyse(source: Source, declared: Iterable[str] = ()) -> Analysed:
         support = _needed_support(nodes)
     findings.sort(key=lambda finding: finding.at)
     diagnostics = tuple(Diagnostic.at(source, *finding) for finding in findings)
-    imports = tuple(node.module for node in nodes if isinstance(node, n.Import))
+    imports = tuple({node.module: None for node in nodes if isinstance(node, n.Import)})
     return Analysed(source, tree, declaring, imports, support, diagnostics)
 
 

@@ -1,9 +1,9 @@
-"""Lark's parse tree to typed nodes: one method for each rule of the grammar."""
+"""Typed nodes from their parts: one method for each rule of the grammar."""
 
 from itertools import pairwise
 from typing import Any, TypeVar
 
-from lark import Token, Tree
+from lark import Token
 
 from eml_interp.diagnostics import CompileError, Diagnostic
 from eml_interp.source import Position
@@ -14,37 +14,17 @@ from eml_interp.syntax.literals import number_value, string_value
 
 _Item = TypeVar("_Item")
 _CONSTANTS = {"True": True, "False": False, "None": None}
-MAX_DEPTH = 2500
-"""How deep a tree may be. A sum of n terms is n deep; CPython gives up at about this size too."""
-
-
-def build(tree: Tree[Token], plain: PlainText) -> n.Module:
-    builder = _Builder(plain)
-    # Leaves first and without recursion, since a long sum is a deep tree.
-    built: dict[int, Any] = {}
-    for rule in tree.iter_subtrees():
-        parts = [built[id(part)] if isinstance(part, Tree) else part for part in rule.children]
-        at = plain.position(0 if rule.meta.empty else rule.meta.start_pos)
-        built[id(rule)] = getattr(builder, rule.data)(at, *parts)
-    module: n.Module = built[id(tree)]
-
-    level: list[n.Node] = [module]
-    for _ in range(MAX_DEPTH):
-        level = [child for node in level for child in n.children(node)]
-        if not level:
-            return module
-    raise builder.error(level[0].at, "this is nested too deeply; split it into several statements")
 
 
 def _name(at: Position, written: str) -> n.Name:
     return n.Name(at, "lst" if written == "list" else written, written)
 
 
-class _Builder:
+class Builder:
     def __init__(self, plain: PlainText) -> None:
         self._plain = plain
 
-    def error(self, at: Position, message: str, hint: str | None = None) -> CompileError:
+    def _error(self, at: Position, message: str, hint: str | None = None) -> CompileError:
         return CompileError([Diagnostic.at(self._plain.source, at, "E_PARSE", message, hint)])
 
     # Rules whose parts are the node's fields as they stand.
@@ -86,12 +66,12 @@ class _Builder:
     ) -> n.Try:
         for handler in handlers[:-1]:
             if handler.kind is None:
-                raise self.error(handler.at, "a bare 'except' must be the last one")
+                raise self._error(handler.at, "a bare 'except' must be the last one")
         return n.Try(at, body, handlers, cleanup or ())
 
     def caught(self, at: Position, name: Token) -> n.Name:
         if name in _CONSTANTS:
-            raise self.error(at, f"{name} is not an exception")
+            raise self._error(at, f"{name} is not an exception")
         return self.binding(at, name)
 
     def function(
@@ -111,7 +91,7 @@ class _Builder:
         self._reject_repeats("argument", [(a.keyword, a.at) for a in arguments if a.keyword])
         for previous, argument in pairwise(arguments):
             if previous.keyword and not argument.keyword:
-                raise self.error(argument.at, "a positional argument follows a named one")
+                raise self._error(argument.at, "a positional argument follows a named one")
         return n.Decorator(at, str(name), arguments)
 
     def positional(self, at: Position, value: n.Expr) -> n.Argument:
@@ -149,7 +129,7 @@ class _Builder:
     def raised(self, at: Position, base: n.Expr, exponent: n.Number) -> n.Power:
         if exponent.value == 0:
             hint = "`^0` prints; for a power of zero write `pow(a, 0)`"
-            raise self.error(exponent.at, "an exponent cannot be zero", hint)
+            raise self._error(exponent.at, "an exponent cannot be zero", hint)
         return n.Power(at, base, exponent)
 
     def call(self, at: Position, callee: n.Expr, *arguments: n.Expr) -> n.Call:
@@ -159,7 +139,7 @@ class _Builder:
 
     def attribute(self, at: Position, owner: n.Expr, name: Token) -> n.Attribute:
         if name in _CONSTANTS:
-            raise self.error(self._plain.position(offset(name)), f"{name} cannot be an attribute")
+            raise self._error(self._plain.position(offset(name)), f"{name} cannot be an attribute")
         return n.Attribute(at, owner, str(name))
 
     def tuple_(self, at: Position, *items: n.Expr) -> n.Tuple:
@@ -192,7 +172,7 @@ class _Builder:
 
     def _bindable(self, token: Token) -> str:
         if token in _CONSTANTS or token == "__debug__":
-            raise self.error(self._plain.position(offset(token)), f"{token} cannot be bound")
+            raise self._error(self._plain.position(offset(token)), f"{token} cannot be bound")
         return str(token)
 
     def _target(self, target: n.Expr) -> n.Target:
@@ -201,15 +181,15 @@ class _Builder:
             root = root.owner
         match target:
             case n.Constant(value=bool() | None as constant) | n.Name(id="__debug__" as constant):
-                raise self.error(target.at, f"{constant} cannot be bound")
+                raise self._error(target.at, f"{constant} cannot be bound")
             case n.Name() | n.Index() | n.Attribute() if isinstance(root, n.Name):
                 return target
         hint = "a target is a name, followed by any `[i]` and `.attr`"
-        raise self.error(target.at, "this cannot be assigned to", hint)
+        raise self._error(target.at, "this cannot be assigned to", hint)
 
     def _reject_repeats(self, what: str, names: list[tuple[str, Position]]) -> None:
         seen = set()
         for name, at in names:
             if name in seen:
-                raise self.error(at, f"the {what} '{name}' is repeated")
+                raise self._error(at, f"the {what} '{name}' is repeated")
             seen.add(name)

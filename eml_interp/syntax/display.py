@@ -11,8 +11,10 @@ _WORDS = {"∈": "in", "∧": "and", "∨": "or", "¬": "not", "Σ": "SUM"}
 _SUPERSCRIPTS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻ᵀ", "0123456789+-T")
 _SUBSCRIPTS = str.maketrans("₀₁₂₃₄₅₆₇₈₉", "0123456789")
 
+# A string that is never closed takes the rest, or each quote in it would start another search.
 STRING_OR_COMMENT = re.compile(
-    r"""("{3}|'{3})(?:\\.|[^\\])*?\1|"(?:\\.|[^\\"])*"|'(?:\\.|[^\\'])*'|#[^\n]*""", re.DOTALL
+    r"""(?P<quotes>"{3}|'{3}|"|')(?:[^\\"']++|\\.?|(?!(?P=quotes)).)*+(?P=quotes)?|#[^\n]*""",
+    re.DOTALL,
 )
 _FORM = re.compile(
     rf"{STRING_OR_COMMENT.pattern}"
@@ -33,7 +35,7 @@ class PlainText:
         # From each offset in `_breaks` on, the written text is that many `_shifts` away.
         self._breaks = [0]
         self._shifts = [0]
-        self.text = _FORM.sub(self._respell, source.text)
+        self.text = source.text if source.text.isascii() else _FORM.sub(self._respell, source.text)
 
     def position(self, offset: int) -> Position:
         after = bisect_right(self._breaks, offset)

@@ -63,7 +63,10 @@ _HABITS = (
     _Habit(r"", r"\u2211", "that is the summation sign; EML has the Greek letter `Σ`, or `SUM`"),
     _Habit(r"", r";", "write one statement on each line"),
     _Habit(r"", r"\\", "to continue a line, put the expression in parentheses"),
-    _Habit(r"", r"[\u2018\u2019\u201c\u201d]", "quote strings with the plain `\"` or `'`"),
+    _Habit(r"", r"[\u2018-\u201f\xab\xbb]", "that is a curly quote; write a plain `\"` or `'`"),
+    _Habit(r"", r"[\u2010-\u2015]", "that is a dash; write a plain `-`"),
+    _Habit(r"", r"[^\S \t]", "it only looks like a space; write a plain one"),
+    _Habit(r"", r"[\xad\u200b-\u200f\u2060\ufeff]", "it is invisible; delete it"),
 )  # fmt: skip
 
 _REACH = 400

@@ -9,10 +9,7 @@ from collections.abc import Iterable, Iterator
 from lark import Token
 
 from eml_interp.syntax.display import PlainText
-
-# CPython's own limits: past them a program has no expansion that compiles.
-_MAX_BRACKETS = 200
-_MAX_INDENTS = 99
+from eml_interp.syntax.limits import MAX_BRACKETS, MAX_INDENTS
 
 
 def offset(token: Token) -> int:
@@ -53,8 +50,9 @@ class Layout:
         start = offset(first)
         width = self._plain.position(start).column - 1
         if width > self._indents[-1]:
-            if len(self._indents) > _MAX_INDENTS:
-                raise self._plain.error(start, "E_PARSE", "too many levels of indentation")
+            if len(self._indents) > MAX_INDENTS:
+                message = f"blocks are indented more than {MAX_INDENTS} deep here"
+                raise self._plain.error(start, "E_PARSE", message)
             self._indents.append(width)
             yield Token("_INDENT", "", start)
         elif width not in self._indents:
@@ -66,9 +64,10 @@ class Layout:
             yield Token("_DEDENT", "", start)
 
     def _track_bracket(self, token: Token) -> None:
-        if token in ("(", "[", "{"):
-            if len(self.brackets) == _MAX_BRACKETS:
-                raise self._plain.error(offset(token), "E_PARSE", "too many nested brackets")
+        if token.value in ("(", "[", "{"):
+            if len(self.brackets) == MAX_BRACKETS:
+                message = f"brackets are nested more than {MAX_BRACKETS} deep here"
+                raise self._plain.error(offset(token), "E_PARSE", message)
             self.brackets.append(token)
-        elif token in (")", "]", "}"):
+        elif token.value in (")", "]", "}"):
             self.brackets.pop()  # The parser took the token, so there is one to close.

@@ -2,9 +2,10 @@
 
 import re
 
+from eml_interp.syntax.limits import MAX_DIGITS
+
 _NUMBER = re.compile(r"[0-9]*(\.[0-9]+)?([eE][-+]?[0-9]+)?")
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "0": "\0", "\\": "\\", '"': '"', "'": "'"}
-_MAX_DIGITS = 4300  # CPython compiles no longer integer literal.
 
 
 def number_value(text: str) -> int | float:
@@ -15,8 +16,8 @@ def number_value(text: str) -> int | float:
         return float(text)
     if text.startswith("0") and text != "0":
         raise ValueError("an integer cannot have a leading zero")
-    if len(text) > _MAX_DIGITS:
-        raise ValueError(f"an integer literal has at most {_MAX_DIGITS} digits")
+    if len(text) > MAX_DIGITS:
+        raise ValueError(f"an integer literal has at most {MAX_DIGITS:,} digits")
     return int(text)
 
 

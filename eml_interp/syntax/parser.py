@@ -3,18 +3,20 @@
 import re
 import unicodedata
 from collections.abc import Iterator
+from typing import Any
 
-from lark import Token, Tree
+from lark import Token
 from lark.exceptions import UnexpectedCharacters, UnexpectedToken
 
-from eml_interp.diagnostics import CompileError
-from eml_interp.source import Source
+from eml_interp.diagnostics import CompileError, Diagnostic
+from eml_interp.source import MAX_CHARACTERS, Position, Source
 from eml_interp.syntax import nodes
-from eml_interp.syntax.builder import build
 from eml_interp.syntax.display import PlainText
 from eml_interp.syntax.habits import hint_for, is_email, is_python_keyword
 from eml_interp.syntax.layout import Layout, offset
+from eml_interp.syntax.limits import find_excess
 from eml_interp.syntax.literals import number_value
+from eml_interp.syntax.reductions import Reductions
 from eml_interp.syntax.tables import lalr_parser
 
 _DESCRIPTIONS = {
@@ -32,6 +34,11 @@ _WORTH_EXPECTING = (
     ("NAME", "a name"),
     ("NUMBER", "a number"),
 )
+# With a byte order mark, and without.
+_WIDE_STARTS = {
+    "UTF-32": "\udcff\udcfe\0\0|\0\0\udcfe\udcff|([^\0]\0{3}){2}|(\0{3}[^\0]){2}",
+    "UTF-16": "\udcff\udcfe|\udcfe\udcff|([^\0]\0){2}|(\0[^\0]){2}",
+}
 
 
 class IncompleteError(CompileError):
@@ -39,43 +46,53 @@ class IncompleteError(CompileError):
 
 
 def parse(source: Source) -> nodes.Module:
+    if len(source.text) > MAX_CHARACTERS:
+        message = f"the file has more than {MAX_CHARACTERS:,} characters"
+        hint = "split it into modules, or read its data from a file"
+        raise CompileError([Diagnostic.at(source, Position(1, 1), "E_LEX", message, hint)])
     plain = PlainText(source)
     try:
-        return build(_parse_tree(plain), plain)
+        module = _module(plain)
     except CompileError:
         if is_email(source.text):
             message = "this is an e-mail message, not an EML program"
             hint = "EML (Efficient New Language) shares only the extension .eml with e-mail"
             raise plain.error(0, "E_PARSE", message, hint) from None
         raise
+    if excess := find_excess(module):
+        raise CompileError([Diagnostic.at(source, excess[0], "E_PARSE", excess[1])])
+    return module
 
 
 def lex(plain: PlainText) -> Iterator[Token]:
     _require_utf8(plain)
+    # `Lark.lex` would build a lexer each time.
+    lexer: Any = lalr_parser().parse_interactive(plain.text).lexer_thread
     try:
-        yield from lalr_parser().lex(plain.text)
+        yield from lexer.lex(None)
     except UnexpectedCharacters as error:
         raise _bad_character(plain, error.char, error.pos_in_stream or 0) from None
 
 
 def _require_utf8(plain: PlainText) -> None:
-    if plain.text.startswith(("\udcff\udcfe", "\udcfe\udcff")):
-        raise plain.error(0, "E_LEX", "the file is UTF-16", "save it as UTF-8")
+    for encoding, start in _WIDE_STARTS.items():
+        if re.match(start, plain.text):
+            raise plain.error(0, "E_LEX", f"the file is {encoding}", "save it as UTF-8")
     if bad := re.search("[\ud800-\udfff]", plain.text):
         message = f"byte 0x{ord(bad[0]) & 0xFF:02X} is not UTF-8"
         raise plain.error(bad.start(), "E_LEX", message, "save the file as UTF-8")
 
 
-def _parse_tree(plain: PlainText) -> Tree[Token]:
-    state = lalr_parser().parse_interactive("")
-    layout = Layout(plain)
+def _module(plain: PlainText) -> nodes.Module:
+    reductions, layout = Reductions(plain), Layout(plain)
     try:
         for token in layout.tokens(lex(plain)):
             _vet(plain, token)
-            tree: Tree[Token] = state.feed_token(token)
+            if token.type != "$END":
+                reductions.feed(token)
+        return reductions.finish(token)
     except UnexpectedToken as error:
         raise _bad_token(plain, error.token, error.expected, layout.brackets) from None
-    return tree
 
 
 def _vet(plain: PlainText, token: Token) -> None:
@@ -95,7 +112,9 @@ def _error(plain: PlainText, start: int, code: str, message: str) -> CompileErro
 
 def _bad_character(plain: PlainText, character: str, start: int) -> CompileError:
     if character in "\"'":
-        error = plain.error(start, "E_LEX", "this string is never closed")
+        is_curly = re.search("[\u2018-\u201f]", plain.text[start:].partition("\n")[0])
+        hint = "a curly quote does not close it" if is_curly else None
+        error = plain.error(start, "E_LEX", "this string is never closed", hint)
         return IncompleteError(error.diagnostics)
     message = f"unexpected character {character!r}"
     if not character.isascii():

@@ -23,9 +23,7 @@ def lalr_parser() -> lark.Lark:
 def _build() -> lark.Lark:
     grammar = _GRAMMAR.read_text(encoding="utf-8")
     # The contextual lexer would accept `x = if` and `for x iny`.
-    return lark.Lark(
-        grammar, start="module", parser="lalr", lexer="basic", propagate_positions=True
-    )
+    return lark.Lark(grammar, start="module", parser="lalr", lexer="basic")
 
 
 def _dump(parser: lark.Lark) -> bytes:

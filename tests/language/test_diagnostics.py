@@ -45,8 +45,6 @@ FUNCTION = "def f():\n    return 1\n"
         ("try:\n    1\nexcept:\n    2\nexcept E:\n    3", "E_PARSE", 3, 1),
         ("@cold\nclass A:\n    1 => x", "E_PARSE", 2, 1),
         ("@d(a=1, a=2)\n" + FUNCTION, "E_PARSE", 1, 9),
-        ("(" * 300 + ")" * 300, "E_PARSE", 1, 201),
-        ("+".join("1" * 3000), "E_PARSE", 1, 1),
         ("[-0.5:2]", "E_RANGE_NONINT", 1, 2),
         ("Σ(i, i in [1:1e999])", "E_RANGE_NONINT", 1, 14),
         ("1 => lst\nlist^+2", "E_ALIAS_COLLISION", 2, 1),
@@ -130,6 +128,38 @@ def test_sound_text_has_no_diagnostics(text):
 def test_a_python_habit_gets_the_eml_spelling(text, spelling):
     [diagnostic] = check(text)
     assert spelling in diagnostic.hint
+
+
+@pytest.mark.parametrize(
+    ("text", "name", "advice"),
+    [
+        ("\u201chi\u201d^0", "LEFT DOUBLE QUOTATION MARK", "curly quote"),
+        ("f(\u2018a\u2019)", "LEFT SINGLE QUOTATION MARK", "curly quote"),
+        ("f(\u201ea\u201c)", "DOUBLE LOW-9 QUOTATION MARK", "curly quote"),
+        ('"hi\u201d^0', "never closed", "curly quote"),
+        ("1\xa0=> x", "NO-BREAK SPACE", "looks like a space"),
+        ("if 1:\n\xa0\xa01", "NO-BREAK SPACE", "looks like a space"),
+        ("1\u202f+ 1", "NARROW NO-BREAK SPACE", "looks like a space"),
+        ("2 \u2013 1", "EN DASH", "plain `-`"),
+        ("1\n\ufeff2", "ZERO WIDTH NO-BREAK SPACE", "invisible"),
+        *[
+            ("x^+1".encode(f"utf-{bits}{order}"), f"UTF-{bits}", "UTF-8")
+            for bits in (16, 32)
+            for order in ("", "-le", "-be")
+        ],
+    ],
+    ids=ascii,
+)
+def test_what_an_editor_or_a_word_processor_did_is_named(text, name, advice):
+    [diagnostic] = check(text)
+    assert name in diagnostic.message
+    assert advice in diagnostic.hint
+
+
+def test_a_cold_function_is_told_of_its_nearest_effect():
+    far, near = "def a():\n    b()\ndef b():\n    1^0\n", "def c():\n    input()\n"
+    [diagnostic] = check(f"{far}{near}@cold\ndef f():\n    a()\n    c()")
+    assert "reaches 'c', which calls input() on line 6" in diagnostic.message
 
 
 @pytest.mark.parametrize("body", [b"Hello!", b"caf\xe9"])

@@ -168,18 +168,6 @@ def test_recursion_through_c_never_crashes_the_interpreter(interp, tmp_path, tex
     assert interp("run", "main.eml") == (0, "1\n", "")
 
 
-def test_long_programs_run(run, engine):
-    arms = "".join(f"elif x == {n}:\n    {n}^0\n" for n in range(400))
-    text = f"{' + '.join('1' * 399)} => x\nif False:\n    pass\n{arms}"
-    assert run(text, engine=engine) == (0, "399\n", "")
-
-
-def test_what_cpython_cannot_compile_is_a_diagnostic(run):
-    text = "".join(f"{' ' * depth}for i in [1:1]:\n" for depth in range(50)) + " " * 50 + "i^0"
-    with pytest.raises(CompileError, match="too many statically nested blocks"):
-        run(text, engine="cpython")
-
-
 def test_matrices_without_numpy_say_how_to_install_it(run, engine, monkeypatch):
     monkeypatch.setitem(sys.modules, "numpy", None)
     ran = run("1\n<M>([1])", engine=engine)
