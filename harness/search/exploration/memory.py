@@ -1,0 +1,162 @@
+"""What the search has learnt, and the inputs that it plans from that."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import accumulate
+from random import Random
+from typing import TypeAlias
+
+from harness.debug.edits import Lines
+from harness.search.exploration.agenda import Agenda
+from harness.search.exploration.typist import Groups, Notes, Phrasebook, Plan, Vary
+from harness.search.exploration.vocabulary import Vocabulary
+from harness.suite.model import Case
+from harness.text import decoded
+
+_Table: TypeAlias = dict[int, dict[int, list[str]]]
+_Draft: TypeAlias = list[bytes | Vary | None]
+
+_MOST_FEATURES, _MOST_PROMPTS, _MOST_GROUPS = 20_000, 100, 80
+_ANSWERS_IN_A_GROUP, _HINTS_IN_A_GROUP = 6, 16
+_LONGEST_INPUT = 600
+_FEWEST_DECISIONS, _SPARE = 300_000, 4
+
+
+class Memory:
+    """It is bounded, however long the search. All its choices follow from `seed`."""
+
+    def __init__(self, vocabulary: Vocabulary, seed: int, types_end_of_file: bool) -> None:
+        self.book = Phrasebook(vocabulary)
+        self.known: frozenset[int] = frozenset()
+        """The features. Like `book`, it stays as it is until `review`."""
+        self.shortest: dict[int, Case] = {}
+        """For each feature, the shortest input that shows it."""
+        self._chance = Random(seed)
+        self._types_end_of_file = types_end_of_file
+        self._starts: list[Case] = []
+        self._most_decisions = _FEWEST_DECISIONS
+        self.seen = Counter[int]()
+        """For each feature, how many inputs showed it."""
+        self._parents: tuple[Sequence[Case], Sequence[float]] = ((), ())
+        self._answers: _Table = defaultdict(dict)
+        self._hints: _Table = defaultdict(dict)
+        self._agendas: dict[int, Agenda] = {}
+        self._leads: dict[int, int] = {}
+
+    @property
+    def has_prompts(self) -> bool:
+        return bool(self._starts)
+
+    def begin_with(self, session: Case, notes: Notes) -> None:
+        """For one in which the program asks for input."""
+        self._starts.append(session)
+        self._most_decisions = max(self._most_decisions, _SPARE * notes.heaviest)
+
+    def learn(self, case: Case, notes: Notes, *, is_sound: bool) -> None:
+        """An input is built on only if it `is_sound`: all agree on it, and it does not run away."""
+        for prompt, typed, effect, next_prompt in notes.exchanges:
+            if prompt not in self._agendas and len(self._agendas) < _MOST_PROMPTS:
+                self._agendas[prompt] = Agenda(self.book.vocabulary)
+            if agenda := self._agendas.get(prompt):
+                answers, line = self._answers[prompt], decoded(typed)
+                if effect not in answers and len(answers) < _MOST_GROUPS:
+                    agenda.add_answer(line)
+                agenda.strike(line)
+                self._keep(answers, effect, line, _ANSWERS_IN_A_GROUP)
+                if effect in answers and next_prompt is not None:
+                    self._leads[effect] = next_prompt
+        for prompt, comparison, hint in sorted(notes.hints):
+            if agenda := self._agendas.get(prompt):
+                agenda.add_hint(comparison, hint)
+                self._keep(self._hints[prompt], comparison, hint, _HINTS_IN_A_GROUP)
+
+        beginnings: dict[int, Case] = {}
+        for feature, count in notes.features.items():
+            if feature in self.seen or len(self.seen) < _MOST_FEATURES:
+                self.seen[feature] += 1
+                best = self.shortest.get(feature)
+                if is_sound and (best is None or count < len(best.lines)):
+                    if count not in beginnings:
+                        beginnings[count] = replace(case, lines=case.lines[:count], screen=b"")
+                    self.shortest[feature] = beginnings[count]
+
+    def review(self) -> None:
+        self.book = Phrasebook(
+            self.book.vocabulary,
+            _frozen(self._answers),
+            _frozen(self._hints),
+            dict(self._leads),
+            {prompt: agenda.next_lines() for prompt, agenda in self._agendas.items()},
+        )
+        self.known = frozenset(self.seen)
+        features = [f for f in sorted(self.shortest) if self.shortest[f].lines]
+        rarities = accumulate(self.seen[feature] ** -2 for feature in features)
+        self._parents = [self.shortest[feature] for feature in features], list(rarities)
+
+    def plan(self) -> tuple[Case, Plan]:
+        """The case gives only the arguments, the environment and the timeout."""
+        chance = self._chance
+        if chance.random() < 0.5:
+            case, ways = self._parent(), (self._kept, self._repeated, self._changed, self._spliced)
+            lines = chance.choices(ways, (3, 2, 2, 1))[0](case.lines)
+        else:
+            case, way = chance.choice(self._starts), chance.choice((self._cut, self._mistyped))
+            lines = way(case.lines) if chance.random() < 0.25 else []
+        lines += [None] * chance.choice((10, 40, 40, 100, 100, 250))
+        if types_end_of_file := self._types_end_of_file and chance.random() < 0.2:
+            del lines[chance.randrange(min(len(lines), 30)) :]
+        seed = chance.getrandbits(64)
+        plan = Plan(tuple(lines[:_LONGEST_INPUT]), seed, types_end_of_file, self._most_decisions)
+        return replace(case, lines=(), screen=b""), plan
+
+    def _kept(self, lines: Lines) -> _Draft:
+        return list(lines)
+
+    def _cut(self, lines: Lines) -> _Draft:
+        return list(lines[: self._chance.randint(0, len(lines))])
+
+    def _spliced(self, lines: Lines) -> _Draft:
+        return [*self._cut(lines), *self._parent().lines[-self._chance.randint(1, 20) :]]
+
+    def _mistyped(self, lines: Lines) -> _Draft:
+        return [Vary(line) if self._chance.random() < 0.05 else line for line in lines]
+
+    def _changed(self, lines: Lines) -> _Draft:
+        """One line, as often as not the last, which brought the news."""
+        draft = self._kept(lines)
+        if lines:
+            place = self._chance.choice((-1, self._chance.randrange(len(lines))))
+            draft[place] = self._chance.choice((None, Vary(lines[place])))
+        return draft
+
+    def _repeated(self, lines: Lines) -> _Draft:
+        """What brought something new may bring more when it, or the like, is done again."""
+        last = lines[-self._chance.choice((1, 1, 1, 2, 3, 4)) :]
+        again: _Draft = list(last)
+        if last and self._chance.random() < 0.6:
+            place = self._chance.randrange(len(last))
+            again[place] = Vary(last[place])
+        return [*lines, *again * self._chance.choice((2, 12, 50, 130))]
+
+    def _parent(self) -> Case:
+        """An input that shows something rare."""
+        cases, totals = self._parents
+        if not cases:
+            return self._chance.choice(self._starts)
+        return self._chance.choices(cases, cum_weights=totals)[0]
+
+    def _keep(self, groups: dict[int, list[str]], key: int, line: str, most: int) -> None:
+        """A full group keeps its first line, and renews the others."""
+        if key in groups or len(groups) < _MOST_GROUPS:
+            group = groups.setdefault(key, [])
+            if line not in group:
+                place = len(group) if len(group) < most else self._chance.randrange(1, most)
+                group[place : place + 1] = [line]
+
+
+def _frozen(table: _Table) -> dict[int, Groups]:
+    return {
+        prompt: {key: tuple(lines) for key, lines in groups.items()}
+        for prompt, groups in table.items()
+    }

@@ -1,0 +1,177 @@
+"""Answers each prompt as it comes, with what has had an effect there before, or something new."""
+
+import time
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from itertools import accumulate
+from random import Random
+from typing import NamedTuple, TypeAlias
+
+from harness.search.exploration.sense import Probing, Reading
+from harness.search.exploration.variations import LONGEST, Improviser
+from harness.search.exploration.vocabulary import WORD, Vocabulary
+from harness.terminal.script import END_OF_FILE
+from harness.text import decoded
+
+Groups: TypeAlias = Mapping[int, tuple[str, ...]]
+
+_SECONDS = 3
+_RECENT_OUTPUT = 2000
+
+
+@dataclass(frozen=True)
+class Phrasebook:
+    """Lines by prompt, in groups, so that a thousand wrong answers weigh as much as one right."""
+
+    vocabulary: Vocabulary
+    answers: Mapping[int, Groups] = field(default_factory=dict)
+    """By effect."""
+    hints: Mapping[int, Groups] = field(default_factory=dict)
+    """By comparison."""
+    leads: Mapping[int, int] = field(default_factory=dict)
+    """The prompt that follows each effect, except those after which no more could be typed."""
+    agendas: Mapping[int, tuple[str, ...]] = field(default_factory=dict)
+
+
+class Vary(NamedTuple):
+    line: bytes
+
+
+@dataclass(frozen=True)
+class Plan:
+    lines: tuple[bytes | Vary | None, ...]
+    """Each is typed as it is, or varied, or left to the typist."""
+    seed: int = 0
+    types_end_of_file: bool = False
+    most_decisions: int | None = None
+    """For the response to one line. With this, the typist also gives up on a slow program."""
+
+
+class Exchange(NamedTuple):
+    prompt: int
+    line: bytes
+    effect: int
+    next_prompt: int | None
+    """`None` if the program asked for no more."""
+
+
+@dataclass
+class Notes:
+    exchanges: list[Exchange] = field(default_factory=list)
+    features: dict[int, int] = field(default_factory=dict)
+    """Each with how many lines had been typed when it first showed."""
+    hints: set[tuple[int, int, str]] = field(default_factory=set)
+    """Prompt, comparison and line."""
+    heaviest: int = 0
+    """The most decisions in one response."""
+    kept_to_agenda: bool = False
+
+
+class Typist:
+    """Each has its habits: one repeats a command, another never uses it, a third mistypes."""
+
+    def __init__(self, plan: Plan, book: Phrasebook, probes: object = None) -> None:
+        self.is_finished = False
+        self._plan = plan
+        self._book = book
+        self._sense = probes if isinstance(probes, Probing) else Reading()
+        if isinstance(probes, Probing):
+            probes.leads |= book.leads
+        self._chance = Random(plan.seed)
+        self._improviser = Improviser(self._chance, book.vocabulary, self._seen)
+        self._daring = self._chance.choice((0.03, 0.1, 0.25, 0.5))
+        self._bias = self._chance.choice((0, 2, 4, 8))
+        self._habits: dict[int, tuple[list[tuple[str, ...]], list[float]]] = {}
+        self._diligence = self._chance.choice((0, 0.2, 0.5))
+        self._agendas = {prompt: list(lines) for prompt, lines in book.agendas.items()}
+        self._fresh_hints: dict[int, list[str]] = defaultdict(list)
+        self._notes = Notes()
+        self._output = bytearray()
+        self._shown = ""
+        self._prompt = 0
+        self._typed: list[bytes] = []
+        self._deadline: float | None = None
+
+    def show(self, output: bytes) -> None:
+        self._output += output
+
+    def keys(self) -> bytes:
+        self._take_note(is_asking=True)
+        if self._deadline is None and self._plan.most_decisions:
+            self._deadline = time.monotonic() + _SECONDS
+            if isinstance(self._sense, Probing):
+                self._sense.most_decisions = self._plan.most_decisions
+        is_late = self._deadline is not None and time.monotonic() > self._deadline
+        if is_late or len(self._typed) == len(self._plan.lines):
+            self.is_finished = True
+            return END_OF_FILE if self._plan.types_end_of_file else b""
+
+        line = self._plan.lines[len(self._typed)]
+        if not isinstance(line, bytes):
+            text = self._answer() if line is None else self._improviser.varied(decoded(line.line))
+            line = text[:LONGEST].encode("utf-8", "surrogateescape")
+        self._typed.append(line)
+        return line + b"\n"
+
+    def notes(self) -> Notes:
+        if not self.is_finished:
+            self._take_note(is_asking=False)
+        if isinstance(self._sense, Probing):
+            self._notes.heaviest = self._sense.heaviest
+        return self._notes
+
+    def _take_note(self, *, is_asking: bool) -> None:
+        output = decoded(bytes(self._output[-8 * _RECENT_OUTPUT :]))
+        self._output.clear()
+        self._shown = (self._shown + output)[-_RECENT_OUTPUT:]
+        response = self._sense.response(decoded(self._typed[-1]) if self._typed else None, output)
+        for feature in response.features.difference(self._notes.features):
+            self._notes.features[feature] = len(self._typed)
+        if self._typed:
+            after = response.prompt if is_asking else None
+            exchange = Exchange(self._prompt, self._typed[-1], response.effect, after)
+            self._notes.exchanges.append(exchange)
+        if response.hints:
+            self._notes.hints |= {(self._prompt, *hint) for hint in response.hints}
+            self._fresh_hints[self._prompt] = sorted(line for _, line in response.hints)
+        self._prompt = response.prompt
+
+    def _answer(self) -> str:
+        chance, usual = self._chance, self._usual()
+        if (due := self._agendas.get(self._prompt)) and chance.random() < self._diligence:
+            self._notes.kept_to_agenda = True
+            return due.pop(int(chance.random() ** 2 * len(due)))
+        if usual is not None and chance.random() > self._daring:
+            return usual
+        way = chance.random()
+        if way < 0.15 and (fresh := self._fresh_hints[self._prompt]):
+            return chance.choice(fresh)  # It may hold for this run alone, as a secret number does.
+        if way < 0.35 and (hints := self._book.hints.get(self._prompt)):
+            return chance.choice(chance.choice(list(hints.values())))
+        if way < 0.8 and usual is not None:
+            return self._improviser.varied(usual)
+        return self._improviser.new()
+
+    def _usual(self) -> str | None:
+        if not (answers := self._book.answers.get(self._prompt)):
+            return None
+        if self._prompt not in self._habits:
+            weights = (
+                self._chance.random() ** self._bias * (1 if effect in self._book.leads else 0.01)
+                + 1e-9
+                for effect in answers
+            )
+            self._habits[self._prompt] = list(answers.values()), list(accumulate(weights))
+        groups, totals = self._habits[self._prompt]
+        if answers.keys().isdisjoint(self._book.leads) and self._chance.random() < 0.5:
+            return None
+        return self._chance.choice(self._chance.choices(groups, cum_weights=totals)[0])
+
+    def _seen(self) -> str:
+        """From the screen, the latest being likeliest, or from what was typed."""
+        if self._typed and self._chance.random() < 0.5:
+            words = decoded(self._chance.choice(self._typed[-30:])).split()
+        else:
+            words = WORD.findall(self._shown[-self._chance.choice((60, 300, _RECENT_OUTPUT)) :])
+        return self._chance.choice(words or ["a"])

@@ -1,0 +1,194 @@
+"""Every search here is bounded by a count, so a busy machine changes only how long it takes."""
+
+import os
+import re
+import shutil
+import signal
+import subprocess
+import tomllib
+from pathlib import Path
+
+import pytest
+
+from tests.scaffolding import HARNESS, ROOT, eventually, is_alive, linux_only
+
+HERE = Path(__file__).parent
+FAULTS = tomllib.loads((HERE / "faults.toml").read_text())
+ECHO = 'while True:\n    input("? ") => line\n    "<" + line + ">"^0\n'
+
+
+def explore(suite, *words, count=60, program="p"):
+    return suite.run("explore", program, "--count", count, *words)
+
+
+def typed(report):
+    return re.findall(r'(?m)^ +\d+  "(.*)"$', report)
+
+
+def echo(suite, rule, eml=ECHO):
+    """With a port that does `rule` before it echoes the line."""
+    loop = ["while True:", "line = input('? ')", rule, "print(f'<{line}>')"]
+    port = "import os, sys\n" + "\n    ".join(loop)
+    return suite.write({"corpus/p/main.eml": eml, "reference/p/main.py": port})
+
+
+def test_each_planted_fault_has_its_place():
+    for program, faults in FAULTS.items():
+        root = ROOT if (ROOT / "corpus" / program).exists() else HERE / "suite"
+        for file, old, _ in faults.values():
+            assert (root / file).read_text().count(old) == 1
+
+
+@pytest.mark.parametrize(
+    ("program", "fault", "lines"),
+    [
+        ("pig-dice-game", "target-499", "3,500"),
+        ("pig-dice-game", "names-of-13", "[12],a{13}"),
+        ("grades", "distinction-from-86", "85"),
+    ],
+)
+def test_a_planted_fault_is_found_with_no_session(suite, program, fault, lines):
+    shutil.copytree(HERE / "suite", suite.root)
+    for part in ("corpus", "reference"):
+        shutil.copytree(ROOT / part / "pig-dice-game", suite.root / part / "pig-dice-game")
+    file, old, new = FAULTS[program][fault]
+    suite.replace(file, old.encode(), new.encode())
+    ran = explore(suite, count=1000, program=program)
+    assert ran.status == 1
+    assert re.fullmatch(lines, ",".join(typed(ran.out)))
+
+
+def test_the_inputs_follow_from_the_seed_and_not_from_the_workers(suite):
+    echo(suite, "pass")
+    first, again, other = (
+        explore(suite, "--seed", seed, "-j", jobs, count=14).out
+        for seed, jobs in ((1, 1), (1, 3), (2, 1))
+    )
+    lines = [re.search(r"([\d,]+) lines in all", each)[1] for each in (first, again, other)]
+    assert lines[0] == lines[1] != lines[2]
+    assert "Tried 0 sessions and 14 new inputs" in first
+    assert "  reference ran 14, of which 2 on the terminal\n" in first
+    assert first.endswith("No disagreement on these inputs, which says nothing of others\n")
+
+
+def test_a_comparison_gives_away_what_no_literal_does(suite):
+    eml = ECHO + '    if line == str(7919 * 104729):\n        "\x1b[2Jyes"^0\n'
+    ran = explore(echo(suite, "pass", eml))
+    assert (ran.status, typed(ran.out)) == (1, ["829348951"])
+    assert "\x1b" not in ran.out
+
+
+def test_what_only_a_rehearsal_shows_is_no_finding(suite):
+    ran = explore(echo(suite, "line += '!' * ('harness' in sys.modules)"), count=4)
+    assert ran.status == 0
+    assert "reference behaved otherwise without a terminal" in ran.out
+    assert re.search(r"reference ran (\d), of which \1 on the terminal", ran.out)
+
+
+def test_what_only_the_terminal_shows_is_found(suite):
+    ran = explore(echo(suite, "line += '!' * ('harness' not in sys.modules)"))
+    assert (ran.status, typed(ran.out)) == (1, [""])
+
+
+def test_an_implementation_that_disagrees_with_itself(suite):
+    ran = explore(echo(suite, "line += os.urandom(8).hex()"), "--save")
+    assert ran.status == 1
+    assert "reference disagrees with itself from run to run" in ran.out
+    assert not (suite.root / "sessions").exists()
+
+
+@pytest.mark.parametrize(
+    ("rule", "status", "words"),
+    [
+        ("int(line)", 0, "all died alike, of ValueError"),
+        ("{}[line] if not line.isdigit() else int(line)", 1, "KeyError"),
+        ("line.isdigit() or sys.exit('no number')", 1, "no number"),
+    ],
+)
+def test_only_the_text_of_a_traceback_is_excused(suite, rule, status, words):
+    eml = ECHO.replace('    "<"', '    int(line)\n    "<"')
+    ran = explore(echo(suite, rule, eml), count=8)
+    assert (ran.status, words in ran.out) == (status, True)
+
+
+def test_end_of_file_is_typed_on_request(suite):
+    port = "import sys\nwhile print(end='? ', flush=True) or (line := sys.stdin.readline()):\n"
+    echo(suite, "").write({"reference/p/main.py": port + "    print(f'<{line[:-1]}>')"})
+    ran = explore(suite, "--eof")
+    assert (ran.status, typed(ran.out)) == (1, [])
+    assert ", then end of file:" in ran.out
+
+
+def test_work_that_a_number_asks_for_is_no_hang(suite):
+    eml = ECHO + "    0 => i\n    while line == '1000' and i < 10^12:\n        i^+1\n"
+    echo(suite, "pass", eml).write(
+        {"sessions/p/a.in": "", "sessions/p/a.screen": "? "}
+        | {"sessions/p/a.toml": 'end = "waiting"'}
+    )
+    ran = explore(suite, "--impl", "interp", "--impl", "reference", count=8)
+    assert ran.status == 0
+    assert "a limit on time, output or memory ended the comparison early" in ran.out
+
+
+def test_findings_are_saved_as_cases_that_fail(suite):
+    echo(suite, "line = {'ab': 'x'}.get(line, line); assert line != 'cd'")
+    ran = explore(suite, "--save", "--findings", 2, count=200)
+    assert (ran.status, sorted(typed(ran.out))) == (1, ["ab", "cd"])
+    checked = suite.check("p")
+    failed = [key for key, verdict in checked.verdicts.items() if verdict != "equal"]
+    assert [(case[:8], name) for case, name in failed] == [("finding-", "reference")] * 2
+
+
+def test_inputs_that_add_coverage_are_saved_once(suite):
+    echo(suite, "pass", ECHO + "    if len(line) > 20:\n        pass\n")
+    assert explore(suite, "--save", count=12).status == 0
+    saved = suite.files()
+    assert max(len(content) for name, content in saved.items() if name.endswith(".in")) < 25
+    assert suite.run("coverage", "p", "--fail-under", 100).status == 0
+    assert explore(suite, "--save", count=4).out.endswith("Nothing to save\n")
+    assert suite.files() == saved
+
+
+def test_a_known_divergence_is_no_finding(greet):
+    greet.replace("reference/greet/main.py", b"Hello", b"Howdy")
+    known = '[[known]]\ncase = "greet/ann"\nimplementation = "reference"\nreason = "dialect"\n'
+    ran = explore(greet.write({"conformance.toml": known}), count=4, program="greet")
+    assert ran.status == 0
+    assert "On 5 inputs they parted in a way that is known already" in ran.out
+
+
+def test_a_program_that_reads_nothing(suite):
+    ran = explore(suite.write({"corpus/p/main.eml": "1^0\n"}))
+    assert (ran.status, "the program asked for no input" in ran.out) == (0, True)
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        (["--impl", "interp"], "it takes two implementations to disagree; there is only interp"),
+        (["--impl", "referense"], "--impl referense: p has no such implementation"),
+        (["--trust", "me"], "--trust me: the implementations are"),
+        (["--seconds", "0.001"], "time ran out before any input was tried"),
+        ([], "implementation 'absent' cannot start"),
+    ],
+)
+def test_wrong_calls(suite, words, cause):
+    config = '[implementations.absent]\ncommand = ["{suite}/absent"]\n'
+    ran = explore(echo(suite, "pass").write({"conformance.toml": config}), *words)
+    assert (ran.status, cause in ran.err) == (2, True)
+
+
+@linux_only
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
+def test_an_interrupted_search_leaves_nothing_behind(suite, tmp_path, number):
+    note, scratch = tmp_path / "pids", tmp_path / "scratch"
+    scratch.mkdir()
+    echo(suite, f"print(os.getpid(), file=open({str(note)!r}, 'a')); __import__('time').sleep(99)")
+    command = [*HARNESS, "explore", "p", "--suite", suite.root]
+    env = {**os.environ, "TMPDIR": str(scratch)}
+    with subprocess.Popen(command, env=env, stderr=subprocess.PIPE) as process:
+        eventually(lambda: note.exists() and note.read_text())
+        process.send_signal(number)
+        assert b"Traceback" not in process.stderr.read()
+    eventually(lambda: not any(is_alive(int(pid)) for pid in note.read_text().split()))
+    eventually(lambda: not any(scratch.glob("eml-worker-*")))
