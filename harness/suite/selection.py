@@ -10,7 +10,7 @@ from pathlib import Path
 from harness.suite.bundle import unpack
 from harness.suite.documents import suggestion
 from harness.suite.folder import Suite
-from harness.suite.model import Case, Program, SuiteError
+from harness.suite.model import Case, Implementation, Program, SuiteError
 from harness.text import counted
 
 
@@ -88,6 +88,17 @@ def runnable(programs: Sequence[Program], names: Sequence[str]) -> list[Program]
         for program in programs
     ]
     return [program for program in narrowed if program.implementations]
+
+
+def chosen(program: Program, name: str | None) -> Implementation:
+    """The one that `--impl` names, or else the first."""
+    by_name = {each.name: each for each in program.implementations}
+    if not by_name:
+        raise SuiteError(f"{program.suite}: nothing implements {program.name}")
+    if name and name not in by_name:
+        cause = f"{program.name} has no such implementation{suggestion(name, by_name)}"
+        raise SuiteError(f"--impl {name}: {cause}")
+    return by_name[name] if name else program.implementations[0]
 
 
 def _parsed(suite: Suite, target: str) -> tuple[str | Path, str]:

@@ -14,10 +14,11 @@ from harness.cli.outcome import NONCONFORMING, say
 from harness.playing import as_recorded, play
 from harness.report.console import print_report
 from harness.suite.cases import read_draft
-from harness.suite.documents import LARGEST_FILE, suggestion
+from harness.suite.documents import LARGEST_FILE
 from harness.suite.folder import Suite
 from harness.suite.model import Case, Implementation, Program, SuiteError
 from harness.suite.names import unusable
+from harness.suite.selection import chosen
 from harness.suite.typed import typed_lines
 from harness.terminal.pool import Pool
 from harness.terminal.script import End, Transcript
@@ -61,7 +62,7 @@ def command(
     With --input, or with lines piped in, there is nothing to play. ARGs go to the program.
     """
     program, folder, case = _destination(root, target)
-    implementation = _chosen(program, name)
+    implementation = chosen(program, name)
     recording.require_sound_source(program)
     case = replace(case, args=args or case.args, env={**case.env, **env}, end=end or case.end)
     case = replace(case, timeout=timeout or case.timeout)
@@ -97,14 +98,6 @@ def _destination(root: Path | None, target: str) -> tuple[Program, Path, Case]:
     if os.path.lexists(screen := folder / f"{case}.screen"):
         raise SuiteError(f"{screen}: exists, and is not overwritten; `update` renews a screen")
     return program, folder, read_draft(folder, case)
-
-
-def _chosen(program: Program, name: str | None) -> Implementation:
-    by_name = {each.name: each for each in program.implementations}
-    if name and name not in by_name:
-        cause = f"{program.name} has no such implementation{suggestion(name, by_name)}"
-        raise SuiteError(f"--impl {name}: {cause}")
-    return by_name[name] if name else program.implementations[0]
 
 
 def _lines(source: BinaryIO) -> tuple[bytes, ...]:

@@ -1,0 +1,29 @@
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import click
+
+from harness.cli import options
+from harness.cli.opening import open_suite, selected
+from harness.suite.selection import chosen
+
+
+@click.command("play")
+@click.argument("target", metavar="PROGRAM")
+@click.argument("args", nargs=-1, metavar="[-- ARG...]")
+@options.suite
+@click.option("--impl", "name", metavar="NAME", help="The one to run. Default: the first.")
+def command(target: str, args: tuple[str, ...], root: Path | None, name: str | None) -> None:
+    """Run a program, or a bundle, at your own terminal.
+
+    Nothing is saved or compared. The exit status is the program's.
+    """
+    with selected(open_suite(root), [target], need_cases=False) as [program]:
+        implementation = chosen(program, name)
+        env = {**os.environ, "PYTHONDONTWRITEBYTECODE": "1", **implementation.env}
+        signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl-C is for the program.
+        status = subprocess.run([*implementation.command, *args], env=env).returncode
+    sys.exit(status if status >= 0 else 128 - status)

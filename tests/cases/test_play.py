@@ -1,0 +1,24 @@
+import json
+
+from tests.scaffolding import harness, status_of
+
+
+def test_the_shipped_pig_from_an_empty_folder(tmp_path):
+    ran = harness("play", "pig-dice-game", cwd=tmp_path, typed=b"6\n")
+    assert (ran.status, ran.out.endswith("choice> Bye.\n")) == (0, True)
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_bundle_gets_its_arguments_and_keeps_its_status(greet):
+    module = {"name": "main.eml", "eml": "import sys\nsys.argv[1:]^0\nsys.exit(7)\n"}
+    greet.write({"b.json": json.dumps({"slug": "b", "modules": [module]})})
+    assert greet.run("play", greet.root / "b.json", "--", "-a", "b") == (7, "['-a', 'b']\n", "")
+
+
+def test_ctrl_c_is_for_the_program(greet):
+    port = "try:\n    input('name? ')\nexcept KeyboardInterrupt:\n    exit(5)"
+    greet.write({"reference/greet/main.py": port})
+    with greet.at_a_terminal("play", "greet", "--impl", "reference") as child:
+        child.expect_exact("name? ")
+        child.sendintr()
+        assert status_of(child) == 5
