@@ -63,6 +63,9 @@ def mishap(recording: bytes, output: bytes) -> str | None:
     """The cause and the cure, if the way the recording was saved accounts for the difference."""
     if recording == output:
         return None
+    if b"\r" not in recording and recording == output.replace(b"\r\n", b"\n"):
+        cure = "if git took the CRs out of the recording, put `*.screen -text` in .gitattributes"
+        return f"The program prints CRLF line ends where the recording has LF; {cure}."
     if _erased(recording, _MISHAPS) == _erased(output, _MISHAPS):
         needed = list(_MISHAPS)
         for each in reversed(_MISHAPS):

@@ -95,7 +95,8 @@ class TestLive:
 def test_from_a_file_and_from_a_pipe(greet, tmp_path):
     (tmp_path / "lines").write_bytes("Zoë\r\n".encode("utf-16"))
     assert greet.run("record", "greet/a", "--input", tmp_path / "lines").status == 0
-    assert greet.run("record", "greet/b", typed="Zoë".encode()).status == 0
+    piped = greet.run("record", "greet/b", typed="Zoë".encode())
+    assert (piped.status, "/greet/b.screen\n\ncase " in piped.out) == (0, True)
     expected = ("Zoë\n".encode(), "name? Zoë\nHello, Zoë!\n".encode(), {})
     assert saved(greet, "greet/a") == saved(greet, "greet/b") == expected
 

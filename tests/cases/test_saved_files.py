@@ -80,6 +80,10 @@ def test_a_blank_line_that_an_editor_added_is_typed_and_named(greet):
     assert "1 of 2 lines untyped; a blank line at the end of a .in is input too" in checked.out
 
 
+def test_a_programs_own_crlf_is_not_blamed_on_the_recording():
+    assert mishap(b"? a\nb\n", b"? a\r\nb\n").startswith("The program prints CRLF line ends")
+
+
 def test_any_other_difference_is_not_blamed_on_an_editor():
     assert mishap(b"a \nb\n", b"a\nc\n") is None
     assert mishap(b"a b\n", b"ab\n") is None

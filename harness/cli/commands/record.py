@@ -78,7 +78,8 @@ def command(
             [transcript] = play(pool, case, [implementation]).values()
 
     recorded = _recorded(case, implementation, transcript)
-    print(visible(f"Saved {listed([str(f) for f in recording.complete_case(folder, recorded)])}\n"))
+    saved = [str(file) for file in recording.complete_case(folder, recorded)]
+    print(f"Saved {visible(listed(saved))}\n")
     if os.fsencode(program.suite.absolute()) + b"/" in recorded.screen:
         say("warning: the screen holds the suite's path, so it will not match from another folder")
     report = checking.check([replace(program, cases=(recorded,))], jobs)
