@@ -2,7 +2,7 @@
 
 import difflib
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -35,7 +35,8 @@ def nearest_suite(start: Path) -> Path | None:
 @dataclass(frozen=True)
 class Suite:
     root: Path
-    names: tuple[str, ...]
+    names: Collection[str]
+    """Of its programs, in order."""
     config: Config
 
     @classmethod
@@ -46,7 +47,7 @@ class Suite:
         if not is_suite(root):
             raise SuiteError(f"{root}: not a suite; expected sessions/PROGRAM/CASE.screen in it")
         entries = [entry for part in PARTS for entry in visible_entries(root / part)]
-        names = tuple(sorted({entry.name for entry in entries if entry.is_dir()}))
+        names = dict.fromkeys(sorted({entry.name for entry in entries if entry.is_dir()}))
         suite = cls(root, names, read_config(root / "conformance.toml"))
         suite._vet_config(newcomer)
         return suite
@@ -102,7 +103,7 @@ class Suite:
 
     def _known(self, name: str, cases: tuple[Case, ...]) -> dict[tuple[str, str], str]:
         entries = [known for known in self.config.known if known.program == name]
-        names = [case.name for case in cases]
+        names = {case.name: None for case in cases}
         for known in entries:
             if known.case not in names:
                 cause = f"{name} has no case '{known.case}'{suggestion(known.case, names)}"
