@@ -40,6 +40,7 @@ def _draft(file: Path, content: bytes) -> Iterator[Path]:
     """Hidden, so that one left by a killed process is no part of a suite."""
     target = file.resolve()
     draft = target.with_name(f".{os.urandom(6).hex()}.partial")
+    new_folders = [folder for folder in target.parents if not os.path.lexists(folder)]
     try:
         with _blaming(file):
             target.parent.mkdir(parents=True, exist_ok=True)
@@ -53,6 +54,9 @@ def _draft(file: Path, content: bytes) -> Iterator[Path]:
     finally:
         with suppress(OSError):
             draft.unlink()
+        with suppress(OSError):
+            for folder in new_folders:
+                folder.rmdir()  # An empty one, left by a failure, would count as a program.
 
 
 def _create(file: Path, draft: Path) -> None:

@@ -42,6 +42,16 @@ def test_two_checks_at_once_share_a_cold_cache_and_a_report(greet, tmp_path):
     assert (list(report.parent.iterdir()), greet.files()) == ([report], before)
 
 
+def test_an_import_that_does_not_fit_leaves_no_file_and_no_folder(greet, tmp_path):
+    modules = [{"name": "a.eml", "eml": ""}, {"name": "main.eml", "eml": "#" * 50_000}]
+    (tmp_path / "b.json").write_text(json.dumps({"slug": "b", "modules": modules}))
+    before = set(greet.root.rglob("*"))
+    command = ["sh", "-c", 'ulimit -f 8; exec "$@"', "sh", *HARNESS, "import", tmp_path / "b.json"]
+    done = subprocess.run(command, cwd=greet.root, capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (2, "eml-harness: corpus/b/main.eml: File too large\n")
+    assert set(greet.root.rglob("*")) == before
+
+
 def test_a_disk_that_takes_no_byte(greet):
     before = greet.write({PORT: 'print("Hi, " + input("name? ") + "!")'}).files()
     for words in (["check"], ["record", "greet/bo"]):
