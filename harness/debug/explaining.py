@@ -17,7 +17,9 @@ from harness.verdict.redaction import reconcile
 
 
 @dataclass(frozen=True)
-class Side:
+class Account:
+    """What one implementation was doing at the place."""
+
     implementation: Implementation
     result: Result
     origin: Origin
@@ -28,17 +30,17 @@ class Explanation:
     results: Sequence[Result]
     """The runs that failed alike."""
     offset: int = 0
-    suspects: Sequence[Side] = ()
-    witness: Side | None = None
+    suspects: Sequence[Account] = ()
+    witness: Account | None = None
     finding: Finding | None = None
     """If only a check objects, the place is where this starts."""
 
 
 def explain(pool: Pool, row: Row, results: Sequence[Result]) -> Explanation:
-    def side(result: Result, aim: Aim) -> Side:
+    def side(result: Result, aim: Aim) -> Account:
         implementation = implementation_of(row, result)
         origin = find_origin(pool, row.program, row.case, implementation, result.transcript, aim)
-        return Side(implementation, result, origin)
+        return Account(implementation, result, origin)
 
     def parting(counterpart: bytes, output: bytes) -> int:
         return common_length(reconcile(counterpart, output, row.program.redactions)[0], output)

@@ -8,7 +8,7 @@ from rich.text import Text
 
 from harness.checking import Row
 from harness.debug.contrast import ending_of, quoted
-from harness.debug.explaining import Explanation, Side
+from harness.debug.explaining import Account, Explanation
 from harness.debug.listing import listing
 from harness.debug.observation import Call
 from harness.debug.origin import Doing, Gap
@@ -35,7 +35,7 @@ class Teller:
     def __init__(self, row: Row) -> None:
         self._row = row
         self._typed_shown: int | None = None
-        self._witness_shown: Side | None = None
+        self._witness_shown: Account | None = None
         self._stacks_shown: list[tuple[object, str]] = []
 
     def tell(self, explanation: Explanation) -> Iterator[Text]:
@@ -61,7 +61,7 @@ class Teller:
             place = visible(f"{row.case.origin} past its line {line}")
             yield from (Text(), Text(f"  No implementation that was run follows {place}."))
 
-    def _side(self, side: Side, what: str, colour: str) -> Iterator[Text]:
+    def _side(self, side: Account, what: str, colour: str) -> Iterator[Text]:
         origin, ending = side.origin, ending_of(side.result.transcript)
         if origin.exception:
             ending = visible(f"raised {origin.exception}")
@@ -89,7 +89,7 @@ class Teller:
             elif origin.gap:
                 yield Text(f"    In the end it {ending}.")
 
-    def _stack(self, side: Side, calls: Sequence[Call]) -> Iterator[Text]:
+    def _stack(self, side: Account, calls: Sequence[Call]) -> Iterator[Text]:
         lines = listing(calls, partial(_place, self._row.program, side.implementation))
         content = [(call[:3], dict(call.variables)) for call in calls]
         for shown, name in self._stacks_shown:

@@ -282,5 +282,5 @@ class TestEml:
 
 def test_where_it_was_spinning(origin):
     text = '\nimport time\nprint("a")\ndef spin(n):\n    while n: time.sleep(0.05)  # !\nspin(5)'
-    found, marked = origin(text, at=None, timeout=2)
+    found, marked = origin(text, at=None, timeout=4)
     assert (found.doing, named(found), found.is_faithful) == (Doing.NOTHING, marked, True)

@@ -78,8 +78,9 @@ class Streams:
                 self.follow(each)
             return real()
 
-        hook(builtins, "open", opening)
-        hook(io, "open", opening)
+        # From 3.14 on, the program imports an `io` of its own, which takes `open` from `_io`.
+        for module in (builtins, io, sys.modules["_io"]):
+            hook(module, "open", opening)
         for stream in (sys.stdout, sys.stderr):
             hook(stream.buffer, "seekable", wrapping)  # A new `TextIOWrapper` asks this.
 
