@@ -85,8 +85,7 @@ def _file(label: bytes) -> str:
 
 def _read(label: bytes) -> bytes:
     with open(_file(label), "rb", buffering=0) as file:
-        state = os.fstat(file.fileno())
-        if state.st_uid != os.geteuid() or state.st_mode & 0o022:
+        if not _is_ours_alone(os.fstat(file.fileno())):
             raise PermissionError("an entry that someone else could write could run any code")
         content = file.read()
         with suppress(OSError):
@@ -107,11 +106,15 @@ def _write(label: bytes, payload: bytes) -> None:
         return
     for folder in (file.parent.parent, file.parent):
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        if folder.stat().st_uid != os.geteuid():
+        if not _is_ours_alone(folder.stat()):
             return
     file.unlink(missing_ok=True)  # Or the new entry would keep its mode.
     write_atomically(file, _checksum(entry) + entry, mode=0o600)
     _trim(str(file.parent))
+
+
+def _is_ours_alone(state: os.stat_result) -> bool:
+    return state.st_uid == os.geteuid() and not state.st_mode & 0o022
 
 
 def _checksum(entry: bytes) -> bytes:

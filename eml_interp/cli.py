@@ -25,9 +25,7 @@ class CallError(Exception):
 
 def main(argv: Sequence[str] | None = None) -> int:
     gc.disable()  # Until a program starts, next to nothing that is made is garbage.
-    for name in ("stdin", "stdout", "stderr"):
-        if getattr(sys, name) is None:  # As after `>&-`.
-            setattr(sys, name, open(os.devnull, "r+"))  # noqa: PTH123, SIM115
+    _prepare_streams()
     try:
         status = _status(list(sys.argv[1:] if argv is None else argv))
     except KeyboardInterrupt:
@@ -62,6 +60,15 @@ def complain(error: Exception) -> None:
         file = error.filename or ("standard output" if is_failure_of_stdout(error) else None)
         text = f"{file}: {error.strerror}" if file else error.strerror
     print(f"eml-interp: {printable(text)}", file=sys.stderr)
+
+
+def _prepare_streams() -> None:
+    for name in ("stdin", "stdout", "stderr"):
+        stream = getattr(sys, name)
+        if stream is None:  # As after `>&-`.
+            setattr(sys, name, open(os.devnull, "r+", encoding="utf-8"))  # noqa: PTH123, SIM115
+        elif stream.encoding == "ascii" and "PYTHONIOENCODING" not in os.environ:
+            stream.reconfigure(encoding="utf-8", errors=stream.errors)  # The C locale.
 
 
 def _status(words: list[str]) -> int:

@@ -1,5 +1,6 @@
 """The cache makes a second start quick, and is otherwise never noticed."""
 
+import errno
 import os
 import shutil
 import subprocess
@@ -89,6 +90,32 @@ def test_a_spoilt_entry_is_made_again(folder, spoil):
     [file] = folder.glob("*/*")
     spoil(file)
     assert [kept("key", b"new"), kept("key", b"newer")] == [b"new", b"new"]
+
+
+def test_another_users_entry_is_neither_read_nor_replaced(folder, monkeypatch):
+    kept("key", b"theirs")
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "geteuid", lambda: os.getuid() + 1)
+        assert kept("key", b"ours") == b"ours"
+    assert kept("key", b"new") == b"theirs"
+
+
+def test_nothing_is_written_to_a_folder_that_others_can_change(folder):
+    folder.mkdir(parents=True)
+    folder.chmod(0o777)
+    assert kept("key", b"value") == b"value"
+    assert not list(folder.iterdir())
+
+
+def test_a_write_that_fails_half_way_leaves_nothing(folder, monkeypatch):
+    def half(path, content):
+        with path.open("wb") as file:
+            file.write(content[:10])
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(Path, "write_bytes", half)
+    assert kept("key", b"value") == b"value"
+    assert [len(list(shelf.iterdir())) for shelf in folder.iterdir()] == [0]
 
 
 def test_keys_that_share_a_file_do_not_share_a_result(folder, monkeypatch):

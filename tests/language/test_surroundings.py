@@ -17,6 +17,7 @@ SAVED = {
     "CR": lambda text: text.replace("\n", "\r").encode(),
     "no final newline": lambda text: text.rstrip().encode(),
 }
+ASCII_LOCALE = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
 ENDLESS = "while True:\n    'line'^0\n"
 
 
@@ -25,7 +26,7 @@ def test_how_a_file_is_saved_changes_nothing(interp, tmp_path, engine, save):
     (folder := tmp_path / "mes jeux é日").mkdir()
     (folder / "the entry.eml").write_bytes(save(ENTRY))
     (folder / "words.eml").write_bytes(save(MODULE))
-    ran = interp("run", "--engine", engine, folder / "the entry.eml", env={"LC_ALL": "C"})
+    ran = interp("run", "--engine", engine, folder / "the entry.eml", env=ASCII_LOCALE)
     assert ran == (0, "éé\na\nb\n", "")
 
 
