@@ -70,10 +70,10 @@ def _chain(tests: Sequence[Value], operator: str, context: Context) -> Value:
     if len(tests) == 1:
         return tests[0]
     half = len(tests) // 2
-    first, second = _chain(tests[:half], operator, context), _chain(tests[half:], operator, context)
+    halves = _chain(tests[:half], operator, context), _chain(tests[half:], operator, context)
     if operator == "or":
-        return context.placed(lambda frame: True if first(frame) else second(frame))
-    return context.placed(lambda frame: second(frame) if first(frame) else False)
+        return context.placed(filled(lambda frame, a, b: True if a(frame) else b(frame), *halves))
+    return context.placed(filled(lambda frame, a, b: b(frame) if a(frame) else False, *halves))
 
 
 def _with_truth(

@@ -5,6 +5,7 @@ from __future__ import annotations
 from eml_interp.runtime.expressions import condition, iterable
 from eml_interp.runtime.frames import ANYTHING, BREAK, CONTINUE, NEXT
 from eml_interp.runtime.structure import jumps
+from eml_interp.runtime.templates import filled
 from eml_interp.syntax import nodes as n
 
 TYPE_CHECKING = False
@@ -25,22 +26,34 @@ def loop(node: n.While | n.For, context: Context, block: BlockCompiler, end: obj
 
 def _while(node: n.While, context: Context, block: BlockCompiler, end: object) -> Value:
     is_true = isinstance(node.test, n.Constant) and node.test.value is True
-    is_endless = is_true and context.run.probes is None
-    test = None if is_endless else condition(node.test, node, context)
-    can_jump = jumps(node.body)
-    body = block(node.body, context, NEXT if can_jump else ANYTHING)
+    if is_true and context.run.probes is None:
+        return filled(_forever, block(node.body, context, NEXT), end)
+    test = condition(node.test, node, context)
+    if jumps(node.body):
+        return filled(_repeat_until_left, test, block(node.body, context, NEXT), end)
+    return filled(_repeat, test, block(node.body, context, ANYTHING), end)
 
-    # CPython 3.11 tunes a loop that is already running only if it is a `while True`.
-    def repeat(frame: Frame) -> Any:
-        while True:
-            if test is not None and not test(frame):
-                return end
-            if not can_jump:
-                body(frame)
-            elif (outcome := body(frame)) is not NEXT and outcome is not CONTINUE:
-                return end if outcome is BREAK else outcome
 
-    return repeat
+def _forever(frame: Frame, body: Value, end: object) -> Any:
+    while True:
+        if (outcome := body(frame)) is not NEXT and outcome is not CONTINUE:
+            return end if outcome is BREAK else outcome
+
+
+# CPython 3.11 tunes a loop that is already running only if it is a `while True`.
+def _repeat(frame: Frame, test: Value, body: Value, end: object) -> Any:
+    while True:
+        if not test(frame):
+            return end
+        body(frame)
+
+
+def _repeat_until_left(frame: Frame, test: Value, body: Value, end: object) -> Any:
+    while True:
+        if not test(frame):
+            return end
+        if (outcome := body(frame)) is not NEXT and outcome is not CONTINUE:
+            return end if outcome is BREAK else outcome
 
 
 def _for(node: n.For, context: Context, block: BlockCompiler, end: object) -> Value:
