@@ -29,9 +29,8 @@ def compiled(module: Analysed) -> tuple[CodeType, CodeType]:
         return compile_module(module)
 
     prelude, body = cached(f"code of {module.source.text}", make, marshal.dumps, marshal.loads)
-    return prelude, body if body.co_filename == module.source.name else _moved(
-        body, module.source.name
-    )
+    file = module.source.name
+    return prelude, body if body.co_filename == file else _moved(body, file)
 
 
 def _moved(code: CodeType, file: str) -> CodeType:

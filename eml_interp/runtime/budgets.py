@@ -101,9 +101,12 @@ class Steps:
         self.exceeded: StepLimitExceeded | None = None
 
     def spend(self) -> None:
+        """Statements spell this out, to save the call."""
         self.spent += 1
         if self.spent > self.limit:
-            if self.exceeded is None:
-                message = f"stopped after {self.limit} steps (--max-steps)"
-                self.exceeded = StepLimitExceeded(message)
-            raise self.exceeded
+            self.stop()
+
+    def stop(self) -> NoReturn:
+        if self.exceeded is None:
+            self.exceeded = StepLimitExceeded(f"stopped after {self.limit} steps (--max-steps)")
+        raise self.exceeded

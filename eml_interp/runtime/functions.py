@@ -1,6 +1,7 @@
 """The Python functions that a program's `def` makes: each fills a frame, and runs a body on it.
 
 Each has the program's own parameters, so the host binds arguments, and words a wrong call, itself.
+The bodies repeat one another because sharing them would cost every call another call.
 """
 
 from __future__ import annotations

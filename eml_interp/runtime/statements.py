@@ -6,19 +6,21 @@ from eml_interp.runtime import assignments, calls, definitions, handlers, loops,
 from eml_interp.runtime.expressions import branch, expression, operand
 from eml_interp.runtime.frames import ANYTHING, BREAK, CONTINUE, NEXT, closure_of
 from eml_interp.runtime.sequences import NESTING, first_outcome, joined, unless_left
-from eml_interp.runtime.structure import jumps
+from eml_interp.runtime.structure import EXITS, jumps
+from eml_interp.runtime.templates import filled
 from eml_interp.syntax import nodes as n
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Any
 
+    from eml_interp.runtime.budgets import Steps
     from eml_interp.runtime.context import Context
     from eml_interp.runtime.frames import Frame, Operand, Value
     from eml_interp.runtime.sequences import Action, Jump
 
 _NO_ARM = object()
-_EXITS = (n.Return, n.Break, n.Continue)
 
 
 def block(body: n.Block, context: Context, end: object, bound: n.Name | None = None) -> Value:
@@ -40,23 +42,28 @@ def _block(body: n.Block, context: Context, end: object, bound: n.Name | None = 
 
 
 def _watched(node: n.Stmt, context: Context, end: object) -> Action | Jump:
-    budget, probes = context.run.steps, context.run.probes
+    probes = context.run.probes
     probe = None if probes is None else probes.statement(context.module.source.name, node)
 
     def watching(step: Value) -> Value:
-        def watched(frame: Frame) -> Any:
-            if budget is not None:
-                budget.spend()
-            if probe is not None:
-                probe()
-            return step(frame)
-
-        return context.placed(watched)
+        return context.placed(filled(_announced, context.run.steps, probe, step))
 
     part = _statement(node, context, end)
     if isinstance(part, tuple):
         return watching(part[0]), part[1]
     return lambda rest: (watching(closure_of(part(rest))), -1)
+
+
+def _announced(
+    frame: Frame, steps: Steps | None, probe: Callable[[], None] | None, step: Value
+) -> Any:
+    if steps is not None:
+        steps.spent += 1
+        if steps.spent > steps.limit:
+            steps.stop()
+    if probe is not None:
+        probe()
+    return step(frame)
 
 
 def _statement(node: n.Stmt, context: Context, end: object) -> Action | Jump:
@@ -74,7 +81,7 @@ def _statement(node: n.Stmt, context: Context, end: object) -> Action | Jump:
             return context.placed(assignments.augment(node, context)), None
         case n.Return():
             return _exit(operand(node.value, context) if node.value else context.constant(None))
-        case n.If() if not node.otherwise and all(type(a.body[-1]) in _EXITS for a in node.arms):
+        case n.If() if not node.otherwise and all(type(a.body[-1]) in EXITS for a in node.arms):
             return _if(node, context, NEXT)  # The rest of the block is its `else`.
         case n.If() | n.While() | n.For():
             if not jumps((node,)):

@@ -9,6 +9,8 @@ if TYPE_CHECKING:
     from collections.abc import Iterable, Sequence
 
 _HOLDERS = {n.If, n.Arm, n.While, n.For, n.With, n.Try, n.Handler}
+_LOOPS = (n.While, n.For)
+EXITS = (n.Return, n.Break, n.Continue)
 
 
 def clauses(body: Iterable[n.Node]) -> list[n.Node]:
@@ -21,7 +23,7 @@ def clauses(body: Iterable[n.Node]) -> list[n.Node]:
     return found
 
 
-def jumps(body: Iterable[n.Node], exits: Sequence[type] = (n.Return, n.Break, n.Continue)) -> bool:
+def jumps(body: Iterable[n.Node], exits: Sequence[type] = EXITS) -> bool:
     """Whether a `return`, `break` or `continue` can leave these statements."""
     for node in body:
         kind = type(node)
@@ -30,9 +32,6 @@ def jumps(body: Iterable[n.Node], exits: Sequence[type] = (n.Return, n.Break, n.
         if kind in _HOLDERS and jumps(_held(node), (n.Return,) if kind in _LOOPS else exits):
             return True
     return False
-
-
-_LOOPS = (n.While, n.For)
 
 
 def _held(node: n.Node) -> Sequence[n.Node]:
