@@ -1,12 +1,16 @@
 """Times `explore` on planted faults.
 
     python benchmarks/exploring.py [PROGRAM[/FAULT]...] [--seeds 5] [--sessions] [-j N]
+    python benchmarks/exploring.py --bundle BUNDLE [--minutes 5] [-j N]
 
 Each fault of tests/search/faults.toml is planted alone. The search starts with no session, unless
 --sessions keeps Pig's. The seconds are those of the whole command, with confirming and shrinking.
+
+With --bundle nothing is planted: the bundle's EML is held against our port and our EML edition.
 """
 
 import argparse
+import json
 import re
 import shutil
 import statistics
@@ -19,6 +23,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 FIXTURES = ROOT / "tests" / "search"
+EXPLORE = (sys.executable, "-m", "harness", "explore")
 SECONDS = 30
 
 
@@ -35,12 +40,28 @@ def plant(suite: Path, program: str, fault: list[str], *, with_sessions: bool) -
 def explore(*words: str) -> tuple[float, int, int] | None:
     """The seconds, the inputs tried and the lines left, if it finds something."""
     started = time.monotonic()
-    command = [sys.executable, "-m", "harness", "explore", "--seconds", str(SECONDS), *words]
+    command = [*EXPLORE, "--seconds", str(SECONDS), *words]
     report = subprocess.run(command, capture_output=True, text=True).stdout
     found = re.search(r"(?s)after (\d+) typed line.* and ([\d,]+) new input", report)
     if not found:
         return None
     return time.monotonic() - started, int(found[2].replace(",", "")), int(found[1])
+
+
+def against_ours(bundle: Path, minutes: float, jobs: str) -> int:
+    document = json.loads(bundle.read_bytes())
+    program = document["slug"]
+    edition = ["{python}", "-m", "eml_interp", "run", str(ROOT / "corpus" / program / "main.eml")]
+    with tempfile.TemporaryDirectory() as scratch:
+        for part in ("reference", "sessions"):
+            shutil.copytree(ROOT / part / program, Path(scratch, part, program))
+        (corpus := Path(scratch, "corpus", program)).mkdir(parents=True)
+        for module in document["modules"]:
+            (corpus / module["name"]).write_bytes(module["eml"].encode())
+        config = f"[implementations.edition]\ncommand = {json.dumps(edition)}\n"
+        Path(scratch, "conformance.toml").write_text(config)
+        words = (program, "--suite", scratch, "--seconds", str(60 * minutes), "-j", jobs, "--eof")
+        return subprocess.run([*EXPLORE, *words]).returncode
 
 
 def main() -> int:
@@ -49,7 +70,11 @@ def main() -> int:
     parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument("--sessions", action="store_true")
     parser.add_argument("-j", "--jobs", default="2")
+    parser.add_argument("--bundle", type=Path)
+    parser.add_argument("--minutes", type=float, default=5)
     options = parser.parse_args()
+    if options.bundle:
+        return against_ours(options.bundle, options.minutes, options.jobs)
 
     print(f"| Fault | Found in {SECONDS} s | Median s | Worst s | Most inputs | Most lines left |")
     print("| --- | --- | --- | --- | --- | --- |")

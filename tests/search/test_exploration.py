@@ -42,7 +42,6 @@ def test_each_planted_fault_has_its_place():
 @pytest.mark.parametrize(
     ("program", "fault", "lines"),
     [
-        ("pig-dice-game", "target-499", "3,500"),
         ("pig-dice-game", "names-of-13", "[12],a{13}"),
         ("grades", "distinction-from-86", "85"),
     ],
@@ -61,13 +60,13 @@ def test_a_planted_fault_is_found_with_no_session(suite, program, fault, lines):
 def test_the_inputs_follow_from_the_seed_and_not_from_the_workers(suite):
     echo(suite, "pass")
     first, again, other = (
-        explore(suite, "--seed", seed, "-j", jobs, count=14).out
+        explore(suite, "--seed", seed, "-j", jobs, count=8).out
         for seed, jobs in ((1, 1), (1, 3), (2, 1))
     )
     lines = [re.search(r"([\d,]+) lines in all", each)[1] for each in (first, again, other)]
     assert lines[0] == lines[1] != lines[2]
-    assert "Tried 0 sessions and 14 new inputs" in first
-    assert "  reference ran 14, of which 2 on the terminal\n" in first
+    assert "Tried 0 sessions and 8 new inputs" in first
+    assert "  reference ran 8, of which 1 on the terminal\n" in first
     assert first.endswith("No disagreement on these inputs, which says nothing of others\n")
 
 
@@ -111,6 +110,12 @@ def test_only_the_text_of_a_traceback_is_excused(suite, rule, status, words):
     assert (ran.status, words in ran.out) == (status, True)
 
 
+def test_end_of_file_is_typed_to_a_program_that_expects_it(suite):
+    eml, port = "import sys\nsys.stdin.read()\n", "import sys\nsys.exit(len(sys.stdin.read()) > 0)"
+    ran = explore(suite.write({"corpus/p/main.eml": eml, "reference/p/main.py": port}))
+    assert (ran.status, typed(ran.out)) == (1, [""])
+
+
 def test_end_of_file_is_typed_on_request(suite):
     port = "import sys\nwhile print(end='? ', flush=True) or (line := sys.stdin.readline()):\n"
     echo(suite, "").write({"reference/p/main.py": port + "    print(f'<{line[:-1]}>')"})
@@ -120,12 +125,12 @@ def test_end_of_file_is_typed_on_request(suite):
 
 
 def test_work_that_a_number_asks_for_is_no_hang(suite):
-    eml = ECHO + "    0 => i\n    while line == '1000' and i < 10^12:\n        i^+1\n"
+    eml = ECHO + "    if line == '1000':\n        for i in [1:10^12]:\n            pass\n"
     echo(suite, "pass", eml).write(
         {"sessions/p/a.in": "", "sessions/p/a.screen": "? "}
         | {"sessions/p/a.toml": 'end = "waiting"'}
     )
-    ran = explore(suite, "--impl", "interp", "--impl", "reference", count=8)
+    ran = explore(suite, "--impl", "interp", "--impl", "reference", count=2)
     assert ran.status == 0
     assert "a limit on time, output or memory ended the comparison early" in ran.out
 

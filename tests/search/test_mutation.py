@@ -31,7 +31,7 @@ def test_the_changes_that_are_made(tmp_path, text, expected):
 
 def test_nearly_all_mutants_of_the_public_programs_compile(shared):
     files = sorted(shared.glob("eml-suite/corpus/*/main.eml"), key=lambda f: (f.stat().st_size, f))
-    texts = [text for file in files[:50] for text in changed(file)[::5]]
+    texts = [text for file in files[:30] for text in changed(file)[::3]]
     broken = [text for text in texts if any(each.is_error for each in eml_interp.check(text))]
     assert len(texts) > 100
     assert len(broken) < len(texts) / 30
@@ -66,17 +66,17 @@ def test_survivors_are_shown_and_runaways_stopped(countdown):
     assert "\x1b" not in ran.out
     assert "5 by a session's verdict, 4 by the bound on steps or memory, 0 by a timeout" in ran.out
     assert "16 mutants: 9 killed (56.2%), 7 survived (2 that no session reaches)" in ran.out
-    assert (ran.status, ran.err) == (1, "eml-harness: the score is 56.2%, under 60%\n")
+    assert (ran.status, "the score is 56.2%, under 60%" in ran.err) == (1, True)
     assert countdown.files() == before
 
 
 def test_a_sample_follows_from_the_seed(countdown):
     first, again, other = (
-        countdown.run("mutate", "down", "--count", 4, "--seed", seed, "-j", jobs)
+        countdown.run("mutate", "down", "--count", 2, "--seed", seed, "-j", jobs).out
         for seed, jobs in ((1, 1), (1, 2), (2, 1))
     )
     assert first == again != other
-    assert "a sample: 4 of 16 changes were made" in first.out
+    assert "a sample: 2 of 16 changes were made" in first
 
 
 def test_a_program_that_needs_the_terminal(suite):

@@ -43,7 +43,7 @@ _DEFAULT_SECONDS = 60
     metavar="N",
     help="Stop after this many different findings. Default: 1.",
 )
-@click.option("--eof", is_flag=True, help="Type end of file too. Default: if a session does.")
+@click.option("--eof", is_flag=True, help="Type end of file too. Default: if it is expected.")
 @click.option("--save", is_flag=True, help="Keep findings, and inputs that add coverage, as cases.")
 @click.option(
     "--trust",
@@ -66,7 +66,7 @@ def command(
     """Search for typed input on which the implementations disagree.
 
     TARGET is PROGRAM, PROGRAM/CASE or a bundle file; it needs no sessions. Without --seconds or
-    --count the search takes a minute. Shrinking an input may take half as long again.
+    --count the search takes a minute. To confirm and shrink a finding comes on top.
     """
     suite = open_suite(root, to_write=save)
     with selected(suite, [target], need_cases=False) as [program], Crew(jobs) as crew:
@@ -82,7 +82,8 @@ def command(
         campaign = Campaign(crew, program, cast, vocabulary, bounds)
         with meter() as show:
             campaign.run(show)
-        if not campaign.tally.inputs:
+        has_found = bool(campaign.findings or campaign.unsteady)
+        if not (has_found or campaign.has_tried_anything):
             raise SuiteError(f"{program.name}: time ran out before any input was tried")
         try:
             print_lines(report(program, sources, campaign))
@@ -93,7 +94,7 @@ def command(
                 if sources and not campaign.unsteady:
                     lines += _saved(program, saving.for_coverage(crew, program, sources, campaign))
                 print_lines(lines or [Text("Nothing to save")])
-    sys.exit(NONCONFORMING if campaign.findings or campaign.unsteady else 0)
+    sys.exit(NONCONFORMING if has_found else 0)
 
 
 def _cast(program: Program, names: Sequence[str], trust: str | None) -> Cast:

@@ -2,10 +2,9 @@
 
 import math
 import time
-from collections import Counter
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing, suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import count, islice
 
@@ -14,7 +13,8 @@ from harness.search.display import Meter
 from harness.search.exploration.comparing import Cast, Parting, partings
 from harness.search.exploration.findings import Finding, Unsteady, investigate
 from harness.search.exploration.memory import Memory
-from harness.search.exploration.trial import Outcome, Trial, attempt
+from harness.search.exploration.tally import Tally
+from harness.search.exploration.trial import Outcome, Trial, attempt, audit, expects_end_of_file
 from harness.search.exploration.typist import Plan
 from harness.search.exploration.vocabulary import Vocabulary
 from harness.search.running.crew import Crew, OutOfTime
@@ -42,40 +42,6 @@ class Limits:
         return min(max((self.seconds or math.inf) / 2, 5), 60)
 
 
-@dataclass
-class Tally:
-    """What was tried, and what came of it."""
-
-    sessions: int = 0
-    inputs: int = 0
-    lines: int = 0
-    seconds: float = 0
-    probed: int = 0
-    ran: Counter[str] = field(default_factory=Counter)
-    played: Counter[str] = field(default_factory=Counter)
-    excused: int = 0
-    unrepeated: int = 0
-    undecided: int = 0
-    raised: Counter[str] = field(default_factory=Counter)
-    examples: dict[str | None, Case] = field(default_factory=dict)
-    """The shortest for each exception, and under `None` the shortest that is undecided."""
-
-    def add(self, outcome: Outcome) -> None:
-        self.inputs += 1
-        self.lines += len(outcome.case.lines)
-        self.probed += outcome.is_probed
-        self.ran.update(outcome.ran)
-        self.played.update(outcome.played)
-        self.excused += outcome.is_excused
-        self.undecided += outcome.is_undecided
-        if outcome.raised:
-            self.raised[outcome.raised] += 1
-        if outcome.raised or outcome.is_undecided:
-            typed = replace(outcome.case, lines=tuple(e.line for e in outcome.notes.exchanges))
-            best = self.examples.setdefault(outcome.raised, typed)
-            self.examples[outcome.raised] = min(best, typed, key=lambda case: len(case.lines))
-
-
 class Campaign:
     """The inputs follow from the seed, whatever the number of workers."""
 
@@ -84,7 +50,8 @@ class Campaign:
     ) -> None:
         self.cast = cast
         self.limits = limits
-        self.memory = Memory(vocabulary, limits.seed, limits.types_end_of_file)
+        self.memory = Memory(vocabulary, limits.seed)
+        self.types_end_of_file = limits.types_end_of_file
         self.tally = Tally()
         self.findings: list[Finding] = []
         self.unsteady: Unsteady | None = None
@@ -93,8 +60,14 @@ class Campaign:
         """The features that the sessions show."""
         self._crew = crew
         self._program = program
+        self._excused: list[Parting] = []
         self._slowest = 0.0
         self._started = time.monotonic()
+
+    @property
+    def has_tried_anything(self) -> bool:
+        """Beyond seeing the first prompt."""
+        return self.tally.inputs > (0 if self.asks_for_nothing or self.tally.lines else 1)
 
     def run(self, show: Meter) -> None:
         self._crew.deadline = self._started + (self.limits.seconds or math.inf)
@@ -102,7 +75,7 @@ class Campaign:
             for outcome in outcomes:
                 self.tally.add(outcome)
                 self._follow_up(outcome, show)
-                if self.unsteady or len(self.findings) == self.limits.findings:
+                if self._has_found_enough():
                     break
                 show(self._share(), f"{counted(self.tally.inputs, 'input')} tried")
         self.tally.seconds = time.monotonic() - self._started
@@ -112,37 +85,40 @@ class Campaign:
         known = {case for case, _ in self._program.known}
         blank = Case("", (), b"", "", end="waiting")
         # Known divergences come first, so that the like is excused wherever else it shows.
-        sessions = sorted(self._program.cases, key=lambda case: case.name not in known)
+        sessions = sorted(self._program.cases, key=lambda c: (c.name not in known, c.timeout))
+        self.asks_for_nothing = bool(sessions) and not any(map(_reads, sessions))
         for outcome in self._attempts(self._sessions(sessions or [blank]), ahead=2):
             self.tally.sessions += bool(sessions)
             self.by_sessions |= outcome.notes.features.keys()
-            if (
-                outcome.notes.exchanges
-                or outcome.ending is Ending.WAITING
-                or outcome.case.end == "eof"
-            ):
+            if _reads(outcome.case) if sessions else outcome.ending is Ending.WAITING:
                 self.memory.begin_with(replace(outcome.case, screen=b""), outcome.notes)
                 self._slowest = max(self._slowest, outcome.seconds)
-            yield self._without_known(outcome)
-        if self.memory.has_prompts:
-            wanted = self.limits.inputs
-            trials = islice(self._trials(), wanted and wanted - (not sessions))
-            for size, ahead in _ROUNDS:
-                yield from self._attempts(islice(trials, size), ahead)
-        else:
+            self._excused += (each for each in outcome.suspicions if self._is_known(outcome, each))
+            yield outcome
+        if not self.memory.starts:
             self.asks_for_nothing = True
+            return
+        if not self.types_end_of_file:
+            first = replace(self.memory.starts[0], timeout=self._timeout(self.memory.starts[0]))
+            [self.types_end_of_file] = self._crew.all(
+                [partial(expects_end_of_file, self.cast, first)]
+            )
+        wanted = self.limits.inputs
+        trials = islice(self._trials(), wanted and max(wanted - (not sessions), 1))
+        for size, ahead in _ROUNDS:
+            yield from self._attempts(islice(trials, size), ahead)
 
     def _attempts(self, trials: Iterable[Trial], ahead: int) -> Iterator[Outcome]:
         return self._crew.in_order((partial(attempt, self.cast, each) for each in trials), ahead)
 
     def _sessions(self, sessions: Iterable[Case]) -> Iterator[Trial]:
-        """The first of each set of arguments and environment is audited."""
-        settings = set()
+        """The first is audited, and the first to type with each set of arguments and environment."""
+        settings = set[object]()
         for case in sessions:
             plan = Plan(case.lines, types_end_of_file=case.end == "eof")
             setting = case.args, frozenset(case.env.items())
-            is_first = setting not in settings and bool(case.lines or not case.name)
-            settings |= {setting} if is_first else set()
+            is_first = not settings or (setting not in settings and bool(case.lines))
+            settings.add(setting if case.lines else None)
             yield Trial(
                 case, plan, self.memory.book, frozenset(), is_session=True, is_audited=is_first
             )
@@ -151,7 +127,7 @@ class Campaign:
         for number in count():
             if number < 32 or number % 8 == 0:
                 self.memory.review()
-            case, plan = self.memory.plan()
+            case, plan = self.memory.plan(may_end_file=self.types_end_of_file)
             yield Trial(
                 replace(case, timeout=self._timeout(case)),
                 plan,
@@ -165,47 +141,60 @@ class Campaign:
         """Shorter than a session's, so that inputs on which a program hangs cost less."""
         return min(case.timeout, _SHORTEST_TIMEOUT + math.floor(_SLOWDOWN * self._slowest))
 
-    def _without_known(self, outcome: Outcome) -> Outcome:
-        known = tuple(
-            each
-            for each in outcome.partings
-            if any((outcome.case.name, name) in self._program.known for name in each.names)
-        )
-        self.cast = replace(self.cast, excused=self.cast.excused + known)
-        return replace(outcome, is_excused=outcome.is_excused or bool(known))
+    def _is_known(self, outcome: Outcome, found: Parting) -> bool:
+        return any((outcome.case.name, name) in self._program.known for name in found.names)
+
+    def _is_excused(self, found: Parting) -> bool:
+        return any(map(found.is_like, self._excused))
+
+    def _has_found_enough(self) -> bool:
+        return bool(self.unsteady) or len(self.findings) == self.limits.findings
 
     def _follow_up(self, outcome: Outcome, show: Meter) -> None:
-        self.cast = replace(self.cast, unfaithful=self.cast.unfaithful | outcome.unfaithful)
-        is_sound = not (outcome.partings or outcome.is_excused or outcome.is_undecided)
+        self._distrust(outcome.unfaithful)
+        is_sound = not (outcome.suspicions or outcome.is_undecided)
         self.memory.learn(outcome.case, outcome.notes, is_sound=is_sound)
+        self.tally.excused += any(map(self._is_excused, outcome.suspicions))
+        for suspicion in outcome.suspicions:
+            if not (self._has_found_enough() or self._is_excused(suspicion)):
+                # A suspicion is settled even if time is up. Only a finding earns that time back.
+                started, deadline = time.monotonic(), self._crew.deadline
+                self._crew.deadline = math.inf
+                is_found = self._settle(outcome, suspicion, show)
+                self._crew.deadline = deadline + is_found * (time.monotonic() - started)
 
+    def _settle(self, outcome: Outcome, suspicion: Parting, show: Meter) -> bool:
         def on_progress(so_far: Reduction) -> None:
             show(self._share(), f"shrinking a finding: {counted(len(so_far.lines), 'line')}")
 
-        for suspicion in outcome.partings:
-            if self.unsteady or len(self.findings) == self.limits.findings:
-                return
-            if any(map(suspicion.is_like, self.cast.excused)):
-                continue
-            started, deadline, self._crew.deadline = time.monotonic(), self._crew.deadline, math.inf
-            until = started + self.limits.shrinking_seconds
-            found = investigate(self._crew, self.cast, outcome.case, suspicion, until, on_progress)
-            self._crew.deadline = deadline + time.monotonic() - started
-            if isinstance(found, Finding):
-                self._keep(found, suspicion)
-            elif found:
-                self.unsteady = found
-            else:
-                self.tally.unrepeated += 1
+        seconds = self.limits.shrinking_seconds
+        found = investigate(self._crew, self.cast, outcome.case, suspicion, seconds, on_progress)
+        if isinstance(found, Finding):
+            is_new = not self._is_excused(found.parting)
+            self.findings += [found] * is_new
+            # Whoever else parts from the first on that input is part of the same finding.
+            self._excused += [suspicion, *partings(self.cast, found.case, found.runs)]
+            return is_new
+        if found:
+            self.unsteady = found
+        elif any(side.ending[0] is Ending.TIMED_OUT for side in suspicion.found.sides):
+            self.tally.set_aside(outcome)
+            self._slowest += 1
+        elif self.cast.unfaithful.isdisjoint(set(suspicion.names) - set(outcome.played)):
+            pair = self.cast.only(suspicion.names)
+            [unfaithful] = self._crew.all([partial(audit, pair, outcome.case)])
+            self._distrust(unfaithful)
+            self.tally.unrepeated += not unfaithful
+        return False
 
-    def _keep(self, finding: Finding, suspicion: Parting) -> None:
-        """Whoever else parts from the first on that input is part of the same finding."""
-        if not any(map(finding.parting.is_like, self.cast.excused)):
-            self.findings.append(finding)
-        others = partings(self.cast, finding.case, finding.runs)
-        self.cast = replace(self.cast, excused=(*self.cast.excused, suspicion, *others))
+    def _distrust(self, names: frozenset[str]) -> None:
+        self.cast = replace(self.cast, unfaithful=self.cast.unfaithful | names)
 
     def _share(self) -> float:
         left = self._crew.deadline - time.monotonic()
         by_time = 1 - left / self.limits.seconds if self.limits.seconds and left < math.inf else 0
         return max(by_time, self.tally.inputs / (self.limits.inputs or math.inf))
+
+
+def _reads(session: Case) -> bool:
+    return bool(session.lines) or session.end != "exit"

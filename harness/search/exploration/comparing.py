@@ -10,7 +10,7 @@ from typing import NamedTuple
 from harness.debug.disagreement import CUT_OFF, Disagreement, after, alike, disagreement
 from harness.playing import script_for
 from harness.search.running.bench import TOO_LARGE, Bench
-from harness.search.running.rehearsal import Take, part_for
+from harness.search.running.rehearsal import STUCK, Take, part_for
 from harness.suite.model import Case, Implementation, SuiteError
 from harness.terminal.script import Ending, Transcript
 from harness.text import decoded
@@ -43,7 +43,6 @@ class Cast:
     """The EML, which guides the search even if neither engine is compared."""
     unfaithful: frozenset[str] = frozenset()
     """A rehearsal of these has given another transcript than the terminal."""
-    excused: tuple[Parting, ...] = ()
 
     def can_rehearse(self, case: Case, implementation: Implementation) -> bool:
         return implementation.name not in self.unfaithful and bool(part_for(case, implementation))
@@ -71,7 +70,9 @@ def rehearse(cast: Cast, case: Case, runs: Runs, bench: Bench, *, is_patient: bo
         if part and cast.can_rehearse(case, each) and each.name not in runs.best(cast):
             take = take_for(case, script_for(case, each).keystrokes, is_patient=is_patient)
             started = time.monotonic()
-            if run := bench.rehearse(part, take):
+            if (run := bench.rehearse(part, take)) is STUCK:
+                play(cast.only([each.name]), case, runs, bench, again=False)
+            elif run:
                 timed = replace(run.transcript, seconds=time.monotonic() - started)
                 runs.rehearsed[each.name] = TOO_LARGE if run.exhausted else timed
 

@@ -1,5 +1,6 @@
-"""From a disagreement on the terminal to the simplest input that shows it there, twice."""
+"""From a suspicion to the simplest input that shows it on the terminal, twice."""
 
+import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
@@ -7,11 +8,14 @@ from functools import partial
 from harness.debug.reducer import Reduction
 from harness.debug.shrinking import Run, shrink
 from harness.search.exploration import comparing
-from harness.search.exploration.comparing import Cast, Parting, Runs, parting
+from harness.search.exploration.comparing import Cast, Parting, Runs, is_whole, parting
 from harness.search.running.bench import Bench
 from harness.search.running.crew import Crew
 from harness.suite.model import Case
-from harness.terminal.script import Transcript
+from harness.terminal.script import End, Ending, Transcript
+
+_PATIENCE = 2
+_FEWEST_RUNS, _LONGEST_SHRINKING = 30, 60
 
 
 @dataclass(frozen=True)
@@ -39,23 +43,27 @@ def investigate(
     cast: Cast,
     case: Case,
     suspicion: Parting,
-    deadline: float,
+    seconds: float,
     on_progress: Callable[[Reduction], None],
 ) -> Finding | Unsteady | None:
-    """`None` if it does not come again. `deadline` bounds only the shrinking."""
-    needs_end_of_file = suspicion.found.needs_end_of_file
-    case = replace(case, lines=suspicion.found.lines, end="eof" if needs_end_of_file else "waiting")
-    original = _confirmed(crew, cast, case, suspicion.names)
+    """`None` if it does not come again. `seconds` are for shrinking; a slow port gets more."""
+    end: End = "eof" if suspicion.found.needs_end_of_file else "waiting"
+    case, names = replace(case, lines=suspicion.found.lines, end=end), suspicion.names
+    # With more time, a run that was merely slow gets past the line at which it was stopped.
+    patient = replace(case, timeout=_PATIENCE * case.timeout)
+    original = _confirmed(crew, cast.only(names), patient, names)
     if not isinstance(original, Finding):
         return original
 
+    slowest = max((run.seconds for run in original.runs.values() if is_whole(run)), default=0)
+    deadline = time.monotonic() + max(seconds, min(_FEWEST_RUNS * slowest, _LONGEST_SHRINKING))
     simpler, reduction = shrink(
         crew, case, original.pair, cast.redactions, deadline, on_progress=on_progress
     )
-    shrunk = _confirmed(crew, cast, replace(case, lines=simpler.lines), suspicion.names)
+    shrunk = _confirmed(crew, cast, replace(case, lines=simpler.lines), names)
     if isinstance(shrunk, Finding):
         return replace(shrunk, typed=original.typed, is_minimal=reduction.is_minimal)
-    return original
+    return _confirmed(crew, cast, patient, names)
 
 
 def on_the_terminal(cast: Cast, case: Case, bench: Bench) -> dict[str, Transcript]:
@@ -67,11 +75,12 @@ def on_the_terminal(cast: Cast, case: Case, bench: Bench) -> dict[str, Transcrip
 def _confirmed(
     crew: Crew, cast: Cast, case: Case, names: tuple[str, str]
 ) -> Finding | Unsteady | None:
-    runs, again = crew.all(
-        partial(on_the_terminal, each, case) for each in (cast, cast.only(names))
-    )
+    [runs] = crew.all([partial(on_the_terminal, cast, case)])
     one, other = (Run(each, runs[each.name]) for each in cast.only(names).implementations)
-    for run in (one, other):
+    # A hang was seen in the search already, and would take the whole timeout once more.
+    ended = [run for run in (one, other) if run.transcript.ending is not Ending.TIMED_OUT]
+    [again] = crew.all([partial(on_the_terminal, cast.only([run.name for run in ended]), case)])
+    for run in ended:
         if parting(cast, case, run.transcript, again[run.name]):
             rerun = replace(run.implementation, name=f"{run.name}, again")
             return Unsteady(case, (run, Run(rerun, again[run.name])))

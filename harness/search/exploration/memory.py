@@ -20,22 +20,23 @@ _Draft: TypeAlias = list[bytes | Vary | None]
 _MOST_FEATURES, _MOST_PROMPTS, _MOST_GROUPS = 20_000, 100, 80
 _ANSWERS_IN_A_GROUP, _HINTS_IN_A_GROUP = 6, 16
 _LONGEST_INPUT = 600
-_FEWEST_DECISIONS, _SPARE = 300_000, 4
+_LEAST_EFFORT, _SPARE = 200_000, 2
+_COSTLY = 10_000
 
 
 class Memory:
     """It is bounded, however long the search. All its choices follow from `seed`."""
 
-    def __init__(self, vocabulary: Vocabulary, seed: int, types_end_of_file: bool) -> None:
+    def __init__(self, vocabulary: Vocabulary, seed: int) -> None:
         self.book = Phrasebook(vocabulary)
         self.known: frozenset[int] = frozenset()
         """The features. Like `book`, it stays as it is until `review`."""
         self.shortest: dict[int, Case] = {}
         """For each feature, the shortest input that shows it."""
         self._chance = Random(seed)
-        self._types_end_of_file = types_end_of_file
-        self._starts: list[Case] = []
-        self._most_decisions = _FEWEST_DECISIONS
+        self.starts: list[Case] = []
+        """The sessions in which the program asks for input."""
+        self._most_effort = _LEAST_EFFORT
         self.seen = Counter[int]()
         """For each feature, how many inputs showed it."""
         self._parents: tuple[Sequence[Case], Sequence[float]] = ((), ())
@@ -44,18 +45,14 @@ class Memory:
         self._agendas: dict[int, Agenda] = {}
         self._leads: dict[int, int] = {}
 
-    @property
-    def has_prompts(self) -> bool:
-        return bool(self._starts)
-
     def begin_with(self, session: Case, notes: Notes) -> None:
-        """For one in which the program asks for input."""
-        self._starts.append(session)
-        self._most_decisions = max(self._most_decisions, _SPARE * notes.heaviest)
+        self.starts.append(session)
+        effort = sum(each.effort for each in notes.exchanges)
+        self._most_effort = max(self._most_effort, _SPARE * effort)
 
     def learn(self, case: Case, notes: Notes, *, is_sound: bool) -> None:
         """An input is built on only if it `is_sound`: all agree on it, and it does not run away."""
-        for prompt, typed, effect, next_prompt in notes.exchanges:
+        for prompt, typed, effect, next_prompt, effort in notes.exchanges:
             if prompt not in self._agendas and len(self._agendas) < _MOST_PROMPTS:
                 self._agendas[prompt] = Agenda(self.book.vocabulary)
             if agenda := self._agendas.get(prompt):
@@ -63,7 +60,8 @@ class Memory:
                 if effect not in answers and len(answers) < _MOST_GROUPS:
                     agenda.add_answer(line)
                 agenda.strike(line)
-                self._keep(answers, effect, line, _ANSWERS_IN_A_GROUP)
+                if effort < _COSTLY or effect not in answers:
+                    self._keep(answers, effect, line, _ANSWERS_IN_A_GROUP)
                 if effect in answers and next_prompt is not None:
                     self._leads[effect] = next_prompt
         for prompt, comparison, hint in sorted(notes.hints):
@@ -94,20 +92,20 @@ class Memory:
         rarities = accumulate(self.seen[feature] ** -2 for feature in features)
         self._parents = [self.shortest[feature] for feature in features], list(rarities)
 
-    def plan(self) -> tuple[Case, Plan]:
+    def plan(self, *, may_end_file: bool) -> tuple[Case, Plan]:
         """The case gives only the arguments, the environment and the timeout."""
         chance = self._chance
         if chance.random() < 0.5:
             case, ways = self._parent(), (self._kept, self._repeated, self._changed, self._spliced)
             lines = chance.choices(ways, (3, 2, 2, 1))[0](case.lines)
         else:
-            case, way = chance.choice(self._starts), chance.choice((self._cut, self._mistyped))
+            case, way = chance.choice(self.starts), chance.choice((self._cut, self._mistyped))
             lines = way(case.lines) if chance.random() < 0.25 else []
         lines += [None] * chance.choice((10, 40, 40, 100, 100, 250))
-        if types_end_of_file := self._types_end_of_file and chance.random() < 0.2:
+        if types_end_of_file := may_end_file and chance.random() < 0.2:
             del lines[chance.randrange(min(len(lines), 30)) :]
         seed = chance.getrandbits(64)
-        plan = Plan(tuple(lines[:_LONGEST_INPUT]), seed, types_end_of_file, self._most_decisions)
+        plan = Plan(tuple(lines[:_LONGEST_INPUT]), seed, types_end_of_file, self._most_effort)
         return replace(case, lines=(), screen=b""), plan
 
     def _kept(self, lines: Lines) -> _Draft:
@@ -143,7 +141,7 @@ class Memory:
         """An input that shows something rare."""
         cases, totals = self._parents
         if not cases:
-            return self._chance.choice(self._starts)
+            return self._chance.choice(self.starts)
         return self._chance.choices(cases, cum_weights=totals)[0]
 
     def _keep(self, groups: dict[int, list[str]], key: int, line: str, most: int) -> None:

@@ -94,21 +94,17 @@ def _caveats(campaign: Campaign) -> Iterator[str]:
         yield f"On {counted(unguided, 'input')} the EML needed a terminal, and gave no coverage."
     if names := sorted(campaign.cast.unfaithful):
         yield f"{listed(names)} behaved otherwise without a terminal, and such runs do not count."
-    for exception, count in sorted(tally.raised.items()):
-        yield (
-            f"On {counted(count, 'input')} all died alike, of {exception}; tracebacks are not "
-            f"compared. One is {_brief(tally.examples[exception])}."
-        )
-    if tally.undecided:
-        yield (
-            f"On {counted(tally.undecided, 'input')} a limit on time, output or memory ended the "
-            f"comparison early. One is {_brief(tally.examples[None])}."
-        )
+    for exception in sorted(tally.unjudged, key=str):
+        what = "a limit on time, output or memory ended the comparison early"
+        if exception:
+            what = f"all died alike, of {exception}; tracebacks are not compared"
+        inputs = counted(tally.unjudged[exception], "input")
+        yield f"On {inputs} {what}. One is {_brief(tally.examples[exception])}."
     if tally.excused:
         yield f"On {counted(tally.excused, 'input')} they parted in a way that is known already."
     if tally.unrepeated:
         yield f"On {counted(tally.unrepeated, 'input')} they parted once, and not when run again."
-    if campaign.memory.has_prompts and not campaign.limits.types_end_of_file:
+    if campaign.memory.starts and not (campaign.types_end_of_file or campaign.findings):
         yield "End of file was not typed; --eof tries that too."
 
 

@@ -32,6 +32,7 @@ class Response(NamedTuple):
     """Small facts about what happened; an input that shows a new one is worth building on."""
     hints: set[tuple[int, str]]
     """Other lines to try instead, each with the comparison that suggests it."""
+    decisions: int = 0
 
 
 class Probing:
@@ -40,7 +41,6 @@ class Probing:
     def __init__(self, program: eml_interp.Program) -> None:
         self.most_decisions = sys.maxsize
         """In one response. Past this, the rehearsal is stopped."""
-        self.heaviest = 0
         self.leads: dict[int, int] = {}
         """The prompt that follows each effect. To read it off the call stack is slow."""
         self._prompt = 0
@@ -91,11 +91,10 @@ class Probing:
         if line is not None and (line, effect) not in self._hinted:
             self._hinted.add((line, effect))
             hints = self._hints(Hints(line))
-        self.heaviest = max(self.heaviest, self._decisions)
-        self._decisions = 0
+        decisions, self._decisions = self._decisions, 0
         self._ran.clear()
         self._operands.clear()
-        return Response(self._prompt, effect, features, hints)
+        return Response(self._prompt, effect, features, hints, decisions)
 
     def _hints(self, hints: Hints) -> set[tuple[int, str]]:
         found: set[tuple[int, str]] = set()

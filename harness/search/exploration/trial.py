@@ -44,9 +44,7 @@ class Outcome:
     seconds: float
     """Of the slowest run that came to an end."""
     unfaithful: frozenset[str]
-    partings: tuple[Parting, ...]
-    """Seen on the terminal, and not excused."""
-    is_excused: bool
+    suspicions: tuple[Parting, ...]
     is_undecided: bool
     """A limit of the search stopped it before the end."""
     raised: str | None
@@ -66,20 +64,12 @@ def attempt(cast: Cast, trial: Trial, bench: Bench) -> Outcome:
     if is_news or trial.is_for_all or notes.kept_to_agenda or len(runs.best(cast)) < 2:
         comparing.play(cast, case, runs, bench, again=False)
 
-    def differences() -> list[Parting]:
-        best = runs.best(cast)
-        may_be_slow = ran_away and not trial.is_session and _may_be_slow(case, best)
-        return partings(cast, case, best, may_be_slow=may_be_slow)
-
-    def is_new(found: Parting) -> bool:
-        return not any(map(found.is_like, cast.excused))
-
-    found = differences()
-    if any(map(is_new, found)) or (trial.is_audited and not ran_away):
+    if trial.is_audited and not ran_away:
         comparing.play(cast, case, runs, bench, again=True)
-        found = differences()
 
     best = runs.best(cast)
+    may_be_slow = ran_away and not trial.is_session and _may_be_slow(case, best)
+    found = partings(cast, case, best, may_be_slow=may_be_slow)
     return Outcome(
         case,
         notes,
@@ -89,11 +79,28 @@ def attempt(cast: Cast, trial: Trial, bench: Bench) -> Outcome:
         tuple(runs.played),
         max((run.seconds for run in best.values() if is_whole(run)), default=0),
         _unfaithful(cast, case, runs),
-        tuple(filter(is_new, found)),
-        is_excused=not all(map(is_new, found)),
+        tuple(found),
         is_undecided=not found and (is_cut_short or not all(map(is_whole, best.values()))),
         raised=None if found else next(filter(None, map(comparing.raised, best.values())), None),
     )
+
+
+def audit(cast: Cast, case: Case, bench: Bench) -> frozenset[str]:
+    """Those whose rehearsal of the case is not what the terminal shows."""
+    runs = Runs()
+    comparing.rehearse(cast, case, runs, bench)
+    comparing.play(cast, case, runs, bench, again=True)
+    return _unfaithful(cast, case, runs)
+
+
+def expects_end_of_file(cast: Cast, case: Case, bench: Bench) -> bool:
+    """Whether the first implementation ends well if that is all that is typed."""
+    first = cast.only([cast.implementations[0].name])
+    case, runs = replace(case, lines=(), end="eof"), Runs()
+    comparing.rehearse(first, case, runs, bench)
+    comparing.play(first, case, runs, bench, again=False)
+    [run] = runs.best(first).values()
+    return run.ending is Ending.EXITED and run.status == 0
 
 
 def probe(cast: Cast, trial: Trial, bench: Bench) -> Rehearsed | None:

@@ -44,8 +44,8 @@ class Plan:
     """Each is typed as it is, or varied, or left to the typist."""
     seed: int = 0
     types_end_of_file: bool = False
-    most_decisions: int | None = None
-    """For the response to one line. With this, the typist also gives up on a slow program."""
+    most_effort: int | None = None
+    """Past this in all, or a few seconds, the typing ends; past it for one line, the run too."""
 
 
 class Exchange(NamedTuple):
@@ -54,6 +54,8 @@ class Exchange(NamedTuple):
     effect: int
     next_prompt: int | None
     """`None` if the program asked for no more."""
+    effort: int
+    """Decisions made and bytes printed."""
 
 
 @dataclass
@@ -63,8 +65,6 @@ class Notes:
     """Each with how many lines had been typed when it first showed."""
     hints: set[tuple[int, int, str]] = field(default_factory=set)
     """Prompt, comparison and line."""
-    heaviest: int = 0
-    """The most decisions in one response."""
     kept_to_agenda: bool = False
 
 
@@ -90,6 +90,7 @@ class Typist:
         self._output = bytearray()
         self._shown = ""
         self._prompt = 0
+        self._effort = 0
         self._typed: list[bytes] = []
         self._deadline: float | None = None
 
@@ -98,12 +99,7 @@ class Typist:
 
     def keys(self) -> bytes:
         self._take_note(is_asking=True)
-        if self._deadline is None and self._plan.most_decisions:
-            self._deadline = time.monotonic() + _SECONDS
-            if isinstance(self._sense, Probing):
-                self._sense.most_decisions = self._plan.most_decisions
-        is_late = self._deadline is not None and time.monotonic() > self._deadline
-        if is_late or len(self._typed) == len(self._plan.lines):
+        if self._has_had_enough() or len(self._typed) == len(self._plan.lines):
             self.is_finished = True
             return END_OF_FILE if self._plan.types_end_of_file else b""
 
@@ -117,12 +113,21 @@ class Typist:
     def notes(self) -> Notes:
         if not self.is_finished:
             self._take_note(is_asking=False)
-        if isinstance(self._sense, Probing):
-            self._notes.heaviest = self._sense.heaviest
         return self._notes
+
+    def _has_had_enough(self) -> bool:
+        """The limits hold from the first prompt on."""
+        if (most := self._plan.most_effort) is None:
+            return False
+        if self._deadline is None:
+            self._deadline = time.monotonic() + _SECONDS
+            if isinstance(self._sense, Probing):
+                self._sense.most_decisions = most
+        return self._effort > most or time.monotonic() > self._deadline
 
     def _take_note(self, *, is_asking: bool) -> None:
         output = decoded(bytes(self._output[-8 * _RECENT_OUTPUT :]))
+        printed = len(self._output)
         self._output.clear()
         self._shown = (self._shown + output)[-_RECENT_OUTPUT:]
         response = self._sense.response(decoded(self._typed[-1]) if self._typed else None, output)
@@ -130,7 +135,9 @@ class Typist:
             self._notes.features[feature] = len(self._typed)
         if self._typed:
             after = response.prompt if is_asking else None
-            exchange = Exchange(self._prompt, self._typed[-1], response.effect, after)
+            effort = response.decisions + printed
+            self._effort += effort
+            exchange = Exchange(self._prompt, self._typed[-1], response.effect, after, effort)
             self._notes.exchanges.append(exchange)
         if response.hints:
             self._notes.hints |= {(self._prompt, *hint) for hint in response.hints}

@@ -24,6 +24,8 @@ from harness.search.running.imitation import Imitation
 from harness.search.running.rehearsal import MOST_MEMORY, NoteTaker, Part, Rehearsed, Take
 from harness.terminal.script import Ending, Transcript
 
+_ALARMS = (signal.SIGPROF, signal.SIGALRM)
+_LONGEST_ALARM = 10**8
 _DESCRIPTORS = Path("/dev/fd")
 
 
@@ -65,7 +67,8 @@ class Performer:
         signal.signal(signal.SIGINT, signal.default_int_handler)
         for number in (signal.SIGTERM, signal.SIGHUP):
             signal.signal(number, signal.SIG_DFL)
-        signal.signal(signal.SIGPROF, lambda *_: self._finish(Ending.TIMED_OUT))
+        for number in _ALARMS:
+            signal.signal(number, lambda *_: self._finish(Ending.TIMED_OUT))
         with suppress(ValueError, OSError):
             resource.setrlimit(resource.RLIMIT_DATA, (MOST_MEMORY, MOST_MEMORY))
         atexit._clear()
@@ -85,6 +88,7 @@ class Performer:
 
     def _start_clock(self) -> None:
         signal.setitimer(signal.ITIMER_PROF, self._terminal.take.cpu_seconds)
+        signal.setitimer(signal.ITIMER_REAL, min(self._terminal.take.timeout, _LONGEST_ALARM))
 
     def _next_keys(self) -> bytes:
         """None are left if they are empty."""
@@ -111,6 +115,7 @@ class Performer:
     def _fork_for_each_take(self) -> None:
         """Returns only in the forks."""
         signal.setitimer(signal.ITIMER_PROF, 0)
+        signal.setitimer(signal.ITIMER_REAL, 0)
         gc.freeze()
         random = sys.modules.get("random")  # It seeds itself anew in a fork.
         state = random.getstate() if random and hasattr(random, "getstate") else None
@@ -127,7 +132,7 @@ class Performer:
 
     def _finish(self, how: Ending, ending: eml_interp.Ending | None = None) -> NoReturn:
         try:
-            signal.signal(signal.SIGPROF, signal.SIG_IGN)
+            signal.pthread_sigmask(signal.SIG_BLOCK, _ALARMS)
             terminal = self._terminal
             is_tripped = os.lseek(0, 0, os.SEEK_CUR) != 0 or os.fstat(0).st_size != 1
             if not (is_tripped or terminal.is_bypassed or threading.active_count() > 1):

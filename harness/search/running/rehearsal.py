@@ -13,7 +13,7 @@ from typing import Literal, Protocol
 import eml_interp
 from harness.suite.model import Case, Implementation
 from harness.terminal.keyboard import Typist
-from harness.terminal.script import LARGEST_SCREEN, Transcript
+from harness.terminal.script import LARGEST_SCREEN, Ending, Transcript
 
 Engine = Literal["interp", "cpython", "python"]
 
@@ -63,6 +63,10 @@ class Rehearsed:
     exhausted: bool = False
     """It ran out of steps, or of memory."""
     notes: object = None
+
+
+STUCK = Rehearsed(Transcript(b"", Ending.TIMED_OUT))
+"""It timed out, and could not even say how far it had got."""
 
 
 def call_time() -> None:

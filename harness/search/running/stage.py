@@ -10,13 +10,13 @@ from pathlib import Path
 
 import eml_interp
 from harness.search.running.performer import Performer
-from harness.search.running.rehearsal import Part, Rehearsed, Take
+from harness.search.running.rehearsal import STUCK, Part, Rehearsed, Take
 from harness.terminal.driver import Cancelled
 from harness.terminal.family import adopting_orphans, kill_child
-from harness.terminal.script import Ending, Transcript
 
 _LOOK = 0.05
-_TIMED_OUT = Rehearsed(Transcript(b"", Ending.TIMED_OUT))
+_GRACE = 1
+"""For a rehearsal to end by its own alarm, and say how far it got."""
 
 
 @lru_cache(maxsize=4)
@@ -51,8 +51,9 @@ class Stage:
                     self._line = self._start(take)
                 else:
                     self._line.send(take)
-                rehearsed, is_ready = self._await(self._line, time.monotonic() + take.timeout)
-                if rehearsed is not _TIMED_OUT and set(family.members()) - {self._pid}:
+                deadline = time.monotonic() + take.timeout + _GRACE
+                rehearsed, is_ready = self._await(self._line, deadline)
+                if rehearsed is not STUCK and set(family.members()) - {self._pid}:
                     return None
                 is_reusable = is_ready and self._folder.is_dir() and not any(self._folder.iterdir())
                 return rehearsed
@@ -88,7 +89,7 @@ class Stage:
                 if self._is_cancelled():
                     raise Cancelled
                 if time.monotonic() > deadline:
-                    return _TIMED_OUT, False
+                    return STUCK, False
             try:
                 message = line.recv()
             except (EOFError, OSError):

@@ -1,0 +1,12 @@
+"""How much Pig's sessions pin down. All of `mutate` is too long for a test; see docs/proof.md."""
+
+import pytest
+
+from tests.scaffolding import harness
+
+
+@pytest.mark.parametrize("edition", ["ours", "original"])
+def test_they_run_every_statement_and_branch(edition, request):
+    target = "pig-dice-game" if edition == "ours" else request.getfixturevalue("bundle_file")
+    ran = harness("coverage", target, "--fail-under", 100)
+    assert (ran.status, ran.out.count("(100.0%)")) == (0, 2)
