@@ -112,7 +112,7 @@ class Campaign:
         return self._crew.in_order((partial(attempt, self.cast, each) for each in trials), ahead)
 
     def _sessions(self, sessions: Iterable[Case]) -> Iterator[Trial]:
-        """The first is audited, and the first to type with each set of arguments and environment."""
+        """The first is audited, and the first that types with any arguments and environment."""
         settings = set[object]()
         for case in sessions:
             plan = Plan(case.lines, types_end_of_file=case.end == "eof")
