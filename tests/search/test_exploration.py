@@ -145,12 +145,13 @@ def test_findings_are_saved_as_cases_that_fail(suite):
 
 
 def test_inputs_that_add_coverage_are_saved_once(suite):
-    echo(suite, "pass", ECHO + "    if len(line) > 20:\n        pass\n")
-    assert explore(suite, "--save", count=12).status == 0
+    eml = 'try:\n    if len(input()) == 3:\n        "three"^0\nexcept EOFError:\n    "none"^0\n'
+    suite.write({"corpus/p/main.eml": eml})
+    assert explore(suite, "--save", count=30).status == 0
     saved = suite.files()
-    assert max(len(content) for name, content in saved.items() if name.endswith(".in")) < 25
+    assert sorted(len(text) for name, text in saved.items() if name.endswith(".in")) == [0, 1, 4]
     assert suite.run("coverage", "p", "--fail-under", 100).status == 0
-    assert explore(suite, "--save", count=4).out.endswith("Nothing to save\n")
+    assert explore(suite, "--save", count=1).out.endswith("Nothing to save\n")
     assert suite.files() == saved
 
 

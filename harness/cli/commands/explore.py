@@ -17,7 +17,7 @@ from harness.search.exploration.comparing import Cast
 from harness.search.exploration.report import report
 from harness.search.exploration.vocabulary import vocabulary_of
 from harness.search.running.crew import Crew
-from harness.search.sources import sources_of
+from harness.search.sources import Sources, sources_of
 from harness.suite.documents import suggestion
 from harness.suite.model import Program, SuiteError
 from harness.suite.saving import add_case
@@ -89,11 +89,7 @@ def command(
             print_lines(report(program, sources, campaign))
         finally:  # Nobody may be reading any more.
             if save:
-                proposals = [saving.for_finding(program, each, trust) for each in campaign.findings]
-                lines = list(_saved(program, proposals))
-                if sources and not campaign.unsteady:
-                    lines += _saved(program, saving.for_coverage(crew, program, sources, campaign))
-                print_lines(lines or [Text("Nothing to save")])
+                print_lines(_save(crew, program, sources, campaign, trust))
     sys.exit(NONCONFORMING if has_found else 0)
 
 
@@ -113,6 +109,17 @@ def _cast(program: Program, names: Sequence[str], trust: str | None) -> Cast:
     if trust is not None and trust not in chosen:
         raise SuiteError(f"--trust {trust}: the implementations are {listed(chosen)}")
     return cast.only(chosen)
+
+
+def _save(
+    crew: Crew, program: Program, sources: Sources | None, campaign: Campaign, trust: str | None
+) -> list[Text]:
+    found = [saving.for_finding(program, each, trust) for each in campaign.findings]
+    lines = list(_saved(program, found))
+    if sources and not campaign.unsteady:
+        with meter() as show:
+            lines += _saved(program, saving.for_coverage(crew, program, sources, campaign, show))
+    return lines or [Text("Nothing to save")]
 
 
 def _saved(program: Program, proposals: Iterable[saving.Proposal]) -> Iterator[Text]:

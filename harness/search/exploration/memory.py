@@ -103,7 +103,7 @@ class Memory:
             lines = way(case.lines) if chance.random() < 0.25 else []
         lines += [None] * chance.choice((10, 40, 40, 100, 100, 250))
         if types_end_of_file := may_end_file and chance.random() < 0.2:
-            del lines[chance.randrange(min(len(lines), 30)) :]
+            del lines[int(chance.random() ** 4 * len(lines)) :]
         seed = chance.getrandbits(64)
         plan = Plan(tuple(lines[:_LONGEST_INPUT]), seed, types_end_of_file, self._most_effort)
         return replace(case, lines=(), screen=b""), plan

@@ -11,6 +11,7 @@ from harness.debug.edits import Lines, complexity
 from harness.debug.reducer import reduce
 from harness.playing import as_recorded
 from harness.search.coverage import points
+from harness.search.display import Meter
 from harness.search.exploration.campaign import Campaign
 from harness.search.exploration.comparing import Cast, raised
 from harness.search.exploration.findings import Finding, on_the_terminal
@@ -55,25 +56,32 @@ def for_finding(program: Program, finding: Finding, trust: str | None) -> Propos
 
 
 def for_coverage(
-    crew: Crew, program: Program, sources: Sources, campaign: Campaign
+    crew: Crew, program: Program, sources: Sources, campaign: Campaign, show: Meter
 ) -> Iterator[Proposal]:
     """Greedily, the input that adds most first. All implementations must agree on each."""
     shortest, cast = campaign.memory.shortest, campaign.cast
     wanted = {c for point in points.of(sources.modules) for c in point.counters}
     wanted = (wanted & shortest.keys()) - campaign.by_sessions
-    candidates = list({id(shortest[each]): shortest[each] for each in sorted(wanted)}.values())
-    candidates.sort(key=lambda case: complexity(case.lines))
+    inputs = {id(shortest[each]): shortest[each] for each in sorted(wanted)}.values()
+    candidates = [replace(case, end="waiting") for case in inputs]
+    candidates += (case for case in inputs if case.end == "eof")
+    candidates.sort(key=lambda case: (case.end == "eof", complexity(case.lines)))
     reached = crew.all(partial(_features, cast, case) for case in candidates)
     offers = [(set(each), case) for each, case in zip(reached, candidates, strict=True)]
-    deadline = time.monotonic() + campaign.limits.shrinking_seconds
+    total, deadline = len(wanted), time.monotonic() + campaign.limits.shrinking_seconds
     while offers := [offer for offer in offers if offer[0] & wanted]:
         gain, case = offer = max(offers, key=lambda offer: len(offer[0] & wanted))
         offers.remove(offer)
         gain = gain & wanted
-        case = replace(case, end="waiting")
-        oracle = partial(_oracle, crew, cast, case, gain)
+        show(1 - len(wanted) / total, "shrinking the inputs that add coverage")
         share = (deadline - time.monotonic()) / min(len(offers) + 1, 3)
-        reduction = reduce(case.lines, oracle, time.monotonic() + share, batch=2 * crew.jobs)
+        reduction = reduce(
+            case.lines,
+            partial(_oracle, crew, cast, case, gain),
+            time.monotonic() + share,
+            batch=2 * crew.jobs,
+            open_ended=case.end != "eof",
+        )
         proposal = _agreed(crew, program, cast, replace(case, lines=reduction.lines))
         if proposal.case:
             wanted -= gain
@@ -105,7 +113,8 @@ def _recorded(program: Program, kind: str, case: Case, name: str, run: Transcrip
 
 
 def _features(cast: Cast, case: Case, bench: Bench) -> dict[int, int]:
-    trial = Trial(case, Plan(case.lines), Phrasebook(Vocabulary((), ())), frozenset())
+    plan = Plan(case.lines, types_end_of_file=case.end == "eof")
+    trial = Trial(case, plan, Phrasebook(Vocabulary((), ())), frozenset())
     run = probe(cast, trial, bench)
     return run.notes.features if run and isinstance(run.notes, Notes) else {}
 

@@ -78,7 +78,7 @@ class Probing:
         return note
 
     def response(self, line: str | None, output: str) -> Response:
-        """All since the last call. `line` is `None` for the start of the run."""
+        """All since the last call. `line` is `None` at the start, and after end of file."""
         effect, features = hash((self._prompt, frozenset(self._ran))), set(self._ran)
         if effect not in self.leads:
             calls = eml_interp.call_stack(sys._getframe())

@@ -8,7 +8,7 @@ from itertools import accumulate
 from random import Random
 from typing import NamedTuple, TypeAlias
 
-from harness.search.exploration.sense import Probing, Reading
+from harness.search.exploration.sense import Probing, Reading, Response
 from harness.search.exploration.variations import LONGEST, Improviser
 from harness.search.exploration.vocabulary import WORD, Vocabulary
 from harness.terminal.script import END_OF_FILE
@@ -113,6 +113,8 @@ class Typist:
     def notes(self) -> Notes:
         if not self.is_finished:
             self._take_note(is_asking=False)
+        elif self._plan.types_end_of_file:
+            self._sensed(None)
         return self._notes
 
     def _has_had_enough(self) -> bool:
@@ -125,14 +127,18 @@ class Typist:
                 self._sense.most_decisions = most
         return self._effort > most or time.monotonic() > self._deadline
 
-    def _take_note(self, *, is_asking: bool) -> None:
+    def _sensed(self, line: bytes | None) -> Response:
         output = decoded(bytes(self._output[-8 * _RECENT_OUTPUT :]))
-        printed = len(self._output)
         self._output.clear()
         self._shown = (self._shown + output)[-_RECENT_OUTPUT:]
-        response = self._sense.response(decoded(self._typed[-1]) if self._typed else None, output)
+        response = self._sense.response(None if line is None else decoded(line), output)
         for feature in response.features.difference(self._notes.features):
             self._notes.features[feature] = len(self._typed)
+        return response
+
+    def _take_note(self, *, is_asking: bool) -> None:
+        printed = len(self._output)
+        response = self._sensed(self._typed[-1] if self._typed else None)
         if self._typed:
             after = response.prompt if is_asking else None
             effort = response.decisions + printed
