@@ -14,6 +14,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 _PR_SET_CHILD_SUBREAPER = 36
+_SYS_PIDFD_SEND_SIGNAL = 424
 _KILL_SECONDS = 5
 _PAUSE = 0.0002
 
@@ -131,8 +132,9 @@ def _kill_if_marked(folder: Path, mark: bytes) -> bool:
     with suppress(OSError), ExitStack() as opened:
         opened.callback(os.close, process := os.open(folder, os.O_DIRECTORY))
         if mark in b"\0" + read_proc(f"{folder}/environ"):
-            signal.pidfd_send_signal(process, signal.SIGKILL)
-            return True
+            # Not every build of Python has `signal.pidfd_send_signal`.
+            words = map(ctypes.c_long, (_SYS_PIDFD_SEND_SIGNAL, process, signal.SIGKILL, 0, 0))
+            return not ctypes.CDLL(None).syscall(*words)
     return False
 
 
