@@ -13,8 +13,6 @@ from harness.verdict.divergence import first_divergence
 from harness.verdict.endings import signal_name
 from harness.verdict.redaction import reconcile
 
-_LAST_WORDS = 300
-
 
 def quoted(line: bytes) -> str:
     return '"' + visible(line.replace(b"\\", b"\\\\").replace(b'"', b'\\"')) + '"'
@@ -49,6 +47,6 @@ def difference(sound: Run, suspect: Run, redactions: Sequence[re.Pattern[str]]) 
         yield from labelled_diff(labels, expected, new.output, divergence)
     if ending_of(old) != ending_of(new):
         yield Text(visible(f"    {sound.name} {ending_of(old)}; {suspect.name} {ending_of(new)}."))
-        if new.status and (last := new.output.rstrip().rpartition(b"\n")[2]):
-            yield Text(f"    its last output: {quoted(last[:_LAST_WORDS])}")
+        if new.status and new.last_words:
+            yield Text(f"    its last output: {quoted(new.last_words)}")
     yield from (Text(visible(f"    redacted: text that matches {each}")) for each in used)

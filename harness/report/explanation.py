@@ -16,7 +16,6 @@ from harness.verdict.expansion import ExpansionResult
 from harness.verdict.judge import Result, Verdict
 
 _PROBLEMS_SHOWN = 12
-_LAST_WORDS = 300
 
 
 def verdict_text(verdict: Verdict) -> Text:
@@ -77,9 +76,8 @@ def explain_failure(row: Row, results: Sequence[Result]) -> Iterator[Text]:
         yield from labelled_diff(labels, first.expected, first.transcript.output, first.divergence)
     yield from _problems(first.problems)
     if first.divergence and first.transcript.status not in (None, row.case.exit):
-        # The diff may have stopped short of the end of a traceback, which is what says why.
-        last_words = first.transcript.output.rstrip().rpartition(b"\n")[2][:_LAST_WORDS]
-        yield Text(f'    its last output: "{visible(last_words)}"')
+        # The diff may have stopped short of the end of a traceback.
+        yield Text(f'    its last output: "{visible(first.transcript.last_words)}"')
 
 
 def _problems(problems: Sequence[str]) -> Iterator[Text]:

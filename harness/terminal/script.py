@@ -13,6 +13,8 @@ LONGEST_LINE = 4095
 """A terminal echoes a longer line whole, and silently cuts it for the program."""
 LARGEST_SCREEN = 128 * 2**20
 
+_LAST_WORDS = 300
+
 
 def untypeable(line: bytes) -> str | None:
     """Why a terminal would not hand `line` to a program as it is."""
@@ -65,3 +67,8 @@ class Transcript:
     seconds: float = 0.0
     reason: str = ""
     """Why it was not run."""
+
+    @property
+    def last_words(self) -> bytes:
+        """The start of its last line, which after a traceback says why."""
+        return self.output.rstrip().rpartition(b"\n")[2][:_LAST_WORDS]
