@@ -98,7 +98,6 @@ def _dispatch(words: list[str]) -> int:
             return start(Invocation(file, arguments, engine))
     from eml_interp.commands import run_command
 
-    gc.enable()
     return run_command(words)
 
 

@@ -1,6 +1,7 @@
 """The commands of `eml-interp`, and their options."""
 
 import argparse
+import gc
 import io
 import sys
 from collections.abc import Sequence
@@ -90,6 +91,7 @@ def _check(options: argparse.Namespace) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")
     status, seen = 0, set()
     for path in options.files:
+        gc.collect(0)  # The collector is off, or it would walk a large tree again and again.
         try:
             reports = list(diagnose(str(path)))
         except OSError as error:
@@ -120,6 +122,7 @@ def _transpile(options: argparse.Namespace) -> int:
 def _repl(_options: argparse.Namespace) -> int:
     from eml_interp.repl import interact
 
+    gc.enable()
     return interact()
 
 
