@@ -2,9 +2,7 @@
 
 import errno
 import os
-import re
 import select
-import signal
 import termios
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -14,11 +12,11 @@ from pathlib import Path
 import pexpect
 
 from harness.terminal.script import END_OF_FILE
+from harness.terminal.spawning import spawn
 
 # Readline redraws, and so garbles, an echo that is wider than the window.
-_ROWS, _COLUMNS = 24, 8192
+_SIZE = (24, 8192)
 _SLAVE_FLAGS = os.O_RDWR | os.O_NOCTTY | os.O_NONBLOCK
-_INHERITED_SIGNALS = (signal.SIGPIPE, signal.SIGXFSZ, signal.SIGINT, signal.SIGQUIT, signal.SIGHUP)
 
 
 class StartError(Exception):
@@ -29,20 +27,13 @@ class Terminal:
     def __init__(
         self, command: Sequence[str], env: Mapping[str, str], folder: Path, link: Path
     ) -> None:
-        program, *arguments = command
-        # Given no arguments, pexpect would split the program's own path into words.
-        executable = program if arguments else re.sub(r"""([\\\s'"])""", r"\\\1", program)
+        program = command[0]
         try:
-            self.child: pexpect.spawn[bytes] = pexpect.spawn(
-                executable,
-                arguments,
-                cwd=str(folder),
-                env=env,
-                dimensions=(_ROWS, _COLUMNS),
-                preexec_fn=partial(_prepare, link),
-            )
+            self.child = spawn(command, env, folder, _SIZE, partial(_prepare, link))
         except pexpect.ExceptionPexpect:
             raise StartError(f"{program} was not found, or is not executable") from None
+        except ValueError as error:  # Such as a NUL in an argument.
+            raise StartError(f"{program}: {error}") from None
         except OSError as error:
             # pexpect has found the file, and rebuilds a failed exec's error without its strerror.
             cause = os.strerror(error.errno) if error.errno else str(error)
@@ -108,19 +99,15 @@ def _exit_watch(pid: int) -> list[int]:
     return []
 
 
-def _prepare(link: Path) -> None:
-    """Runs in the child, between fork and exec."""
-    input_modes, _, control, local, *speeds, special = termios.tcgetattr(0)
+def _prepare(link: Path, terminal: int) -> None:
+    input_modes, _, control, local, *speeds, special = termios.tcgetattr(terminal)
     input_modes &= ~(termios.ICRNL | termios.INLCR | termios.IGNCR | termios.ISTRIP)
     input_modes &= ~(termios.IXON | termios.IXOFF | termios.IMAXBEL | termios.PARMRK)
     local &= ~(termios.ISIG | termios.IEXTEN | termios.ECHOCTL)
     local |= termios.ICANON | termios.ECHO
-    special[termios.VERASE] = special[termios.VKILL] = os.fpathconf(0, "PC_VDISABLE") & 0xFF
+    special[termios.VERASE] = special[termios.VKILL] = os.fpathconf(terminal, "PC_VDISABLE") & 0xFF
     special[termios.VEOF] = END_OF_FILE
     no_output_processing = 0
     modes = [input_modes, no_output_processing, control, local, *speeds, special]
-    termios.tcsetattr(0, termios.TCSANOW, modes)
-
-    for number in _INHERITED_SIGNALS:
-        signal.signal(number, signal.SIG_DFL)
-    os.symlink(os.ttyname(0), link)  # noqa: PTH211 - pexpect does not keep that name.
+    termios.tcsetattr(terminal, termios.TCSANOW, modes)
+    os.symlink(os.ttyname(terminal), link)  # noqa: PTH211 - pexpect does not keep that name.

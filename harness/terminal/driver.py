@@ -20,6 +20,7 @@ from harness.terminal.script import END_OF_FILE, Ending, Script, Transcript
 
 _EXCESS_OUTPUT = 2**20
 _SHORTEST_LOOK, _LONGEST_LOOK = 0.0001, 0.02
+_SHORTEST_IDLE_LOOK = 0.005
 _PROBE_SECONDS = 0.1
 _STRAGGLER_SECONDS = 1.0
 
@@ -95,8 +96,9 @@ class _Run:
         pacer = Pacer(self._script)
         while True:
             # Looks often just after something has happened, and seldom once nothing does.
-            look = min(max(self._silence() / 4, _SHORTEST_LOOK), _LONGEST_LOOK)
-            self._listen(look)
+            is_idle = self._awaits_only_the_exit()
+            shortest = _SHORTEST_IDLE_LOOK if is_idle else _SHORTEST_LOOK
+            has_heard = self._listen(min(max(self._silence() / 4, shortest), _LONGEST_LOOK))
             self._heed_cancellation()
             if self._is_flooded():
                 return Ending.FLOODED
@@ -104,7 +106,7 @@ class _Run:
                 return Ending.EXITED
             if time.monotonic() - self._started > self._script.timeout:
                 return Ending.TIMED_OUT
-            if self._terminal.has_unread_input():
+            if (is_idle and has_heard) or self._terminal.has_unread_input():
                 continue
             if self._probed:
                 return Ending.WAITING
@@ -126,6 +128,11 @@ class _Run:
                     self._type_next()
             elif attention is not Attention.UNKNOWN or self._takes_probe():
                 return Ending.WAITING
+
+    def _awaits_only_the_exit(self) -> bool:
+        """Then a look can only find a fault, which is in no hurry."""
+        has_typed_all = len(self._typed_at) == len(self._keystrokes) and not self._keyboard
+        return has_typed_all and self._script.end != "waiting" and not self._probed
 
     def _is_outdated(self, attention: Attention) -> bool:
         """By output that was on its way. A program that is surely waiting has made its last."""

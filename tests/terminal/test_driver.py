@@ -1,6 +1,7 @@
 """The driver, on real processes. Nothing here asserts how long anything takes."""
 
 import gc
+import os
 import shutil
 import signal
 import sys
@@ -152,6 +153,26 @@ def test_each_run_gets_the_same_surroundings(monkeypatch):
     *lines, folder = transcript.output.decode().splitlines()
     assert lines == [" dumb 0 x", "y"]
     assert not Path(folder).exists()
+
+
+@pytest.mark.parametrize("way", ["posix_spawn", "fork"])
+def test_a_program_starts_with_its_terminal_and_nothing_else_of_ours(monkeypatch, tmp_path, way):
+    if way == "fork":
+        monkeypatch.setattr("harness.terminal.spawning._DESCRIPTORS", str(tmp_path / "absent"))
+    (tmp_path / "gone").mkdir()
+    monkeypatch.chdir(tmp_path / "gone")
+    (tmp_path / "gone").rmdir()
+    with (tmp_path / "ours").open("w") as ours:
+        os.dup2(ours.fileno(), 200)
+        code = (
+            "from os import *\nprint(tcgetpgrp(open('/dev/tty', 0)) == getsid(0) == getpid())\n"
+            "print(path.exists('/dev/fd/200'), *get_terminal_size(2))"
+        )
+        try:
+            assert typed(python(code)).output == b"True\nFalse 8192 24\n"
+        finally:
+            os.close(200)
+    assert typed(("sh", "-c", "kill -PIPE $$")).status == signal.SIGPIPE
 
 
 def test_a_program_with_a_space_in_its_path_and_no_arguments(tmp_path):
