@@ -4,6 +4,7 @@ import re
 import string
 from collections.abc import Callable
 from functools import partial
+from itertools import product
 from random import Random
 
 from harness.search.exploration.vocabulary import Vocabulary
@@ -127,7 +128,7 @@ class Improviser:
     def _renamed(self, line: str) -> str:
         words = line.split(" ")
         names = [place for place, word in enumerate(words) if not _NUMBER.fullmatch(word)]
-        words[self._chance.choice(names[1:] or names or [0])] = self._name()
+        words[self._chance.choice(names[1:] or range(len(words))[1:] or [0])] = self._name()
         return " ".join(words)
 
     def _name(self) -> str:
@@ -159,6 +160,9 @@ def routine(line: str) -> list[str]:
         slips += (before + each + after for each in (*spellings, _in_script(_ZEROS[0], digits)))
     if line[-1:].isalpha():
         slips += (f"{line[:-1]}é", f"{line[:-1]}1")
+    words = line.split(" ")
+    for place, name in product(range(1, min(len(words), 4)), ("a", "Bc")):
+        slips.append(" ".join([*words[:place], name, *words[place + 1 :]]))
     return slips
 
 
