@@ -14,9 +14,9 @@ from harness.debug.disagreement import Disagreement, alike, disagreement, may_re
 from harness.debug.edits import Lines
 from harness.debug.reducer import Reduction, offered, reduce
 from harness.playing import unguided
-from harness.search.running.bench import Bench
-from harness.search.running.crew import Crew
-from harness.search.running.rehearsal import Part, Take, part_for
+from harness.rehearsing.bench import Bench
+from harness.rehearsing.crew import Crew
+from harness.rehearsing.rehearsal import Part, Take, part_for
 from harness.suite.model import Case, Implementation
 from harness.terminal.script import Ending, Script, Transcript
 

@@ -9,7 +9,7 @@ from harness.debug.reducer import Reduction
 from harness.debug.shrinking import PATIENCE, Run, bounded, shrink
 from harness.debug.sides import implementation_of, reach
 from harness.playing import as_recorded
-from harness.search.running.crew import Crew
+from harness.rehearsing.crew import Crew
 from harness.suite.model import Case, Program, SuiteError
 from harness.terminal.pool import Pool
 from harness.terminal.script import Ending, Transcript

@@ -10,10 +10,10 @@ from pathlib import Path
 import pytest
 
 from harness.playing import unguided
-from harness.search.running import bench as bench_module
-from harness.search.running.bench import TOO_LARGE, Bench
-from harness.search.running.crew import Crew, OutOfTime
-from harness.search.running.rehearsal import Take, part_for
+from harness.rehearsing import bench as bench_module
+from harness.rehearsing.bench import TOO_LARGE, Bench
+from harness.rehearsing.crew import Crew, OutOfTime
+from harness.rehearsing.rehearsal import Take, part_for
 from harness.suite.commands import engines, python_script
 from harness.suite.model import Case, SuiteError
 from harness.terminal.family import Family, kill_child

@@ -6,13 +6,13 @@ import click
 from harness.cli import destinations, options
 from harness.cli.opening import open_suite, selected
 from harness.cli.outcome import NONCONFORMING, say
+from harness.rehearsing.crew import Crew
 from harness.report.printing import print_lines
 from harness.search import limits
 from harness.search.coverage.lcov import as_lcov
 from harness.search.coverage.measuring import measure
 from harness.search.coverage.report import report
 from harness.search.display import meter, percentage
-from harness.search.running.crew import Crew
 from harness.search.sources import sources_of
 
 

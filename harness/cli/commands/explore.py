@@ -8,6 +8,7 @@ from rich.text import Text
 from harness.cli import options
 from harness.cli.opening import open_suite, selected
 from harness.cli.outcome import NONCONFORMING
+from harness.rehearsing.crew import Crew
 from harness.report.printing import print_lines
 from harness.search import limits
 from harness.search.display import meter
@@ -16,9 +17,8 @@ from harness.search.exploration.campaign import Campaign, Limits
 from harness.search.exploration.comparing import Cast
 from harness.search.exploration.report import report
 from harness.search.exploration.vocabulary import vocabulary_of
-from harness.search.running.crew import Crew
 from harness.search.sources import Sources, sources_of
-from harness.suite.documents import suggestion
+from harness.suite import selection
 from harness.suite.model import Program, SuiteError
 from harness.suite.saving import add_case
 from harness.text import listed, visible
@@ -96,11 +96,8 @@ def command(
 def _cast(program: Program, names: Sequence[str], trust: str | None) -> Cast:
     cast = Cast(program.implementations, program.redactions, program.entry)
     present = [each.name for each in program.implementations]
-    for name in names:
-        if name not in present:
-            cause = f"{program.name} has no such implementation{suggestion(name, present)}"
-            raise SuiteError(f"--impl {name}: {cause}")
-    chosen = [name for name in present if name in (names or present)]
+    named = [selection.chosen(program, name).name for name in names]
+    chosen = [name for name in present if name in (named or present)]
     if len(chosen) < 2:
         has = f"only {chosen[0]}" if chosen else "none"
         raise SuiteError(

@@ -11,13 +11,13 @@ from rich.text import Text
 from harness.cli import destinations, options
 from harness.cli.opening import open_suite
 from harness.cli.outcome import NONCONFORMING
+from harness.rehearsing.crew import Crew, OutOfTime
 from harness.report.printing import print_lines
 from harness.search import limits
 from harness.search.display import meter
 from harness.search.fuzzing import campaign
 from harness.search.fuzzing.campaign import Batch, Disagreement, Plan
 from harness.search.fuzzing.trial import ENGINES, eml_commands, sides
-from harness.search.running.crew import Crew, OutOfTime
 from harness.suite.documents import suggestion
 from harness.suite.folder import Suite
 from harness.suite.model import SuiteError

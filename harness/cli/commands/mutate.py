@@ -6,12 +6,12 @@ import click
 from harness.cli import options
 from harness.cli.opening import open_suite, selected
 from harness.cli.outcome import NONCONFORMING, say
+from harness.rehearsing.crew import Crew
 from harness.report.printing import print_lines
 from harness.search import limits
 from harness.search.display import meter, percentage
 from harness.search.mutation.campaign import KILLED, mutate
 from harness.search.mutation.report import report
-from harness.search.running.crew import Crew
 from harness.search.sources import sources_of
 
 

@@ -11,10 +11,10 @@ from pathlib import Path
 
 import eml_interp
 from harness.playing import script_for
+from harness.rehearsing.bench import Bench
+from harness.rehearsing.crew import Crew, OutOfTime
 from harness.search.coverage import points
 from harness.search.coverage.points import Counters, Point
-from harness.search.running.bench import Bench
-from harness.search.running.crew import Crew, OutOfTime
 from harness.search.sources import Sources
 from harness.suite.model import Case, Implementation, Program
 from harness.verdict.judge import Result, Verdict

@@ -9,6 +9,7 @@ from functools import partial
 from itertools import count, islice
 
 from harness.debug.reducer import Reduction
+from harness.rehearsing.crew import Crew, OutOfTime
 from harness.search.display import Meter
 from harness.search.exploration.comparing import Cast, Parting, partings
 from harness.search.exploration.findings import Finding, Unsteady, investigate
@@ -17,7 +18,6 @@ from harness.search.exploration.tally import Tally
 from harness.search.exploration.trial import Outcome, Trial, attempt, audit, expects_end_of_file
 from harness.search.exploration.typist import Plan
 from harness.search.exploration.vocabulary import Vocabulary
-from harness.search.running.crew import Crew, OutOfTime
 from harness.suite.model import Case, Program
 from harness.terminal.script import Ending
 from harness.text import counted

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from harness.debug.disagreement import CUT_OFF, Disagreement, after, alike, disagreement
 from harness.playing import script_for
-from harness.search.running.bench import TOO_LARGE, Bench
-from harness.search.running.rehearsal import STUCK, Take, part_for
+from harness.rehearsing.bench import TOO_LARGE, Bench
+from harness.rehearsing.rehearsal import STUCK, Take, part_for
 from harness.suite.model import Case, Implementation, SuiteError
 from harness.terminal.script import Ending, Transcript
 from harness.text import decoded

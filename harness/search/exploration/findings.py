@@ -7,10 +7,10 @@ from functools import partial
 
 from harness.debug.reducer import Reduction
 from harness.debug.shrinking import Run, shrink
+from harness.rehearsing.bench import Bench
+from harness.rehearsing.crew import Crew
 from harness.search.exploration import comparing
 from harness.search.exploration.comparing import Cast, Parting, Runs, is_whole, parting
-from harness.search.running.bench import Bench
-from harness.search.running.crew import Crew
 from harness.suite.model import Case
 from harness.terminal.script import End, Ending, Transcript
 

@@ -10,6 +10,8 @@ from typing import NamedTuple
 from harness.debug.edits import Lines, complexity
 from harness.debug.reducer import reduce
 from harness.playing import as_recorded
+from harness.rehearsing.bench import Bench
+from harness.rehearsing.crew import Crew
 from harness.search.coverage import points
 from harness.search.display import Meter
 from harness.search.exploration.campaign import Campaign
@@ -18,8 +20,6 @@ from harness.search.exploration.findings import Finding, on_the_terminal
 from harness.search.exploration.trial import Trial, probe
 from harness.search.exploration.typist import Notes, Phrasebook, Plan
 from harness.search.exploration.vocabulary import Vocabulary
-from harness.search.running.bench import Bench
-from harness.search.running.crew import Crew
 from harness.search.sources import Sources
 from harness.suite.model import DEFAULT_TIMEOUT, Case, Program, SuiteError
 from harness.suite.saving import settings_of

@@ -12,9 +12,9 @@ from typing import Any, NamedTuple
 
 import eml_interp
 from eml_interp import nodes as n
+from harness.rehearsing.rehearsal import call_time
 from harness.search.coverage.points import numbered
 from harness.search.exploration.hints import Hints, is_number
-from harness.search.running.rehearsal import call_time
 
 _MOST_OPERANDS = 30
 _MOST_HINTS = 60

@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from harness.playing import unguided
+from harness.rehearsing.bench import Bench
+from harness.rehearsing.rehearsal import Rehearsed, part_for
 from harness.search.exploration import comparing
 from harness.search.exploration.comparing import Cast, Parting, Runs, is_whole, parting, partings
 from harness.search.exploration.sense import Probing
 from harness.search.exploration.typist import Notes, Phrasebook, Plan, Typist
-from harness.search.running.bench import Bench
-from harness.search.running.rehearsal import Rehearsed, part_for
 from harness.suite.commands import engines
 from harness.suite.model import Case
 from harness.terminal.script import Ending, Transcript

@@ -19,11 +19,11 @@ from hypothesis.configuration import set_hypothesis_home_dir
 from hypothesis.errors import NoSuchExample
 
 import eml_interp
+from harness.rehearsing.bench import Bench
+from harness.rehearsing.crew import Crew
 from harness.search.fuzzing.programs import programs
 from harness.search.fuzzing.pruning import pruned
 from harness.search.fuzzing.trial import ENGINES, Run, is_tame, sides, trial
-from harness.search.running.bench import Bench
-from harness.search.running.crew import Crew
 from harness.suite.folder import Suite
 from harness.suite.model import SuiteError
 

@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from harness.playing import unguided
-from harness.search.running.bench import Bench
-from harness.search.running.rehearsal import Part, Take, part_for
+from harness.rehearsing.bench import Bench
+from harness.rehearsing.rehearsal import Part, Take, part_for
 from harness.suite import commands
 from harness.suite.folder import Suite
 from harness.suite.model import Case, Implementation, SuiteError

@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
+from harness.rehearsing.crew import Crew, OutOfTime
 from harness.search.coverage.measuring import Coverage, Session, measure
 from harness.search.display import Meter
 from harness.search.mutation.mutants import Mutant, mutants
 from harness.search.mutation.trials import Fate, Subject, Witness, swear_in, try_mutant
-from harness.search.running.crew import Crew, OutOfTime
 from harness.search.sources import Sources
 from harness.suite.model import Case, Program
 

@@ -13,10 +13,10 @@ from pathlib import Path
 
 import eml_interp
 from harness.playing import script_for
+from harness.rehearsing.bench import TOO_LARGE, Bench
+from harness.rehearsing.rehearsal import Rehearsed, Take, part_for
 from harness.search.coverage.measuring import SLOWDOWN
 from harness.search.mutation.spans import Edit
-from harness.search.running.bench import TOO_LARGE, Bench
-from harness.search.running.rehearsal import Rehearsed, Take, part_for
 from harness.suite.model import Case, Implementation, Program
 from harness.terminal.script import Ending
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from contextlib import closing
 
-from harness.search.running.bench import Bench
+from harness.rehearsing.bench import Bench
 from harness.suite.model import SuiteError
 from harness.terminal.worker import employed
 

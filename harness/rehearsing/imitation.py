@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable
 from typing import TYPE_CHECKING, NoReturn
 
-from harness.search.running.rehearsal import Take
+from harness.rehearsing.rehearsal import Take
 from harness.terminal.script import END_OF_FILE, Ending
 
 if TYPE_CHECKING:

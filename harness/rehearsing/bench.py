@@ -5,8 +5,8 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from harness.search.running.rehearsal import MOST_MEMORY, Part, Rehearsed, Take
-from harness.search.running.stage import Stage
+from harness.rehearsing.rehearsal import MOST_MEMORY, Part, Rehearsed, Take
+from harness.rehearsing.stage import Stage
 from harness.suite.model import Case, Program
 from harness.terminal.driver import drive
 from harness.terminal.family import Family

@@ -9,8 +9,8 @@ from multiprocessing.connection import Connection, Pipe
 from pathlib import Path
 
 import eml_interp
-from harness.search.running.performer import Performer
-from harness.search.running.rehearsal import STUCK, Part, Rehearsed, Take
+from harness.rehearsing.performer import Performer
+from harness.rehearsing.rehearsal import STUCK, Part, Rehearsed, Take
 from harness.terminal.driver import Cancelled
 from harness.terminal.family import adopting_orphans, kill_child
 

@@ -9,7 +9,7 @@ from itertools import islice
 from typing import TypeAlias, TypeVar
 
 from harness.installation import import_environment
-from harness.search.running.bench import Bench
+from harness.rehearsing.bench import Bench
 from harness.suite.model import SuiteError
 from harness.terminal.environment import run_environment
 from harness.terminal.workers import DIED, Order, OutOfTime, Workers

@@ -20,8 +20,8 @@ from pathlib import Path
 from typing import NoReturn
 
 import eml_interp
-from harness.search.running.imitation import Imitation
-from harness.search.running.rehearsal import MOST_MEMORY, NoteTaker, Part, Rehearsed, Take
+from harness.rehearsing.imitation import Imitation
+from harness.rehearsing.rehearsal import MOST_MEMORY, NoteTaker, Part, Rehearsed, Take
 from harness.terminal.script import Ending, Transcript
 
 _ALARMS = (signal.SIGPROF, signal.SIGALRM)
