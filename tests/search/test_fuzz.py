@@ -1,13 +1,16 @@
 """`fuzz`: what it generates, and what it finds."""
 
 import re
+import sys
 
 import pytest
 from hypothesis import given, seed, settings
+from hypothesis import strategies as st
 
 import eml_interp
 from eml_interp import nodes
 from eml_interp.syntax.tables import lalr_parser
+from harness.search.fuzzing.expressions import Scope, filled
 from harness.search.fuzzing.programs import programs
 from harness.search.fuzzing.pruning import pruned
 from harness.search.fuzzing.trial import Behaviour, Run, as_file, sides
@@ -60,6 +63,14 @@ def test_programs_are_valid_and_use_the_whole_grammar():
         if not any(re.fullmatch(each.pattern.to_regexp(), word) for word in words)
     ]
     assert not [name for name in unused if not name.startswith("_")]
+
+
+@pytest.mark.skipif(sys.version_info >= (3, 12), reason="only 3.11 differs")
+@given(st.data())
+def test_no_comprehension_reads_a_local_whose_absence_the_host_would_name_otherwise(data):
+    scope = Scope(False, (("int", "local"), ("int", "p")), ("call()",), in_function=True)
+    item = filled(data.draw, "{item}", scope)
+    assert not re.search("local|call", item)
 
 
 def test_a_transpiler_that_drops_parentheses_is_found_and_shrunk(suite, tmp_path):

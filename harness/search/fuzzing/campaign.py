@@ -23,7 +23,7 @@ from harness.rehearsing.bench import Bench
 from harness.rehearsing.crew import Crew
 from harness.search.fuzzing.programs import programs
 from harness.search.fuzzing.pruning import pruned
-from harness.search.fuzzing.trial import ENGINES, Run, is_tame, sides, trial
+from harness.search.fuzzing.trial import ENGINES, Run, sides, status_if_tame, trial
 from harness.suite.folder import Suite
 from harness.suite.model import SuiteError
 
@@ -66,17 +66,18 @@ def shrink(plan: Plan, text: str, seconds: float, bench: Bench) -> Disagreement:
     # Two sides are enough to show it, and the engines are the quickest to run.
     pair = tuple(min(side, key=lambda name: name not in ENGINES) for side in sides(original)[:2])
     deadline = time.monotonic() + seconds
+    allowed = {0, 1} if status_if_tame(bench, text) else {0}
 
     @cache
-    def still_disagree(text: str, *, may_raise: bool) -> bool:
-        if not is_tame(bench, text, may_raise=may_raise):
+    def still_disagree(text: str) -> bool:
+        """Most cuts break the program. Once it ends well, those need no further run."""
+        status = status_if_tame(bench, text)
+        if status not in allowed or len(sides(trial(bench, plan.suite, pair, text))) == 1:
             return False
-        return len(sides(trial(bench, plan.suite, pair, text))) > 1
+        allowed.intersection_update({0, status})
+        return True
 
-    # Most cuts break the program. Unless an exception is the point, those need no further run.
-    smallest = pruned(text, partial(still_disagree, may_raise=False), deadline)
-    if not is_tame(bench, smallest, may_raise=False):
-        smallest = pruned(smallest, partial(still_disagree, may_raise=True), deadline)
+    smallest = pruned(text, still_disagree, deadline)
     runs = trial(bench, plan.suite, plan.names, smallest, on_terminal=True)
     if len(sides(runs)) == 1:
         return Disagreement(text, original, is_shrunk=False)

@@ -1,5 +1,6 @@
 """Strategies for expressions."""
 
+import sys
 from dataclasses import dataclass, replace
 from functools import cache
 from string import Formatter
@@ -9,6 +10,7 @@ from hypothesis import strategies as st
 
 from harness.search.fuzzing.forms import FORMS, LITERALS, SHOWN, Form, Level
 
+PARAMETERS = ("p", "q")
 _DEEPEST = 3
 
 
@@ -53,7 +55,7 @@ def filled(draw: st.DrawFn, text: str, scope: Scope, depth: int = _DEEPEST) -> s
 @st.composite
 def _expression(draw: st.DrawFn, kind: str, scope: Scope, depth: int) -> Form:
     if kind == "item":
-        kind, scope = "int", scope.with_value("int", "i")
+        kind, scope = "int", _in_comprehension(scope).with_value("int", "i")
     if kind == "any" and (choice := pick(draw, len(SHOWN) + 2)) < len(SHOWN):
         kind = SHOWN[choice]
 
@@ -69,6 +71,14 @@ def _expression(draw: st.DrawFn, kind: str, scope: Scope, depth: int) -> Form:
     else:
         form = FORMS[kind][pick(draw, len(FORMS[kind]))]
     return Form(form.level, filled(draw, form.text, scope, depth - 1))
+
+
+def _in_comprehension(scope: Scope) -> Scope:
+    """Before 3.12 it is a function of its own, where an unbound local raises another exception."""
+    if sys.version_info >= (3, 12) or not scope.in_function:
+        return scope
+    parameters = tuple(each for each in scope.values if each[1] in PARAMETERS)
+    return replace(scope, values=parameters, calls=())
 
 
 @cache

@@ -11,7 +11,7 @@ from typing import NamedTuple, TypeAlias, TypeVar
 
 from hypothesis import strategies as st
 
-from harness.search.fuzzing.expressions import Scope, filled, pick
+from harness.search.fuzzing.expressions import PARAMETERS, Scope, filled, pick
 from harness.search.fuzzing.forms import BOUNDED
 
 _Item = TypeVar("_Item")
@@ -199,7 +199,7 @@ def _function(draw: st.DrawFn, scope: Scope) -> _Written:
         lines += [f"def {name}(p):", f"    return p < 1 ? 0 : {name}(p - 1) + {step}"]
         call = f"{name}({{small}})"
     else:
-        parameters = ["p", "q"][: pick(draw, 3)]
+        parameters = PARAMETERS[: pick(draw, 3)]
         lines += _body(draw, f"def {name}({', '.join(parameters)}):", scope, *parameters)
         call = f"{name}({', '.join(['{int:product} % 7'] * len(parameters))})"
     return _Written([*lines, filled(draw, f"{call}^0", scope, 1)], _with_call(scope, call))

@@ -50,18 +50,18 @@ def as_file(text: str) -> Iterator[Path]:
         yield entry
 
 
-def is_tame(bench: Bench, text: str, *, may_raise: bool) -> bool:
-    """Whether a cut-down program still ends, and shows no address."""
+def status_if_tame(bench: Bench, text: str) -> int | None:
+    """`None` for a cut-down program that no longer ends, or that shows an address."""
     with as_file(text) as entry:
         take = Take((), _CASE.timeout, _MOST_SECONDS, _MOST_OUTPUT, is_last=True)
         rehearsed = bench.rehearse(
             Part("interp", entry, (), (*_CASE.env.items(),), _MOST_STEPS), take
         )
     if rehearsed is None or rehearsed.exhausted:
-        return False
+        return None
     transcript = rehearsed.transcript
-    has_ended = transcript.ending is Ending.EXITED and (may_raise or transcript.status == 0)
-    return has_ended and b" at 0x" not in transcript.output
+    is_tame = transcript.ending is Ending.EXITED and b" at 0x" not in transcript.output
+    return transcript.status if is_tame else None
 
 
 def trial(
