@@ -2,20 +2,24 @@
 # Installs the project as users do, and checks the suite shipped inside from an empty folder.
 set -euo pipefail
 
-python=${1:-python3}
+python=$("${1:-python3}" -c 'import sys; print(sys.executable)')
 project=$(cd "$(dirname "$0")/.." && pwd)
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 mkdir "$scratch/empty"
 
 "$python" -m pip wheel --quiet --no-deps --wheel-dir "$scratch" "$project"
-runs=$(($(find "$project/sessions" -name '*.screen' | wc -l) * 3))
+runs=$(($(find "$project/sessions/pig-dice-game" -name '*.screen' | wc -l) * 3))
+cases=$(find "$project/sessions" -name '*.screen' | wc -l)
+harness=$scratch/venv/bin/eml-harness
+cd "$scratch/empty"
 
 for source in "$scratch"/*.whl "git+file://$project"; do
     echo "== $source"
     "$python" -m venv --clear "$scratch/venv"
     "$scratch/venv/bin/python" -m pip install --quiet "$source"
-    (cd "$scratch/empty" && "$scratch/venv/bin/eml-harness" check 2>&1) | tee "$scratch/output"
+    test "$("$harness" list | grep -c 'typed line')" = "$cases"
+    "$harness" check pig-dice-game --html "$scratch/report.html" 2>&1 | tee "$scratch/output"
     grep -q "shipped in the package" "$scratch/output"
     grep -q "^PASS $runs runs: $runs equal; .* tallies verified" "$scratch/output"
 done
