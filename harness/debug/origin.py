@@ -73,10 +73,13 @@ def find_origin(
     aim: Aim,
 ) -> Origin:
     """`plain` is the run that `check` would have judged."""
-    if len(plain.output) > (offset := aim(plain.output)) + _LONG_REST:
-        # Observing is slow, so this is stopped past the byte, as endless output is.
-        plain = replace(plain, ending=Ending.FLOODED, status=None)
-    inquiry = _Inquiry(pool, program, case, implementation, plain, aim, offset)
+    inquiry = _Inquiry(pool, program, case, implementation, plain, aim, aim(plain.output))
+    if len(plain.output) > inquiry.offset + _LONG_REST:
+        # Observing is slow, so this is stopped past the byte, as endless output is. That can be in
+        # the middle of the very write, which is logged only once it returns.
+        cut_off = replace(plain, ending=Ending.FLOODED, status=None)
+        if (origin := replace(inquiry, plain=cut_off, stops_early=True).origin()).stack:
+            return origin
     for _ in range(1 if plain.ending is Ending.TIMED_OUT else _ATTEMPTS):
         if (origin := inquiry.origin()).gap is not Gap.DISTURBED:
             break
@@ -97,6 +100,7 @@ class _Inquiry:
     aim: Aim
     offset: int
     follow_private: bool = False
+    stops_early: bool = False
 
     def origin(self) -> Origin:
         plain, case, offset = self.plain, self.case, self.offset
@@ -129,7 +133,7 @@ class _Inquiry:
             follow_private=self.follow_private,
         )
         script = replace(script_for(case, self.implementation), timeout=_SLOWDOWN * case.timeout)
-        if plain.ending is Ending.FLOODED:
+        if self.stops_early:
             script = replace(script, output_limit=offset + _NEARBY)
         if plain.ending is not Ending.TIMED_OUT:
             return observe(self.pool, script, brief)

@@ -16,7 +16,8 @@ def test_a_bundle_gets_its_arguments_and_keeps_its_status(greet):
 
 
 def test_ctrl_c_is_for_the_program(greet):
-    port = "try:\n    input('name? ')\nexcept KeyboardInterrupt:\n    exit(5)"
+    port = "import time\ntry:\n    print('name? ')\n    while True: time.sleep(0.01)\n"
+    port += "except KeyboardInterrupt:\n    exit(5)"
     greet.write({"reference/greet/main.py": port})
     with greet.at_a_terminal("play", "greet", "--impl", "reference") as child:
         child.expect_exact("name? ")

@@ -135,6 +135,9 @@ PRINTED = {
         print("@")  # !
         while input() != "y":
             print("a" * 500_000)""",
+    "one long write": """
+        print("a")
+        print("@" * 900_000)  # !""",
     "endless output": """
         print("a")
         while True:
