@@ -7,6 +7,7 @@ import sys
 import termios
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -33,7 +34,7 @@ def spawn(
     program, *arguments = command
     # Given no arguments, pexpect would split the program's own path into words.
     executable = program if arguments else re.sub(r"""([\\\s'"])""", r"\\\1", program)
-    if sys.platform == "linux" and Path(_DESCRIPTORS).is_dir():
+    if sys.platform == "linux" and Path(_DESCRIPTORS).is_dir() and _can_spawn_a_session():
         return _Unforked(prepare, executable, arguments, cwd=str(folder), env=env, dimensions=size)
 
     def before_exec() -> None:
@@ -44,6 +45,17 @@ def spawn(
     return Child(
         executable, arguments, cwd=str(folder), env=env, dimensions=size, preexec_fn=before_exec
     )
+
+
+@cache
+def _can_spawn_a_session() -> bool:
+    """Not a Python that was built against an old C library, as conda's are."""
+    try:
+        with suppress(OSError):
+            os.posix_spawn(os.devnull, ["not a program"], {}, setsid=True)
+    except NotImplementedError:
+        return False
+    return True
 
 
 class _Unforked(Child):

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from harness.terminal import spawning
 from harness.terminal.driver import Cancelled, drive
 from harness.terminal.script import Ending, Script
 from tests.scaffolding import is_alive, linux_only
@@ -254,3 +255,13 @@ def test_no_process_outlives_a_run(tmp_path, ending):
         drive(script)
     assert [is_alive(int(pid)) for pid in pids.read_text().split()] == [False] * 3
     assert len(list(Path("/proc/self/fd").iterdir())) == descriptors
+
+
+def test_a_python_whose_posix_spawn_lacks_setsid(monkeypatch):
+    def posix_spawn(*_, **__):
+        raise NotImplementedError("posix_spawn: setsid unavailable on this platform")
+
+    monkeypatch.setattr(os, "posix_spawn", posix_spawn)
+    monkeypatch.setattr(spawning, "_can_spawn_a_session", spawning._can_spawn_a_session.__wrapped__)
+    script = Script(("sh", "-c", "read line </dev/tty; echo $line$line"), (b"a",), None, 60)
+    assert drive(script).output == b"a\naa\n"
