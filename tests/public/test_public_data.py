@@ -13,6 +13,8 @@ def records(shared, name):
 
 
 def test_the_public_suite_conforms_on_both_engines(shared):
+    for entry in shared.glob("eml-suite/corpus/*/main.eml"):
+        eml_interp.load(entry)  # Into the cache, which halves the time of the runs.
     checked = check("--suite", shared / "eml-suite")
     results = checked.report["results"]
     others = [(r["implementation"], r["verdict"]) for r in results if r["verdict"] != "equal"]
