@@ -15,9 +15,8 @@ from harness.terminal.pool import Pool
 from harness.terminal.script import Ending, Transcript
 from harness.text import listed
 from harness.verdict.agreement import camps
-from harness.verdict.checks import Checks
 from harness.verdict.divergence import first_divergence
-from harness.verdict.judge import Result, judge
+from harness.verdict.judge import Result, objections
 
 
 class Unshrinkable(Exception):
@@ -104,17 +103,13 @@ def shrink_case(
 
 def recorded_by(row: Row, shrunk: Shrunk) -> Case:
     """The shrunk case with the trusted screen, unless the program's checks object to that."""
-    sound, checks = shrunk.runs[0], row.program.checks
+    sound = shrunk.runs[0]
     try:
         case = as_recorded(shrunk.case, sound.transcript)
     except SuiteError as error:
         raise SuiteError(*(f"not saved: {sound.name}: {fault}" for fault in error.args)) from None
-    program = replace(row.program, known={})
-    result = judge(
-        program, case, sound.name, sound.transcript, Checks.load(checks) if checks else None
-    )
-    if result.problems:
-        raise SuiteError(*(f"not saved: {sound.name}: {problem}" for problem in result.problems))
+    if problems := objections(row.program, case, sound.name, sound.transcript):
+        raise SuiteError(*(f"not saved: {sound.name}: {problem}" for problem in problems))
     return replace(case, timeout=row.case.timeout)
 
 

@@ -85,6 +85,14 @@ def judge(
     return result
 
 
+def objections(
+    program: Program, case: Case, implementation: str, transcript: Transcript
+) -> tuple[str, ...]:
+    """To a case that is being made from this run. No `[[known]]` entry is about that yet."""
+    checks = Checks.load(program.checks) if program.checks else None
+    return judge(replace(program, known={}), case, implementation, transcript, checks).problems
+
+
 def _checked(result: Result, checks: Checks, case: Case) -> Result:
     try:
         findings = checks(result.transcript.output, case.screen)

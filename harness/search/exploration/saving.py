@@ -26,8 +26,7 @@ from harness.suite.saving import settings_of
 from harness.terminal.script import Ending, Transcript
 from harness.text import counted
 from harness.verdict.agreement import camps
-from harness.verdict.checks import Checks
-from harness.verdict.judge import judge
+from harness.verdict.judge import objections
 
 
 class Proposal(NamedTuple):
@@ -42,17 +41,17 @@ def for_finding(program: Program, finding: Finding, trust: str | None) -> Propos
         camps(finding.runs, program.redactions),
         key=lambda camp: (bool(raised(finding.runs[camp[0]])), -len(camp)),
     )
-    objections = []
+    refusals = []
     for name in [trust] if trust else [camp[0] for camp in ranked]:
         try:
             case = _recorded(program, "finding", finding.case, name, finding.runs[name])
         except SuiteError as error:
-            objections.append(f"{name}: {error.args[0]}")
+            refusals.append(f"{name}: {error.args[0]}")
             continue
         if any(run.ending is Ending.TIMED_OUT for run in finding.runs.values()):
             case = replace(case, timeout=finding.case.timeout)
         return Proposal(case, f"with the screen of {name}")
-    return Proposal(None, f"a finding has no screen to record ({'; '.join(objections)})")
+    return Proposal(None, f"a finding has no screen to record ({'; '.join(refusals)})")
 
 
 def for_coverage(
@@ -105,8 +104,7 @@ def _agreed(crew: Crew, program: Program, cast: Cast, case: Case) -> Proposal:
 def _recorded(program: Program, kind: str, case: Case, name: str, run: Transcript) -> Case:
     """Named after what is typed, so that the same input is not saved twice."""
     case = replace(as_recorded(case, run), timeout=max(case.timeout, DEFAULT_TIMEOUT))
-    checks = Checks.load(program.checks) if program.checks else None
-    if problems := judge(replace(program, known={}), case, name, run, checks).problems:
+    if problems := objections(program, case, name, run):
         raise SuiteError(*problems)
     digest = hashlib.sha256(ascii((case.lines, settings_of(case))).encode()).hexdigest()
     return replace(case, name=f"{kind}-{digest[:8]}")
