@@ -18,14 +18,13 @@ from harness.rehearsing.bench import Bench
 from harness.rehearsing.crew import Crew
 from harness.rehearsing.rehearsal import Part, Take, part_for
 from harness.suite.model import Case, Implementation
-from harness.terminal.script import Ending, Script, Transcript
+from harness.terminal.script import EXCESS_OUTPUT, Ending, Script, Transcript
 
 PATIENCE = 3
 """How many times the search's timeout a run gets where a false timeout would cost more."""
 
 _SHORTEST_TIMEOUT = 1.0
 _SLOWDOWN = 5
-_EXCESS_OUTPUT = 2**20
 
 
 @dataclass(frozen=True)
@@ -90,7 +89,7 @@ def shrink(
 
 def bounded(case: Case, implementation: Implementation) -> Script:
     """Unguided, but endless output is stopped as early as `check` stops it."""
-    return replace(unguided(case, implementation), output_limit=len(case.screen) + _EXCESS_OUTPUT)
+    return replace(unguided(case, implementation), output_limit=len(case.screen) + EXCESS_OUTPUT)
 
 
 @dataclass(frozen=True)

@@ -16,9 +16,8 @@ from harness.terminal.environment import run_environment
 from harness.terminal.family import Family, adopting_orphans
 from harness.terminal.keyboard import Typist
 from harness.terminal.pacing import Pacer
-from harness.terminal.script import END_OF_FILE, Ending, Script, Transcript
+from harness.terminal.script import END_OF_FILE, EXCESS_OUTPUT, Ending, Script, Transcript
 
-_EXCESS_OUTPUT = 2**20
 _SHORTEST_LOOK, _LONGEST_LOOK = 0.0001, 0.02
 _SHORTEST_IDLE_LOOK = 0.005
 _PROBE_SECONDS = 0.1
@@ -209,5 +208,5 @@ class _Run:
     def _is_flooded(self) -> bool:
         recording, limit = self._script.recording, self._script.output_limit
         if recording is not None:
-            limit = min(limit, len(recording) + _EXCESS_OUTPUT)
+            limit = min(limit, len(recording) + EXCESS_OUTPUT)
         return len(self._output) > limit

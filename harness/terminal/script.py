@@ -12,6 +12,8 @@ END_OF_FILE = b"\x04"
 LONGEST_LINE = 4095
 """A terminal echoes a longer line whole, and silently cuts it for the program."""
 LARGEST_SCREEN = 128 * 2**20
+EXCESS_OUTPUT = 2**20
+"""Output that passes the recording by more than this counts as endless."""
 
 _LAST_WORDS = 300
 

@@ -18,10 +18,9 @@ from harness.rehearsing.rehearsal import Rehearsed, Take, part_for
 from harness.search.coverage.measuring import SLOWDOWN
 from harness.search.mutation.spans import Edit
 from harness.suite.model import Case, Implementation, Program
-from harness.terminal.script import Ending
+from harness.terminal.script import EXCESS_OUTPUT, Ending
 
 _STEPS_FACTOR, _SPARE_STEPS, _SPARE_SECONDS = 10, 100_000, 10
-_EXCESS_OUTPUT = 2**20
 _STOPPED = b"\nStepLimitExceeded: stopped after "
 
 _expansion = lru_cache(maxsize=64)(eml_interp.transpile)
@@ -152,7 +151,7 @@ def _rehearse(
     take = Take(
         script_for(case, subject.interpreter).keystrokes,
         case.timeout,
-        output_limit=len(case.screen) + _EXCESS_OUTPUT,
+        output_limit=len(case.screen) + EXCESS_OUTPUT,
         expected=case.screen if is_exact else None,
         is_last=True,
     )
