@@ -2,10 +2,10 @@
 
 import os
 from collections.abc import Sequence
-from contextlib import ExitStack
 from typing import Literal, TextIO
 
 from eml_interp.analysis.passes import analyse
+from eml_interp.changes import Changes
 from eml_interp.diagnostics import CompileError, Diagnostic
 from eml_interp.program import Program, read_program
 from eml_interp.python.transpiler import expand
@@ -69,8 +69,8 @@ def execute(
     if engine != "interp" and any(each is not None for each in (max_steps, trace, probes)):
         raise ValueError("only the interp engine counts steps, writes traces and takes probes")
     what = program if isinstance(program, Program) else os.fspath(program)
-    with ExitStack() as cleanup:
-        return run_program(Invocation(what, args, engine, max_steps, trace, probes), cleanup)
+    with Changes() as changes:
+        return run_program(Invocation(what, args, engine, max_steps, trace, probes), changes)
 
 
 def run(

@@ -2,18 +2,17 @@
 
 The cache is only a shortcut: whatever is wrong with it, a result is made again, in silence.
 An entry holds its whole key, which includes this Python and the state of every file of this
-package, so a stale one is never served.
+package that has a part in a result, so a stale one is never served.
 """
 
-# pathlib takes too long to import.
-# ruff: noqa: PTH108, PTH111, PTH117, PTH118, PTH120, PTH123
+# pathlib and contextlib take too long to import.
+# ruff: noqa: PTH108, PTH111, PTH117, PTH118, PTH120, PTH123, SIM105
 
 from __future__ import annotations
 
 import os
 import sys
-import zlib
-from contextlib import suppress
+from _imp import source_hash  # What checks a .pyc file. Unlike `zlib`, it is loaded already.
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,7 +25,8 @@ if TYPE_CHECKING:
 SHELVES = 16
 ENTRIES_PER_SHELF = 256
 BYTES_PER_SHELF = 8 * 2**20
-_CHECKSUM_BYTES = 4
+_CHECKSUM_BYTES = 8
+_NO_PART_IN_RESULTS = ("__pycache__", "runtime")
 
 
 def _file_states(folder: str) -> Iterator[tuple[str, int, int, int]]:
@@ -34,7 +34,7 @@ def _file_states(folder: str) -> Iterator[tuple[str, int, int, int]]:
         if entry.name.endswith((".py", ".lark")):
             state = entry.stat()
             yield entry.name, state.st_size, state.st_mtime_ns, state.st_ctime_ns
-        elif entry.name != "__pycache__" and entry.is_dir():
+        elif entry.name not in _NO_PART_IN_RESULTS and entry.is_dir():
             yield from _file_states(entry.path)
 
 
@@ -60,11 +60,15 @@ def cached(
     if _VERSION is None:
         return make()
     label = _VERSION + ascii(key).encode() + b"\0"
-    with suppress(Exception):
+    try:
         return load(_read(label))
+    except Exception:
+        pass
     result = make()
-    with suppress(Exception):
+    try:
         _write(label, dump(result))
+    except Exception:
+        pass
     return result
 
 
@@ -79,8 +83,8 @@ def _folder() -> str:
 
 
 def _file(label: bytes) -> str:
-    checksum = zlib.crc32(label)
-    return os.path.join(_folder(), f"{checksum % SHELVES:x}", f"{checksum:08x}")
+    checksum = _checksum(label)
+    return os.path.join(_folder(), f"{checksum[0] % SHELVES:x}", checksum.hex())
 
 
 def _read(label: bytes) -> bytes:
@@ -88,8 +92,10 @@ def _read(label: bytes) -> bytes:
         if not _is_ours_alone(os.fstat(file.fileno())):
             raise PermissionError("an entry that someone else could write could run any code")
         content = file.read()
-        with suppress(OSError):
+        try:
             os.utime(file.fileno())  # The least recently used go first.
+        except OSError:
+            pass
     checksum, entry = content[:_CHECKSUM_BYTES], content[_CHECKSUM_BYTES:]
     if checksum != _checksum(entry) or not entry.startswith(label):
         raise ValueError("the entry is damaged, or is another key's")
@@ -118,17 +124,21 @@ def _is_ours_alone(state: os.stat_result) -> bool:
 
 
 def _checksum(entry: bytes) -> bytes:
-    return zlib.crc32(entry).to_bytes(_CHECKSUM_BYTES)
+    return source_hash(0, entry)
 
 
 def _trim(shelf: str) -> None:
     entries = []
     for entry in os.scandir(shelf):
-        with suppress(OSError):  # Another process may be trimming too.
+        try:
             entries.append((entry.stat().st_mtime_ns, entry.stat().st_size, entry.path))
+        except OSError:
+            pass  # Another process may be trimming too.
     total = 0
     for count, (_, size, path) in enumerate(sorted(entries, reverse=True), 1):
         total += size
         if count > ENTRIES_PER_SHELF or total > BYTES_PER_SHELF:
-            with suppress(OSError):
+            try:
                 os.unlink(path)
+            except OSError:
+                pass

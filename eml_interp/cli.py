@@ -6,8 +6,8 @@ import atexit
 import gc
 import os
 import sys
-from contextlib import ExitStack, suppress
 
+from eml_interp.changes import Changes
 from eml_interp.diagnostics import CompileError
 from eml_interp.running import INTERRUPTED, Invocation, run_program
 from eml_interp.source import printable
@@ -42,8 +42,8 @@ def main(argv: Sequence[str] | None = None) -> int:
 def start(invocation: Invocation) -> int:
     """Runs a program as all that this process is for."""
     # The program's threads and exit handlers outlive its last statement; this runs after them.
-    atexit.register((cleanup := ExitStack()).close)
-    ending = run_program(invocation, cleanup, on_loaded=_hand_over_the_collector)
+    atexit.register((changes := Changes()).undo)
+    ending = run_program(invocation, changes, on_loaded=_hand_over_the_collector)
     if isinstance(ending.error, OSError):
         from eml_interp.output import is_failure_of_stdout
 
@@ -74,8 +74,10 @@ def _prepare_streams() -> None:
 def _status(words: list[str]) -> int:
     try:
         status = _dispatch(words)
-        with suppress(ValueError, AttributeError):  # The program may have closed it.
+        try:  # noqa: SIM105 - contextlib takes too long to import
             sys.stdout.flush()
+        except (ValueError, AttributeError):
+            pass  # The program may have closed it.
     except BrokenPipeError:
         return 1
     except CompileError as error:

@@ -2,16 +2,12 @@
 
 from __future__ import annotations
 
-from contextlib import contextmanager
-
 from eml_interp.records import Record
 from eml_interp.source import Position, Source, printable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
-
-_EXCERPT_REACH = 100
+    from collections.abc import Iterable
 
 
 class Diagnostic(Record):
@@ -29,20 +25,19 @@ class Diagnostic(Record):
     def at(
         cls, source: Source, where: Position, code: str, message: str, hint: str | None = None
     ) -> Diagnostic:
-        return cls(code, message, source.name, *where, source.line(where.line), hint)
+        line, column = where.line, where.column
+        return cls(code, message, source.name, line, column, source.line(line), hint)
 
     @property
     def is_error(self) -> bool:
         return self.code.startswith("E_")
 
     def __str__(self) -> str:
-        split = self.column - 1
-        before = printable(self.source_line[max(split - _EXCERPT_REACH, 0) : split])
-        after = printable(self.source_line[split : split + _EXCERPT_REACH])
+        from eml_interp.excerpts import excerpt
+
         lines = [
             printable(f"{self.file}:{self.line}:{self.column}: {self.code} {self.message}"),
-            f"    {before}{after}",
-            f"    {''.join(map(_blank, before))}^",
+            *(f"    {line}" for line in excerpt(self.source_line, self.column)),
         ]
         if self.hint:
             lines.append(f"    hint: {self.hint}")
@@ -60,26 +55,18 @@ class CompileError(Exception):
         return "\n".join(map(str, self.diagnostics))
 
 
-@contextmanager
-def reporting_own_faults(source: Source) -> Iterator[None]:
+class OwnFaults:
     """Around work on `source` that runs none of it, where any surprise is a bug of ours."""
-    try:
-        yield
-    except CompileError:
-        raise
-    except Exception as error:
-        message = f"a fault in eml-interp, not in this program: {type(error).__name__}: {error}"
-        hint = "please report it, with this file"
-        fault = Diagnostic.at(source, Position(1, 1), "E_INTERNAL", message, hint)
-        raise CompileError([fault]) from error
 
+    def __init__(self, source: Source) -> None:
+        self._source = source
 
-def _blank(character: str) -> str:
-    """White space as wide on a terminal as `character`."""
-    import unicodedata
+    def __enter__(self) -> None:
+        pass
 
-    if character == "\t":
-        return character
-    if unicodedata.combining(character):
-        return ""
-    return "  " if unicodedata.east_asian_width(character) in "WF" else " "
+    def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> None:
+        if isinstance(error, Exception) and not isinstance(error, CompileError):
+            message = f"a fault in eml-interp, not in this program: {type(error).__name__}: {error}"
+            hint = "please report it, with this file"
+            fault = Diagnostic.at(self._source, Position(1, 1), "E_INTERNAL", message, hint)
+            raise CompileError([fault]) from error

@@ -3,27 +3,29 @@
 from __future__ import annotations
 
 import gc
-import importlib
 import io
+import os
 import sys
-from contextlib import contextmanager, suppress
-from importlib.machinery import ModuleSpec
 from types import ModuleType
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator, Sequence
-    from contextlib import AbstractContextManager
+    from collections.abc import Callable, Sequence
+    from importlib.machinery import ModuleSpec
     from typing import Any, Protocol
 
     from eml_interp.analysis import Analysed
+    from eml_interp.changes import Changes
 
     class Engine(Protocol):
-        def running(self) -> AbstractContextManager[None]:
-            """Surrounds the whole run."""
+        def prepare(self, changes: Changes) -> None:
+            """Makes the process fit for a run."""
 
         def execute(self, module: Analysed, namespace: dict[str, Any]) -> None:
             """Runs a module's statements."""
+
+else:
+    ModuleSpec = type(sys.__spec__)  # importlib takes too long to import.
 
 
 _NO_NUMPY = (
@@ -69,40 +71,50 @@ class Modules:
             vars(module.__spec__)["_initializing"] = False
         return module
 
-    @contextmanager
-    def as_script(self, folder: str, argv: Sequence[str]) -> Iterator[None]:
-        """Makes `sys` look as it does to a Python script in `folder`, and puts it back after."""
-        saved = sys.argv, sys.path, sys.modules["__main__"]
-        sys.argv, sys.path, sys.modules["__main__"] = (
-            list(argv),
-            [folder, *sys.path],
-            self.main,
-        )
-        try:
-            with self.engine.running():
-                yield
-        finally:
-            _flush_open_files()
-            sys.argv, sys.path, sys.modules["__main__"] = saved
-            for name in list(self._loaded):
-                self._forget(name)
+    def start_script(self, folder: str, argv: Sequence[str], changes: Changes) -> None:
+        """Makes `sys` look as it does to a Python script in `folder`."""
+        changes.on_undo(self._forget_all)
+        self.engine.prepare(changes)
+        if names := _standard_names_in(folder):
+            from eml_interp.shadowing import make_way
+
+            make_way(names, folder, changes)
+        our_main = sys.modules["__main__"]
+        changes.on_undo(lambda: sys.modules.update(__main__=our_main))
+        sys.modules["__main__"] = self.main
+        changes.replace(sys, argv=list(argv), path=[folder, *sys.path])
+        changes.on_undo(_flush_open_files)
+
+    def _forget_all(self) -> None:
+        for name in list(self._loaded):
+            self._forget(name)
 
     def _forget(self, name: str) -> None:
         if sys.modules.get(name) is self._loaded.pop(name):
             del sys.modules[name]
 
 
+def _standard_names_in(folder: str) -> frozenset[str]:
+    try:
+        entries = os.listdir(folder)  # noqa: PTH208 - pathlib takes too long to import
+    except OSError:
+        return frozenset()
+    return sys.stdlib_module_names.intersection(name.removesuffix(".py") for name in entries)
+
+
 def _flush_open_files() -> None:
     """Left to the collector, a file can be closed before its buffer is, and lose its data."""
-    buffered = (io.TextIOWrapper, io.BufferedWriter, io.BufferedRandom)
+    buffered = {io.TextIOWrapper, io.BufferedWriter, io.BufferedRandom}
     for file in [each for each in gc.get_objects() if type(each) in buffered]:
-        with suppress(OSError, ValueError):
+        try:  # noqa: SIM105 - contextlib takes too long to import
             file.flush()
+        except (OSError, ValueError):
+            pass
 
 
 def _import_python(name: str) -> ModuleType:
     try:
-        return importlib.import_module(name)
+        return __import__(name)
     except ModuleNotFoundError as error:
         if error.name != "numpy":
             raise

@@ -5,12 +5,12 @@
 
 from __future__ import annotations
 
-import _pickle  # All that is needed of `pickle`, which would import `re` and more.
 import os
 
 from eml_interp.analysis import Analysed
 from eml_interp.cache import cached
 from eml_interp.diagnostics import CompileError
+from eml_interp.packing import pack, unpack
 from eml_interp.records import Record
 from eml_interp.source import Source
 
@@ -95,10 +95,10 @@ def _analysed(source: Source) -> Analysed:
         return analyse(source)
 
     def dump(module: Analysed) -> bytes:
-        return _pickle.dumps(module.replacing(source=None))
+        return pack(module.replacing(source=None))
 
     def load(entry: bytes) -> Analysed:
-        module: Analysed = _pickle.loads(entry)
+        module: Analysed = unpack(entry)
         diagnostics = tuple(each.replacing(file=source.name) for each in module.diagnostics)
         return module.replacing(source=source, diagnostics=diagnostics)
 

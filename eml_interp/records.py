@@ -31,20 +31,21 @@ class Record:
         vars(self).update(zip(fields, values))  # noqa: B905 - checked above, and `strict` is slow
 
     def replacing(self, **changes: Any) -> Self:
-        return type(self)(**self._contents() | changes)
-
-    def _contents(self) -> dict[str, Any]:
-        return {field: getattr(self, field) for field in self._fields}
+        return type(self)(**contents(self) | changes)
 
     def __setattr__(self, name: str, _value: object) -> None:
         raise AttributeError(f"cannot assign to field '{name}'")
 
     def __eq__(self, other: object) -> bool:
-        return type(other) is type(self) and self._contents() == other._contents()
+        return type(other) is type(self) and contents(self) == contents(other)
 
     def __hash__(self) -> int:
-        return hash(tuple(self._contents().values()))
+        return hash(tuple(contents(self).values()))
 
     def __repr__(self) -> str:
-        fields = ", ".join(f"{name}={value!r}" for name, value in self._contents().items())
+        fields = ", ".join(f"{name}={value!r}" for name, value in contents(self).items())
         return f"{type(self).__name__}({fields})"
+
+
+def contents(record: Record) -> dict[str, Any]:
+    return {field: getattr(record, field) for field in record._fields}

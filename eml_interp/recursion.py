@@ -3,32 +3,28 @@
 from __future__ import annotations
 
 import sys
-from contextlib import contextmanager
+
+from eml_interp.changes import Changes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator
+    from collections.abc import Callable
 
 DEFAULT_LIMIT = 1000
 TREE_FRAMES = 25_000
 """Enough for any pass over the deepest tree that the parser lets through."""
 
 
-@contextmanager
-def room_for_deep_trees() -> Iterator[None]:
-    original = sys.getrecursionlimit()
+def room_for_deep_trees() -> Changes:
+    original, changes = sys.getrecursionlimit(), Changes()
     sys.setrecursionlimit(max(original, TREE_FRAMES))
-    try:
-        yield
-    finally:
-        sys.setrecursionlimit(original)
+    changes.on_undo(lambda: sys.setrecursionlimit(original))
+    return changes
 
 
-@contextmanager
-def own_recursion_limit(host_limit_for: Callable[[int], int]) -> Iterator[None]:
+def give_own_recursion_limit(host_limit_for: Callable[[int], int], changes: Changes) -> None:
     """Gives the program a limit of its own to get and set, and keeps the host's in step with it."""
-    get_host, set_host = sys.getrecursionlimit, sys.setrecursionlimit
-    original = get_host()
+    original, set_host = sys.getrecursionlimit(), sys.setrecursionlimit
     current = DEFAULT_LIMIT
 
     def getrecursionlimit() -> int:
@@ -42,9 +38,5 @@ def own_recursion_limit(host_limit_for: Callable[[int], int]) -> Iterator[None]:
         current = limit
 
     setrecursionlimit(current)
-    sys.getrecursionlimit, sys.setrecursionlimit = getrecursionlimit, setrecursionlimit
-    try:
-        yield
-    finally:
-        sys.getrecursionlimit, sys.setrecursionlimit = get_host, set_host
-        set_host(original)
+    changes.on_undo(lambda: set_host(original))
+    changes.replace(sys, getrecursionlimit=getrecursionlimit, setrecursionlimit=setrecursionlimit)

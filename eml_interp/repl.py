@@ -8,6 +8,7 @@ from pathlib import Path
 
 from eml_interp.analysis import Analysed
 from eml_interp.analysis.passes import analyse
+from eml_interp.changes import Changes
 from eml_interp.diagnostics import CompileError
 from eml_interp.modules import Modules
 from eml_interp.output import is_failure_of_stdout
@@ -40,7 +41,8 @@ class _Session:
             with suppress(ImportError):
                 import readline  # noqa: F401 - importing it gives `input` editing and history
             print("EML. An empty line ends a block; Ctrl-D leaves.")
-        with self._modules.as_script(str(Path.cwd()), [""]):
+        with Changes() as changes:
+            self._modules.start_script(str(Path.cwd()), [""], changes)
             for number in count(1):
                 try:
                     entry = self._read(f"<input {number}>")

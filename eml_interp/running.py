@@ -1,13 +1,12 @@
 """One run of a program, from its file to its exit status."""
 
-# pathlib takes too long to import.
-# ruff: noqa: PTH118, PTH119
+# pathlib and contextlib take too long to import.
+# ruff: noqa: PTH118, PTH119, SIM105
 
 from __future__ import annotations
 
 import os
 import sys
-from contextlib import ExitStack, suppress
 
 from eml_interp.diagnostics import CompileError
 from eml_interp.modules import Modules
@@ -20,6 +19,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
     from typing import TextIO
 
+    from eml_interp.changes import Changes
     from eml_interp.modules import Engine
     from eml_interp.program import Program
     from eml_interp.runtime.probes import Probes
@@ -51,18 +51,18 @@ class Ending(Record):
 
 
 def run_program(
-    invocation: Invocation, cleanup: ExitStack, on_loaded: Callable[[], None] = lambda: None
+    invocation: Invocation, changes: Changes, on_loaded: Callable[[], None] = lambda: None
 ) -> Ending:
-    """The process is left as the program had it, until `cleanup` is closed."""
+    """The process is left as the program had it, until `changes` are undone."""
     steps = None if invocation.max_steps is None else Steps(invocation.max_steps)
     if invocation.trace is None:
-        return _run(invocation, cleanup, on_loaded, steps, None)
+        return _run(invocation, changes, on_loaded, steps, None)
 
     from eml_interp.runtime.tracing import Tracer
 
     tracer = Tracer(invocation.trace, invocation.file, steps)
     try:
-        ending = _run(invocation, cleanup, on_loaded, steps, tracer)
+        ending = _run(invocation, changes, on_loaded, steps, tracer)
     except CompileError as error:
         codes = [diagnostic.code for diagnostic in error.diagnostics]
         place = {"file": error.diagnostics[0].file, "line": error.diagnostics[0].line}
@@ -82,15 +82,19 @@ def exit_status(request: SystemExit) -> int:
 
 def report(text: str) -> None:
     """Writes to stderr, after everything that the program has printed."""
-    with suppress(OSError, ValueError):
+    try:
         sys.stdout.flush()
-    with suppress(OSError, ValueError):
+    except (OSError, ValueError):
+        pass
+    try:
         sys.stderr.write(text)
+    except (OSError, ValueError):
+        pass
 
 
 def _run(
     invocation: Invocation,
-    cleanup: ExitStack,
+    changes: Changes,
     on_loaded: Callable[[], None],
     steps: Steps | None,
     tracer: Tracer | None,
@@ -109,7 +113,7 @@ def _run(
     if tracer:
         tracer.emit("eml:run:start", statements=len(program.entry.tree.body))
     argv = [invocation.file, *invocation.arguments]
-    cleanup.enter_context(modules.as_script(program.folder, argv))
+    modules.start_script(program.folder, argv, changes)
     status = 0
     try:
         modules.engine.execute(program.entry, vars(modules.main))

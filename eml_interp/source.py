@@ -5,26 +5,20 @@
 
 from __future__ import annotations
 
-from collections import namedtuple
-from functools import cached_property
-
 from eml_interp.records import Record
 
 MAX_CHARACTERS = 4_000_000
 _MAX_BYTES = 4 * (MAX_CHARACTERS + 2)  # So many bytes are too many characters, whatever they are.
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import NamedTuple
 
-    class Position(NamedTuple):
-        """A place in the text as written. Both count characters from 1."""
+class Position(Record):
+    """A place in the text as written. Both count characters from 1."""
 
-        line: int
-        column: int
+    line: int
+    column: int
 
-else:
-    Position = namedtuple("Position", ["line", "column"])
+    def __lt__(self, other: Position) -> bool:
+        return (self.line, self.column) < (other.line, other.column)
 
 
 class Source(Record):
@@ -49,12 +43,9 @@ class Source(Record):
         with open(file, "rb") as stream:
             return cls.of(stream.read(_MAX_BYTES), file)
 
-    @cached_property
-    def _lines(self) -> list[str]:
-        return self.text.split("\n")
-
     def line(self, number: int) -> str:
-        return self._lines[number - 1] if 0 < number <= len(self._lines) else ""
+        lines = vars(self).get("_lines") or vars(self).setdefault("_lines", self.text.split("\n"))
+        return lines[number - 1] if 0 < number <= len(lines) else ""
 
 
 def printable(text: str) -> str:

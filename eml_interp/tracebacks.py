@@ -13,7 +13,8 @@ from traceback import FrameSummary
 from types import TracebackType
 
 from eml_interp.analysis import Analysed
-from eml_interp.runtime.frames import is_at_raise, site_of
+from eml_interp.runtime.frames import site_of
+from eml_interp.runtime.raises import is_at_raise
 from eml_interp.source import printable
 from eml_interp.stack import INLINE
 

@@ -37,6 +37,12 @@ def test_the_interpreter_knows_nothing_of_the_transpiler():
     ]
 
 
+def test_nothing_that_is_cached_depends_on_the_interpreter():
+    """So the cache need not look at the interpreter's files."""
+    makers = [imports(f"eml_interp/{folder}") for folder in ("syntax", "analysis", "python")]
+    assert not [name for name in set().union(*makers) if name.startswith("eml_interp.runtime")]
+
+
 def test_the_harness_uses_only_the_public_api():
     used = {name for name in imports("harness") if name.startswith("eml_interp.")}
     assert used <= {f"eml_interp.{name}" for name in eml_interp.__all__}

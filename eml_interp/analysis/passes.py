@@ -8,7 +8,7 @@ from eml_interp.analysis.decorator_checks import check_decorators
 from eml_interp.analysis.decorators import TEMPORAL_NAMES, is_cached, temporal_arguments
 from eml_interp.analysis.lookalikes import find_lookalikes
 from eml_interp.analysis.placement import check_placement
-from eml_interp.diagnostics import Diagnostic, reporting_own_faults
+from eml_interp.diagnostics import Diagnostic, OwnFaults
 from eml_interp.source import Source
 from eml_interp.syntax import nodes as n
 from eml_interp.syntax.parser import parse
@@ -16,7 +16,7 @@ from eml_interp.syntax.parser import parse
 
 def analyse(source: Source, declared: Iterable[str] = ()) -> Analysed:
     """Raises `CompileError` only if there is no tree. `declared` is what earlier input bound."""
-    with reporting_own_faults(source):
+    with OwnFaults(source):
         tree = parse(source)
         nodes = list(n.walk(tree))
         declaring, findings = find_declarations(tree, declared)

@@ -5,20 +5,20 @@ from __future__ import annotations
 import builtins
 import marshal
 import sys
-from contextlib import contextmanager
 from types import CodeType
 
 from eml_interp.cache import cached
 from eml_interp.python import COMPILED_FILES
-from eml_interp.recursion import own_recursion_limit
+from eml_interp.recursion import give_own_recursion_limit
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator, Mapping
+    from collections.abc import Mapping
     from types import FrameType
     from typing import Any
 
     from eml_interp.analysis import Analysed
+    from eml_interp.changes import Changes
     from eml_interp.modules import Modules
 
 
@@ -45,8 +45,7 @@ class CPython:
         self._frames_beneath = 0
         COMPILED_FILES.update(code)
 
-    @contextmanager
-    def running(self) -> Iterator[None]:
+    def prepare(self, changes: Changes) -> None:
         python_import = builtins.__import__
 
         def import_(name: str, *details: Any, **named: Any) -> Any:
@@ -56,12 +55,8 @@ class CPython:
                 return self._modules.load(name)
             return python_import(name, *details, **named)
 
-        builtins.__import__ = import_
-        try:
-            with own_recursion_limit(lambda limit: limit + self._frames_beneath):
-                yield
-        finally:
-            builtins.__import__ = python_import
+        changes.replace(builtins, __import__=import_)
+        give_own_recursion_limit(lambda limit: limit + self._frames_beneath, changes)
 
     def execute(self, module: Analysed, namespace: dict[str, Any]) -> None:
         if not self._frames_beneath:  # They are ours, and do not count against the program's limit.

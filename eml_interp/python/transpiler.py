@@ -10,7 +10,7 @@ from typing import NamedTuple, assert_never
 
 from eml_interp.analysis import Analysed, Support
 from eml_interp.analysis.decorators import KNOWN, is_cached, temperature, temporal_arguments
-from eml_interp.diagnostics import reporting_own_faults
+from eml_interp.diagnostics import OwnFaults
 from eml_interp.python.expressions import MARK, expression
 from eml_interp.recursion import room_for_deep_trees
 from eml_interp.syntax import nodes as n
@@ -54,7 +54,7 @@ def expand(module: Analysed) -> Expansion:
     lines = list(_preamble(module.support))
     writer = _Writer(module)
     previous = None
-    with reporting_own_faults(module.source), room_for_deep_trees():
+    with OwnFaults(module.source), room_for_deep_trees():
         for statement in module.tree.body:
             if previous and any(isinstance(s, n.Function | n.Class) for s in (previous, statement)):
                 lines.append(_BLANK)

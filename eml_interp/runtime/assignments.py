@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import operator
+from _operator import iadd, imod, imul, isub, itruediv  # `operator` adds only import time.
 
 from eml_interp.runtime import variables
 from eml_interp.runtime.expressions import expression, operand
@@ -23,11 +23,11 @@ if TYPE_CHECKING:
     Combine: TypeAlias = Callable[[Any, Any], Any]
 
 _IN_PLACE: dict[str, Combine] = {
-    "+": operator.iadd,
-    "-": operator.isub,
-    "*": operator.imul,
-    "/": operator.itruediv,
-    "%": operator.imod,
+    "+": iadd,
+    "-": isub,
+    "*": imul,
+    "/": itruediv,
+    "%": imod,
 }
 
 
@@ -128,10 +128,10 @@ def augment(node: n.Augment | n.Overlay, context: Context) -> Value:
 def _augment_name(node: n.Augment | n.Overlay, written: str, context: Context) -> Value:
     variable, combine = context.scope.resolve(written), _combiner(node, context)
     is_bound = variable.slot in context.scope.layout.surely_bound
-    if is_bound and combine is operator.iadd and isinstance(node.value, n.Number):
+    if is_bound and combine is iadd and isinstance(node.value, n.Number):
         return filled(_count, node.value.value, variable.slot)
     value = operand(node.value, context)
-    if is_bound and combine is operator.iadd:
+    if is_bound and combine is iadd:
         return filled(_add_to_local, *value, variable.slot)
     if is_bound:
         return filled(_augment_local, combine, *value, variable.slot)
@@ -181,7 +181,7 @@ def _augment_item(
 
 
 def _subtract(minuend: Any, subtrahend: Any) -> Any:
-    """`operator.isub`, with operands that `cpython314.messages` can see."""
+    """`isub`, with operands that `cpython314.messages` can see."""
     minuend -= subtrahend
     return minuend
 

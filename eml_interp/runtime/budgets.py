@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 import sys
-from contextlib import contextmanager
 
-from eml_interp.recursion import DEFAULT_LIMIT, TREE_FRAMES, own_recursion_limit
+from eml_interp.recursion import DEFAULT_LIMIT, TREE_FRAMES, give_own_recursion_limit
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
     from typing import NoReturn
 
+    from eml_interp.changes import Changes
     from eml_interp.runtime.frames import Frame, Value
 
 _HOST_FRAMES_PER_CALL = 120
@@ -46,42 +45,35 @@ class Depth:
         finally:
             self.used -= 1
 
-    @contextmanager
-    def enforced(self) -> Iterator[None]:
+    def enforce(self, changes: Changes) -> None:
         """Moves the host's limit out of the way: one call of the program's is many of ours."""
-        with _large_stack() as stack_is_large:
-            # Before 3.12 that limit is also all that keeps recursion in C from crashing.
-            safe = _STACK_BYTES // _STACK_BYTES_PER_FRAME if stack_is_large else TREE_FRAMES
-            ceiling = safe if sys.version_info < (3, 12) else sys.maxsize
+        # Before 3.12 that limit is also all that keeps recursion in C from crashing.
+        safe = _STACK_BYTES // _STACK_BYTES_PER_FRAME if _enlarge_stack(changes) else TREE_FRAMES
+        ceiling = safe if sys.version_info < (3, 12) else sys.maxsize
 
-            def host_limit_for(limit: int) -> int:
-                self.limit = limit
-                return min(max(limit * _HOST_FRAMES_PER_CALL, TREE_FRAMES), ceiling)
+        def host_limit_for(limit: int) -> int:
+            self.limit = limit
+            return min(max(limit * _HOST_FRAMES_PER_CALL, TREE_FRAMES), ceiling)
 
-            with own_recursion_limit(host_limit_for):
-                yield
+        give_own_recursion_limit(host_limit_for, changes)
 
 
-@contextmanager
-def _large_stack() -> Iterator[bool]:
+def _enlarge_stack(changes: Changes) -> bool:
+    """Whether it is now large."""
     threading = sys.modules.get("threading")
     is_main_thread = not threading or threading.current_thread() is threading.main_thread()
     if sys.platform != "linux" or not is_main_thread:
-        yield False
-        return
+        return False
     import resource
 
     soft, hard = resource.getrlimit(resource.RLIMIT_STACK)
     if soft == resource.RLIM_INFINITY or soft >= _STACK_BYTES:
-        yield True
-    elif hard != resource.RLIM_INFINITY and hard < _STACK_BYTES:
-        yield False
-    else:
-        resource.setrlimit(resource.RLIMIT_STACK, (_STACK_BYTES, hard))
-        try:
-            yield True
-        finally:
-            resource.setrlimit(resource.RLIMIT_STACK, (soft, hard))
+        return True
+    if hard != resource.RLIM_INFINITY and hard < _STACK_BYTES:
+        return False
+    resource.setrlimit(resource.RLIMIT_STACK, (_STACK_BYTES, hard))
+    changes.on_undo(lambda: resource.setrlimit(resource.RLIMIT_STACK, (soft, hard)))
+    return True
 
 
 class StepLimitExceeded(BaseException):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from eml_interp.analysis.decorators import is_cached, temperature, temporal_arguments
 from eml_interp.runtime import functions
-from eml_interp.runtime.cpython314 import rules, stand_ins
+from eml_interp.runtime.cpython314 import rules
 from eml_interp.runtime.expressions import expression
 from eml_interp.runtime.frames import ANYTHING, UNBOUND
 from eml_interp.syntax import nodes as n
@@ -63,7 +63,9 @@ def _decorator(node: n.Function, context: Context) -> Value:
     """Evaluates to what wraps the function, or to `None`."""
     tracer = context.run.tracer
     if is_cached(node):
-        return lambda frame: tracer.traced_cache if tracer else stand_ins.cache
+        from eml_interp.runtime.cpython314.caching import cache
+
+        return lambda frame: tracer.traced_cache if tracer else cache
     arguments = temporal_arguments(node)
     if arguments is None:
         return lambda frame: None

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from eml_interp.records import Record
 from eml_interp.runtime.templates import filled
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
-    from types import FrameType, TracebackType
+    from types import FrameType
     from typing import Any, Final, TypeAlias
 
     from eml_interp.runtime.scopes import Scope
@@ -41,24 +40,20 @@ def closure_of(operand: Operand) -> Value:
     return value or filled(lambda frame, slot: frame[slot], slot)
 
 
-class Site(Record):
+class Site:
     """Where a closure stands in the program. See `Context.placed`.
 
     The collector does not look inside code objects, so nothing here may lead to a run's values.
     """
 
-    source: Source
-    line: int
-    scope: Scope
+    __slots__ = ("line", "scope", "source")
+
+    def __init__(self, source: Source, line: int, scope: Scope) -> None:
+        self.source = source
+        self.line = line
+        self.scope = scope
 
 
 def site_of(host_frame: FrameType) -> Site | None:
     constants = host_frame.f_code.co_consts
     return constants[-1] if constants and type(constants[-1]) is Site else None
-
-
-def is_at_raise(link: TracebackType) -> bool:
-    """Whether a `raise` statement made this entry of a traceback, rather than what it called."""
-    from opcode import opname
-
-    return opname[link.tb_frame.f_code.co_code[link.tb_lasti]] == "RAISE_VARARGS"

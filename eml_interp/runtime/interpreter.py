@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 import builtins
-import functools
-from contextlib import contextmanager, nullcontext
 
-from eml_interp.diagnostics import reporting_own_faults
+from eml_interp.diagnostics import OwnFaults
 from eml_interp.runtime.budgets import Depth, Steps
 from eml_interp.runtime.context import Context, Run
 from eml_interp.runtime.cpython314 import restate, rules, stand_ins
@@ -16,10 +14,10 @@ from eml_interp.runtime.statements import block
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
     from typing import Any
 
     from eml_interp.analysis import Analysed
+    from eml_interp.changes import Changes
     from eml_interp.modules import Modules
     from eml_interp.runtime.probes import Probes
     from eml_interp.runtime.tracing import Tracer
@@ -36,16 +34,15 @@ class Interpreter:
         own_builtins = stand_ins.BUILTINS | (tracer.builtins() if tracer else {})
         self._run = Run(modules, Depth(), steps, tracer, probes, own_builtins)
 
-    @contextmanager
-    def running(self) -> Iterator[None]:
-        run = self._run
-        with run.depth.enforced(), run.tracer.watching_output() if run.tracer else nullcontext():
-            yield
+    def prepare(self, changes: Changes) -> None:
+        self._run.depth.enforce(changes)
+        if self._run.tracer:
+            self._run.tracer.watch_output(changes)
 
     def execute(self, module: Analysed, namespace: dict[str, Any]) -> None:
         namespace.setdefault("__builtins__", vars(builtins))
         context = Context(self._run, module, namespace, Scope.module())
-        with reporting_own_faults(module.source):
+        with OwnFaults(module.source):
             body = block(module.tree.body, context, ANYTHING)
         frame = [namespace, *context.scope.layout.blank[1:]]
         if (doc := rules.docstring(module.tree.body)) is not None:
@@ -53,7 +50,7 @@ class Interpreter:
 
         support = module.support
         if support.functools:
-            namespace["functools"] = functools
+            namespace["functools"] = __import__("functools")
         if support.numpy:
             here = context.on(support.numpy.at.line)
             namespace["np"] = here.placed(lambda frame: self._run.modules.load("numpy"))(frame)

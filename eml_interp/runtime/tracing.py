@@ -11,8 +11,9 @@ from contextlib import contextmanager, redirect_stdout
 from types import FrameType
 from typing import TYPE_CHECKING, Any, TextIO
 
+from eml_interp.changes import Changes
 from eml_interp.runtime.budgets import Steps
-from eml_interp.runtime.cpython314 import stand_ins
+from eml_interp.runtime.cpython314 import caching, stand_ins
 from eml_interp.runtime.frames import site_of
 
 if TYPE_CHECKING:
@@ -80,7 +81,7 @@ class Tracer:
             self.emit("eml:cache:miss", fn=function.__name__, args=self._shown(arguments))
             return function(*arguments, **keywords)
 
-        cached = stand_ins.cache(on_miss)
+        cached = caching.cache(on_miss)
 
         @functools.wraps(function)
         def traced(*arguments: Any, **keywords: Any) -> Any:
@@ -94,10 +95,8 @@ class Tracer:
         vars(traced).update(cache_info=cached.cache_info, cache_clear=cached.cache_clear)
         return traced
 
-    @contextmanager
-    def watching_output(self) -> Iterator[None]:
-        with redirect_stdout(_WatchedStream(sys.stdout, self)):
-            yield
+    def watch_output(self, changes: Changes) -> None:
+        changes.replace(sys, stdout=_WatchedStream(sys.stdout, self))
 
     def builtins(self) -> dict[str, Any]:
         """A `print` and an `input` that each make one event, not one for every write."""

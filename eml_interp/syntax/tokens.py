@@ -41,5 +41,5 @@ def written_tokens(written: str, filename: str) -> list[Token]:
         text = str(token) if kind == "string" else "".join(token.split())
         first, last = plain.position(offset(token)), plain.position(offset(token) + len(token))
         start, end = (line_starts[at.line - 1] + at.column - 1 for at in (first, last))
-        found.append(Token(kind, text, start, end, *first))
+        found.append(Token(kind, text, start, end, first.line, first.column))
     return found

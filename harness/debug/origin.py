@@ -126,7 +126,7 @@ class _Inquiry:
         """With the stacks of the writes between these positions."""
         plain, case, offset = self.plain, self.case, self.offset
         brief = Brief(
-            is_eml=any(Path(word).name in _ENGINE for word in self.implementation.command),
+            is_eml=_is_engine(self.implementation),
             positions=(first, last),
             lines=(_lines_before(plain, offset), min(len(plain.typed_at), len(case.lines))),
             watch_end=_ENDS.get(plain.ending) if len(plain.output) - offset < _NEARBY else None,
@@ -221,3 +221,9 @@ def _stop(seen: Observation) -> Sequence[Call]:
     if request and (run.ending, run.status) == (Ending.EXITED, request.detail % 256):
         return request.stack
     return ()
+
+
+def _is_engine(implementation: Implementation) -> bool:
+    """Built in, or named by a configured command."""
+    names = (Path(word).name for word in implementation.command)
+    return bool(implementation.eml_entry) or any(name in _ENGINE for name in names)

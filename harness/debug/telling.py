@@ -123,7 +123,7 @@ def _bare_command(row: Row, implementation: Implementation) -> str | None:
         return None
     words, source = implementation.command, implementation.source
     env = {**implementation.env, **row.case.env}
-    if source and source.suffix == ".eml":
+    if implementation.eml_entry:
         words, env = (
             ("eml-interp", "run", "--engine", implementation.name, str(source)),
             {**row.case.env},

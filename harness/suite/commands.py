@@ -4,13 +4,16 @@ import re
 import sys
 from pathlib import Path
 
+import eml_interp
 from harness.installation import import_environment
 from harness.suite.config import Command
 from harness.suite.model import Implementation
 
 
 def engines(entry: Path) -> list[Implementation]:
-    run = (sys.executable, "-P", "-m", "eml_interp", "run", "--engine")
+    # `-m` would import what the engines take care not to, and add an eighth to a short run.
+    main = Path(eml_interp.__file__).with_name("__main__.py")
+    run = (sys.executable, "-P", str(main), "run", "--engine")
     return [
         Implementation(engine, (*run, engine, str(entry.absolute())), import_environment(), entry)
         for engine in ("interp", "cpython")

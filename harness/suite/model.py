@@ -41,6 +41,10 @@ class Implementation:
     source: Path | None = None
     """The entry file of a built-in implementation: EML for the engines, else Python."""
 
+    @property
+    def eml_entry(self) -> Path | None:
+        return self.source if self.source and self.source.suffix == ".eml" else None
+
 
 @dataclass(frozen=True)
 class Module:
@@ -67,8 +71,7 @@ class Program:
     @property
     def entry(self) -> Path | None:
         """The EML file that it starts from, if it has any and an engine is selected."""
-        sources = (each.source for each in self.implementations)
-        return next((file for file in sources if file and file.suffix == ".eml"), None)
+        return next(filter(None, (each.eml_entry for each in self.implementations)), None)
 
     def target(self, case: Case) -> str:
         """What selects the case on a command line."""

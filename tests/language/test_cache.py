@@ -11,6 +11,7 @@ import pytest
 
 import eml_interp
 from eml_interp import cache
+from harness.suite.commands import engines
 
 
 @pytest.fixture
@@ -23,14 +24,17 @@ def kept(key, value):
     return cache.cached(key, lambda: value, bytes, bytes)
 
 
-def test_a_warm_run_imports_nothing_that_it_does_not_need(interp, tmp_path, engine):
+def test_a_warm_run_imports_nothing_that_it_does_not_need(tmp_path, engine):
     (tmp_path / "a.eml").write_text("import sys\n' '.join(sys.modules)^0")
-    bare = subprocess.check_output([sys.executable, "-c", "import sys; print(*sys.modules)"])
-    *_, warm = [interp("run", "--engine", engine, "a.eml").out for _ in range(2)]
-    loaded = set(warm.split()) - set(bare.decode().split())
+    (tmp_path / "a.py").write_text("import sys\nprint(*sys.modules)")
+    [command] = [each.command for each in engines(tmp_path / "a.eml") if each.name == engine]
+    bare = subprocess.check_output([sys.executable, tmp_path / "a.py"], text=True)
+    *_, warm = [subprocess.check_output(command, text=True) for _ in range(2)]
+    loaded = set(warm.split()) - set(bare.split())
     assert "eml_interp.cache" in loaded
     unneeded = {"lark", "argparse", "dataclasses", "pathlib", "typing", "re", "ast", "threading"}
     unneeded |= {"asyncio", "greenlet", "numpy", "harness", "eml_interp.tracebacks"}
+    unneeded |= {"collections", "contextlib", "functools", "importlib", "_pickle", "warnings"}
     unneeded.add("eml_interp.python" if engine == "interp" else "eml_interp.runtime.statements")
     assert not loaded & unneeded
 

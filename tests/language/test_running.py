@@ -46,6 +46,29 @@ def test_a_python_module_beside_the_program_can_be_imported(interp, tmp_path, en
     assert interp("run", "--engine", engine, "game/main.eml") == (0, "5\n", "")
 
 
+def test_a_python_file_with_a_standard_name_is_the_programs_cold_or_warm(interp, tmp_path, engine):
+    """Parsing imports Python's `token`, and a run from the cache does not."""
+    (tmp_path / "game").mkdir()
+    (tmp_path / "game/token.py").write_text("value = 5")
+    (tmp_path / "game/main.eml").write_text("import token\ntoken.value^0")
+    env = {"XDG_CACHE_HOME": str(tmp_path / "cache")}
+    runs = [interp("run", "--engine", engine, "game/main.eml", env=env) for _ in range(2)]
+    assert runs == [(0, "5\n", "")] * 2
+
+
+def test_no_python_file_beside_a_program_is_ever_ours(interp, tmp_path, engine):
+    text = (
+        "async def f():\n    return 1\ntry:\n    set(iter([[]]))\nexcept TypeError:\n    1^0\n[][0]"
+    )
+    (tmp_path / "game").mkdir()
+    (tmp_path / "game/main.eml").write_text(text)
+    alone = interp("run", "--engine", engine, "game/main.eml")
+    assert (alone.out, alone.err.splitlines()[-1]) == ("1\n", "IndexError: list index out of range")
+    for name in sys.stdlib_module_names:
+        (tmp_path / f"game/{name}.py").write_text(f"print('took {name}')")
+    assert interp("run", "--engine", engine, "game/main.eml") == alone
+
+
 def test_a_timeout_in_one_module_is_caught_in_another(run, engine):
     waiter = "@temporal_loop(max_wait=0)\nasync def f():\n    await temporal_wait(0)"
     text = "import waiter\ntry:\n    run_temporal(waiter.f)\nexcept TemporalTimeout:\n    1^0"
@@ -61,10 +84,12 @@ def test_an_error_in_any_module_stops_the_program_before_it_runs(run, engine, ca
 def test_a_run_puts_the_process_back_as_it_was(run, engine):
     def state():
         hooks = (sys.setrecursionlimit, builtins.__import__, sys.modules["__main__"])
-        return sys.argv, list(sys.path), sys.getrecursionlimit(), hooks, "other" in sys.modules
+        modules = [sys.modules.get(name) for name in ("other", "token")]
+        return sys.argv, list(sys.path), sys.getrecursionlimit(), hooks, modules
 
     before = state()
-    text = "import sys\nimport other\nsys.setrecursionlimit(3000)\nsys.argv^0"
+    Path("token.py").write_text("")
+    text = "import sys\nimport other\nimport token\nsys.setrecursionlimit(3000)\nsys.argv^0"
     assert run(text, "-x", modules={"other": ""}, engine=engine).out == "['main.eml', '-x']\n"
     assert state() == before
 

@@ -60,7 +60,7 @@ def test_tokens_point_into_the_text_as_written():
         ("symbol", "^0", "^ 0"),
     ]
     places = {(token.line, token.column) for token in eml_interp.tokens(text)}
-    assert {node.at for node in nodes.walk(eml_interp.parse(text))} <= places
+    assert {(node.at.line, node.at.column) for node in nodes.walk(eml_interp.parse(text))} <= places
 
 
 def test_a_bad_token_is_a_compile_error():

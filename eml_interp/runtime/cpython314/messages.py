@@ -12,7 +12,7 @@ import re
 from collections import OrderedDict
 
 from eml_interp.runtime.cpython314 import hashing
-from eml_interp.runtime.frames import is_at_raise
+from eml_interp.runtime.raises import is_at_raise
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

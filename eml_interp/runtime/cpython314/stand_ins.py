@@ -3,9 +3,6 @@
 from __future__ import annotations
 
 import builtins
-import functools
-import math
-import sys
 
 from eml_interp.runtime.cpython314 import HOST_IS_OLDER
 
@@ -47,7 +44,7 @@ class _Compensated:
         self._high = high
 
     def total(self) -> float:
-        return self._high + self._low if self._low and math.isfinite(self._low) else self._high
+        return self._high + self._low if 0 < abs(self._low) < float("inf") else self._high
 
 
 _LEAST, _MOST = -(2**63), 2**63 - 1  # A C long.
@@ -99,35 +96,3 @@ def _holds_only_integers(items: Any) -> bool:
 
 
 BUILTINS: dict[str, Any] = {"sum": StandIn(sum, _sum)} if HOST_IS_OLDER else {}
-
-
-def _shallow_cache(function: Callable[..., Any]) -> Any:
-    """`functools.cache` without the C code, through which early 3.12 recurses only 500 deep."""
-    results: dict[Any, Any] = {}
-    counts = {"hits": 0, "misses": 0}
-
-    @functools.wraps(function)
-    def cached(*arguments: Any) -> Any:
-        is_own_key = len(arguments) == 1 and type(arguments[0]) in (int, str)
-        key = arguments[0] if is_own_key else arguments
-        if key in results:
-            counts["hits"] += 1
-            return results[key]
-        counts["misses"] += 1
-        result = results[key] = function(*arguments)
-        return result
-
-    def cache_info() -> Any:
-        return functools._CacheInfo(**counts, maxsize=None, currsize=len(results))
-
-    def cache_clear() -> None:
-        results.clear()
-        counts.update(hits=0, misses=0)
-
-    vars(cached).update(cache_info=cache_info, cache_clear=cache_clear)
-    return cached
-
-
-cache: Callable[[Callable[..., Any]], Any] = (
-    _shallow_cache if (3, 12) <= sys.version_info < (3, 12, 3) else functools.cache
-)

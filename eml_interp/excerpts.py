@@ -1,0 +1,23 @@
+"""A line of a program, with a caret under one of its characters."""
+
+import unicodedata
+
+from eml_interp.source import printable
+
+_REACH = 100
+
+
+def excerpt(line: str, column: int) -> tuple[str, str]:
+    split = column - 1
+    before = printable(line[max(split - _REACH, 0) : split])
+    after = printable(line[split : split + _REACH])
+    return f"{before}{after}", f"{''.join(map(_blank, before))}^"
+
+
+def _blank(character: str) -> str:
+    """White space as wide on a terminal as `character`."""
+    if character == "\t":
+        return character
+    if unicodedata.combining(character):
+        return ""
+    return "  " if unicodedata.east_asian_width(character) in "WF" else " "
