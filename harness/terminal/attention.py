@@ -2,14 +2,23 @@
 
 import os
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from enum import Enum, auto
+from typing import TypeAlias
 
 from harness.terminal import syscalls
 from harness.terminal.family import Family, can_see_processes, read_proc, threads
 
 _STATUS = re.compile(rb"\n(?:State|(?:non)?voluntary_ctxt_switches):\s*(\w+)")
+_LONE_STATUS = re.compile(
+    rb"\nState:\t([^Z]).*\nThreads:\t1\n.*\nvoluntary_ctxt_switches:\t(\d+)\n"
+    rb"nonvoluntary_ctxt_switches:\t(\d+)\n",
+    re.DOTALL,
+)
 _PAGE = 4096
+
+_States: TypeAlias = dict[str, Sequence[bytes]]
 
 
 class Attention(Enum):
@@ -53,7 +62,10 @@ class Observer:
         Threads are read one at a time, and one can wake another in between. So their context
         switches are counted before and after: if none has changed, all was true at one moment.
         """
-        before = self._states()
+        # A lone thread that has not run since can have started nothing, so it is still alone.
+        states = self._leaders_state
+        if not (before := self._state_if_alone()):
+            before = (states := self._states)()
         waits, is_hidden = [], False
         for thread, (state, *_) in before.items():
             try:
@@ -68,35 +80,39 @@ class Observer:
         if not (is_read or is_hidden):
             return Attention.ELSEWHERE
 
-        if any(state != b"S" for state, *_ in before.values()) or self._states() != before:
+        if any(state != b"S" for state, *_ in before.values()) or states() != before:
             return Attention.DIVIDED if is_read else Attention.ELSEWHERE
         if not is_read:
             return Attention.UNKNOWN
         has_timer = is_hidden or any(wait.has_timeout for wait in waits)
         return Attention.DOZING if has_timer else Attention.WAITING
 
-    def _states(self) -> dict[str, list[bytes]]:
+    def _states(self) -> _States:
         """For each live thread, its state and its counts of context switches."""
-        if status := self._status_if_alone():
-            states = {self._thread: _STATUS.findall(status)}
-        else:
-            members = self._family.members()
-            states = {thread: _state(thread) for pid in members for thread in threads(pid)}
+        members = self._family.members()
+        states = {thread: _state(thread) for pid in members for thread in threads(pid)}
         return {thread: state for thread, state in states.items() if state[0] != b"Z"}
 
-    def _status_if_alone(self) -> bytes | None:
+    def _state_if_alone(self) -> _States:
         """Most programs are one thread, which files that stay open show at a tenth of the cost."""
+        state = self._leaders_state()
         try:
-            status = self._reread(f"{self._thread}/status")
             is_alone = (
-                b"\nThreads:\t1\n" in status
-                and b"\nnonvoluntary_ctxt_switches:" in status
+                state
                 and not self._reread(f"{self._thread}/children")
                 and self._reread(self._ours) == self._ours_at_first  # No orphan has been adopted.
             )
         except OSError:
-            return None
-        return status if is_alone else None
+            return {}
+        return state if is_alone else {}
+
+    def _leaders_state(self) -> _States:
+        """Empty unless it is alive, and has one thread."""
+        try:
+            status = _LONE_STATUS.search(self._reread(f"{self._thread}/status"))
+        except OSError:
+            return {}
+        return {self._thread: status.groups()} if status else {}
 
     def _reread(self, path: str) -> bytes:
         if path not in self._open:

@@ -74,6 +74,7 @@ class _Run:
         self._is_cancelled = is_cancelled
         self._keyboard = keyboard
         self._keystrokes = list(script.keystrokes)
+        self._pacer = Pacer(script)
         self._can_observe = script.pacing == "auto" and is_observable()
         self._output = bytearray()
         self._typed_at: list[int] = []
@@ -92,11 +93,9 @@ class _Run:
         )
 
     def _converse(self) -> Ending:
-        pacer = Pacer(self._script)
         while True:
             # Looks often just after something has happened, and seldom once nothing does.
-            is_idle = self._awaits_only_the_exit()
-            shortest = _SHORTEST_IDLE_LOOK if is_idle else _SHORTEST_LOOK
+            shortest = _SHORTEST_IDLE_LOOK if self._is_idle() else _SHORTEST_LOOK
             has_heard = self._listen(min(max(self._silence() / 4, shortest), _LONGEST_LOOK))
             self._heed_cancellation()
             if self._is_flooded():
@@ -105,7 +104,7 @@ class _Run:
                 return Ending.EXITED
             if time.monotonic() - self._started > self._script.timeout:
                 return Ending.TIMED_OUT
-            if (is_idle and has_heard) or self._terminal.has_unread_input():
+            if (has_heard and self._is_idle()) or self._terminal.has_unread_input():
                 continue
             if self._probed:
                 return Ending.WAITING
@@ -115,7 +114,7 @@ class _Run:
                 attention = self._observer.attention()
             if self._is_outdated(attention):
                 continue
-            if self._silence() < pacer.patience(attention, self._output, len(self._typed_at)):
+            if self._silence() < self._pacer.patience(attention, self._output, len(self._typed_at)):
                 continue
 
             self._acted_unseen |= attention is Attention.UNKNOWN
@@ -128,10 +127,11 @@ class _Run:
             elif attention is not Attention.UNKNOWN or self._takes_probe():
                 return Ending.WAITING
 
-    def _awaits_only_the_exit(self) -> bool:
-        """Then a look can only find a fault, which is in no hurry."""
-        has_typed_all = len(self._typed_at) == len(self._keystrokes) and not self._keyboard
-        return has_typed_all and self._script.end != "waiting" and not self._probed
+    def _is_idle(self) -> bool:
+        """Whether the next move is the program's: a look can only find a fault, in no hurry."""
+        if self._keyboard or self._probed:
+            return False
+        return not self._pacer.could_be_waiting(self._output, len(self._typed_at))
 
     def _is_outdated(self, attention: Attention) -> bool:
         """By output that was on its way. A program that is surely waiting has made its last."""
@@ -149,6 +149,7 @@ class _Run:
     def _type_next(self) -> None:
         keys = self._keystrokes[len(self._typed_at)]
         self._typed_at.append(len(self._output))
+        self._pacer.note_typing(keys, self._output)
         self._terminal.type(keys)
         self._last_event = time.monotonic()
 

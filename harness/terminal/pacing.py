@@ -22,6 +22,8 @@ class Pacer:
         self._last_resort = max(script.timeout / 3, _SETTLED)
         self._compared = 0
         self._has_strayed = False
+        self._shows_echoes = script.recording is not None
+        self._end_of_echo = 0
         self._latest = []
         limit = len(self._recording)
         for keys in reversed(self._keystrokes):
@@ -29,6 +31,22 @@ class Pacer:
                 limit = self._recording.rfind(keys, 0, max(limit, 0))
             self._latest.append(limit)
         self._latest.reverse()
+
+    def could_be_waiting(self, output: bytearray, typed: int) -> bool:
+        """Whether a program that does as the script says could be asking for input just here."""
+        is_last = typed == len(self._keystrokes)
+        if is_last and self._script.end != "waiting":
+            return False
+        if not (self._shows_echoes and self._is_on_course(output)):
+            return True
+        if is_last:
+            return len(output) == len(self._recording)
+        return len(output) >= self._end_of_echo and self._fits(self._keystrokes[typed], output)
+
+    def note_typing(self, keys: bytes, output: bytearray) -> None:
+        """A program may hide the echo, or make its own, and then the recording is no guide."""
+        self._shows_echoes &= self._fits(keys, output)
+        self._end_of_echo = len(output) + len(keys.removesuffix(END_OF_FILE))
 
     def patience(self, attention: Attention, output: bytearray, typed: int) -> float:
         """The seconds of silence after which the program counts as waiting for its next line."""
@@ -53,13 +71,16 @@ class Pacer:
         self._has_strayed |= not self._recording.startswith(output[start:], start)
         return not self._has_strayed
 
+    def _fits(self, keys: bytes, output: bytearray) -> bool:
+        return keys == END_OF_FILE or self._recording.startswith(keys, len(output))
+
     def _before_line(self, attention: Attention, output: bytearray, typed: int) -> float:
         keys = self._keystrokes[typed]
         if len(output) == self._latest[typed]:
             return 0  # Its echo fits nowhere later.
         if keys == END_OF_FILE:
             return _SETTLED  # It has no echo, so the recording does not show its place.
-        if not self._recording.startswith(keys, len(output)):
+        if not self._fits(keys, output):
             return self._last_resort
         # The echo fits here, but these could also be bytes that the program is about to print.
         follows_prompt = _ends_in_prompt(output)
