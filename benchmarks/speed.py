@@ -26,6 +26,7 @@ import pexpect
 
 import eml_interp
 from harness.playing import script_for
+from harness.suite import commands
 from harness.suite.folder import Suite
 from harness.terminal.driver import drive
 from harness.terminal.environment import run_environment
@@ -149,21 +150,22 @@ def session(bench: Bench) -> Iterator[Row]:
         (bench.scratch / module["name"]).with_suffix(".py").write_bytes(module["python"].encode())
     [basic] = [each for each in bundle["sessions"] if each["name"] == "basic"]
     typed, screen = basic["input"].encode(), basic["screen"].encode()
-    words = (*RUN, str(bench.scratch / "main.eml"))
-    piped = command(*words, typed=typed)
+    piped = command(*RUN, bench.scratch / "main.eml", typed=typed)
     published = command(sys.executable, bench.scratch / "main.py", typed=typed)
     times = bench.best(piped, published, rounds=20 * bench.rounds)
     yield compared("Pig's `basic`, piped and warm", "`python` on the bundle's Python", times, 4)
 
     # A terminal's screen has echoes that a pipe's lacks, so each of these checks its own output.
-    script = Script(words, tuple(typed.splitlines()), screen, timeout=60)
+    [interp, _] = commands.engines(bench.scratch / "main.eml")
+    script = Script(interp.command, tuple(typed.splitlines()), screen, timeout=60)
+    piped = command(*script.command, typed=typed)
 
     def driven() -> bytes:
         assert drive(script).output == screen
         return b""
 
     def with_pexpect() -> bytes:
-        child: pexpect.spawn[bytes] = pexpect.spawn(words[0], list(words[1:]))
+        child: pexpect.spawn[bytes] = pexpect.spawn(script.command[0], list(script.command[1:]))
         for line in script.lines:
             child.expect([rb"[>:] \Z"])
             child.sendline(line)

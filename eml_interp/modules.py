@@ -75,7 +75,7 @@ class Modules:
         """Makes `sys` look as it does to a Python script in `folder`."""
         changes.on_undo(self._forget_all)
         self.engine.prepare(changes)
-        if names := _standard_names_in(folder):
+        if names := _contested_names_in(folder):
             from eml_interp.shadowing import make_way
 
             make_way(names, folder, changes)
@@ -94,12 +94,14 @@ class Modules:
             del sys.modules[name]
 
 
-def _standard_names_in(folder: str) -> frozenset[str]:
+def _contested_names_in(folder: str) -> set[str]:
+    """Those of its entries that are also modules which we may import."""
     try:
         entries = os.listdir(folder)  # noqa: PTH208 - pathlib takes too long to import
     except OSError:
-        return frozenset()
-    return sys.stdlib_module_names.intersection(name.removesuffix(".py") for name in entries)
+        return set()
+    names = {entry.removesuffix(".py") for entry in entries}
+    return (names & sys.stdlib_module_names) | (names & {"greenlet", "lark"})
 
 
 def _flush_open_files() -> None:

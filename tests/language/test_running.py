@@ -57,14 +57,13 @@ def test_a_python_file_with_a_standard_name_is_the_programs_cold_or_warm(interp,
 
 
 def test_no_python_file_beside_a_program_is_ever_ours(interp, tmp_path, engine):
-    text = (
-        "async def f():\n    return 1\ntry:\n    set(iter([[]]))\nexcept TypeError:\n    1^0\n[][0]"
-    )
+    text = "async def f():\n    return 1\n"
+    text += "try:\n    set(iter([[]]))\nexcept TypeError:\n    1^0\n[][0]"
     (tmp_path / "game").mkdir()
     (tmp_path / "game/main.eml").write_text(text)
     alone = interp("run", "--engine", engine, "game/main.eml")
     assert (alone.out, alone.err.splitlines()[-1]) == ("1\n", "IndexError: list index out of range")
-    for name in sys.stdlib_module_names:
+    for name in (*sys.stdlib_module_names, "greenlet", "lark"):
         (tmp_path / f"game/{name}.py").write_text(f"print('took {name}')")
     assert interp("run", "--engine", engine, "game/main.eml") == alone
 
