@@ -195,7 +195,7 @@ def suite(bench: Bench) -> Iterator[Row]:
     xargs = command("xargs", "-P2", "-L1", sys.executable, typed=lines, env=env)
     check = command(sys.executable, "-m", "harness", "check", "-j2", "--suite", folder)
     xargs()  # Warms the cache.
-    times = bench.best(lambda: check()[:0], lambda: xargs()[:0], rounds=min(bench.rounds, 2))
+    times = bench.best(lambda: check()[:0], lambda: xargs()[:0], rounds=2 * bench.rounds)
     work = f"`check` of the public suite, {len(scripts)} runs, two workers"
     yield compared(work, "the same under `xargs -P2`", times, 1.25)
 

@@ -63,6 +63,13 @@ class Terminal:
         except OSError:  # Linux says "end of file" with EIO.
             return None
 
+    def await_exit(self, timeout: float) -> bool:
+        """Says whether it waited: not where the system cannot signal an exit."""
+        if self._may_have_exited:
+            return False
+        self._may_have_exited = bool(select.select(self._exit_watch, [], [], timeout)[0])
+        return True
+
     def has_exited(self) -> bool:
         return self._may_have_exited and not self.child.isalive()
 

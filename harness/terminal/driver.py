@@ -19,7 +19,7 @@ from harness.terminal.pacing import Pacer
 from harness.terminal.script import END_OF_FILE, EXCESS_OUTPUT, Ending, Script, Transcript
 
 _SHORTEST_LOOK, _LONGEST_LOOK = 0.0001, 0.02
-_SHORTEST_IDLE_LOOK = 0.005
+_SHORTEST_IDLE_LOOK, _LAST_LOOK = 0.005, 0.05
 _PROBE_SECONDS = 0.1
 _STRAGGLER_SECONDS = 1.0
 
@@ -94,9 +94,7 @@ class _Run:
 
     def _converse(self) -> Ending:
         while True:
-            # Looks often just after something has happened, and seldom once nothing does.
-            shortest = _SHORTEST_IDLE_LOOK if self._is_idle() else _SHORTEST_LOOK
-            has_heard = self._listen(min(max(self._silence() / 4, shortest), _LONGEST_LOOK))
+            has_heard = self._pause()
             self._heed_cancellation()
             if self._is_flooded():
                 return Ending.FLOODED
@@ -126,6 +124,17 @@ class _Run:
                     self._type_next()
             elif attention is not Attention.UNKNOWN or self._takes_probe():
                 return Ending.WAITING
+
+    def _pause(self) -> bool:
+        """Until there is reason to look at the program. Says whether it printed meanwhile."""
+        is_idle = self._is_idle()
+        # Waking for every line of a short program's output would add a twentieth to its time.
+        is_ending = is_idle and self._pacer.can_be_left_alone(self._output, len(self._typed_at))
+        if is_ending and self._terminal.await_exit(_LAST_LOOK):
+            return self._listen(0)
+        # Looks often just after something has happened, and seldom once nothing does.
+        shortest = _SHORTEST_IDLE_LOOK if is_idle else _SHORTEST_LOOK
+        return self._listen(min(max(self._silence() / 4, shortest), _LONGEST_LOOK))
 
     def _is_idle(self) -> bool:
         """Whether the next move is the program's: a look can only find a fault, in no hurry."""

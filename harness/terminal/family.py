@@ -11,6 +11,7 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import cache
 from pathlib import Path
 
 _PR_SET_CHILD_SUBREAPER = 36
@@ -19,6 +20,7 @@ _KILL_SECONDS = 5
 _PAUSE = 0.0002
 
 
+@cache
 def can_see_processes() -> bool:
     return sys.platform == "linux" and Path(f"/proc/self/task/{os.getpid()}/children").exists()
 
@@ -134,10 +136,15 @@ def _kill_if_marked(folder: Path, mark: bytes) -> bool:
         if mark in b"\0" + read_proc(f"{folder}/environ"):
             # Not every build of Python has `signal.pidfd_send_signal`.
             words = map(ctypes.c_long, (_SYS_PIDFD_SEND_SIGNAL, process, signal.SIGKILL, 0, 0))
-            return not ctypes.CDLL(None).syscall(*words)
+            return not _libc().syscall(*words)
     return False
 
 
 def _set_subreaper(value: int) -> None:
     if sys.platform == "linux":
-        ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, ctypes.c_ulong(value), 0, 0, 0)
+        _libc().prctl(_PR_SET_CHILD_SUBREAPER, ctypes.c_ulong(value), 0, 0, 0)
+
+
+@cache
+def _libc() -> ctypes.CDLL:
+    return ctypes.CDLL(None)

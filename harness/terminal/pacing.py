@@ -11,6 +11,7 @@ from harness.terminal.script import END_OF_FILE, Script
 
 _BRIEF = 0.1
 _SETTLED = 0.7
+_TERMINAL_HOLDS = 4095
 
 
 class Pacer:
@@ -42,6 +43,16 @@ class Pacer:
         if is_last:
             return len(output) == len(self._recording)
         return len(output) >= self._end_of_echo and self._fits(self._keystrokes[typed], output)
+
+    def can_be_left_alone(self, output: bytearray, typed: int) -> bool:
+        """Whether it should now exit, having printed no more than its terminal holds unread."""
+        return (
+            typed == len(self._keystrokes)
+            and self._script.end != "waiting"
+            and self._script.recording is not None
+            and len(self._recording) - len(output) <= _TERMINAL_HOLDS
+            and self._is_on_course(output)
+        )
 
     def note_typing(self, keys: bytes, output: bytearray) -> None:
         """A program may hide the echo, or make its own, and then the recording is no guide."""

@@ -111,6 +111,50 @@ def test_a_recording_cannot_make_the_driver_type_early():
     assert typed(command, b"1", recording=b"a\n1\nb\n").output == b"a\nb\n1\n"
 
 
+MISLEADING = {
+    "has more before the first line": b"a? more 1\nb? 2\n12\n",
+    "has more before the last line": b"a? 1\nb? more 2\n12\n",
+    "has the lines sooner": b"1\n2\na? b? 12\n",
+    "has no echoes": b"a? b? 12\n",
+    "stops short": b"a? 1\n",
+    "goes on": ASK_TWICE + b"more\n",
+}
+
+
+@linux_only
+@pytest.mark.parametrize("reader", ["input", "readline", "thread", "pipe"])
+@pytest.mark.parametrize("recording", MISLEADING)
+def test_a_recording_does_not_change_what_a_watched_program_shows(reader, recording):
+    transcript = typed(READERS[reader], b"1", b"2", recording=MISLEADING[recording])
+    assert (transcript.output, transcript.typed_at, transcript.status) == (ASK_TWICE, (3, 8), 0)
+
+
+@linux_only
+def test_a_thread_that_starts_after_the_first_line_is_waited_for():
+    command = python(
+        "import threading\ninput('a? ')\n"
+        "threading.Thread(target=lambda: print(sum(range(3 * 10**6)) % 2)).start(); input()"
+    )
+    assert typed(command, b"1", b"2", recording=None).output == b"a? 1\n0\n2\n"
+
+
+@linux_only
+@pytest.mark.parametrize(
+    ("rest", "output", "ending"),
+    [
+        ("print('x' * 4094)", b"x" * 4094 + b"\n", Ending.EXITED),
+        ("print('x' * 10**5)", b"x" * 10**5 + b"\n", Ending.EXITED),
+        ("input('x' * 9)", b"x" * 9, Ending.WAITING),
+        ("input()", b"", Ending.WAITING),
+    ],
+    ids=["as recorded", "more than a terminal holds", "asks again", "asks in silence"],
+)
+def test_all_that_follows_the_last_line_is_seen(rest, output, ending):
+    recording = b"1\n" + b"x" * 4094 + b"\n"
+    transcript = typed(python(f"input(); {rest}"), b"1", recording=recording)
+    assert (transcript.output, transcript.ending) == (b"1\n" + output, ending)
+
+
 @pytest.mark.skipif(not shutil.which("node"), reason="needs Node")
 def test_a_program_with_a_timer(pacing):
     code = """setInterval(() => {}, 20); process.stdin.on('data', line => {
