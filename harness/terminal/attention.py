@@ -42,15 +42,12 @@ class Observer:
 
     def __init__(self, family: Family, leader: int, device: int) -> None:
         self._family = family
+        self._leader = leader
         self._device = device
         self._thread = f"/proc/{leader}/task/{leader}"
         self._ours = f"/proc/self/task/{os.getpid()}/children"
         self._open: dict[str, int] = {}
-        self._ours_at_first: bytes | None = None
-        with suppress(OSError):
-            ours = self._reread(self._ours)
-            if len(ours) < _PAGE // 2 and family.members() == [leader]:
-                self._ours_at_first = ours
+        self._ours_when_alone: bytes | None = None
 
     def close(self) -> None:
         while self._open:
@@ -97,14 +94,18 @@ class Observer:
         """Most programs are one thread, which files that stay open show at a tenth of the cost."""
         state = self._leaders_state()
         try:
-            is_alone = (
-                state
-                and not self._reread(f"{self._thread}/children")
-                and self._reread(self._ours) == self._ours_at_first  # No orphan has been adopted.
-            )
+            is_alone = state and not self._reread(f"{self._thread}/children") and self._no_orphans()
         except OSError:
             return {}
         return state if is_alone else {}
+
+    def _no_orphans(self) -> bool:
+        """They would be our children, so the family is searched only when that list changes."""
+        ours = self._reread(self._ours)
+        is_news = ours != self._ours_when_alone and len(ours) < _PAGE // 2
+        if is_news and self._family.members() == [self._leader]:
+            self._ours_when_alone = ours
+        return ours == self._ours_when_alone
 
     def _leaders_state(self) -> _States:
         """Empty unless it is alive, and has one thread."""
