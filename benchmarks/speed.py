@@ -3,7 +3,8 @@
     python benchmarks/speed.py [--rounds N] [--clock wall|cpu] [SECTION...]
 
 The commands of a row take turns, so that they meet the same machine, and each one's best time
-counts. They must print the same. The status is 1 if a figure misses its limit.
+counts, or in `suite` its mean. They must print the same. The status is 1 if a figure misses its
+limit.
 """
 
 import argparse
@@ -19,7 +20,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from statistics import geometric_mean
+from statistics import fmean, geometric_mean
 from typing import NamedTuple
 
 import pexpect
@@ -73,6 +74,9 @@ class Bench:
     clock: Callable[[], float]
 
     def best(self, *works: Work, rounds: int = 0) -> list[float]:
+        return [min(seconds) for seconds in self.times(*works, rounds=rounds)]
+
+    def times(self, *works: Work, rounds: int = 0) -> list[list[float]]:
         times: list[list[float]] = [[] for _ in works]
         for _ in range(rounds or self.rounds):
             outputs = set()
@@ -82,7 +86,7 @@ class Bench:
                 seconds.append(self.clock() - started)
             if len(outputs) > 1:
                 sys.exit("the commands of the next row print different things")
-        return [min(seconds) for seconds in times]
+        return times
 
     def expanded(self, *modules: Path) -> Path:
         """The folder with their expansions. Reading them also warms the cache."""
@@ -195,9 +199,10 @@ def suite(bench: Bench) -> Iterator[Row]:
     xargs = command("xargs", "-P2", "-L1", sys.executable, typed=lines, env=env)
     check = command(sys.executable, "-m", "harness", "check", "-j2", "--suite", folder)
     xargs()  # Warms the cache.
-    times = bench.best(lambda: check()[:0], lambda: xargs()[:0], rounds=2 * bench.rounds)
+    # No run this long is undisturbed, so its best time shows luck, not the machine at rest.
+    times = bench.times(lambda: check()[:0], lambda: xargs()[:0], rounds=2 * bench.rounds)
     work = f"`check` of the public suite, {len(scripts)} runs, two workers"
-    yield compared(work, "the same under `xargs -P2`", times, 1.25)
+    yield compared(work, "the same under `xargs -P2`", [*map(fmean, times)], 1.25)
 
 
 def memory(bench: Bench) -> Iterator[Row]:
