@@ -6,11 +6,10 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
-import eml_interp
 from harness import files
 from harness.playing import unguided
 from harness.suite.cases import read_draft
-from harness.suite.model import Case, Implementation, Program, SuiteError
+from harness.suite.model import Case, Implementation, Program, SuiteError, load_eml
 from harness.suite.saving import case_files, settings_of
 from harness.terminal.driver import drive
 from harness.terminal.keyboard import Keyboard
@@ -19,11 +18,8 @@ from harness.terminal.script import Ending, Transcript
 
 def require_sound_source(program: Program) -> None:
     """Both engines print a compile error alike, and it must not become the recording."""
-    try:
-        if program.entry:
-            eml_interp.load(program.entry)
-    except eml_interp.CompileError as error:
-        raise SuiteError.of(error) from None
+    if program.entry:
+        load_eml(program.entry)
 
 
 def play_live(case: Case, implementation: Implementation) -> tuple[Case, Transcript]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import eml_interp
-from harness.suite.model import Implementation, Program, SuiteError
+from harness.suite.model import Implementation, Program, SuiteError, load_eml
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ def sources_of(program: Program) -> Sources:
     if program.entry is None:
         raise SuiteError(f"{program.name} has no EML; there is no corpus/{program.name}/main.eml")
     entry = program.entry.absolute()
-    modules = list(_loaded(program.entry).modules)
+    modules = list(load_eml(program.entry).modules)
     imported = {Path(module.file).name for module in modules}
     for file in sorted(entry.parent.glob("[!.]*.eml")):
         if file.name not in imported:
@@ -34,10 +34,3 @@ def sources_of(program: Program) -> Sources:
                 modules.append(eml_interp.load(file).modules[0])
     interpreter = next(each for each in program.implementations if each.source == program.entry)
     return Sources(interpreter, entry, tuple(modules), program.bundle or program.entry.parent)
-
-
-def _loaded(entry: Path) -> eml_interp.Program:
-    try:
-        return eml_interp.load(entry)
-    except eml_interp.CompileError as error:
-        raise SuiteError.of(error) from None

@@ -19,6 +19,13 @@ class SuiteError(Exception):
         return cls(*(str(each).partition("\n")[0] for each in error.diagnostics))
 
 
+def load_eml(entry: Path) -> eml_interp.Program:
+    try:
+        return eml_interp.load(entry)
+    except eml_interp.CompileError as error:
+        raise SuiteError.of(error) from None
+
+
 @dataclass(frozen=True)
 class Case:
     name: str
