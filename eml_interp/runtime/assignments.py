@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from _operator import iadd, imod, imul, isub, itruediv  # `operator` adds only import time.
+from _operator import iadd, imod, imul, itruediv  # `operator` adds only import time.
 
 from eml_interp.runtime import variables
 from eml_interp.runtime.expressions import expression, operand
@@ -22,9 +22,16 @@ if TYPE_CHECKING:
 
     Combine: TypeAlias = Callable[[Any, Any], Any]
 
+
+def _subtract(minuend: Any, subtrahend: Any) -> Any:
+    """`isub`, with operands that `cpython314.messages` can see."""
+    minuend -= subtrahend
+    return minuend
+
+
 _IN_PLACE: dict[str, Combine] = {
     "+": iadd,
-    "-": isub,
+    "-": _subtract,
     "*": imul,
     "/": itruediv,
     "%": imod,
@@ -180,15 +187,8 @@ def _augment_item(
     owner[key] = combine(owner[key], frame[i] if a is None else a(frame))
 
 
-def _subtract(minuend: Any, subtrahend: Any) -> Any:
-    """`isub`, with operands that `cpython314.messages` can see."""
-    minuend -= subtrahend
-    return minuend
-
-
 def _combiner(node: n.Augment | n.Overlay, context: Context) -> Combine:
-    may_be_of_sets = node.operator == "-" and not isinstance(node.value, n.Number)
-    combine, tracer = _subtract if may_be_of_sets else _IN_PLACE[node.operator], context.run.tracer
+    combine, tracer = _IN_PLACE[node.operator], context.run.tracer
     if tracer is None:
         return combine
     label = _label(node.target)

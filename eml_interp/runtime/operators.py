@@ -82,7 +82,7 @@ _WITH_GLOBAL: dict[str, Template] = {
 }
 _WITH_LITERAL: dict[str, Template] = {
     "+": lambda frame, a, literal: a(frame) + literal,
-    "-": lambda frame, a, literal: a(frame) - literal,
+    "-": lambda frame, a, subtrahend: (minuend := a(frame)) - subtrahend,
     "*": lambda frame, a, literal: a(frame) * literal,
     "/": lambda frame, a, literal: a(frame) / literal,
     "%": lambda frame, a, literal: a(frame) % literal,
@@ -96,7 +96,7 @@ _WITH_LITERAL: dict[str, Template] = {
 }
 _SLOT_WITH_LITERAL: dict[str, Template] = {
     "+": lambda frame, i, literal: frame[i] + literal,
-    "-": lambda frame, i, literal: frame[i] - literal,
+    "-": lambda frame, i, subtrahend: (minuend := frame[i]) - subtrahend,
     "*": lambda frame, i, literal: frame[i] * literal,
     "/": lambda frame, i, literal: frame[i] / literal,
     "%": lambda frame, i, literal: frame[i] % literal,
