@@ -156,7 +156,7 @@ def session(bench: Bench) -> Iterator[Row]:
     typed, screen = basic["input"].encode(), basic["screen"].encode()
     piped = command(*RUN, bench.scratch / "main.eml", typed=typed)
     published = command(sys.executable, bench.scratch / "main.py", typed=typed)
-    times = bench.best(piped, published, rounds=20 * bench.rounds)
+    times = bench.best(piped, published, rounds=10 * bench.rounds)
     yield compared("Pig's `basic`, piped and warm", "`python` on the bundle's Python", times, 4)
 
     # A terminal's screen has echoes that a pipe's lacks, so each of these checks its own output.
@@ -178,9 +178,9 @@ def session(bench: Bench) -> Iterator[Row]:
         assert child.exitstatus == 0
         return b""
 
-    ours, pipe = bench.best(driven, lambda: piped()[:0], rounds=20 * bench.rounds)
+    ours, pipe = bench.best(driven, lambda: piped()[:0], rounds=10 * bench.rounds)
     yield compared("`basic` through the terminal driver", "the same, piped", (ours, pipe), 2)
-    [slow] = bench.best(with_pexpect)
+    [slow] = bench.best(with_pexpect, rounds=3)
     row = compared("`basic` through pexpect's defaults", "the terminal driver", (slow, ours))
     yield row._replace(at_least=50)
 
@@ -200,7 +200,7 @@ def suite(bench: Bench) -> Iterator[Row]:
     check = command(sys.executable, "-m", "harness", "check", "-j2", "--suite", folder)
     xargs()  # Warms the cache.
     # No run this long is undisturbed, so its best time shows luck, not the machine at rest.
-    times = bench.times(lambda: check()[:0], lambda: xargs()[:0], rounds=2 * bench.rounds)
+    times = bench.times(lambda: check()[:0], lambda: xargs()[:0])
     work = f"`check` of the public suite, {len(scripts)} runs, two workers"
     yield compared(work, "the same under `xargs -P2`", [*map(fmean, times)], 1.25)
 
@@ -252,7 +252,7 @@ def cpu_seconds() -> float:
 def main(words: Sequence[str]) -> int:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("sections", nargs="*", metavar="SECTION", help=", ".join(SECTIONS))
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=6)
     parser.add_argument("--clock", choices=("wall", "cpu"), default="wall")
     options = parser.parse_args(words)
     if unknown := set(options.sections) - set(SECTIONS):
