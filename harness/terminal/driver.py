@@ -128,7 +128,7 @@ class _Run:
     def _pause(self) -> bool:
         """Until there is reason to look at the program. Says whether it printed meanwhile."""
         is_idle = self._is_idle()
-        # Waking for every line of a short program's output would add a twentieth to its time.
+        # Waking for every line of a short program's output nearly doubles what driving it costs.
         is_ending = is_idle and self._pacer.can_be_left_alone(self._output, len(self._typed_at))
         if is_ending and self._terminal.await_exit(_LAST_LOOK):
             return self._listen(0)
