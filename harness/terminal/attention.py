@@ -47,7 +47,8 @@ class Observer:
         self._thread = f"/proc/{leader}/task/{leader}"
         self._ours = f"/proc/self/task/{os.getpid()}/children"
         self._open: dict[str, int] = {}
-        self._ours_when_alone: bytes | None = None
+        self._ours_when_searched: bytes | None = None
+        self._found_only_leader = False
 
     def close(self) -> None:
         while self._open:
@@ -102,10 +103,12 @@ class Observer:
     def _no_orphans(self) -> bool:
         """They would be our children, so the family is searched only when that list changes."""
         ours = self._reread(self._ours)
-        is_news = ours != self._ours_when_alone and len(ours) < _PAGE // 2
-        if is_news and self._family.members() == [self._leader]:
-            self._ours_when_alone = ours
-        return ours == self._ours_when_alone
+        if len(ours) >= _PAGE // 2:  # One read may not show all of it.
+            return False
+        if ours != self._ours_when_searched:
+            self._ours_when_searched = ours
+            self._found_only_leader = self._family.members() == [self._leader]
+        return self._found_only_leader
 
     def _leaders_state(self) -> _States:
         """Empty unless it is alive, and has one thread."""
