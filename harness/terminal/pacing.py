@@ -35,20 +35,18 @@ class Pacer:
 
     def could_be_waiting(self, output: bytearray, typed: int) -> bool:
         """Whether a program that does as the script says could be asking for input just here."""
-        is_last = typed == len(self._keystrokes)
-        if is_last and self._script.end != "waiting":
+        if self._is_due_to_exit(typed):
             return False
         if not (self._shows_echoes and self._is_on_course(output)):
             return True
-        if is_last:
+        if typed == len(self._keystrokes):
             return len(output) == len(self._recording)
         return len(output) >= self._end_of_echo and self._fits(self._keystrokes[typed], output)
 
     def can_be_left_alone(self, output: bytearray, typed: int) -> bool:
         """Whether it should now exit, having printed no more than its terminal holds unread."""
         return (
-            typed == len(self._keystrokes)
-            and self._script.end != "waiting"
+            self._is_due_to_exit(typed)
             and self._script.recording is not None
             and len(self._recording) - len(output) <= _TERMINAL_HOLDS
             and self._is_on_course(output)
@@ -75,6 +73,9 @@ class Pacer:
             return self._after_last_line(attention, len(output))
         patience = self._before_line(attention, output, typed)
         return max(patience, _BRIEF) if attention is Attention.DIVIDED else patience
+
+    def _is_due_to_exit(self, typed: int) -> bool:
+        return typed == len(self._keystrokes) and self._script.end != "waiting"
 
     def _is_on_course(self, output: bytearray) -> bool:
         """Compares only what is new, as this is asked at every look."""
