@@ -6,10 +6,11 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
+import eml_interp
 from harness import files
 from harness.playing import unguided
 from harness.suite.cases import read_draft
-from harness.suite.model import Case, Implementation, Program, SuiteError, load_eml
+from harness.suite.model import Case, Implementation, Program, SuiteError, compiling
 from harness.suite.saving import case_files, settings_of
 from harness.terminal.driver import drive
 from harness.terminal.keyboard import Keyboard
@@ -19,7 +20,8 @@ from harness.terminal.script import Ending, Transcript
 def require_sound_source(program: Program) -> None:
     """Both engines print a compile error alike, and it must not become the recording."""
     if program.entry:
-        load_eml(program.entry)
+        with compiling():
+            eml_interp.load(program.entry)
 
 
 def play_live(case: Case, implementation: Implementation) -> tuple[Case, Transcript]:

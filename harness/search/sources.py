@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import eml_interp
-from harness.suite.model import Implementation, Program, SuiteError, load_eml
+from harness.suite.model import Implementation, Program, SuiteError, compiling
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,8 @@ def sources_of(program: Program) -> Sources:
     if program.entry is None:
         raise SuiteError(f"{program.name} has no EML; there is no corpus/{program.name}/main.eml")
     entry = program.entry.absolute()
-    modules = list(load_eml(program.entry).modules)
+    with compiling():
+        modules = list(eml_interp.load(program.entry).modules)
     imported = {Path(module.file).name for module in modules}
     for file in sorted(entry.parent.glob("[!.]*.eml")):
         if file.name not in imported:

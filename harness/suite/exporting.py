@@ -8,7 +8,7 @@ from harness.suite import remainder
 from harness.suite.cases import visible_entries
 from harness.suite.documents import Table, read_bytes, text_of
 from harness.suite.encodings import as_utf8, wide_encoding
-from harness.suite.model import Case, Program, SuiteError
+from harness.suite.model import Case, Program, SuiteError, compiling
 from harness.suite.remainder import Fields
 from harness.suite.saving import settings_of
 
@@ -62,7 +62,5 @@ def _session(case: Case) -> Fields:
 
 
 def _expansion(text: str, file: Path) -> str:
-    try:
+    with compiling():
         return eml_interp.transpile(text, str(file))
-    except eml_interp.CompileError as error:
-        raise SuiteError.of(error) from None

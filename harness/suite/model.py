@@ -1,7 +1,8 @@
 """What a suite is made of."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -19,9 +20,11 @@ class SuiteError(Exception):
         return cls(*(str(each).partition("\n")[0] for each in error.diagnostics))
 
 
-def load_eml(entry: Path) -> eml_interp.Program:
+@contextmanager
+def compiling() -> Iterator[None]:
+    """Meanwhile, EML that does not compile is a fault of the suite."""
     try:
-        return eml_interp.load(entry)
+        yield
     except eml_interp.CompileError as error:
         raise SuiteError.of(error) from None
 
