@@ -1,0 +1,2 @@
+import arithmetic
+print(arithmetic.double(int(input("n? "))))
