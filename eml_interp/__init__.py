@@ -7,31 +7,32 @@ EML (Efficient New Language) is by Neo.K / EveMissLab.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from eml_interp.api import check, execute, load, parse, run, tokens, transpile
-    from eml_interp.diagnostics import CompileError, Diagnostic
+    from eml_interp.execution import Ending
+    from eml_interp.execution.stack import Call, call_stack
     from eml_interp.program import Program, ProgramModule
-    from eml_interp.running import Ending
     from eml_interp.runtime.budgets import StepLimitExceeded
     from eml_interp.runtime.probes import Probes
-    from eml_interp.stack import Call, call_stack
     from eml_interp.syntax import nodes
+    from eml_interp.syntax.diagnostics import CompileError, Diagnostic
     from eml_interp.syntax.tokens import Token
 else:
-    _HOMES = {
+    _NAMES_BY_MODULE = {
         "api": ("check", "execute", "load", "parse", "run", "tokens", "transpile"),
-        "diagnostics": ("CompileError", "Diagnostic"),
+        "syntax.diagnostics": ("CompileError", "Diagnostic"),
         "program": ("Program", "ProgramModule"),
-        "running": ("Ending",),
+        "execution": ("Ending",),
         "runtime.budgets": ("StepLimitExceeded",),
         "runtime.probes": ("Probes",),
-        "stack": ("Call", "call_stack"),
+        "execution.stack": ("Call", "call_stack"),
         "syntax": ("nodes",),
         "syntax.tokens": ("Token",),
     }
 
     def __getattr__(name):
-        for home, names in _HOMES.items():
+        for module, names in _NAMES_BY_MODULE.items():
             if name in names:
-                globals()[name] = getattr(__import__(f"{__name__}.{home}", fromlist=[name]), name)
+                imported = __import__(f"{__name__}.{module}", fromlist=[name])
+                globals()[name] = getattr(imported, name)
                 return globals()[name]
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 

@@ -5,19 +5,19 @@ from collections.abc import Sequence
 from typing import Literal, TextIO
 
 from eml_interp.analysis.passes import analyse
-from eml_interp.changes import Changes
-from eml_interp.diagnostics import CompileError, Diagnostic
+from eml_interp.execution import ENGINES, Ending, Invocation, run_program
+from eml_interp.host import Changes
 from eml_interp.program import Program, read_program
 from eml_interp.python.transpiler import expand
-from eml_interp.running import ENGINES, Ending, Invocation, run_program
 from eml_interp.runtime.probes import Probes
-from eml_interp.source import Source
+from eml_interp.syntax.diagnostics import CompileError, Diagnostic
 from eml_interp.syntax.nodes import Module
+from eml_interp.syntax.source import Source
 from eml_interp.syntax.tokens import Token, written_tokens
 
 
 def tokens(text: str, filename: str = "<eml>") -> list[Token]:
-    """The tokens of one module, without comments and layout. Raises `CompileError` on a bad one."""
+    """Return a module's tokens, without comments and layout, or raise `CompileError`."""
     return written_tokens(text, filename)
 
 
@@ -82,7 +82,7 @@ def run(
     trace: TextIO | None = None,
     probes: Probes | None = None,
 ) -> int:
-    """As `execute`, for a caller that wants only the exit status."""
+    """Run a program as `execute` does, and return only its exit status."""
     return execute(
         program, args, engine=engine, max_steps=max_steps, trace=trace, probes=probes
     ).status

@@ -9,48 +9,50 @@ import os
 
 from eml_interp.analysis import Analysed
 from eml_interp.cache import cached
-from eml_interp.diagnostics import CompileError
-from eml_interp.packing import pack, unpack
+from eml_interp.cache.packing import pack, unpack
+from eml_interp.host.recursion import raised_recursion_limit
 from eml_interp.records import Record
-from eml_interp.source import Source
+from eml_interp.syntax.diagnostics import CompileError
+from eml_interp.syntax.source import Source
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator, Mapping
+    from collections.abc import Iterator, Mapping, Sequence
 
-    from eml_interp.diagnostics import Diagnostic
+    from eml_interp.syntax.diagnostics import Diagnostic
     from eml_interp.syntax.nodes import Module
 
 
 class ProgramModule(Record):
     file: str
-    """As tracebacks, probes and call stacks name it."""
+    """The file's name, as it appears in tracebacks, probes and call stacks."""
     text: str
-    """Without a BOM, and with `\\n` as its only line end."""
+    """The source, without a BOM and with `\\n` as its only line end."""
     tree: Module
 
 
 class Program(Record):
-    """Of its attributes, only `modules` is public."""
+    """A parsed program that is ready to run. Only its attribute `modules` is public."""
 
     entry: Analysed
     folder: str
     siblings: Mapping[str, Analysed]
-    """By the name that `import` takes."""
+    """The modules, by the name that `import` takes."""
     by_file: Mapping[str, Analysed]
 
     @property
     def modules(self) -> tuple[ProgramModule, ...]:
-        """The entry first."""
+        """The program's modules, with the entry module first."""
         return tuple(ProgramModule(f, m.source.text, m.tree) for f, m in self.by_file.items())
 
 
-def read_program(path: str) -> Program:
+def read_program(path: str, in_memory: Sequence[Source] = ()) -> Program:
     """Reads every module up front, so that an error in any of them stops the run before it starts.
 
+    `in_memory` holds modules that are not files, such as those of a bundle.
     Raises `CompileError` with the errors of all of them, or `OSError`.
     """
-    modules = dict(_reachable(path))
+    modules = dict(_reachable(path, in_memory))
     if errors := [d for module in modules.values() for d in module.diagnostics if d.is_error]:
         raise CompileError(errors)
     valid = {file: module for file, module in modules.items() if isinstance(module, Analysed)}
@@ -64,30 +66,34 @@ def read_program(path: str) -> Program:
     return Program(valid[entry], os.path.dirname(absolute), siblings, valid)
 
 
-def diagnose(path: str) -> Iterator[tuple[str, tuple[Diagnostic, ...]]]:
+def diagnose(
+    path: str, in_memory: Sequence[Source] = ()
+) -> Iterator[tuple[str, tuple[Diagnostic, ...]]]:
     """The diagnostics of `path` and of each module that it can import."""
-    for file, module in _reachable(path):
+    for file, module in _reachable(path, in_memory):
         yield file, module.diagnostics
 
 
-def _reachable(path: str) -> Iterator[tuple[str, Analysed | CompileError]]:
+def _reachable(
+    path: str, in_memory: Sequence[Source]
+) -> Iterator[tuple[str, Analysed | CompileError]]:
     entry = path.removeprefix("./") if path[2:3] not in ("", "/") else path
-    files = [entry]
+    files, held = [entry], {source.name: source for source in in_memory}
     for file in files:
         try:
-            module = _analysed(Source.read(file))
+            module = _analysed(held.get(file) or Source.read(file))
         except CompileError as error:
             yield file, error
             continue
         yield file, module
         for name in module.imports:
             sibling = entry.removesuffix(os.path.basename(entry)) + f"{name}.eml"
-            if sibling not in files and os.path.isfile(sibling):
+            if sibling not in files and (sibling in held or os.path.isfile(sibling)):
                 files.append(sibling)
 
 
 def _analysed(source: Source) -> Analysed:
-    """Cached by its text alone, so that a copy of a program is as quick to start."""
+    """Analyse a module. The cache's key is the text alone, so a copy starts as quickly."""
 
     def make() -> Analysed:
         from eml_interp.analysis.passes import analyse
@@ -95,7 +101,8 @@ def _analysed(source: Source) -> Analysed:
         return analyse(source)
 
     def dump(module: Analysed) -> bytes:
-        return pack(module.replacing(source=None))
+        with raised_recursion_limit():
+            return pack(module.replacing(source=None))
 
     def load(entry: bytes) -> Analysed:
         module: Analysed = unpack(entry)

@@ -13,7 +13,7 @@ else:
 
 @dataclass_transform(frozen_default=True)
 class Record:
-    """A subclass is as a frozen dataclass: its annotations are its fields, after its parent's."""
+    """A base class for frozen records, whose fields are their annotations, as in a dataclass."""
 
     _fields = tuple[str, ...]()
 

@@ -1,11 +1,11 @@
-"""Tree to facts and diagnostics. Both engines start from an `Analysed` module."""
+"""The analysis of a parsed module. Both engines start from an `Analysed` module."""
 
 from __future__ import annotations
 
-from eml_interp.diagnostics import CompileError, Diagnostic
 from eml_interp.records import Record
-from eml_interp.source import Source
 from eml_interp.syntax import nodes as n
+from eml_interp.syntax.diagnostics import CompileError, Diagnostic
+from eml_interp.syntax.source import Source
 
 
 class Support(Record):

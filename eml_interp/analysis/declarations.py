@@ -1,28 +1,28 @@
-"""Which names are declared where. That, decided in source order, is what `x^+e` means."""
+"""Finding where each name is declared, which decides whether `x^+e` assigns or adds."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from eml_interp.analysis.finding import Finding
-from eml_interp.source import Position
+from eml_interp.analysis.issue import Issue
 from eml_interp.syntax import nodes as n
+from eml_interp.syntax.source import Position
 
 _ALIASES = {"list": "lst", "lst": "list"}
 
 
 def find_declarations(
     module: n.Module, declared: Iterable[str]
-) -> tuple[frozenset[n.Node], list[Finding]]:
+) -> tuple[frozenset[n.Node], list[Issue]]:
     """The assignments that declare their name, and what is wrong with the declarations."""
-    scope = _Scope(set(), [], dict.fromkeys(declared))
+    scope = _Declarations(set(), [], dict.fromkeys(declared))
     scope.block(module.body)
-    return frozenset(scope.declaring), scope.findings
+    return frozenset(scope.declaring), scope.issues
 
 
 @dataclass
-class _Scope:
+class _Declarations:
     declaring: set[n.Node]
-    findings: list[Finding]
+    issues: list[Issue]
     declared: dict[str, None] = field(default_factory=dict)
     """The names declared on the way to the current statement, in order."""
     spellings: set[str] = field(default_factory=set)
@@ -39,7 +39,7 @@ class _Scope:
             case n.Overlay(target=name, operator=operator):
                 if operator != "+" and name.written not in self.declared:
                     message = f"'{name.written}^{operator}' changes a name that is not declared"
-                    self.findings.append(Finding(node.at, "W_AUG_UNDECLARED", message))
+                    self.issues.append(Issue(node.at, "W_AUG_UNDECLARED", message))
                 self._assign(node, name)
             case n.While():
                 self.block(node.body)
@@ -57,16 +57,16 @@ class _Scope:
                 self.block(node.cleanup)
             case n.Function():
                 self._define(node, "function", "W_FN_REDECLARED")
-                inner = _Scope(self.declaring, self.findings)
+                inner = _Declarations(self.declaring, self.issues)
                 for parameter in node.parameters:
                     inner._declare(parameter.written, parameter.at)
                 inner.block(node.body)
             case n.Class():
                 self._define(node, "class", "W_CLASS_REDECLARED")
-                _Scope(self.declaring, self.findings).block(node.body)
+                _Declarations(self.declaring, self.issues).block(node.body)
 
     def _arm(self, body: n.Block, caught: n.Name | None = None) -> set[str]:
-        """What `body` declares anew. It leaves the current declarations as they were."""
+        """Return the names that `body` declares, leaving the current declarations as they were."""
         before = len(self.declared)
         if caught:
             self._declare(caught.written, caught.at)
@@ -85,11 +85,11 @@ class _Scope:
     def _define(self, node: n.Function | n.Class, kind: str, code: str) -> None:
         if node.name == "list":
             message = f"a {kind} cannot be named 'list', which the expansion spells 'lst'"
-            self.findings.append(Finding(node.at, "E_ALIAS_COLLISION", message))
+            self.issues.append(Issue(node.at, "E_ALIAS_COLLISION", message))
             return
         if node.name in self.declared:
             message = f"'{node.name}' is already declared; this {kind} replaces it"
-            self.findings.append(Finding(node.at, code, message))
+            self.issues.append(Issue(node.at, code, message))
         self._declare(node.name, node.at)
 
     def _declare(self, name: str, at: Position) -> None:
@@ -98,4 +98,4 @@ class _Scope:
             self.spellings.add(name)
             if _ALIASES[name] in self.spellings:
                 message = "'list' and 'lst' are both declared, and the expansion spells both 'lst'"
-                self.findings.append(Finding(at, "E_ALIAS_COLLISION", message, "rename one"))
+                self.issues.append(Issue(at, "E_ALIAS_COLLISION", message, "rename one"))

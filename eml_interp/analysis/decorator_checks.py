@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from eml_interp.analysis.decorators import KNOWN, TEMPORAL_ARGUMENTS, temperature
-from eml_interp.analysis.finding import Finding
+from eml_interp.analysis.issue import Issue
 from eml_interp.syntax import nodes as n
 
 _IMPURE = frozenset(
@@ -22,7 +22,7 @@ class _Effect(NamedTuple):
     words: str
 
 
-def check_decorators(nodes: Iterable[n.Node]) -> Iterator[Finding]:
+def check_decorators(nodes: Iterable[n.Node]) -> Iterator[Issue]:
     definitions = [node for node in nodes if isinstance(node, n.Function)]
     cold = [node for node in definitions if temperature(node) == "cold"]
     effects = _nearest_effects(definitions) if cold else {}
@@ -33,38 +33,36 @@ def check_decorators(nodes: Iterable[n.Node]) -> Iterator[Finding]:
         yield from _check_cold(node, effects.get(node))
 
 
-def _check_decorator(node: n.Decorator, on: n.Function) -> Iterator[Finding]:
+def _check_decorator(node: n.Decorator, on: n.Function) -> Iterator[Issue]:
     if node.name not in KNOWN:
-        yield Finding(node.at, "W_UNKNOWN_DECORATOR", f"@{node.name} is unknown and does nothing")
+        yield Issue(node.at, "W_UNKNOWN_DECORATOR", f"@{node.name} is unknown and does nothing")
     elif on.is_method:
         message = f"@{node.name} does nothing on a method"
-        yield Finding(node.at, "W_METHOD_DECORATOR_UNSUPPORTED", message)
+        yield Issue(node.at, "W_METHOD_DECORATOR_UNSUPPORTED", message)
     elif node.name == "temporal_loop":
         if not on.is_async:
             message = f"@temporal_loop does nothing, because '{on.name}' is not an 'async def'"
-            yield Finding(node.at, "W_TEMPORAL_NOT_ASYNC", message)
+            yield Issue(node.at, "W_TEMPORAL_NOT_ASYNC", message)
         for argument in node.arguments:
             if argument.keyword not in (None, *TEMPORAL_ARGUMENTS):
                 message = f"@temporal_loop has no argument '{argument.keyword}'; it is ignored"
                 hint = f"its arguments are {', '.join(TEMPORAL_ARGUMENTS)}"
-                yield Finding(argument.at, "W_TEMPORAL_ARG", message, hint)
+                yield Issue(argument.at, "W_TEMPORAL_ARG", message, hint)
 
 
-def _check_cold(node: n.Function, effect: _Effect | None) -> Iterator[Finding]:
+def _check_cold(node: n.Function, effect: _Effect | None) -> Iterator[Issue]:
     if any(decorator.name == "hot" for decorator in node.decorators):
-        yield Finding(node.at, "W_TEMP_CONFLICT", f"'{node.name}' is @cold and @hot; cold wins")
+        yield Issue(node.at, "W_TEMP_CONFLICT", f"'{node.name}' is @cold and @hot; cold wins")
     if node.is_async:
-        yield Finding(
-            node.at, "W_COLD_ASYNC", f"'{node.name}' is async, so @cold does not cache it"
-        )
+        yield Issue(node.at, "W_COLD_ASYNC", f"'{node.name}' is async, so @cold does not cache it")
     if effect:
         way = "" if effect.function is node else f"reaches '{effect.function.name}', which "
         message = f"@cold '{node.name}' {way}{effect.words}, which a cached call skips"
-        yield Finding(node.at, "W_COLD_SIDE_EFFECT", message)
+        yield Issue(node.at, "W_COLD_SIDE_EFFECT", message)
 
 
 def _nearest_effects(definitions: Sequence[n.Function]) -> dict[n.Function, _Effect]:
-    """For each function that can reach one. Effects spread to callers, so each is read once."""
+    """Map each function that can reach a side effect to the nearest such effect."""
     functions = [node for node in definitions if not node.is_method]
     names = {function.name for function in functions}
     effects, callers = {}, defaultdict(list)

@@ -2,21 +2,21 @@
 
 from collections.abc import Iterator, Sequence
 
-from eml_interp.analysis.finding import Finding
+from eml_interp.analysis.issue import Issue
 from eml_interp.syntax import nodes as n
-from eml_interp.syntax.habits import ASSIGNMENT, PRINT_END
+from eml_interp.syntax.hints import ASSIGNMENT, PRINT_END
 
 
-def find_lookalikes(nodes: Sequence[n.Node]) -> Iterator[Finding]:
+def find_lookalikes(nodes: Sequence[n.Node]) -> Iterator[Issue]:
     bound = {name.id for node in nodes for name in _bound_by(node)}
     for node in nodes:
         if isinstance(node, n.Evaluate) and _left_of_equals(node.value):
-            yield Finding(node.at, "HINT", "this compares, and assigns nothing", ASSIGNMENT)
+            yield Issue(node.at, "HINT", "this compares, and assigns nothing", ASSIGNMENT)
         elif isinstance(node, n.Call):
             yield from _keyword_arguments(node, bound)
 
 
-def _keyword_arguments(call: n.Call, bound: set[str]) -> Iterator[Finding]:
+def _keyword_arguments(call: n.Call, bound: set[str]) -> Iterator[Issue]:
     is_print = isinstance(call.callee, n.Name) and call.callee.id == "print"
     for argument in call.arguments:
         name = _left_of_equals(argument)
@@ -25,7 +25,7 @@ def _keyword_arguments(call: n.Call, bound: set[str]) -> Iterator[Finding]:
         if name.id not in bound or (is_print and name.id in ("end", "sep")):
             message = f"this compares '{name.written}'; it does not name an argument"
             hint = PRINT_END if is_print else "EML has no keyword arguments: pass it by position"
-            yield Finding(name.at, "HINT", message, hint)
+            yield Issue(name.at, "HINT", message, hint)
 
 
 def _left_of_equals(node: n.Expr) -> n.Expr | None:

@@ -1,4 +1,4 @@
-"""Text to an `Analysed` module: the parser, then every analysis."""
+"""Running the parser and every analysis on a module's text."""
 
 from collections.abc import Iterable, Sequence
 
@@ -8,22 +8,25 @@ from eml_interp.analysis.decorator_checks import check_decorators
 from eml_interp.analysis.decorators import TEMPORAL_NAMES, is_cached, temporal_arguments
 from eml_interp.analysis.lookalikes import find_lookalikes
 from eml_interp.analysis.placement import check_placement
-from eml_interp.diagnostics import Diagnostic, OwnFaults
-from eml_interp.source import Source
 from eml_interp.syntax import nodes as n
+from eml_interp.syntax.diagnostics import Diagnostic, InternalErrors
 from eml_interp.syntax.parser import parse
+from eml_interp.syntax.source import Source
 
 
 def analyse(source: Source, declared: Iterable[str] = ()) -> Analysed:
-    """Raises `CompileError` only if there is no tree. `declared` is what earlier input bound."""
-    with OwnFaults(source):
+    """Parse and analyse a module, raising `CompileError` only if it does not parse.
+
+    `declared` holds the names that earlier input to the REPL has bound.
+    """
+    with InternalErrors(source):
         tree = parse(source)
         nodes = list(n.walk(tree))
-        declaring, findings = find_declarations(tree, declared)
-        findings += [*check_placement(tree), *check_decorators(nodes), *find_lookalikes(nodes)]
+        declaring, issues = find_declarations(tree, declared)
+        issues += [*check_placement(tree), *check_decorators(nodes), *find_lookalikes(nodes)]
         support = _needed_support(nodes)
-    findings.sort(key=lambda finding: finding.at)
-    diagnostics = tuple(Diagnostic.at(source, *finding) for finding in findings)
+    issues.sort(key=lambda issue: issue.at)
+    diagnostics = tuple(Diagnostic.at(source, *issue) for issue in issues)
     imports = tuple({node.module: None for node in nodes if isinstance(node, n.Import)})
     return Analysed(source, tree, declaring, imports, support, diagnostics)
 

@@ -5,17 +5,17 @@ import warnings
 from types import CodeType
 
 from eml_interp.analysis import Analysed
-from eml_interp.diagnostics import CompileError, Diagnostic
+from eml_interp.host.recursion import raised_recursion_limit
 from eml_interp.python.transpiler import Expansion, expand
-from eml_interp.recursion import room_for_deep_trees
-from eml_interp.source import Position
+from eml_interp.syntax.diagnostics import CompileError, Diagnostic
+from eml_interp.syntax.source import Position
 
 
 def compile_module(module: Analysed) -> tuple[CodeType, CodeType]:
-    """The part of the expansion that has no EML lines, and the rest."""
+    """Compile a module's expansion as two parts: the prelude, and the lines made from EML."""
     expansion = expand(module)
     try:
-        with room_for_deep_trees(), warnings.catch_warnings(action="ignore"):
+        with raised_recursion_limit(), warnings.catch_warnings(action="ignore"):
             statements = ast.parse(expansion.text).body
             prelude = [each for each in statements if expansion.origin(each.lineno) is None]
             body = ast.Module([each for each in statements if expansion.origin(each.lineno)], [])

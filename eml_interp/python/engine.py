@@ -8,8 +8,8 @@ import sys
 from types import CodeType
 
 from eml_interp.cache import cached
+from eml_interp.host.recursion import virtualize_recursion_limit
 from eml_interp.python import COMPILED_FILES
-from eml_interp.recursion import give_own_recursion_limit
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,8 +18,8 @@ if TYPE_CHECKING:
     from typing import Any
 
     from eml_interp.analysis import Analysed
-    from eml_interp.changes import Changes
-    from eml_interp.modules import Modules
+    from eml_interp.host import Changes
+    from eml_interp.host.imports import Modules
 
 
 def compiled(module: Analysed) -> tuple[CodeType, CodeType]:
@@ -56,7 +56,7 @@ class CPython:
             return python_import(name, *details, **named)
 
         changes.replace(builtins, __import__=import_)
-        give_own_recursion_limit(lambda limit: limit + self._frames_beneath, changes)
+        virtualize_recursion_limit(lambda limit: limit + self._frames_beneath, changes)
 
     def execute(self, module: Analysed, namespace: dict[str, Any]) -> None:
         if not self._frames_beneath:  # They are ours, and do not count against the program's limit.

@@ -32,7 +32,7 @@ class _Level(IntEnum):
 
 
 def expression(node: n.Expr, at_least: int = _Level.CONDITIONAL) -> str:
-    """`node` as an operand that must bind at least so tightly."""
+    """Return the text of `node`, in parentheses if it binds less tightly than is required."""
     text, level = _text(node)
     text = f"{MARK}{node.at.line}{MARK}{text}"
     return f"({text})" if level < at_least else text

@@ -10,10 +10,10 @@ from typing import NamedTuple, assert_never
 
 from eml_interp.analysis import Analysed, Support
 from eml_interp.analysis.decorators import KNOWN, is_cached, temperature, temporal_arguments
-from eml_interp.diagnostics import OwnFaults
+from eml_interp.host.recursion import raised_recursion_limit
 from eml_interp.python.expressions import MARK, expression
-from eml_interp.recursion import room_for_deep_trees
 from eml_interp.syntax import nodes as n
+from eml_interp.syntax.diagnostics import InternalErrors
 
 _TEMPORAL_PRELUDE = Path(__file__).with_name("temporal_prelude.py")
 
@@ -21,7 +21,7 @@ _TEMPORAL_PRELUDE = Path(__file__).with_name("temporal_prelude.py")
 class _Line(NamedTuple):
     marked: str
     origin: int | None
-    """The EML line that it comes from; blank lines and the temporal prelude have none."""
+    """The EML line that this line comes from. Blank lines and the temporal prelude have none."""
 
 
 _BLANK = _Line("", None)
@@ -54,7 +54,7 @@ def expand(module: Analysed) -> Expansion:
     lines = list(_preamble(module.support))
     writer = _Writer(module)
     previous = None
-    with OwnFaults(module.source), room_for_deep_trees():
+    with InternalErrors(module.source), raised_recursion_limit():
         for statement in module.tree.body:
             if previous and any(isinstance(s, n.Function | n.Class) for s in (previous, statement)):
                 lines.append(_BLANK)

@@ -1,4 +1,4 @@
-"""Assignments to closures."""
+"""Compiling assignments to closures."""
 
 from __future__ import annotations
 
@@ -6,8 +6,7 @@ from _operator import iadd, imod, imul, itruediv  # `operator` adds only import 
 
 from eml_interp.runtime import variables
 from eml_interp.runtime.expressions import expression, operand
-from eml_interp.runtime.frames import closure_of
-from eml_interp.runtime.templates import NAME, filled, on_attribute, on_global
+from eml_interp.runtime.templates import NAME, closure_of, filled, on_attribute, on_global
 from eml_interp.syntax import nodes as n
 
 TYPE_CHECKING = False
@@ -24,7 +23,7 @@ if TYPE_CHECKING:
 
 
 def _subtract(minuend: Any, subtrahend: Any) -> Any:
-    """`isub`, with operands that `cpython314.messages` can see."""
+    """Subtract in place, with the operands in variables that `cpython314.messages` can read."""
     minuend -= subtrahend
     return minuend
 
@@ -67,7 +66,7 @@ def assign(node: n.Assign | n.Overlay, context: Context) -> Action:
 
 
 def _addend(value: n.Expr, target: Variable, context: Context) -> n.Expr | None:
-    """The `e` of `x + e => x`, if it could be a string."""
+    """Return the `e` of `x + e => x`, if it could be a string."""
     match value:
         case n.Binary(operator="+", left=n.Name(id=target.name), right=addend) if (
             type(addend) is not n.Number
@@ -92,7 +91,7 @@ def _assign(value: Operand, target: n.Target, context: Context) -> Value:
 
 
 def _assign_sum(frame: Frame, a: Reader, i: int, slot: int) -> None:
-    """As `_add_to_local`, but a list is not changed."""
+    """Run `x + e => x`, extending a string in place as `_add_to_local` does."""
     change, total = frame[i] if a is None else a(frame), frame[slot]
     if type(total) is str and type(change) is str:
         frame[slot] = None
@@ -154,7 +153,7 @@ def _count(frame: Frame, number: float, slot: int) -> None:
 
 
 def _add_to_local(frame: Frame, a: Reader, i: int, slot: int) -> None:
-    """The host extends a string in place if nothing else holds it; or loops would be quadratic."""
+    """Run `x += e`, releasing a string first so that the host can extend it in place."""
     change, total = frame[i] if a is None else a(frame), frame[slot]
     if type(total) is str and type(change) is str:
         frame[slot] = None

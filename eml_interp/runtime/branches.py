@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from eml_interp.runtime.templates import Template
 
     Branch: TypeAlias = Callable[[Operand, Operand], Value]
-    """A test that waits for its `yes` and its `no`."""
+    """A compiled test, which takes the operands `yes` and `no` and returns the whole branch."""
 
 _COMPARING: dict[str, Template] = {
     "<": lambda frame, a, i, b, j, yes, y, no, n: (
@@ -62,10 +62,12 @@ def on_comparison(symbol: str, left: Operand, right: Operand) -> Branch:
 
 
 def on_truth(test: Operand) -> Branch:
-    return lambda yes, no: filled(_asking, *test, *yes, *no)
+    return lambda yes, no: filled(_branch_on_truth, *test, *yes, *no)
 
 
-def _asking(frame: Frame, a: Reader, i: int, yes: Reader, y: int, no: Reader, n: int) -> Any:
+def _branch_on_truth(
+    frame: Frame, a: Reader, i: int, yes: Reader, y: int, no: Reader, n: int
+) -> Any:
     if frame[i] if a is None else a(frame):
         return frame[y] if yes is None else yes(frame)
     return frame[n] if no is None else no(frame)

@@ -1,16 +1,16 @@
-"""The two things a program can run out of: call depth, and steps."""
+"""The limits on a program's call depth and on its steps."""
 
 from __future__ import annotations
 
 import sys
 
-from eml_interp.recursion import DEFAULT_LIMIT, TREE_FRAMES, give_own_recursion_limit
+from eml_interp.host.recursion import DEFAULT_LIMIT, TREE_FRAMES, virtualize_recursion_limit
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import NoReturn
 
-    from eml_interp.changes import Changes
+    from eml_interp.host import Changes
     from eml_interp.runtime.frames import Frame, Value
 
 _HOST_FRAMES_PER_CALL = 120
@@ -34,7 +34,7 @@ class Depth:
         """How many coroutines await the one that is about to start."""
 
     def enter(self, frames: int = 1) -> None:
-        """Hot closures spell this out, to save the call."""
+        """Count a call. Closures that run often repeat this line, to save calling it."""
         self.used = self.used + frames if self.used + frames <= self.limit else overflow()
 
     def run(self, body: Value, frame: Frame) -> None:
@@ -55,11 +55,11 @@ class Depth:
             self.limit = limit
             return min(max(limit * _HOST_FRAMES_PER_CALL, TREE_FRAMES), ceiling)
 
-        give_own_recursion_limit(host_limit_for, changes)
+        virtualize_recursion_limit(host_limit_for, changes)
 
 
 def _enlarge_stack(changes: Changes) -> bool:
-    """Whether it is now large."""
+    """Raise the limit on the process's stack, and return whether it is now large enough."""
     threading = sys.modules.get("threading")
     is_main_thread = not threading or threading.current_thread() is threading.main_thread()
     if sys.platform != "linux" or not is_main_thread:
@@ -93,7 +93,7 @@ class Steps:
         self.exceeded: StepLimitExceeded | None = None
 
     def spend(self) -> None:
-        """Statements spell this out, to save the call."""
+        """Count a step. Statements repeat these lines, to save calling them."""
         self.spent += 1
         if self.spent > self.limit:
             self.stop()

@@ -14,8 +14,7 @@ from types import FunctionType
 from eml_interp.runtime import operators, variables
 from eml_interp.runtime.cpython314 import HASHING_CALLS
 from eml_interp.runtime.displays import listed
-from eml_interp.runtime.frames import closure_of
-from eml_interp.runtime.templates import NAME, filled, on_attribute, on_global
+from eml_interp.runtime.templates import NAME, closure_of, filled, on_attribute, on_global
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -48,7 +47,7 @@ def of_method(of: Operand, written: str, arguments: Sequence[Operand], context: 
 
 
 def of_value(callee: Operand, arguments: Sequence[Operand], name: str, context: Context) -> Value:
-    """`name` is the last word of the callee as written, or empty."""
+    """Compile a call of any callee. `name` is the callee's last word as written, or empty."""
     if name in _INTROSPECTIVE:
         return _introspective(closure_of(callee), listed(arguments), name, context)
     if name in HASHING_CALLS and arguments:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from eml_interp.records import Record
-from eml_interp.runtime.frames import Site
+from eml_interp.runtime.scopes import Site
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from typing import Any, Protocol, TypeVar
 
     from eml_interp.analysis import Analysed
-    from eml_interp.modules import Modules
+    from eml_interp.host.imports import Modules
     from eml_interp.runtime.budgets import Depth, Steps
     from eml_interp.runtime.frames import Operand, Value
     from eml_interp.runtime.probes import Decision, Probes
@@ -22,15 +22,15 @@ if TYPE_CHECKING:
     _Closure = TypeVar("_Closure", bound=Callable[..., Any])
 
     class BlockCompiler(Protocol):
-        """`statements.block`, for the modules that it imports."""
+        """The type of `statements.block`, which is passed to the modules that it imports."""
 
         def __call__(
             self, body: n.Block, context: Context, end: object, bound: n.Name | None = None
         ) -> Value: ...
 
 
-class Run(Record):
-    """What all modules of a run share. No closure mentions an instrument that is absent."""
+class RunState(Record):
+    """The state that all modules of a run share. An instrument that is `None` costs nothing."""
 
     modules: Modules
     depth: Depth
@@ -43,7 +43,12 @@ class Run(Record):
 
 class Context:
     def __init__(
-        self, run: Run, module: Analysed, namespace: dict[str, Any], scope: Scope, line: int = 1
+        self,
+        run: RunState,
+        module: Analysed,
+        namespace: dict[str, Any],
+        scope: Scope,
+        line: int = 1,
     ) -> None:
         self.run = run
         self.module = module

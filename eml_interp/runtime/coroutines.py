@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 
 def asynchronous(body: Value, name: str, qualified_name: str, depth: Depth) -> Value:
-    """A body that returns at once, with a coroutine that runs `body`."""
+    """Return the body of an async function, which at once returns a coroutine that runs `body`."""
 
     def start(frame: Frame) -> Any:
         coroutine: Any = _drive(body, frame, depth)

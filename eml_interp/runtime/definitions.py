@@ -1,4 +1,4 @@
-"""`def` and `class` to closures. What they make are Python's own functions and classes."""
+"""Compiling `def` and `class` to closures that make Python's own functions and classes."""
 
 from __future__ import annotations
 
@@ -22,10 +22,12 @@ def function(node: n.Function, context: Context, block: BlockCompiler) -> Value:
     body = block(node.body, context.within(scope), None)
     parameters = [scope.mangle(parameter.id) for parameter in node.parameters]
     layout, qualified_name = scope.layout, context.scope.prefix + node.name
-    heat, doc = temperature(node), rules.docstring(node.body)
+    function_temperature, doc = temperature(node), rules.docstring(node.body)
     decorator = _decorator(node, context)
     if tracer:
-        body = tracer.traced_body(body, node.name, heat, len(parameters), layout.cells)
+        body = tracer.traced_body(
+            body, node.name, function_temperature, len(parameters), layout.cells
+        )
     if node.is_async:
         from eml_interp.runtime.coroutines import asynchronous
 
@@ -44,7 +46,7 @@ def function(node: n.Function, context: Context, block: BlockCompiler) -> Value:
         made.__module__, made.__annotations__ = context.namespace.get("__name__", ""), {}
         if tracer:
             fields = {"fn": node.name, "params": parameters, "async": node.is_async}
-            tracer.emit("eml:def", **fields, temperature=heat)
+            tracer.emit("eml:def", **fields, temperature=function_temperature)
         return decorate(made) if decorate else made
 
     return define
@@ -60,7 +62,7 @@ def _with_cells(body: Value, cells: list[int]) -> Value:
 
 
 def _decorator(node: n.Function, context: Context) -> Value:
-    """Evaluates to what wraps the function, or to `None`."""
+    """Compile an expression that evaluates to the function's decorator, or to `None`."""
     tracer = context.run.tracer
     if is_cached(node):
         from eml_interp.runtime.cpython314.caching import cache

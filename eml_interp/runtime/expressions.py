@@ -1,4 +1,4 @@
-"""Expressions to closures.
+"""Compiling expressions to closures.
 
 `Σ`, `[a:b]` and `<M>` look up `sum`, `range` and `np` by name, as their expansions do, so a program
 that rebinds those names means the same here.
@@ -47,7 +47,7 @@ def condition(node: n.Expr, of: Decision, context: Context) -> Value:
 
 
 def branch(test: n.Expr, of: Decision, context: Context) -> Branch:
-    """The branch does the test's own work, unless a probe or a traceback could tell."""
+    """Compile a test into its branch, or into a closure of its own if a probe needs one."""
     if context.run.probes is None and test.at.line == context.line:
         if type(test) is n.Not:
             opposite = branch(test.operand, of, context)
@@ -61,7 +61,7 @@ def branch(test: n.Expr, of: Decision, context: Context) -> Branch:
 
 
 def iterable(node: n.Expr, context: Context) -> Value:
-    """What a loop runs over. CPython loops over a set display without making the usual set."""
+    """Compile what a loop runs over. CPython orders a set display differently there."""
     if isinstance(node, n.Set):
         items = displays.listed(_operands(node.items, context))
         return lambda frame: rules.set_of(items(frame))
@@ -243,7 +243,7 @@ def _sum(node: n.Sum, context: Context) -> Value:
     depth, tracer = context.run.depth, context.run.tracer
     if tracer:
         counter = context.scope.layout.allocate()
-        term = _tallied(term, counter)
+        term = _with_counter(term, counter)
     awaits = any(isinstance(part, n.Await) for part in n.walk(node.term))
 
     def terms(frame: Frame, values: Iterator[Any]) -> Iterator[Any]:
@@ -275,9 +275,9 @@ def _sum(node: n.Sum, context: Context) -> Value:
     return traced_total
 
 
-def _tallied(value: Value, counter: int) -> Value:
-    def tallied(frame: Frame) -> Any:
+def _with_counter(value: Value, counter: int) -> Value:
+    def count_and_evaluate(frame: Frame) -> Any:
         frame[counter] += 1
         return value(frame)
 
-    return tallied
+    return count_and_evaluate

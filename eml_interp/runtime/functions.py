@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 def maker(
     body: Value, name: str, parameters: list[str], depth: Depth
 ) -> Callable[[Frame], Function]:
-    """What makes the function, given a frame that lacks only the arguments."""
+    """Return a factory for the function, which takes a frame that lacks only the arguments."""
     if len(parameters) >= len(_BY_COUNT):
         return lambda blank: _with_many(body, blank, depth, name, parameters)
     template = _BY_COUNT[len(parameters)]

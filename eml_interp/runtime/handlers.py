@@ -1,4 +1,4 @@
-"""`raise`, `try` and `with` to closures."""
+"""Compiling `raise`, `try` and `with` to closures."""
 
 from __future__ import annotations
 
@@ -32,7 +32,7 @@ def raise_(node: n.Raise, context: Context) -> Value:
 
 
 def guarded(node: n.Try | n.With, context: Context, block: BlockCompiler) -> Value:
-    """Gives `NEXT`, unless something in it jumps."""
+    """Compile a `try` or a `with`, which returns `NEXT` unless a statement in it jumps."""
     return _try(node, context, block) if isinstance(node, n.Try) else _with(node, context, block)
 
 

@@ -4,21 +4,21 @@ from __future__ import annotations
 
 import builtins
 
-from eml_interp.diagnostics import OwnFaults
 from eml_interp.runtime.budgets import Depth, Steps
-from eml_interp.runtime.context import Context, Run
-from eml_interp.runtime.cpython314 import restate, rules, stand_ins
+from eml_interp.runtime.context import Context, RunState
+from eml_interp.runtime.cpython314 import replacements, restate, rules
 from eml_interp.runtime.frames import ANYTHING
 from eml_interp.runtime.scopes import Scope
 from eml_interp.runtime.statements import block
+from eml_interp.syntax.diagnostics import InternalErrors
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
     from eml_interp.analysis import Analysed
-    from eml_interp.changes import Changes
-    from eml_interp.modules import Modules
+    from eml_interp.host import Changes
+    from eml_interp.host.imports import Modules
     from eml_interp.runtime.probes import Probes
     from eml_interp.runtime.tracing import Tracer
 
@@ -31,8 +31,8 @@ class Interpreter:
         tracer: Tracer | None = None,
         probes: Probes | None = None,
     ) -> None:
-        own_builtins = stand_ins.BUILTINS | (tracer.builtins() if tracer else {})
-        self._run = Run(modules, Depth(), steps, tracer, probes, own_builtins)
+        own_builtins = replacements.BUILTINS | (tracer.builtins() if tracer else {})
+        self._run = RunState(modules, Depth(), steps, tracer, probes, own_builtins)
 
     def prepare(self, changes: Changes) -> None:
         self._run.depth.enforce(changes)
@@ -42,7 +42,7 @@ class Interpreter:
     def execute(self, module: Analysed, namespace: dict[str, Any]) -> None:
         namespace.setdefault("__builtins__", vars(builtins))
         context = Context(self._run, module, namespace, Scope.module())
-        with OwnFaults(module.source):
+        with InternalErrors(module.source):
             body = block(module.tree.body, context, ANYTHING)
         frame = [namespace, *context.scope.layout.blank[1:]]
         if (doc := rules.docstring(module.tree.body)) is not None:

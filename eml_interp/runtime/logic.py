@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 def condition(node: n.Expr, context: Context, expression: Compiler) -> Value:
-    """An expression of which only the truth matters."""
+    """Compile an expression of which only the truth matters."""
     match node:
         case n.Logical():
             tests = [condition(operand, context, expression) for operand in node.operands]
@@ -45,7 +45,7 @@ def probed(test: Value, probe: Callable[[bool], None] | None) -> Value:
 
 
 def short_circuit(node: n.Logical, context: Context, expression: Compiler) -> Value:
-    """An `and` or an `or` whose value matters."""
+    """Compile an `and` or an `or` whose value matters."""
     decisive = node.operator == "or"
     if len(node.operands) == 2 and not isinstance(node.operands[0], n.Logical):
         first, second = [expression(operand, context) for operand in node.operands]
@@ -66,7 +66,7 @@ def short_circuit(node: n.Logical, context: Context, expression: Compiler) -> Va
 
 
 def _chain(tests: Sequence[Value], operator: str, context: Context) -> Value:
-    """Halved, so that a long chain is not a deep one."""
+    """Join tests with `and` or `or` as a balanced tree, so that a long chain is not deep."""
     if len(tests) == 1:
         return tests[0]
     half = len(tests) // 2

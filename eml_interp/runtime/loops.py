@@ -1,4 +1,4 @@
-"""`while` and `for` to closures."""
+"""Compiling `while` and `for` to closures."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 def loop(node: n.While | n.For, context: Context, block: BlockCompiler, end: object) -> Value:
-    """Gives `end`, unless its body returns."""
+    """Compile a loop, which returns `end` unless its body returns."""
     if isinstance(node, n.While):
         return _while(node, context, block, end)
     return _for(node, context, block, end)

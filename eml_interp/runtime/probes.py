@@ -9,13 +9,13 @@ Decision = n.Arm | n.While | n.For | n.Conditional | n.Comprehension | n.Handler
 
 
 class Probes(Protocol):
-    """Asked once for each node as its module is imported; what it gives is called as that runs."""
+    """Makes a callback for each node when its module is imported, to be called as the node runs."""
 
     def statement(self, file: str, node: n.Stmt) -> Callable[[], None]:
-        """Called before the statement."""
+        """Return the callback that is called before the statement runs."""
 
     def decision(self, file: str, node: Decision) -> Callable[[bool], None]:
-        """Called with a test's truth, whether a `for` has another item, or if a handler matches."""
+        """Return the callback that is told the outcome of a test, a `for`'s step or a handler."""
 
     def comparison(self, file: str, node: n.Compare) -> Callable[[object, object], None]:
-        """Called with both operands, before they are compared."""
+        """Return the callback that is given both operands before they are compared."""

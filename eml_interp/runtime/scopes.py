@@ -10,11 +10,13 @@ from eml_interp.syntax import nodes as n
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
+    from types import FrameType
     from typing import Any, Literal
 
     from eml_interp.runtime.frames import Frame
+    from eml_interp.syntax.source import Source
 
-_MOST_CONSTANTS = 24  # In one frame: every call copies them.
+_MAX_CONSTANTS = 24  # In one frame: every call copies them.
 
 
 class Variable(Record):
@@ -24,15 +26,15 @@ class Variable(Record):
     name: str
     slot: int
     is_free: bool
-    """Whether it is seen from an inner scope, which Python words differently when it is unbound."""
+    """Whether it belongs to an enclosing scope, which changes the error when it is unbound."""
 
 
-class Layout:
+class FrameLayout:
     """The slots of one frame. Class bodies and comprehensions borrow slots from their frame."""
 
     def __init__(self) -> None:
         self.blank: Frame = []
-        """A frame as it starts: its constants, and no variable bound."""
+        """The frame that a call starts with: its constants are set, and no variable is bound."""
         self.cells: list[int] = []
         self.captures: dict[int, int] = {}
         """For each shared cell's slot in the enclosing frame, the slot that holds it here."""
@@ -47,13 +49,13 @@ class Layout:
         return len(self.blank) - 1
 
     def hold(self, constant: object) -> int | None:
-        """A slot that always holds `constant`, if there is room for one."""
-        if id(constant) not in self._constants and len(self._constants) < _MOST_CONSTANTS:
+        """Return a slot that always holds `constant`, or `None` if there is no room for one."""
+        if id(constant) not in self._constants and len(self._constants) < _MAX_CONSTANTS:
             self._constants[id(constant)] = self.allocate(constant)
         return self._constants.get(id(constant))
 
     def keep_bound(self, count: int) -> None:
-        """At the end of a block, which may not have run: only the first `count` are still sure."""
+        """Forget all but the first `count` surely bound locals, after a block that may not run."""
         while len(self.surely_bound) > count:
             self.surely_bound.popitem()
 
@@ -68,7 +70,7 @@ class Scope:
         self,
         kind: Literal["module", "function", "class", "comprehension", "sum"],
         parent: Scope | None,
-        layout: Layout,
+        layout: FrameLayout,
         name: str,
         prefix: str,
         class_name: str,
@@ -85,14 +87,14 @@ class Scope:
 
     @classmethod
     def module(cls) -> Scope:
-        """Its frame's first slot holds its namespace."""
-        scope = cls("module", None, Layout(), "<module>", "", "")
+        """Return the scope of a module. The first slot of its frame holds its namespace."""
+        scope = cls("module", None, FrameLayout(), "<module>", "", "")
         scope.layout.allocate()
         return scope
 
     def function(self, node: n.Function) -> Scope:
-        """Its parameters take the first slots, in order."""
-        prefix, layout = f"{self.prefix}{node.name}.<locals>.", Layout()
+        """Return the scope of a function defined here. Its parameters take the first slots."""
+        prefix, layout = f"{self.prefix}{node.name}.<locals>.", FrameLayout()
         scope = Scope("function", self, layout, node.name, prefix, self.class_name)
         parts = clauses(node.body)
         shared = set(_mentioned_by_nested_functions(parts))
@@ -145,13 +147,13 @@ class Scope:
         return self._resolved[name]
 
     def note_bound(self, name: str) -> None:
-        """From here to the end of the block, reading `name` cannot fail."""
+        """Record that reading `name` cannot fail from here to the end of the block."""
         variable, layout = self.resolve(name), self.layout
         if variable.kind == "local" and variable.slot not in layout.transient:
             layout.surely_bound[variable.slot] = None
 
     def snapshot(self, frame: Frame) -> dict[str, Any]:
-        """What `locals()` returns here."""
+        """Return what `locals()` gives in this scope."""
         if self.kind == "module":
             namespace: dict[str, Any] = frame[0]
             return namespace
@@ -180,6 +182,25 @@ class Scope:
             return variable
         slot = self.layout.capture(variable.slot) if self.kind == "function" else variable.slot
         return Variable(variable.kind, variable.name, slot, True)
+
+
+class Site:
+    """Where a closure stands in the program. See `Context.placed`.
+
+    The collector does not look inside code objects, so nothing here may lead to a run's values.
+    """
+
+    __slots__ = ("line", "scope", "source")
+
+    def __init__(self, source: Source, line: int, scope: Scope) -> None:
+        self.source = source
+        self.line = line
+        self.scope = scope
+
+
+def site_of(host_frame: FrameType) -> Site | None:
+    constants = host_frame.f_code.co_consts
+    return constants[-1] if constants and type(constants[-1]) is Site else None
 
 
 def _bound(parts: Iterable[n.Node]) -> Iterator[str]:

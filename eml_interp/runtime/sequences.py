@@ -6,8 +6,8 @@ be. What a block gives is its `end`, or the outcome of the statement that left i
 
 from __future__ import annotations
 
-from eml_interp.runtime.frames import ANYTHING, NEXT, closure_of
-from eml_interp.runtime.templates import filled
+from eml_interp.runtime.frames import ANYTHING, NEXT
+from eml_interp.runtime.templates import closure_of, filled
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     """A statement that cannot jump: a closure, and the slot that its value is stored in, if any."""
 
     Jump: TypeAlias = Callable[[Operand], Operand]
-    """A statement that can. Given the rest of its block, it gives the block from itself on."""
+    """A statement that can jump. It takes the rest of its block, and returns itself and that."""
 
 NESTING = 8
 """How many statements or arms may run one inside another, each in a frame of the host's."""
@@ -60,12 +60,12 @@ def first_outcome(leading: Sequence[Operand], last: Operand, undecided: object) 
 
 
 def unless_left(step: Value, context: Context) -> Jump:
-    """For a statement that gives `NEXT` if it does not jump."""
+    """Make a `Jump` of a statement that returns `NEXT` when it does not jump."""
     return lambda rest: (context.placed(filled(_unless_left, step, *rest)), -1)
 
 
 def _in_turn(actions: list[Action], rest: Operand | None, context: Context) -> Operand:
-    """Without a `rest`, it may give anything."""
+    """Run `actions`, then return the value of `rest`, or any value if there is no `rest`."""
     if rest is None and actions and actions[-1][1] is None:
         *actions, (last, _) = actions
         rest = last, -1

@@ -1,13 +1,13 @@
-"""Statements to closures."""
+"""Compiling statements to closures."""
 
 from __future__ import annotations
 
 from eml_interp.runtime import assignments, calls, definitions, handlers, loops, variables
 from eml_interp.runtime.expressions import branch, expression, operand
-from eml_interp.runtime.frames import ANYTHING, BREAK, CONTINUE, NEXT, closure_of
+from eml_interp.runtime.frames import ANYTHING, BREAK, CONTINUE, NEXT
 from eml_interp.runtime.sequences import NESTING, first_outcome, joined, unless_left
 from eml_interp.runtime.structure import EXITS, jumps
-from eml_interp.runtime.templates import filled
+from eml_interp.runtime.templates import closure_of, filled
 from eml_interp.syntax import nodes as n
 
 TYPE_CHECKING = False
@@ -24,7 +24,10 @@ _NO_ARM = object()
 
 
 def block(body: n.Block, context: Context, end: object, bound: n.Name | None = None) -> Value:
-    """Gives `end` if it runs to its end. `bound` is a name that gets a value just before it."""
+    """Compile a block, which returns `end` if it runs to its end.
+
+    `bound` is a name that gets a value just before the block, such as a loop's variable.
+    """
     return closure_of(_block(body, context, end, bound))
 
 
@@ -33,7 +36,7 @@ def _block(body: n.Block, context: Context, end: object, bound: n.Name | None = 
     outside = len(layout.surely_bound)
     if bound:
         context.scope.note_bound(bound.id)
-    compile_ = _watched if context.run.steps or context.run.probes is not None else _statement
+    compile_ = _instrumented if context.run.steps or context.run.probes is not None else _statement
     parts = [
         compile_(node, context.on(node.at.line), end if node is body[-1] else NEXT) for node in body
     ]
@@ -41,20 +44,20 @@ def _block(body: n.Block, context: Context, end: object, bound: n.Name | None = 
     return joined(parts, end, context)
 
 
-def _watched(node: n.Stmt, context: Context, end: object) -> Action | Jump:
+def _instrumented(node: n.Stmt, context: Context, end: object) -> Action | Jump:
     probes = context.run.probes
     probe = None if probes is None else probes.statement(context.module.source.name, node)
 
-    def watching(step: Value) -> Value:
-        return context.placed(filled(_announced, context.run.steps, probe, step))
+    def instrument(step: Value) -> Value:
+        return context.placed(filled(_count_and_probe, context.run.steps, probe, step))
 
     part = _statement(node, context, end)
     if isinstance(part, tuple):
-        return watching(part[0]), part[1]
-    return lambda rest: (watching(closure_of(part(rest))), -1)
+        return instrument(part[0]), part[1]
+    return lambda rest: (instrument(closure_of(part(rest))), -1)
 
 
-def _announced(
+def _count_and_probe(
     frame: Frame, steps: Steps | None, probe: Callable[[], None] | None, step: Value
 ) -> Any:
     if steps is not None:
@@ -67,7 +70,7 @@ def _announced(
 
 
 def _statement(node: n.Stmt, context: Context, end: object) -> Action | Jump:
-    """`end` is what the block gives if `node` is its last statement, and otherwise `NEXT`."""
+    """Compile a statement. `end` is the block's `end` for its last statement, else `NEXT`."""
     match node:
         case n.Assign():
             return assignments.assign(node, context)
@@ -133,7 +136,7 @@ def _output(node: n.Output, context: Context) -> Value:
 
 
 def _if(node: n.If, context: Context, end: object) -> Jump:
-    """What is given to the result is run if no arm is, and there is no `else`."""
+    """Compile an `if`. The rest of the block runs if no arm does and there is no `else`."""
     arms = []
     for arm in node.arms:
         here = context.on(arm.at.line)

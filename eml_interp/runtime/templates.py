@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any, TypeAlias
 
-    from eml_interp.runtime.frames import Value
+    from eml_interp.runtime.frames import Operand, Value
 
     Template: TypeAlias = Callable[..., Any]
 
@@ -26,11 +26,16 @@ def filled(template: Template, *values: object) -> Value:
 
 
 def on_attribute(name: str, template: Template, *values: object) -> Value:
-    """`template` mentions `.NAME`, and no other attribute or global."""
+    """Fill a template whose only attribute or global is `.NAME`, with `name` in its place."""
     return on_global(name, template.__globals__, template, *values)
 
 
 def on_global(name: str, namespace: dict[str, Any], template: Template, *values: object) -> Value:
-    """`template` mentions the global `NAME`, and no other global or attribute."""
+    """Fill a template whose only global or attribute is `NAME`, with `name` in its place."""
     assert template.__code__.co_names == ("NAME",)
     return FunctionType(template.__code__.replace(co_names=(name,)), namespace, None, values)
+
+
+def closure_of(operand: Operand) -> Value:
+    value, slot = operand
+    return value or filled(lambda frame, slot: frame[slot], slot)

@@ -11,10 +11,10 @@ from contextlib import contextmanager, redirect_stdout
 from types import FrameType
 from typing import TYPE_CHECKING, Any, TextIO
 
-from eml_interp.changes import Changes
+from eml_interp.host import Changes
 from eml_interp.runtime.budgets import Steps
-from eml_interp.runtime.cpython314 import caching, stand_ins
-from eml_interp.runtime.frames import site_of
+from eml_interp.runtime.cpython314 import caching, replacements
+from eml_interp.runtime.scopes import site_of
 
 if TYPE_CHECKING:
     from eml_interp.runtime.frames import Frame, Value
@@ -24,7 +24,7 @@ class Tracer:
     def __init__(self, stream: TextIO, file: str, steps: Steps | None = None) -> None:
         self.outputs = 0
         self.failure: OSError | None = None
-        """Why the trace is incomplete. It is kept from the program, which could catch it."""
+        """The error that cut the trace short. It is not raised, as the program could catch it."""
         self._stream = stream
         self._steps = steps
         self._place = {"file": file, "line": 1}
@@ -44,7 +44,7 @@ class Tracer:
             self.failure = error
 
     def show(self, value: Any) -> str:
-        """`repr(value)`. A program's own `__repr__` prints, traces and costs nothing meanwhile."""
+        """Return `repr(value)`, without the output, events or steps of a program's `__repr__`."""
         if self._muted:
             return ""
         steps = self._steps
@@ -119,8 +119,8 @@ class Tracer:
                 return input(*texts)
 
         return {
-            "print": stand_ins.StandIn(print, traced_print),
-            "input": stand_ins.StandIn(input, traced_input),
+            "print": replacements.Replacement(print, traced_print),
+            "input": replacements.Replacement(input, traced_input),
         }
 
     def output(self, text: str, end: str) -> None:

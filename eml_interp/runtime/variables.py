@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from eml_interp.runtime.frames import UNBOUND, closure_of
-from eml_interp.runtime.templates import NAME, on_global
+from eml_interp.runtime.frames import UNBOUND
+from eml_interp.runtime.templates import NAME, closure_of, on_global
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -71,15 +71,15 @@ def unbind(name: str, context: Context) -> Value:
 
 
 def is_plain(variable: Variable, context: Context) -> bool:
-    """Whether it is a global that, if the module has not bound it, is the host's built-in."""
+    """Return whether the variable is a global that does not name a built-in which we replace."""
     return variable.kind == "global" and variable.name not in context.run.own_builtins
 
 
 def _load_global(name: str, context: Context) -> Value:
     namespace, own = context.namespace, context.run.own_builtins
     if name in own:
-        stand_in = own[name]
-        return lambda frame: namespace.get(name, stand_in)
+        replacement = own[name]
+        return lambda frame: namespace.get(name, replacement)
     return on_global(name, namespace, lambda frame: NAME)
 
 

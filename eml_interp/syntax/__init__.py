@@ -1,1 +1,1 @@
-"""Text to tree."""
+"""Source text, its parser, the syntax tree and diagnostics."""

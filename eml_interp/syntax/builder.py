@@ -5,12 +5,12 @@ from typing import Any, TypeVar
 
 from lark import Token
 
-from eml_interp.diagnostics import CompileError, Diagnostic
-from eml_interp.source import Position
 from eml_interp.syntax import nodes as n
+from eml_interp.syntax.diagnostics import CompileError, Diagnostic
 from eml_interp.syntax.display import PlainText
 from eml_interp.syntax.layout import offset
 from eml_interp.syntax.literals import number_value, string_value
+from eml_interp.syntax.source import Position
 
 _Item = TypeVar("_Item")
 _CONSTANTS = {"True": True, "False": False, "None": None}

@@ -3,8 +3,8 @@
 import re
 from bisect import bisect_right
 
-from eml_interp.diagnostics import CompileError, Diagnostic
-from eml_interp.source import Position, Source
+from eml_interp.syntax.diagnostics import CompileError, Diagnostic
+from eml_interp.syntax.source import Position, Source
 
 _SYMBOLS = {"⇒": "=>", "≥": ">=", "≤": "<=", "≠": "!=", "×": "*", "−": "-", "⟨M⟩": "<M>"}
 _WORDS = {"∈": "in", "∧": "and", "∨": "or", "¬": "not", "Σ": "SUM"}
@@ -27,7 +27,7 @@ _FORM = re.compile(
 
 
 class PlainText:
-    """What the lexer reads. Offsets into `text` map back to positions in `source`."""
+    """The ASCII spelling that the lexer reads. Its offsets map back to positions in `source`."""
 
     def __init__(self, source: Source) -> None:
         self.source = source

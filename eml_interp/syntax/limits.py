@@ -5,14 +5,14 @@ So both engines, on every host, refuse the same programs.
 
 from typing import NamedTuple
 
-from eml_interp.source import Position
 from eml_interp.syntax import nodes as n
+from eml_interp.syntax.source import Position
 
 MAX_BRACKETS = 150
 MAX_INDENTS = 99
 MAX_DIGITS = 4000
 MAX_DEPTH = 1400
-"""Of the expansion's tree, where each operator of a chain and each `elif` is a level."""
+"""The greatest depth of the expansion's tree. Each chained operator and `elif` is a level."""
 MAX_BLOCKS = 20
 MAX_TRANSPOSES = 40
 """Each is a pair of brackets in the expansion."""

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
     from typing import TypeAlias
 
-    from eml_interp.source import Position
+    from eml_interp.syntax.source import Position
 
 
 class Node(Record):
@@ -165,7 +165,7 @@ class Assign(Node):
 
 
 class Augment(Node):
-    """`t += e` and its kin; the operator is without the `=`."""
+    """An augmented assignment such as `t += e`. The operator is without the `=`."""
 
     target: Target
     operator: str
@@ -173,7 +173,7 @@ class Augment(Node):
 
 
 class Overlay(Node):
-    """`x^+e` and its kin. Whether `^+` assigns or adds is for the analysis to say."""
+    """An overlay such as `x^+e`. The analysis decides whether `^+` assigns or adds."""
 
     target: Name
     operator: str

@@ -1,4 +1,4 @@
-"""Any text gives either a tree or a `CompileError` with a position."""
+"""The parser. Any text gives either a tree or a `CompileError` with a position."""
 
 import re
 import unicodedata
@@ -8,15 +8,15 @@ from typing import Any
 from lark import Token
 from lark.exceptions import UnexpectedCharacters, UnexpectedToken
 
-from eml_interp.diagnostics import CompileError, Diagnostic
-from eml_interp.source import MAX_CHARACTERS, Position, Source
 from eml_interp.syntax import nodes
+from eml_interp.syntax.diagnostics import CompileError, Diagnostic
 from eml_interp.syntax.display import PlainText
-from eml_interp.syntax.habits import hint_for, is_email, is_python_keyword
+from eml_interp.syntax.hints import hint_for, is_email, is_python_keyword
 from eml_interp.syntax.layout import Layout, offset
 from eml_interp.syntax.limits import find_excess
 from eml_interp.syntax.literals import number_value
 from eml_interp.syntax.reductions import Reductions
+from eml_interp.syntax.source import MAX_CHARACTERS, Position, Source
 from eml_interp.syntax.tables import lalr_parser
 
 _DESCRIPTIONS = {
@@ -87,7 +87,7 @@ def _module(plain: PlainText) -> nodes.Module:
     reductions, layout = Reductions(plain), Layout(plain)
     try:
         for token in layout.tokens(lex(plain)):
-            _vet(plain, token)
+            _check_token(plain, token)
             if token.type != "$END":
                 reductions.feed(token)
         return reductions.finish(token)
@@ -95,7 +95,7 @@ def _module(plain: PlainText) -> nodes.Module:
         raise _bad_token(plain, error.token, error.expected, layout.brackets) from None
 
 
-def _vet(plain: PlainText, token: Token) -> None:
+def _check_token(plain: PlainText, token: Token) -> None:
     if token.type == "NAME" and is_python_keyword(token):
         message = f"'{token}' is a Python keyword, which EML neither has nor takes as a name"
         raise _error(plain, offset(token), "E_PARSE", message)

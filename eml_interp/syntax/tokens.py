@@ -4,10 +4,10 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
-from eml_interp.source import Source
 from eml_interp.syntax.display import PlainText
 from eml_interp.syntax.layout import offset
 from eml_interp.syntax.parser import lex
+from eml_interp.syntax.source import Source
 
 Kind = Literal["name", "keyword", "number", "string", "symbol"]
 _KINDS: dict[str, Kind] = {"NAME": "name", "NUMBER": "number", "STRING": "string"}

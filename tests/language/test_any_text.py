@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import eml_interp
-from eml_interp.source import Source
+from eml_interp.syntax.source import Source
 
 WORDS = """x list lst 0 1 2.5 007 "s" ' \"\"\" \\ # ( ) [ ] { } , : . ? @ = == => < + - * / % +=
     ^ ^+ ^0 ^T ² ⁺ ⁰ ₁ Σ ∈ ¬ ⇒ <M> in and not if elif else for while def class try except

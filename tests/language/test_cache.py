@@ -33,7 +33,7 @@ def test_a_warm_run_imports_nothing_that_it_does_not_need(tmp_path, engine):
     loaded = set(warm.split()) - set(bare.split())
     assert "eml_interp.cache" in loaded
     unneeded = {"lark", "argparse", "dataclasses", "pathlib", "typing", "re", "ast", "threading"}
-    unneeded |= {"asyncio", "greenlet", "numpy", "harness", "eml_interp.tracebacks"}
+    unneeded |= {"asyncio", "greenlet", "numpy", "harness", "eml_interp.execution.tracebacks"}
     unneeded |= {"collections", "contextlib", "functools", "importlib", "_pickle", "warnings"}
     unneeded.add("eml_interp.python" if engine == "interp" else "eml_interp.runtime.statements")
     assert not loaded & unneeded
@@ -119,7 +119,7 @@ def test_a_write_that_fails_half_way_leaves_nothing(folder, monkeypatch):
 
     monkeypatch.setattr(Path, "write_bytes", half)
     assert kept("key", b"value") == b"value"
-    assert [len(list(shelf.iterdir())) for shelf in folder.iterdir()] == [0]
+    assert [len(list(bucket.iterdir())) for bucket in folder.iterdir()] == [0]
 
 
 def test_keys_that_share_a_file_do_not_share_a_result(folder, monkeypatch):
@@ -133,10 +133,10 @@ def test_an_unwritable_cache_is_skipped(interp, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("bound", "value"), [("ENTRIES_PER_SHELF", 2), ("BYTES_PER_SHELF", 50_000)]
+    ("bound", "value"), [("ENTRIES_PER_BUCKET", 2), ("BYTES_PER_BUCKET", 50_000)]
 )
 def test_the_cache_does_not_grow_without_bound(folder, monkeypatch, bound, value):
     monkeypatch.setattr(cache, bound, value)
     for number in range(200):
         kept(str(number), bytes(15_000))
-    assert cache.SHELVES <= len(list(folder.glob("*/*"))) <= 2 * cache.SHELVES
+    assert cache.BUCKETS <= len(list(folder.glob("*/*"))) <= 2 * cache.BUCKETS

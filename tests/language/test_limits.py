@@ -3,7 +3,7 @@
 import pytest
 
 from eml_interp import CompileError, check
-from eml_interp.source import MAX_CHARACTERS
+from eml_interp.syntax.source import MAX_CHARACTERS
 
 
 def nested(count, *headers, after=()):

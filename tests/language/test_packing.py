@@ -3,9 +3,9 @@
 import pytest
 
 from eml_interp.analysis.passes import analyse
-from eml_interp.packing import pack, unpack
-from eml_interp.source import Source
+from eml_interp.cache.packing import pack, unpack
 from eml_interp.syntax import nodes as n
+from eml_interp.syntax.source import Source
 from tests.scaffolding import ROOT
 
 FILES = sorted(ROOT.glob("tests/language/programs/*/*.eml"))

@@ -1,4 +1,4 @@
-"""What keeps the results of a `@cold` function."""
+"""The cache of a `@cold` function's results."""
 
 from __future__ import annotations
 

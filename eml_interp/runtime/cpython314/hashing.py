@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from types import BuiltinFunctionType, MethodDescriptorType, ModuleType
 
-from eml_interp.runtime.cpython314.rules import qualified
+from eml_interp.runtime.cpython314.type_names import qualified
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,14 +19,14 @@ _VIEWS = (_KEYS, _ITEMS)
 _KEY, _ELEMENT = "dict key", "set element"
 
 
-class _Watched:
+class _Remembering:
     """An iterator that remembers its last item, which is gone by the time hashing it has failed."""
 
     def __init__(self, items: Iterator[Any]) -> None:
         self._items = items
         self.last: list[Any] = []
 
-    def __iter__(self) -> _Watched:
+    def __iter__(self) -> _Remembering:
         return self
 
     def __next__(self) -> Any:
@@ -35,13 +35,13 @@ class _Watched:
 
 
 def watched(function: Any, arguments: list[Any]) -> list[Any]:
-    """The arguments for one of the `HASHING_CALLS`."""
+    """Return the arguments of one of the `HASHING_CALLS`, with iterators that remember an item."""
     owner, name, _ = method_of(function, ())
     if not (isinstance(owner, type) and issubclass(owner, set | frozenset | dict | _KEYS | _ITEMS)):
         return arguments
     iterated = 1 if name == "fromkeys" else len(arguments)
     return [
-        _Watched(value) if index < iterated and isinstance(value, Iterator) else value
+        _Remembering(value) if index < iterated and isinstance(value, Iterator) else value
         for index, value in enumerate(arguments)
     ]
 
@@ -92,7 +92,7 @@ def method_of(function: Any, arguments: Sequence[Any]) -> tuple[Any, str, Sequen
 
 
 def _hashes_for_itself(owner: type, name: str) -> bool:
-    """These still give the short message."""
+    """Return whether CPython 3.14 still gives the short message for this call."""
     if issubclass(owner, OrderedDict):
         return name != "get"
     return name in ("intersection", "intersection_update", "issubset")
@@ -108,7 +108,7 @@ def _blame(error: BaseException, role: str, candidates: Iterable[Any]) -> None:
 
 
 def _is_unhashable(value: Any) -> bool:
-    """Found by looking, since hashing again could run the program's own `__hash__`."""
+    """Find the unhashable part by inspection, as hashing could run the program's `__hash__`."""
     if isinstance(value, tuple):
         return any(map(_is_unhashable, value))
     if isinstance(value, slice):
@@ -117,8 +117,8 @@ def _is_unhashable(value: Any) -> bool:
 
 
 def _seen(iterable: Any) -> Iterable[Any]:
-    """What a call saw of an argument, as far as that can be had without side effects."""
-    if isinstance(iterable, _Watched):
+    """Return the items that a call read from an argument, if that has no side effects."""
+    if isinstance(iterable, _Remembering):
         return iterable.last
     is_container = type(iterable).__module__ in ("builtins", "collections")
     return iterable if is_container and hasattr(iterable, "__len__") else ()

@@ -80,7 +80,7 @@ def reword(error: BaseException) -> None:
 
 
 def _origin(error: BaseException) -> TracebackType | None:
-    """`None` for a `raise`: what a program says in the old words, it gets back in them."""
+    """Return the traceback's last entry, or `None` if the program itself raised the error."""
     link = error.__traceback__
     while link and link.tb_next:
         link = link.tb_next
@@ -114,7 +114,7 @@ def _reword_operation(error: BaseException, message: str, closure: FrameType) ->
 
 
 def _built_in_attribute(owner: Any, name: str) -> Any:
-    """Found without running any of the program, such as its `__getattr__`."""
+    """Return an attribute without running any of the program, such as its `__getattr__`."""
     if type(owner).__module__ in ("builtins", "collections"):
         return getattr(owner, name, None)
     return vars(owner).get(name) if type(owner).__dictoffset__ else None
@@ -139,6 +139,6 @@ def _reword_math(error: BaseException, message: str, name: str, arguments: Seque
         error.args = (f"log expected {limit}, got {len(arguments)}",)
     elif message == "math domain error" and name in _DOMAINS:
         is_logarithm = name in ("log", "log2", "log10")
-        culprit = arguments[-1] if is_logarithm and not arguments[0] <= 0 else arguments[0]
-        got = "" if is_logarithm and isinstance(culprit, int) else f", got {float(culprit)!r}"
+        argument = arguments[-1] if is_logarithm and not arguments[0] <= 0 else arguments[0]
+        got = "" if is_logarithm and isinstance(argument, int) else f", got {float(argument)!r}"
         error.args = (f"expected {_DOMAINS[name]}{got}",)

@@ -62,6 +62,8 @@ def context_manager(manager: Any) -> Any:
     kind = type(manager)
     for method in ("__exit__", "__enter__") if HOST_IS_OLDER else ():
         if not hasattr(kind, method):
+            from eml_interp.runtime.cpython314.type_names import qualified
+
             message = (
                 f"'{qualified(kind)}' object does not support the context manager protocol "
                 f"(missed {method} method)"
@@ -73,8 +75,3 @@ def context_manager(manager: Any) -> Any:
                 )
             raise TypeError(message)
     return manager
-
-
-def qualified(kind: type) -> str:
-    is_bare = kind.__module__ in ("builtins", "__main__")
-    return kind.__qualname__ if is_bare else f"{kind.__module__}.{kind.__qualname__}"

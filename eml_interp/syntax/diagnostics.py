@@ -1,9 +1,9 @@
-"""What can be said about a program without running it."""
+"""Errors, warnings and hints that are found without running a program."""
 
 from __future__ import annotations
 
 from eml_interp.records import Record
-from eml_interp.source import Position, Source, printable
+from eml_interp.syntax.source import Position, Source, printable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ class Diagnostic(Record):
         return self.code.startswith("E_")
 
     def __str__(self) -> str:
-        from eml_interp.excerpts import excerpt
+        from eml_interp.syntax.excerpts import excerpt
 
         lines = [
             printable(f"{self.file}:{self.line}:{self.column}: {self.code} {self.message}"),
@@ -55,8 +55,8 @@ class CompileError(Exception):
         return "\n".join(map(str, self.diagnostics))
 
 
-class OwnFaults:
-    """Around work on `source` that runs none of it, where any surprise is a bug of ours."""
+class InternalErrors:
+    """A context manager that reports a bug of ours, met on `source`, as `E_INTERNAL`."""
 
     def __init__(self, source: Source) -> None:
         self._source = source

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 
-from eml_interp.changes import Changes
+from eml_interp.host import Changes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -12,17 +12,17 @@ if TYPE_CHECKING:
 
 DEFAULT_LIMIT = 1000
 TREE_FRAMES = 25_000
-"""Enough for any pass over the deepest tree that the parser lets through."""
+"""Enough host frames for any pass over the deepest tree that the parser accepts."""
 
 
-def room_for_deep_trees() -> Changes:
+def raised_recursion_limit() -> Changes:
     original, changes = sys.getrecursionlimit(), Changes()
     sys.setrecursionlimit(max(original, TREE_FRAMES))
     changes.on_undo(lambda: sys.setrecursionlimit(original))
     return changes
 
 
-def give_own_recursion_limit(host_limit_for: Callable[[int], int], changes: Changes) -> None:
+def virtualize_recursion_limit(host_limit_for: Callable[[int], int], changes: Changes) -> None:
     """Gives the program a limit of its own to get and set, and keeps the host's in step with it."""
     original, set_host = sys.getrecursionlimit(), sys.setrecursionlimit
     current = DEFAULT_LIMIT

@@ -21,12 +21,13 @@ if TYPE_CHECKING:
 
     _Result = TypeVar("_Result")
 
-# Entries are spread over shelves, so that a write need tidy only a small one.
-SHELVES = 16
-ENTRIES_PER_SHELF = 256
-BYTES_PER_SHELF = 8 * 2**20
+# Entries are spread over buckets, so that a write need tidy only a small one.
+BUCKETS = 16
+ENTRIES_PER_BUCKET = 256
+BYTES_PER_BUCKET = 8 * 2**20
 _CHECKSUM_BYTES = 8
-_NO_PART_IN_RESULTS = ("__pycache__", "runtime")
+_IGNORED_FOLDERS = ("__pycache__", "cli", "execution", "host", "runtime")
+"""The package's folders whose code cannot change a cached result."""
 
 
 def _file_states(folder: str) -> Iterator[tuple[str, int, int, int]]:
@@ -34,13 +35,13 @@ def _file_states(folder: str) -> Iterator[tuple[str, int, int, int]]:
         if entry.name.endswith((".py", ".lark")):
             state = entry.stat()
             yield entry.name, state.st_size, state.st_mtime_ns, state.st_ctime_ns
-        elif entry.name not in _NO_PART_IN_RESULTS and entry.is_dir():
+        elif entry.name not in _IGNORED_FOLDERS and entry.is_dir():
             yield from _file_states(entry.path)
 
 
 def _version() -> bytes | None:
     try:
-        files = sorted(_file_states(os.path.dirname(__file__)))
+        files = sorted(_file_states(os.path.dirname(os.path.dirname(__file__))))
     except OSError:
         return None
     return f"{sys.version}{sys.flags.optimize}{files}\0".encode()
@@ -56,7 +57,7 @@ def cached(
     dump: Callable[[_Result], bytes],
     load: Callable[[bytes], _Result],
 ) -> _Result:
-    """What `make` gives, or gave before under the same `key`."""
+    """Return the result stored under `key`, or else call `make` and store what it returns."""
     if _VERSION is None:
         return make()
     label = _VERSION + ascii(key).encode() + b"\0"
@@ -73,7 +74,7 @@ def cached(
 
 
 def _folder() -> str:
-    """Where `platformdirs` would put it, which takes too long to import."""
+    """Return the cache's folder. `platformdirs` gives the same, but is too slow to import."""
     base = os.environ.get("XDG_CACHE_HOME", "")
     if not os.path.isabs(base):
         base = os.path.expanduser("~/Library/Caches" if sys.platform == "darwin" else "~/.cache")
@@ -84,12 +85,12 @@ def _folder() -> str:
 
 def _file(label: bytes) -> str:
     checksum = _checksum(label)
-    return os.path.join(_folder(), f"{checksum[0] % SHELVES:x}", checksum.hex())
+    return os.path.join(_folder(), f"{checksum[0] % BUCKETS:x}", checksum.hex())
 
 
 def _read(label: bytes) -> bytes:
     with open(_file(label), "rb", buffering=0) as file:
-        if not _is_ours_alone(os.fstat(file.fileno())):
+        if not _is_private(os.fstat(file.fileno())):
             raise PermissionError("an entry that someone else could write could run any code")
         content = file.read()
         try:
@@ -105,21 +106,21 @@ def _read(label: bytes) -> bytes:
 def _write(label: bytes, payload: bytes) -> None:
     from pathlib import Path
 
-    from eml_interp.files import write_atomically
+    from eml_interp.cache.files import write_atomically
 
     file, entry = Path(_file(label)), label + payload
-    if len(entry) > BYTES_PER_SHELF // 2:
+    if len(entry) > BYTES_PER_BUCKET // 2:
         return
     for folder in (file.parent.parent, file.parent):
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        if not _is_ours_alone(folder.stat()):
+        if not _is_private(folder.stat()):
             return
     file.unlink(missing_ok=True)  # Or the new entry would keep its mode.
     write_atomically(file, _checksum(entry) + entry, mode=0o600)
     _trim(str(file.parent))
 
 
-def _is_ours_alone(state: os.stat_result) -> bool:
+def _is_private(state: os.stat_result) -> bool:
     return state.st_uid == os.geteuid() and not state.st_mode & 0o022
 
 
@@ -127,9 +128,9 @@ def _checksum(entry: bytes) -> bytes:
     return source_hash(0, entry)
 
 
-def _trim(shelf: str) -> None:
+def _trim(bucket: str) -> None:
     entries = []
-    for entry in os.scandir(shelf):
+    for entry in os.scandir(bucket):
         try:
             entries.append((entry.stat().st_mtime_ns, entry.stat().st_size, entry.path))
         except OSError:
@@ -137,7 +138,7 @@ def _trim(shelf: str) -> None:
     total = 0
     for count, (_, size, path) in enumerate(sorted(entries, reverse=True), 1):
         total += size
-        if count > ENTRIES_PER_SHELF or total > BYTES_PER_SHELF:
+        if count > ENTRIES_PER_BUCKET or total > BYTES_PER_BUCKET:
             try:
                 os.unlink(path)
             except OSError:

@@ -12,18 +12,17 @@ from collections.abc import Collection
 from importlib.machinery import BuiltinImporter, FrozenImporter, PathFinder
 from types import ModuleType
 
-import eml_interp
-from eml_interp.changes import Changes
+from eml_interp.host import Changes
 
-_AHEAD_OF_ANY_SCRIPT = {"encodings"}
+_IMPORTED_AT_STARTUP = {"encodings"}
 
 
-def make_way(names: Collection[str], folder: str, changes: Changes) -> None:
-    """For the files with these names in `folder`, which is not yet on the path."""
+def allow_shadowing(names: Collection[str], folder: str, changes: Changes) -> None:
+    """Let the files with these names in `folder` hide the modules that we have imported."""
     shadowed = {name for name in names if _is_shadowed(name, folder)}
     if not shadowed:
         return
-    for module in pkgutil.walk_packages(eml_interp.__path__, "eml_interp."):
+    for module in pkgutil.walk_packages(sys.modules["eml_interp"].__path__, "eml_interp."):
         if module.name != "eml_interp.__main__":
             importlib.import_module(module.name)
 
@@ -37,7 +36,7 @@ def make_way(names: Collection[str], folder: str, changes: Changes) -> None:
 
 
 def _is_shadowed(name: str, folder: str) -> bool:
-    if name in _AHEAD_OF_ANY_SCRIPT or BuiltinImporter.find_spec(name):
+    if name in _IMPORTED_AT_STARTUP or BuiltinImporter.find_spec(name):
         return False
     spec = PathFinder.find_spec(name, [folder])
     return bool(spec and spec.origin) and not FrozenImporter.find_spec(name)

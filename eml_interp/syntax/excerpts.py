@@ -2,20 +2,20 @@
 
 import unicodedata
 
-from eml_interp.source import printable
+from eml_interp.syntax.source import printable
 
-_REACH = 100
+_CHARACTERS_EACH_SIDE = 100
 
 
 def excerpt(line: str, column: int) -> tuple[str, str]:
     split = column - 1
-    before = printable(line[max(split - _REACH, 0) : split])
-    after = printable(line[split : split + _REACH])
+    before = printable(line[max(split - _CHARACTERS_EACH_SIDE, 0) : split])
+    after = printable(line[split : split + _CHARACTERS_EACH_SIDE])
     return f"{before}{after}", f"{''.join(map(_blank, before))}^"
 
 
 def _blank(character: str) -> str:
-    """White space as wide on a terminal as `character`."""
+    """Return white space that is as wide on a terminal as `character`."""
     if character == "\t":
         return character
     if unicodedata.combining(character):

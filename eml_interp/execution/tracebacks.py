@@ -13,19 +13,19 @@ from traceback import FrameSummary
 from types import TracebackType
 
 from eml_interp.analysis import Analysed
-from eml_interp.runtime.frames import site_of
+from eml_interp.execution.stack import INLINE
 from eml_interp.runtime.raises import is_at_raise
-from eml_interp.source import printable
-from eml_interp.stack import INLINE
+from eml_interp.runtime.scopes import site_of
+from eml_interp.syntax.source import printable
 
-_MACHINERY = (
-    f"{Path(__file__).parent}{os.sep}",
+_HIDDEN_FILES = (
+    f"{Path(__file__).parents[1]}{os.sep}",
     importlib.__file__,
     contextlib.__file__,
     "<frozen importlib",
 )
-_BECAUSE = "\nThe above exception was the direct cause of the following exception:\n\n"
-_DURING = "\nDuring handling of the above exception, another exception occurred:\n\n"
+_CAUSE = "\nThe above exception was the direct cause of the following exception:\n\n"
+_CONTEXT = "\nDuring handling of the above exception, another exception occurred:\n\n"
 
 
 def format_uncaught(error: BaseException, modules: Mapping[str, Analysed]) -> str:
@@ -38,7 +38,7 @@ def format_uncaught(error: BaseException, modules: Mapping[str, Analysed]) -> st
         if earlier is None or id(earlier) in seen:
             return "".join(reversed(parts))
         parts += [
-            _BECAUSE if earlier is error.__cause__ else _DURING,
+            _CAUSE if earlier is error.__cause__ else _CONTEXT,
             _format_one(earlier, modules),
         ]
         seen.add(id(error := earlier))
@@ -88,7 +88,7 @@ def _frames(link: TracebackType | None, modules: Mapping[str, Analysed]) -> list
             file, line, name = site.source.name, site.line, site.scope.name
         elif file in modules and name in INLINE and frames and frames[-1].filename == file:
             name = frames.pop().name
-        elif file not in modules and file.startswith(_MACHINERY):
+        elif file not in modules and file.startswith(_HIDDEN_FILES):
             continue
         text = printable(modules[file].source.line(line).strip()) if file in modules else None
         frames.append(FrameSummary(file, line, name, line=text))
@@ -96,7 +96,7 @@ def _frames(link: TracebackType | None, modules: Mapping[str, Analysed]) -> list
 
 
 def _hints(frame: FrameSummary, modules: Mapping[str, Analysed]) -> Iterator[str]:
-    """`x = 3` is valid EML, and a `NameError` is the first that its author hears of the mistake."""
+    """Yield the hints for a line that raised `NameError`, such as that `x = 3` only compares."""
     if module := modules.get(frame.filename):
         for diagnostic in module.diagnostics:
             if diagnostic.code == "HINT" and diagnostic.line == frame.lineno:

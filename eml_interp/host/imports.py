@@ -15,11 +15,11 @@ if TYPE_CHECKING:
     from typing import Any, Protocol
 
     from eml_interp.analysis import Analysed
-    from eml_interp.changes import Changes
+    from eml_interp.host import Changes
 
     class Engine(Protocol):
         def prepare(self, changes: Changes) -> None:
-            """Makes the process fit for a run."""
+            """Make the changes to the process that this engine needs for a run."""
 
         def execute(self, module: Analysed, namespace: dict[str, Any]) -> None:
             """Runs a module's statements."""
@@ -75,10 +75,10 @@ class Modules:
         """Makes `sys` look as it does to a Python script in `folder`."""
         changes.on_undo(self._forget_all)
         self.engine.prepare(changes)
-        if names := _contested_names_in(folder):
-            from eml_interp.shadowing import make_way
+        if names := _shadowing_candidates(folder):
+            from eml_interp.host.shadowing import allow_shadowing
 
-            make_way(names, folder, changes)
+            allow_shadowing(names, folder, changes)
         our_main = sys.modules["__main__"]
         changes.on_undo(lambda: sys.modules.update(__main__=our_main))
         sys.modules["__main__"] = self.main
@@ -94,8 +94,8 @@ class Modules:
             del sys.modules[name]
 
 
-def _contested_names_in(folder: str) -> set[str]:
-    """Those of its entries that are also modules which we may import."""
+def _shadowing_candidates(folder: str) -> set[str]:
+    """Return the names in `folder` that are also names of modules which we may import."""
     try:
         entries = os.listdir(folder)  # noqa: PTH208 - pathlib takes too long to import
     except OSError:
@@ -105,7 +105,7 @@ def _contested_names_in(folder: str) -> set[str]:
 
 
 def _flush_open_files() -> None:
-    """Left to the collector, a file can be closed before its buffer is, and lose its data."""
+    """Flush every open file, since the collector may close a file before its buffer."""
     buffered = {io.TextIOWrapper, io.BufferedWriter, io.BufferedRandom}
     for file in [each for each in gc.get_objects() if type(each) in buffered]:
         try:  # noqa: SIM105 - contextlib takes too long to import

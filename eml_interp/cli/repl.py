@@ -8,16 +8,16 @@ from pathlib import Path
 
 from eml_interp.analysis import Analysed
 from eml_interp.analysis.passes import analyse
-from eml_interp.changes import Changes
-from eml_interp.diagnostics import CompileError
-from eml_interp.modules import Modules
-from eml_interp.output import is_failure_of_stdout
-from eml_interp.running import exit_status, report
+from eml_interp.execution import exit_status, report
+from eml_interp.execution.tracebacks import format_uncaught
+from eml_interp.host import Changes
+from eml_interp.host.imports import Modules
+from eml_interp.host.stdout import is_failure_of_stdout
 from eml_interp.runtime.interpreter import Interpreter
-from eml_interp.source import Source
 from eml_interp.syntax import nodes as n
+from eml_interp.syntax.diagnostics import CompileError
 from eml_interp.syntax.parser import IncompleteError
-from eml_interp.tracebacks import format_uncaught
+from eml_interp.syntax.source import Source
 
 _COMPOUND = n.If | n.While | n.For | n.Try | n.With | n.Function | n.Class
 _CLAUSE = re.compile(r"(elif|else|except|finally)\b")
@@ -60,7 +60,7 @@ class _Session:
         return 0
 
     def _read(self, name: str) -> Analysed | None:
-        """One statement, of however many lines; `None` at the end of input."""
+        """Read one statement, of however many lines. Return `None` at the end of input."""
         lines: list[str] = []
         while True:
             line = self._line("...> " if lines else "eml> ")
@@ -101,7 +101,7 @@ class _Session:
             return None
 
     def _analyse(self, lines: list[str], name: str) -> Analysed:
-        """A name counts as declared if it is bound now, since an earlier line may have failed."""
+        """Analyse typed lines. A name counts as declared if it has a value at this moment."""
         declared = {key for key, value in self._namespace.items() if type(value) is not type(sys)}
         if "lst" in declared:
             declared.add("list")

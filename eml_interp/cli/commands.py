@@ -2,17 +2,16 @@
 
 import argparse
 import gc
-import io
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from eml_interp.cli import WRONG_CALL, CallError, complain, start
-from eml_interp.files import write_atomically
-from eml_interp.program import diagnose
-from eml_interp.running import ENGINES, Invocation, exit_status
-from eml_interp.source import Source
+from eml_interp.cache.files import write_atomically
+from eml_interp.cli import check
+from eml_interp.cli.errors import UsageError, print_error
+from eml_interp.execution import ENGINES, NOT_RUN, Invocation, exit_status, run_as_process
+from eml_interp.syntax.source import Source
 
 
 def run_command(words: Sequence[str]) -> int:
@@ -20,7 +19,11 @@ def run_command(words: Sequence[str]) -> int:
         options = _parser().parse_args(words)
     except SystemExit as request:  # After --help, which has yet to be flushed.
         return exit_status(request)
-    status: int = options.command(options)
+    try:
+        status: int = options.command(options)
+    except UsageError as error:
+        print_error(error)
+        return NOT_RUN
     return status
 
 
@@ -46,9 +49,9 @@ def _parser() -> argparse.ArgumentParser:
     )
     run.set_defaults(command=_run)
 
-    check = commands.add_parser("check", help="report errors, warnings and hints; run nothing")
-    check.add_argument("files", nargs="+", type=Path, metavar="FILE")
-    check.set_defaults(command=_check)
+    check.add_arguments(
+        commands.add_parser("check", help="report errors, warnings and hints; run nothing")
+    )
 
     transpile = commands.add_parser("transpile", help="write a module's Python expansion")
     transpile.add_argument("file", type=Path, metavar="FILE")
@@ -68,9 +71,9 @@ def _count(text: str) -> int:
 def _run(options: argparse.Namespace) -> int:
     words = options.program[1:] if options.program[:1] == ["--"] else options.program
     if not words:
-        raise CallError("run needs the FILE of a program")
+        raise UsageError("run needs the FILE of a program")
     if options.engine != "interp" and (options.trace or options.max_steps is not None):
-        raise CallError("--trace and --max-steps need --engine interp")
+        raise UsageError("--trace and --max-steps need --engine interp")
     file, *arguments = words
     trace = None
     if options.trace:
@@ -78,32 +81,12 @@ def _run(options: argparse.Namespace) -> int:
         trace = options.trace.open("w", encoding="utf-8")
 
     try:
-        return start(Invocation(file, arguments, options.engine, options.max_steps, trace))
+        return run_as_process(Invocation(file, arguments, options.engine, options.max_steps, trace))
     finally:
         # Every event is flushed, so closing can only repeat a failure that is already raised.
         with suppress(OSError):
             if trace:
                 trace.close()
-
-
-def _check(options: argparse.Namespace) -> int:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
-    status, seen = 0, set()
-    for path in options.files:
-        gc.collect(0)  # The collector is off, or it would walk a large tree again and again.
-        try:
-            reports = list(diagnose(str(path)))
-        except OSError as error:
-            complain(error)
-            status = WRONG_CALL
-            continue
-        for file, diagnostics in reports:
-            for diagnostic in () if Path(file).resolve() in seen else diagnostics:
-                print(diagnostic)
-                status = WRONG_CALL if diagnostic.is_error else status
-            seen.add(Path(file).resolve())
-    return status
 
 
 def _transpile(options: argparse.Namespace) -> int:
@@ -120,7 +103,7 @@ def _transpile(options: argparse.Namespace) -> int:
 
 
 def _repl(_options: argparse.Namespace) -> int:
-    from eml_interp.repl import interact
+    from eml_interp.cli.repl import interact
 
     gc.enable()
     return interact()
@@ -130,4 +113,4 @@ def _protect_sources(output: Path, program: Path) -> None:
     """`run --trace main.eml input.txt` is an easy slip, and would cost the program."""
     program.stat()
     if output.exists() and (output.suffix == ".eml" or output.samefile(program)):
-        raise CallError(f"{output}: this is EML source, and will not be overwritten")
+        raise UsageError(f"{output}: this is EML source, and will not be overwritten")

@@ -8,10 +8,10 @@ from types import FrameType
 from typing import Any
 
 from eml_interp.python import COMPILED_FILES
-from eml_interp.runtime.frames import site_of
+from eml_interp.runtime.scopes import site_of
 
 INLINE = ("<genexpr>", "<listcomp>")
-"""Frames to CPython, but not calls of the program's."""
+"""The names of code that has a frame in CPython, but is not a call in the program."""
 
 
 @dataclass(frozen=True)
@@ -19,9 +19,9 @@ class Call:
     file: str
     line: int
     function: str
-    """Or a class's name for its body, or `<module>`."""
+    """The function's name, the class's name for a class body, or `<module>`."""
     variables: Mapping[str, Any]
-    """Its own bound names, without those that Python binds, such as `__name__`."""
+    """The call's variables, without those that Python binds, such as `__name__`."""
 
 
 def call_stack(where: FrameType | BaseException) -> list[Call]:
@@ -59,7 +59,7 @@ def _callers(frame: FrameType | None) -> list[FrameType]:
 
 
 def _running(innermost: FrameType) -> Iterator[FrameType]:
-    """The interpreter runs each async function on a stack of its own; this joins them."""
+    """Yield the running host frames, across the separate stacks of async functions."""
     if coroutines := sys.modules.get("eml_interp.runtime.coroutines"):
         for frame in coroutines.suspended_frames():
             yield from _callers(frame)

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 
-class StandIn:
+class Replacement:
     """Does the work of `replacement` under the name of the built-in function `original`."""
 
     def __init__(self, original: Callable[..., Any], replacement: Callable[..., Any]) -> None:
@@ -90,9 +90,9 @@ def _sum(*arguments: Any, **keywords: Any) -> Any:
 
 
 def _holds_only_integers(items: Any) -> bool:
-    """Then every host agrees, and its own `sum` is many times faster."""
+    """Return whether all items are integers, for which the host's faster `sum` is right."""
     can_look = type(items) in (list, tuple, set, type({}.values()))
     return type(items) is range or (can_look and {int, bool}.issuperset(map(type, items)))
 
 
-BUILTINS: dict[str, Any] = {"sum": StandIn(sum, _sum)} if HOST_IS_OLDER else {}
+BUILTINS: dict[str, Any] = {"sum": Replacement(sum, _sum)} if HOST_IS_OLDER else {}

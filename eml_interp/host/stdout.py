@@ -9,7 +9,7 @@ from contextlib import suppress
 
 
 def is_failure_of_stdout(error: BaseException | None) -> bool:
-    """Its reader is gone, or its disk is full. An `OSError` does not say which file it met."""
+    """Return whether `error` means that standard output has no reader, or a full disk."""
     if not isinstance(error, OSError) or error.errno not in (errno.EPIPE, errno.ENOSPC):
         return False
     try:
@@ -25,7 +25,7 @@ def is_failure_of_stdout(error: BaseException | None) -> bool:
 
 
 def drop_what_cannot_be_written() -> None:
-    """Or Python's own flush at exit fails too, says so, and changes the status."""
+    """Discard output that cannot be written, so that Python's flush at exit does not fail."""
     for stream in (sys.stdout, sys.stderr):
         try:
             with suppress(ValueError, AttributeError):  # The program may have closed it.

@@ -5,28 +5,32 @@
 
 from __future__ import annotations
 
+import atexit
+import gc
 import os
 import sys
 
-from eml_interp.diagnostics import CompileError
-from eml_interp.modules import Modules
+from eml_interp.host import Changes
+from eml_interp.host.imports import Modules
 from eml_interp.program import read_program
 from eml_interp.records import Record
 from eml_interp.runtime.budgets import Steps
+from eml_interp.syntax.diagnostics import CompileError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
     from typing import TextIO
 
-    from eml_interp.changes import Changes
-    from eml_interp.modules import Engine
+    from eml_interp.host.imports import Engine
     from eml_interp.program import Program
     from eml_interp.runtime.probes import Probes
     from eml_interp.runtime.tracing import Tracer
 
 ENGINES = ("interp", "cpython")
 INTERRUPTED = 130
+NOT_RUN = 2
+"""The exit status for a wrong command line, an unreadable file or a compile error."""
 
 
 class Invocation(Record):
@@ -47,13 +51,13 @@ class Ending(Record):
     error: BaseException | None
     """The uncaught exception, other than `SystemExit`: `StepLimitExceeded` if steps ran out."""
     steps: int | None
-    """How many were taken. They are counted only under `max_steps`."""
+    """The number of steps taken, or `None` without `max_steps`."""
 
 
 def run_program(
     invocation: Invocation, changes: Changes, on_loaded: Callable[[], None] = lambda: None
 ) -> Ending:
-    """The process is left as the program had it, until `changes` are undone."""
+    """Run a program. What it changes in the process stays until `changes` are undone."""
     steps = None if invocation.max_steps is None else Steps(invocation.max_steps)
     if invocation.trace is None:
         return _run(invocation, changes, on_loaded, steps, None)
@@ -71,6 +75,25 @@ def run_program(
     if failure := tracer.failure:
         raise OSError(failure.errno, failure.strerror, getattr(invocation.trace, "name", "trace"))
     return ending
+
+
+def run_as_process(invocation: Invocation) -> int:
+    """Run a program that has the process to itself, and return its exit status."""
+    # The program's threads and exit handlers outlive its last statement; this runs after them.
+    atexit.register((changes := Changes()).undo)
+    ending = run_program(invocation, changes, on_loaded=_enable_collector)
+    if isinstance(ending.error, OSError):
+        from eml_interp.host.stdout import is_failure_of_stdout
+
+        if is_failure_of_stdout(ending.error):
+            raise ending.error
+    return ending.status
+
+
+def _enable_collector() -> None:
+    """Freeze the objects made so far, so that the program's garbage collections skip them."""
+    gc.freeze()
+    gc.enable()
 
 
 def exit_status(request: SystemExit) -> int:
@@ -130,8 +153,8 @@ def _run(
 
 
 def _report_uncaught(error: BaseException, program: Program, tracer: Tracer | None) -> None:
-    from eml_interp.output import is_failure_of_stdout
-    from eml_interp.tracebacks import format_uncaught, message_of, place_of
+    from eml_interp.execution.tracebacks import format_uncaught, message_of, place_of
+    from eml_interp.host.stdout import is_failure_of_stdout
 
     if not is_failure_of_stdout(error):
         report(format_uncaught(error, program.by_file))

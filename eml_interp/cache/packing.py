@@ -10,7 +10,6 @@ import marshal
 import sys
 
 from eml_interp.records import Record, contents
-from eml_interp.recursion import room_for_deep_trees
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,10 +18,9 @@ if TYPE_CHECKING:
 
 
 def pack(root: Record) -> bytes:
-    """It may hold records, tuples, frozensets of what compares by identity, and plain values."""
+    """Serialize a record that holds records, tuples, frozensets of nodes and plain values."""
     found: dict[int, Any] = {}
-    with room_for_deep_trees():
-        _collect(root, found)
+    _collect(root, found)
     plain, collections = [], []
     tables: dict[type[Record], list[Record]] = {}
     for part in found.values():
@@ -52,7 +50,7 @@ def pack(root: Record) -> bytes:
 
 
 def unpack(packed: bytes) -> Any:
-    """The modules that define its records must have been imported."""
+    """Rebuild a packed record. The modules that define its classes must be imported already."""
     parts, tables, collections, root = marshal.loads(packed)
     unfilled: list[tuple[list[Any], dict[str, list[int]]]] = []
     for module, name, count, columns in tables:
@@ -69,7 +67,7 @@ def unpack(packed: bytes) -> Any:
 
 
 def _collect(part: Any, found: dict[int, Any]) -> None:
-    """Each part comes after those that it holds."""
+    """Add `part` to `found`, after all the parts that it holds."""
     if id(part) not in found:
         if isinstance(part, Record | tuple | frozenset):
             for each in contents(part).values() if isinstance(part, Record) else part:

@@ -2,25 +2,16 @@
 
 from __future__ import annotations
 
-import atexit
 import gc
 import os
 import sys
 
-from eml_interp.changes import Changes
-from eml_interp.diagnostics import CompileError
-from eml_interp.running import INTERRUPTED, Invocation, run_program
-from eml_interp.source import printable
+from eml_interp.execution import INTERRUPTED, NOT_RUN, Invocation, run_as_process
+from eml_interp.syntax.diagnostics import CompileError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
-
-WRONG_CALL = 2
-
-
-class CallError(Exception):
-    pass
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -31,35 +22,12 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         status = INTERRUPTED
     except OSError:  # Not even stderr can be written.
-        status = WRONG_CALL
+        status = NOT_RUN
     if status:
-        from eml_interp.output import drop_what_cannot_be_written
+        from eml_interp.host.stdout import drop_what_cannot_be_written
 
         drop_what_cannot_be_written()
     return status
-
-
-def start(invocation: Invocation) -> int:
-    """Runs a program as all that this process is for."""
-    # The program's threads and exit handlers outlive its last statement; this runs after them.
-    atexit.register((changes := Changes()).undo)
-    ending = run_program(invocation, changes, on_loaded=_hand_over_the_collector)
-    if isinstance(ending.error, OSError):
-        from eml_interp.output import is_failure_of_stdout
-
-        if is_failure_of_stdout(ending.error):
-            raise ending.error
-    return ending.status
-
-
-def complain(error: Exception) -> None:
-    text = str(error)
-    if isinstance(error, OSError) and error.strerror:
-        from eml_interp.output import is_failure_of_stdout
-
-        file = error.filename or ("standard output" if is_failure_of_stdout(error) else None)
-        text = f"{file}: {error.strerror}" if file else error.strerror
-    print(f"eml-interp: {printable(text)}", file=sys.stderr)
 
 
 def _prepare_streams() -> None:
@@ -82,10 +50,12 @@ def _status(words: list[str]) -> int:
         return 1
     except CompileError as error:
         print(error, file=sys.stderr)
-        return WRONG_CALL
-    except (OSError, CallError) as error:
-        complain(error)
-        return WRONG_CALL
+        return NOT_RUN
+    except OSError as error:
+        from eml_interp.cli.errors import print_error
+
+        print_error(error)
+        return NOT_RUN
     return status
 
 
@@ -93,17 +63,11 @@ def _dispatch(words: list[str]) -> int:
     # The usual calls are read here, to spare them the import of argparse.
     match words:
         case ["run", file, *arguments] if not file.startswith("-"):
-            return start(Invocation(file, arguments, "interp"))
+            return run_as_process(Invocation(file, arguments, "interp"))
         case ["run", "--engine", "interp" | "cpython" as engine, file, *arguments] if (
             not file.startswith("-")
         ):
-            return start(Invocation(file, arguments, engine))
-    from eml_interp.commands import run_command
+            return run_as_process(Invocation(file, arguments, engine))
+    from eml_interp.cli.commands import run_command
 
     return run_command(words)
-
-
-def _hand_over_the_collector() -> None:
-    """Frozen, our own objects cost nothing in the program's collections, or in those at exit."""
-    gc.freeze()
-    gc.enable()

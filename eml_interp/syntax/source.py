@@ -39,7 +39,7 @@ class Source(Record):
 
     @classmethod
     def read(cls, file: str) -> Source:
-        """Of a file that is too large, only enough for the parser to refuse it."""
+        """Read a file. Of one that is too large, read only enough for the parser to refuse it."""
         with open(file, "rb") as stream:
             return cls.of(stream.read(_MAX_BYTES), file)
 
@@ -49,5 +49,5 @@ class Source(Record):
 
 
 def printable(text: str) -> str:
-    """`text` with everything that a terminal would act on, or hide, spelled as an escape."""
+    """Return `text` with escapes for the characters that a terminal would act on or hide."""
     return "".join(c if c.isprintable() or c == "\t" else ascii(c)[1:-1] for c in text)

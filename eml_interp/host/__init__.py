@@ -1,4 +1,4 @@
-"""What a run changes in its process. `contextlib` takes too long to import."""
+"""Running a program inside a Python process: its imports, its limits and its streams."""
 
 from __future__ import annotations
 
@@ -9,7 +9,10 @@ if TYPE_CHECKING:
 
 
 class Changes:
-    """They are undone last first, by `undo` or at the end of a `with`."""
+    """A log of changes to the process, undone last first by `undo` or at the end of a `with`.
+
+    It stands in for `contextlib.ExitStack`, which takes too long to import.
+    """
 
     def __init__(self) -> None:
         self._undoing: list[Callable[[], object]] = []
