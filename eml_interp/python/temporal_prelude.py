@@ -41,12 +41,12 @@ def temporal_loop(
     return decorate
 
 
-async def temporal_wait(condition: _typing.Any) -> bool:
+async def temporal_wait(condition: _typing.Any, name: _typing.Any = "condition") -> bool:
     deadline, interval = _temporal_clock.get((_time.monotonic() + 3600, 60))
     while not (condition() if _builtins.callable(condition) else condition):
         remaining = deadline - _time.monotonic()
         if remaining <= 0:
-            raise TemporalTimeout("the condition was not met in time")
+            raise TemporalTimeout(name)
         await _asyncio.sleep(_builtins.min(interval if interval > 0 else 0.05, remaining))
     return True
 

@@ -69,7 +69,7 @@ class Temporal:
 
         return decorate
 
-    async def temporal_wait(self, condition: Any) -> bool:
+    async def temporal_wait(self, condition: Any, name: Any = "condition") -> bool:
         loop = _current.get(_Loop("temporal_wait", time.monotonic() + _MAX_WAIT, _CHECK_INTERVAL))
         while True:
             if condition() if callable(condition) else condition:
@@ -78,7 +78,7 @@ class Temporal:
             left = loop.deadline - time.monotonic()
             if left <= 0:
                 self._emit("timeout", loop, ok=False)
-                raise TemporalTimeout("the condition was not met in time")
+                raise TemporalTimeout(name)
             self._emit("wait", loop)
             await asyncio.sleep(
                 min(left, loop.interval if loop.interval > 0 else _SHORTEST_INTERVAL)
