@@ -17,6 +17,16 @@ class Support(Record):
     temporal: bool
 
 
+class Variables(Record):
+    """The names that a function uses."""
+
+    function: n.Function
+    own: tuple[str, ...]
+    """Its parameters and locals, in the order in which a frame of CPython's holds them."""
+    outer: tuple[str, ...]
+    """The names that it takes from enclosing functions or from the module, sorted."""
+
+
 class Analysed(Record):
     source: Source
     tree: n.Module
@@ -25,6 +35,9 @@ class Analysed(Record):
     imports: tuple[str, ...]
     support: Support
     diagnostics: tuple[Diagnostic, ...]
+    variables: tuple[Variables, ...]
+    assigned: tuple[str, ...]
+    """The names of the variables and attributes that are set other than by `def` and `class`."""
 
     def assigns(self, overlay: n.Overlay) -> bool:
         """Whether `x^+e` stands for `x = e` rather than for `x += e`."""

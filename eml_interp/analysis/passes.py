@@ -8,6 +8,7 @@ from eml_interp.analysis.decorator_checks import check_decorators
 from eml_interp.analysis.decorators import TEMPORAL_NAMES, is_cached, temporal_arguments
 from eml_interp.analysis.lookalikes import find_lookalikes
 from eml_interp.analysis.placement import check_placement
+from eml_interp.analysis.variables import assigned_names, find_variables
 from eml_interp.syntax import nodes as n
 from eml_interp.syntax.diagnostics import Diagnostic, InternalErrors
 from eml_interp.syntax.parser import parse
@@ -25,10 +26,11 @@ def analyse(source: Source, declared: Iterable[str] = ()) -> Analysed:
         declaring, issues = find_declarations(tree, declared)
         issues += [*check_placement(tree), *check_decorators(nodes), *find_lookalikes(nodes)]
         support = _needed_support(nodes)
+        variables, assigned = find_variables(nodes), assigned_names(nodes)
     issues.sort(key=lambda issue: issue.at)
     diagnostics = tuple(Diagnostic.at(source, *issue) for issue in issues)
     imports = tuple({node.module: None for node in nodes if isinstance(node, n.Import)})
-    return Analysed(source, tree, declaring, imports, support, diagnostics)
+    return Analysed(source, tree, declaring, imports, support, diagnostics, variables, assigned)
 
 
 def _needed_support(nodes: Sequence[n.Node]) -> Support:

@@ -83,9 +83,11 @@ class Modules:
         changes.on_undo(lambda: sys.modules.update(__main__=our_main))
         sys.modules["__main__"] = self.main
         changes.replace(sys, argv=list(argv), path=[folder, *sys.path])
-        changes.on_undo(_flush_open_files)
+        changes.on_undo(lambda: _flush_open_files([self.main, *self._loaded.values()]))
 
     def _forget_all(self) -> None:
+        """Let go of the modules in Python's order, which starts with the main one."""
+        del self.main
         for name in list(self._loaded):
             self._forget(name)
 
@@ -104,14 +106,27 @@ def _shadowing_candidates(folder: str) -> set[str]:
     return (names & sys.stdlib_module_names) | (names & {"greenlet", "lark"})
 
 
-def _flush_open_files() -> None:
-    """Flush every open file, since the collector may close a file before its buffer."""
+def _flush_open_files(modules: Sequence[ModuleType]) -> None:
+    """Flush every open file, since the collector may close a file before its buffer.
+
+    As in Python, the globals of `modules` go in their order. The rest follow by descriptor, since
+    the order in which the collector lists them depends on when it has run.
+    """
     buffered = {io.TextIOWrapper, io.BufferedWriter, io.BufferedRandom}
-    for file in [each for each in gc.get_objects() if type(each) in buffered]:
+    named = [each for m in modules for each in list(vars(m).values()) if type(each) in buffered]
+    others = [each for each in gc.get_objects() if type(each) in buffered]
+    for file in (*named, *sorted(others, key=_descriptor)):
         try:  # noqa: SIM105 - contextlib takes too long to import
             file.flush()
         except (OSError, ValueError):
             pass
+
+
+def _descriptor(file: io.IOBase) -> int:
+    try:
+        return file.fileno()
+    except (OSError, ValueError):
+        return -1
 
 
 def _import_python(name: str) -> ModuleType:

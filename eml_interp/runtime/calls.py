@@ -2,17 +2,18 @@
 
 Each small number of arguments has a template of its own: that is faster than `*`, and lets the host
 call a function of the program's without a C frame.
-"""
 
-# ruff: noqa: F841 - `cpython314.messages` reads the variables that seem unused.
+No variable here holds the arguments of a Python function, which must be released when its frame
+is. Those of a built-in function are kept in `x`, `y` and `z` for `cpython314.messages`.
+"""
 
 from __future__ import annotations
 
 from itertools import chain
-from types import FunctionType
+from types import FunctionType, MethodType
 
-from eml_interp.runtime import operators, variables
-from eml_interp.runtime.cpython314 import HASHING_CALLS
+from eml_interp.runtime import functions, operators, variables
+from eml_interp.runtime.cpython314 import HASHING_CALLS, may_be_reworded
 from eml_interp.runtime.displays import listed
 from eml_interp.runtime.templates import NAME, closure_of, filled, on_attribute, on_global
 
@@ -29,19 +30,23 @@ _INTROSPECTIVE = frozenset(
     {"type", "eval", "exec", "globals", "locals", "vars", "dir", "super"}
     | {"namedtuple", "Enum", "IntEnum", "Flag", "make_dataclass"}
 )
-_SPECIAL = _INTROSPECTIVE | HASHING_CALLS
+_PYTHON_CALLABLES = (FunctionType, MethodType)
 
 
 def of_name(written: str, arguments: Sequence[Operand], context: Context) -> Value:
     variable, count = context.scope.resolve(written), len(arguments)
-    if written in _SPECIAL or count >= len(_OF_GLOBAL) or not variables.is_plain(variable, context):
+    if (
+        _is_special(written, context)
+        or count >= len(_OF_GLOBAL)
+        or not variables.is_plain(variable, context)
+    ):
         return of_value(variables.operand(written, context), arguments, written, context)
     return on_global(variable.name, context.namespace, _OF_GLOBAL[count], *chain(*arguments))
 
 
 def of_method(of: Operand, written: str, arguments: Sequence[Operand], context: Context) -> Value:
     name = context.scope.mangle(written)
-    if written in _SPECIAL or len(arguments) >= len(_OF_METHOD):
+    if _is_special(written, context) or len(arguments) >= len(_OF_METHOD):
         return of_value((operators.attribute(of, name), -1), arguments, written, context)
     return on_attribute(name, _OF_METHOD[len(arguments)], *chain(of, *arguments))
 
@@ -57,57 +62,52 @@ def of_value(callee: Operand, arguments: Sequence[Operand], name: str, context: 
     return filled(_OF_VALUE[len(arguments)], *chain(callee, *arguments))
 
 
+def _is_special(name: str, context: Context) -> bool:
+    """Return whether a call by this name needs the checks of `of_value`."""
+    return name in _INTROSPECTIVE or may_be_reworded(name, context.assigned)
+
+
 def _global0(frame: Frame) -> Any:
-    function = NAME
-    return function()
+    return NAME()
 
 
 def _global1(frame: Frame, a: Reader, i: int) -> Any:
-    function = NAME
-    x = frame[i] if a is None else a(frame)
-    return function(x)
+    return NAME(frame[i] if a is None else a(frame))
 
 
 def _global2(frame: Frame, a: Reader, i: int, b: Reader, j: int) -> Any:
-    function = NAME
-    x = frame[i] if a is None else a(frame)
-    y = frame[j] if b is None else b(frame)
-    return function(x, y)
+    return NAME(frame[i] if a is None else a(frame), frame[j] if b is None else b(frame))
 
 
 def _global3(frame: Frame, a: Reader, i: int, b: Reader, j: int, c: Reader, k: int) -> Any:
-    function = NAME
-    x = frame[i] if a is None else a(frame)
-    y = frame[j] if b is None else b(frame)
-    z = frame[k] if c is None else c(frame)
-    return function(x, y, z)
+    return NAME(
+        frame[i] if a is None else a(frame),
+        frame[j] if b is None else b(frame),
+        frame[k] if c is None else c(frame),
+    )
 
 
 def _method0(frame: Frame, of: Reader, o: int) -> Any:
-    receiver = frame[o] if of is None else of(frame)
-    return receiver.NAME()
+    return (frame[o] if of is None else of(frame)).NAME()
 
 
 def _method1(frame: Frame, of: Reader, o: int, a: Reader, i: int) -> Any:
-    receiver = frame[o] if of is None else of(frame)
-    return receiver.NAME(x := frame[i] if a is None else a(frame))
+    return (frame[o] if of is None else of(frame)).NAME(frame[i] if a is None else a(frame))
 
 
 def _method2(frame: Frame, of: Reader, o: int, a: Reader, i: int, b: Reader, j: int) -> Any:
-    receiver = frame[o] if of is None else of(frame)
-    return receiver.NAME(
-        x := frame[i] if a is None else a(frame), y := frame[j] if b is None else b(frame)
+    return (frame[o] if of is None else of(frame)).NAME(
+        frame[i] if a is None else a(frame), frame[j] if b is None else b(frame)
     )
 
 
 def _method3(
     frame: Frame, of: Reader, o: int, a: Reader, i: int, b: Reader, j: int, c: Reader, k: int
 ) -> Any:
-    receiver = frame[o] if of is None else of(frame)
-    return receiver.NAME(
-        x := frame[i] if a is None else a(frame),
-        y := frame[j] if b is None else b(frame),
-        z := frame[k] if c is None else c(frame),
+    return (frame[o] if of is None else of(frame)).NAME(
+        frame[i] if a is None else a(frame),
+        frame[j] if b is None else b(frame),
+        frame[k] if c is None else c(frame),
     )
 
 
@@ -118,24 +118,46 @@ def _value0(frame: Frame, of: Reader, o: int) -> Any:
 
 def _value1(frame: Frame, of: Reader, o: int, a: Reader, i: int) -> Any:
     function = frame[o] if of is None else of(frame)
+    if type(function) in _PYTHON_CALLABLES:
+        return function(frame[i] if a is None else a(frame))
     x = frame[i] if a is None else a(frame)
     return function(x)
 
 
 def _value2(frame: Frame, of: Reader, o: int, a: Reader, i: int, b: Reader, j: int) -> Any:
     function = frame[o] if of is None else of(frame)
+    if type(function) in _PYTHON_CALLABLES:
+        return function(frame[i] if a is None else a(frame), frame[j] if b is None else b(frame))
     x = frame[i] if a is None else a(frame)
     y = frame[j] if b is None else b(frame)
     return function(x, y)
 
 
+def _value3(
+    frame: Frame, of: Reader, o: int, a: Reader, i: int, b: Reader, j: int, c: Reader, k: int
+) -> Any:
+    function = frame[o] if of is None else of(frame)
+    if type(function) in _PYTHON_CALLABLES:
+        return function(
+            frame[i] if a is None else a(frame),
+            frame[j] if b is None else b(frame),
+            frame[k] if c is None else c(frame),
+        )
+    x = frame[i] if a is None else a(frame)
+    y = frame[j] if b is None else b(frame)
+    z = frame[k] if c is None else c(frame)
+    return function(x, y, z)
+
+
 _OF_GLOBAL = (_global0, _global1, _global2, _global3)
 _OF_METHOD = (_method0, _method1, _method2, _method3)
-_OF_VALUE = (_value0, _value1, _value2)
+_OF_VALUE = (_value0, _value1, _value2, _value3)
 
 
 def _spreading(frame: Frame, callee: Value, arguments: Value) -> Any:
     function, values = callee(frame), arguments(frame)
+    if type(function) in _PYTHON_CALLABLES:
+        return functions.call_releasing(function, values)
     return function(*values)
 
 
@@ -143,9 +165,9 @@ def _hashing(frame: Frame, callee: Value, arguments: Value) -> Any:
     function, values = callee(frame), arguments(frame)
     for value in values:
         if hasattr(type(value), "__next__"):
-            from eml_interp.runtime.cpython314.hashing import watched
+            from eml_interp.runtime.cpython314.hashing import with_last_items
 
-            values = watched(function, values)
+            values = with_last_items(function, values)
             break
     return function(*values)
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from eml_interp.records import Record
-from eml_interp.runtime.scopes import Site
+from eml_interp.runtime.scopes import Scope, Site
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,7 +15,6 @@ if TYPE_CHECKING:
     from eml_interp.runtime.budgets import Depth, Steps
     from eml_interp.runtime.frames import Operand, Value
     from eml_interp.runtime.probes import Decision, Probes
-    from eml_interp.runtime.scopes import Scope
     from eml_interp.runtime.tracing import Tracer
     from eml_interp.syntax import nodes as n
 
@@ -42,28 +41,28 @@ class RunState(Record):
 
 
 class Context:
-    def __init__(
-        self,
-        run: RunState,
-        module: Analysed,
-        namespace: dict[str, Any],
-        scope: Scope,
-        line: int = 1,
-    ) -> None:
+    def __init__(self, run: RunState, module: Analysed, namespace: dict[str, Any]) -> None:
+        """Make the context of a module's first line."""
         self.run = run
         self.module = module
         self.namespace = namespace
-        self.scope = scope
-        self.line = line
-        self._site = Site(module.source, line, scope)
+        self.variables = {each.function: each for each in module.variables}
+        self.assigned = frozenset(module.assigned)
+        self.scope = Scope.module()
+        self.line = 1
+        self._site = Site(module.source, self.line, self.scope)
 
     def on(self, line: int) -> Context:
-        if line == self.line:
-            return self
-        return Context(self.run, self.module, self.namespace, self.scope, line)
+        return self if line == self.line else self._moved(self.scope, line)
 
     def within(self, scope: Scope) -> Context:
-        return Context(self.run, self.module, self.namespace, scope, self.line)
+        return self._moved(scope, self.line)
+
+    def _moved(self, scope: Scope, line: int) -> Context:
+        moved = object.__new__(Context)
+        site = Site(self.module.source, line, scope)
+        vars(moved).update(vars(self), scope=scope, line=line, _site=site)
+        return moved
 
     def placed(self, closure: _Closure) -> _Closure:
         """Gives a new closure, whose first parameter is `frame`, its own copy of its code.

@@ -18,23 +18,26 @@ if TYPE_CHECKING:
 
 
 def function(node: n.Function, context: Context, block: BlockCompiler) -> Value:
-    scope, depth, tracer = context.scope.function(node), context.run.depth, context.run.tracer
+    scope, depth, tracer = (
+        context.scope.function(context.variables[node]),
+        context.run.depth,
+        context.run.tracer,
+    )
     body = block(node.body, context.within(scope), None)
     parameters = [scope.mangle(parameter.id) for parameter in node.parameters]
+    slots = [scope.variables[name].slot for name in parameters]
     layout, qualified_name = scope.layout, context.scope.prefix + node.name
     function_temperature, doc = temperature(node), rules.docstring(node.body)
     decorator = _decorator(node, context)
     if tracer:
-        body = tracer.traced_body(
-            body, node.name, function_temperature, len(parameters), layout.cells
-        )
+        body = tracer.traced_body(body, node.name, function_temperature, slots, layout.cells)
     if node.is_async:
         from eml_interp.runtime.coroutines import asynchronous
 
         body = asynchronous(body, node.name, qualified_name, depth)
     if layout.cells:
         body = _with_cells(body, layout.cells)
-    make = functions.maker(body, qualified_name, parameters, depth)
+    make = functions.maker(body, qualified_name, dict(zip(parameters, slots, strict=True)), depth)
 
     def define(frame: Frame) -> functions.Function:
         decorate = decorator(frame)
@@ -95,6 +98,7 @@ def class_(node: n.Class, context: Context, block: BlockCompiler) -> Value:
         }
         context.run.depth.run(body, frame)
         cell[0] = made = type(node.name, (), namespace)
+        frame[namespace_slot] = None
         if tracer:
             tracer.emit("eml:classdef", name=node.name, methods=methods)
         return made

@@ -225,8 +225,8 @@ def _comprehension(node: n.Comprehension, context: Context) -> Value:
     item = expression(node.item, inner) if keep else _counted(expression(node.item, inner), inner)
 
     def comprehend(frame: Frame) -> list[Any]:
-        items, values = [], over(frame)
-        for frame[slot] in values:
+        items = []
+        for frame[slot] in over(frame):  # noqa: B020 - only the slot is assigned
             if keep is None or keep(frame):
                 items.append(item(frame))
         frame[slot] = None

@@ -112,6 +112,7 @@ def _with(node: n.With, context: Context, block: BlockCompiler) -> Value:
             try:
                 if store:
                     store(frame, value)
+                del value
                 return body(frame)
             except BaseException as error:
                 restate(error)

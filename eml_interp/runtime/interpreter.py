@@ -8,7 +8,6 @@ from eml_interp.runtime.budgets import Depth, Steps
 from eml_interp.runtime.context import Context, RunState
 from eml_interp.runtime.cpython314 import replacements, restate, rules
 from eml_interp.runtime.frames import ANYTHING
-from eml_interp.runtime.scopes import Scope
 from eml_interp.runtime.statements import block
 from eml_interp.syntax.diagnostics import InternalErrors
 
@@ -41,7 +40,7 @@ class Interpreter:
 
     def execute(self, module: Analysed, namespace: dict[str, Any]) -> None:
         namespace.setdefault("__builtins__", vars(builtins))
-        context = Context(self._run, module, namespace, Scope.module())
+        context = Context(self._run, module, namespace)
         with InternalErrors(module.source):
             body = block(module.tree.body, context, ANYTHING)
         frame = [namespace, *context.scope.layout.blank[1:]]

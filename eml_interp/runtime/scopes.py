@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from eml_interp.records import Record
+from eml_interp.runtime.cpython314 import HOST_IS_OLDER
 from eml_interp.runtime.frames import UNBOUND
 from eml_interp.runtime.structure import clauses
 from eml_interp.syntax import nodes as n
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
     from types import FrameType
     from typing import Any, Literal
 
+    from eml_interp.analysis import Variables
     from eml_interp.runtime.frames import Frame
     from eml_interp.syntax.source import Source
 
@@ -92,22 +94,27 @@ class Scope:
         scope.layout.allocate()
         return scope
 
-    def function(self, node: n.Function) -> Scope:
-        """Return the scope of a function defined here. Its parameters take the first slots."""
+    def function(self, variables: Variables) -> Scope:
+        """Return the scope of a function defined here.
+
+        A frame is a list, which releases its last item first. Its slots are so ordered that it
+        releases the variables as the host would, and with them flushes files that were left open.
+        """
+        node = variables.function
         prefix, layout = f"{self.prefix}{node.name}.<locals>.", FrameLayout()
         scope = Scope("function", self, layout, node.name, prefix, self.class_name)
         parts = clauses(node.body)
         shared = set(_mentioned_by_nested_functions(parts))
-        for written in (*(parameter.id for parameter in node.parameters), *_bound(parts)):
-            name = self.mangle(written)
-            if name not in scope.variables:
-                slot = layout.allocate()
-                # A private name may be spelled differently where it is shared.
-                if is_shared := name in shared or "__" in name:
-                    layout.cells.append(slot)
-                scope.variables[name] = Variable(
-                    "cell" if is_shared else "local", name, slot, False
-                )
+        names = dict.fromkeys(map(scope.mangle, variables.own))
+        slots = [layout.allocate() for _ in names]
+        for name, slot in zip(names, slots[::-1] if HOST_IS_OLDER else slots, strict=True):
+            # A private name may be spelled differently where it is shared.
+            if is_shared := name in shared or "__" in name:
+                layout.cells.append(slot)
+            scope.variables[name] = Variable("cell" if is_shared else "local", name, slot, False)
+        if self.kind != "module":
+            for name in variables.outer:
+                scope.resolve(name)
         for clause in parts:
             if isinstance(clause, n.Handler) and clause.variable:
                 layout.transient.add(scope.resolve(clause.variable.id).slot)
@@ -119,7 +126,7 @@ class Scope:
         prefix = f"{self.prefix}{node.name}."
         scope = Scope("class", self, self.layout, node.name, prefix, node.name)
         namespace = self.layout.allocate()
-        for name in map(scope.mangle, ("__module__", "__qualname__", *_bound(node.body))):
+        for name in map(scope.mangle, ("__module__", "__qualname__", *_members(node))):
             scope.variables[name] = Variable("member", name, namespace, False)
         scope.variables["__class__"] = Variable("cell", "__class__", self.layout.allocate(), False)
         return scope
@@ -203,17 +210,13 @@ def site_of(host_frame: FrameType) -> Site | None:
     return constants[-1] if constants and type(constants[-1]) is Site else None
 
 
-def _bound(parts: Iterable[n.Node]) -> Iterator[str]:
-    for node in parts:
-        match node:
-            case n.Assign() | n.Augment() | n.Overlay() if isinstance(node.target, n.Name):
-                yield node.target.id
-            case n.For() | n.With() | n.Handler() if node.variable:
-                yield node.variable.id
-            case n.Function() | n.Class():
-                yield node.name
-            case n.Import():
-                yield node.module
+def _members(node: n.Class) -> Iterator[str]:
+    for member in node.body:
+        match member:
+            case n.Assign(target=n.Name(id=name)) | n.Overlay(target=n.Name(id=name)):
+                yield name
+            case n.Function(name=name):
+                yield name
 
 
 def _mentioned_by_nested_functions(parts: Iterable[n.Node]) -> Iterator[str]:

@@ -61,11 +61,13 @@ class Tracer:
                 steps.spent, steps.exceeded = spent, exceeded
 
     def traced_body(
-        self, body: Value, name: str, temperature: str, count: int, cells: Sequence[int]
+        self, body: Value, name: str, temperature: str, slots: Sequence[int], cells: Sequence[int]
     ) -> Value:
         def traced(frame: Frame) -> Any:
-            values = [frame[slot][0] if slot in cells else frame[slot] for slot in range(count)]
-            self.emit("eml:call", fn=name, args=self._shown(values), temperature=temperature)
+            shown = self._shown(
+                [frame[slot][0] if slot in cells else frame[slot] for slot in slots]
+            )
+            self.emit("eml:call", fn=name, args=shown, temperature=temperature)
             result = body(frame)
             self.emit("eml:return", fn=name, value=self.show(result))
             return result

@@ -2,6 +2,7 @@
 
 import pytest
 
+from eml_interp import load
 from eml_interp.analysis.passes import analyse
 from eml_interp.cache.packing import pack, unpack
 from eml_interp.syntax import nodes as n
@@ -30,6 +31,14 @@ def test_every_construct_is_unpacked_as_it_was():
 def test_values_that_are_equal_or_odd_stay_what_they_are(text):
     module = analyse(Source.of(text, "a.eml"))
     assert outline(unpack(pack(module))) == outline(module)
+
+
+def test_the_deepest_tree_is_cached(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    (tmp_path / "a.eml").write_text("+".join("1" * 1300))
+    load(tmp_path / "a.eml")
+    monkeypatch.setattr("eml_interp.analysis.passes.analyse", None)
+    assert len(list(n.walk(load(tmp_path / "a.eml").modules[0].tree))) == 2 + 1300 + 1299
 
 
 def test_a_deep_tree_is_packed():

@@ -17,7 +17,23 @@ HASHING_CALLS = frozenset(
 )
 """Calls that hash what they iterate over."""
 
+_REWORDED_CALLS = HASHING_CALLS | {
+    *("sqrt", "log", "log2", "log10", "log1p", "gamma", "lgamma"),
+    *("sin", "cos", "tan", "asin", "acos", "acosh", "atanh"),
+    *("count", "find", "rfind", "index", "rindex"),
+    *("get", "pop", "setdefault", "add", "remove", "discard", "defaultdict", "Counter"),
+    *("__contains__", "__getitem__", "__setitem__", "__delitem__", "__init__"),
+}
+"""Calls whose new messages depend on their arguments."""
 _REWORDED = {ZeroDivisionError, ValueError, TypeError, AttributeError, RecursionError}
+
+
+def may_be_reworded(name: str, assigned: frozenset[str]) -> bool:
+    """Return whether rewording the error of a call by this name may need its arguments.
+
+    Any of the `assigned` names could be an alias for such a function.
+    """
+    return HOST_IS_OLDER and (name in _REWORDED_CALLS or name in assigned)
 
 
 def restate(error: BaseException) -> None:

@@ -34,7 +34,7 @@ class _Remembering:
         return self.last[0]
 
 
-def watched(function: Any, arguments: list[Any]) -> list[Any]:
+def with_last_items(function: Any, arguments: list[Any]) -> list[Any]:
     """Return the arguments of one of the `HASHING_CALLS`, with iterators that remember an item."""
     owner, name, _ = method_of(function, ())
     if not (isinstance(owner, type) and issubclass(owner, set | frozenset | dict | _KEYS | _ITEMS)):
