@@ -13,6 +13,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
+_NOT_PROGRAMS = ("run", "check", "transpile", "repl", "-h", "--help", "--version")
+
 
 def main(argv: Sequence[str] | None = None) -> int:
     gc.disable()  # Until a program starts, next to nothing that is made is garbage.
@@ -60,14 +62,23 @@ def _status(words: list[str]) -> int:
 
 
 def _dispatch(words: list[str]) -> int:
+    if not words:
+        words = ["repl"]
+    elif words[0] not in _NOT_PROGRAMS:
+        words = ["run", *words]
     # The usual calls are read here, to spare them the import of argparse.
     match words:
-        case ["run", file, *arguments] if not file.startswith("-"):
+        case ["run", file, *arguments] if _is_module(file):
             return run_as_process(Invocation(file, arguments, "interp"))
-        case ["run", "--engine", "interp" | "cpython" as engine, file, *arguments] if (
-            not file.startswith("-")
+        case ["run", "--engine", "interp" | "cpython" as engine, file, *arguments] if _is_module(
+            file
         ):
             return run_as_process(Invocation(file, arguments, engine))
     from eml_interp.cli.commands import run_command
 
     return run_command(words)
+
+
+def _is_module(word: str) -> bool:
+    is_file = os.path.isfile(word)  # noqa: PTH113 - pathlib takes too long to import
+    return is_file and not word.startswith("-") and not word.lower().endswith(".json")

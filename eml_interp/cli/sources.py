@@ -18,6 +18,11 @@ class Sources(NamedTuple):
     in_memory: tuple[Source, ...] = ()
     """The modules that are not files, as `read_program` and `diagnose` take them."""
 
+    @classmethod
+    def of(cls, source: Source) -> "Sources":
+        """Return a program of one module that is not a file."""
+        return cls((source.name,), source.name, (source,))
+
     def read(self, file: str) -> Source:
         held = [each for each in self.in_memory if each.name == file]
         return held[0] if held else Source.read(file)

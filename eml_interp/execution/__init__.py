@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from eml_interp.program import Program
     from eml_interp.runtime.probes import Probes
     from eml_interp.runtime.tracing import Tracer
+    from eml_interp.syntax.source import Source
 
 ENGINES = ("interp", "cpython")
 INTERRUPTED = 130
@@ -40,6 +41,10 @@ class Invocation(Record):
     max_steps: int | None = None
     trace: TextIO | None = None
     probes: Probes | None = None
+    in_memory: Sequence[Source] = ()
+    """The modules that are not files, such as those of a bundle."""
+    name: str | None = None
+    """The program's `sys.argv[0]`, if that is not its file."""
 
     @property
     def file(self) -> str:
@@ -124,7 +129,7 @@ def _run(
 ) -> Ending:
     program = invocation.program
     if isinstance(program, str):
-        program = read_program(program)
+        program = read_program(program, invocation.in_memory)
 
     def ending(status: int, error: BaseException | None = None) -> Ending:
         return Ending(status, error, min(steps.spent, steps.limit) if steps else None)
@@ -135,7 +140,9 @@ def _run(
     modules.main.__file__ = os.path.join(program.folder, os.path.basename(invocation.file))
     if tracer:
         tracer.emit("eml:run:start", statements=len(program.entry.tree.body))
-    argv = [invocation.file, *invocation.arguments]
+        if isinstance(tracer.failure, BrokenPipeError):
+            return ending(1)
+    argv = [invocation.name or invocation.file, *invocation.arguments]
     modules.start_script(program.folder, argv, changes)
     status = 0
     try:
@@ -148,7 +155,8 @@ def _run(
         _report_uncaught(error, program, tracer)
         return ending(INTERRUPTED if isinstance(error, KeyboardInterrupt) else 1, error)
     if tracer:
-        tracer.emit("eml:run:done", ok=status == 0, outputs=tracer.outputs)
+        counts = {"outputs": tracer.outputs, "anomalies": tracer.anomalies}
+        tracer.emit("eml:run:done", ok=status == 0, **counts)
     return ending(status)
 
 
@@ -159,7 +167,9 @@ def _report_uncaught(error: BaseException, program: Program, tracer: Tracer | No
     if not is_failure_of_stdout(error):
         report(format_uncaught(error, program.by_file))
     if tracer:
-        fields = {"error": type(error).__name__, "message": message_of(error)}
+        from eml_interp.runtime.tracing import without_addresses
+
+        fields = {"error": type(error).__name__, "message": without_addresses(message_of(error))}
         tracer.emit("eml:run:error", **place_of(error, program.by_file), **fields)
 
 

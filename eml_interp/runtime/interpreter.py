@@ -36,7 +36,7 @@ class Interpreter:
     def prepare(self, changes: Changes) -> None:
         self._run.depth.enforce(changes)
         if self._run.tracer:
-            self._run.tracer.watch_output(changes)
+            self._run.tracer.watch_streams(changes)
 
     def execute(self, module: Analysed, namespace: dict[str, Any]) -> None:
         namespace.setdefault("__builtins__", vars(builtins))

@@ -53,7 +53,7 @@ class Temporal:
             async def timed(*arguments: Any) -> Any:
                 loop = _Loop(function.__name__, time.monotonic() + max_wait, check_interval)
                 token, ok = _current.set(loop), False
-                self._emit("start", loop)
+                self._emit("start", loop, max_wait=max_wait, check_interval=check_interval)
                 try:
                     result, ok = await function(*arguments), True
                 except TemporalTimeout:
@@ -73,13 +73,13 @@ class Temporal:
         loop = _current.get(_Loop("temporal_wait", time.monotonic() + _MAX_WAIT, _CHECK_INTERVAL))
         while True:
             if condition() if callable(condition) else condition:
-                self._emit("resolved", loop, ok=True)
+                self._emit("resolved", loop, name=name, ok=True)
                 return True
             left = loop.deadline - time.monotonic()
             if left <= 0:
-                self._emit("timeout", loop, ok=False)
+                self._emit("timeout", loop, name=name, ok=False)
                 raise TemporalTimeout(name)
-            self._emit("wait", loop)
+            self._emit("wait", loop, name=name, check_interval=loop.interval)
             await asyncio.sleep(
                 min(left, loop.interval if loop.interval > 0 else _SHORTEST_INTERVAL)
             )
@@ -89,4 +89,5 @@ class Temporal:
 
     def _emit(self, event: str, loop: _Loop, **fields: Any) -> None:
         if self.tracer:
-            self.tracer.emit(f"eml:temporal:{event}", fn=loop.function, **fields)
+            plain = {key: self.tracer.plain(value) for key, value in fields.items()}
+            self.tracer.emit(f"eml:temporal:{event}", fn=loop.function, **plain)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import io
 import json
+import re
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
@@ -15,14 +16,26 @@ from eml_interp.host import Changes
 from eml_interp.runtime.budgets import Steps
 from eml_interp.runtime.cpython314 import caching, replacements
 from eml_interp.runtime.scopes import site_of
+from eml_interp.runtime.streams import WatchedInput, WatchedOutput
 
 if TYPE_CHECKING:
     from eml_interp.runtime.frames import Frame, Value
 
 
+_ADDRESS = re.compile(r" at 0x[0-9a-f]{6,}(?=[>,;:])")
+_DEFAULT_REPR = re.compile(r"<(?:(?:\w+|<locals>)\.)+(?=\w+ object at 0x[0-9a-f]{6,}>)")
+
+
+def without_addresses(text: str) -> str:
+    """Return `text` with `<__main__.C object at 0x7f3a…>` as `<C object>`, and so for the like."""
+    return _ADDRESS.sub("", _DEFAULT_REPR.sub("<", text)) if " at 0x" in text else text
+
+
 class Tracer:
     def __init__(self, stream: TextIO, file: str, steps: Steps | None = None) -> None:
         self.outputs = 0
+        self.anomalies = 0
+        """How many events have had `ok` false."""
         self.failure: OSError | None = None
         """The error that cut the trace short. It is not raised, as the program could catch it."""
         self._stream = stream
@@ -35,13 +48,16 @@ class Tracer:
         if self._muted or self.failure or self._stream.closed:
             return
         self._count += 1
-        self._locate()
+        self.anomalies += fields.get("ok") is False
+        is_running = self._locate()
         header = {"stream": "eml", "proto": "eml-trace-v1", "seq": self._count, "type": event}
         try:
             self._stream.write(json.dumps(header | self._place | fields) + "\n")
             self._stream.flush()
         except OSError as error:
             self.failure = error
+            if is_running and isinstance(error, BrokenPipeError):
+                raise SystemExit(1) from None  # As after `--trace - | head`.
 
     def show(self, value: Any) -> str:
         """Return `repr(value)`, without the output, events or steps of a program's `__repr__`."""
@@ -51,7 +67,7 @@ class Tracer:
         spent, exceeded = (steps.spent, steps.exceeded) if steps else (0, None)
         try:
             with self._muting(), redirect_stdout(io.StringIO()):
-                return repr(value)
+                return without_addresses(repr(value))
         except KeyboardInterrupt:
             raise
         except BaseException:
@@ -97,8 +113,9 @@ class Tracer:
         vars(traced).update(cache_info=cached.cache_info, cache_clear=cached.cache_clear)
         return traced
 
-    def watch_output(self, changes: Changes) -> None:
-        changes.replace(sys, stdout=_WatchedStream(sys.stdout, self))
+    def watch_streams(self, changes: Changes) -> None:
+        stdin, stdout = WatchedInput(sys.stdin, self.input), WatchedOutput(sys.stdout, self.output)
+        changes.replace(sys, stdin=stdin, stdout=stdout)
 
     def builtins(self) -> dict[str, Any]:
         """A `print` and an `input` that each make one event, not one for every write."""
@@ -106,7 +123,7 @@ class Tracer:
         def traced_print(*values: Any, **options: Any) -> None:
             end = options.get("end")
             is_plain = options.keys() <= {"end"} and isinstance(end, str | None)
-            if not (is_plain and isinstance(sys.stdout, _WatchedStream)):
+            if not (is_plain and isinstance(sys.stdout, WatchedOutput)):
                 return print(*values, **options)
             text, end = " ".join(map(str, values)), "\n" if end is None else end
             with self._muting():
@@ -118,7 +135,9 @@ class Tracer:
             if len(texts) == 1 and texts[0]:
                 self.output(texts[0], "")
             with self._muting():
-                return input(*texts)
+                line = input(*texts)
+            self.input(line)
+            return line
 
         return {
             "print": replacements.Replacement(print, traced_print),
@@ -128,6 +147,14 @@ class Tracer:
     def output(self, text: str, end: str) -> None:
         self.outputs += not self._muted
         self.emit("eml:output", text=text, end=end)
+
+    def input(self, line: str) -> None:
+        self.emit("eml:input", text=line)
+
+    def plain(self, value: Any) -> Any:
+        """Return a string, a bool or a finite number as it is, and the rest as `show` does."""
+        is_finite = type(value) in (int, float) and abs(value) <= sys.float_info.max
+        return value if is_finite or type(value) in (str, bool) else self.show(value)
 
     def _shown(self, values: Sequence[Any]) -> list[str]:
         return [self.show(value) for value in values]
@@ -140,28 +167,11 @@ class Tracer:
         finally:
             self._muted = before
 
-    def _locate(self) -> None:
-        """Finds the statement that is running; between statements the last one stands."""
+    def _locate(self) -> bool:
+        """Note the place of the statement that is running, and return whether there is one."""
         frame: FrameType | None = sys._getframe()
         while frame and not (site := site_of(frame)):
             frame = frame.f_back
         if site:
             self._place = {"file": site.source.name, "line": site.line}
-
-
-class _WatchedStream:
-    def __init__(self, stream: TextIO, tracer: Tracer) -> None:
-        self._stream = stream
-        self._tracer = tracer
-
-    def write(self, text: str) -> int:
-        written = self._stream.write(text)
-        self._tracer.output(text, "")
-        return written
-
-    def writelines(self, lines: Iterator[str]) -> None:
-        for line in lines:
-            self.write(line)
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._stream, name)
+        return site is not None

@@ -7,6 +7,10 @@ from __future__ import annotations
 
 from eml_interp.records import Record
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import BinaryIO
+
 MAX_CHARACTERS = 4_000_000
 _MAX_BYTES = 4 * (MAX_CHARACTERS + 2)  # So many bytes are too many characters, whatever they are.
 
@@ -39,9 +43,13 @@ class Source(Record):
 
     @classmethod
     def read(cls, file: str) -> Source:
-        """Read a file. Of one that is too large, read only enough for the parser to refuse it."""
         with open(file, "rb") as stream:
-            return cls.of(stream.read(_MAX_BYTES), file)
+            return cls.from_stream(stream, file)
+
+    @classmethod
+    def from_stream(cls, stream: BinaryIO, name: str) -> Source:
+        """Read a module. Of one that is too large, read only enough for the parser to refuse it."""
+        return cls.of(stream.read(_MAX_BYTES), name)
 
     def line(self, number: int) -> str:
         lines = vars(self).get("_lines") or vars(self).setdefault("_lines", self.text.split("\n"))

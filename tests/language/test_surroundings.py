@@ -65,6 +65,11 @@ WRITERS = ["run endless.eml", "run --engine cpython endless.eml", "run short.eml
 WRITERS += ["check warned.eml", "transpile short.eml", "--help"]
 
 
+def test_a_closed_pipe_ends_a_traced_program(ending):
+    Path("silent.eml").write_text("while True:\n    1 => x")
+    assert ending("run --trace - silent.eml", closed_pipe()) == (1, "")
+
+
 @pytest.mark.parametrize("words", WRITERS)
 def test_a_closed_pipe_ends_it_quietly(ending, words):
     assert ending(words, closed_pipe()) == (1, "")

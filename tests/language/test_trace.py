@@ -55,7 +55,7 @@ x^0("")
         ("augment", 8, {"name": "x", "op": "+", "value": "6"}),
         ("assign", 9, {"name": "x", "value": "'s'", "declares": False}),
         ("output", 10, {"text": "s", "end": ""}),
-        ("run:done", 10, {"ok": True, "outputs": 1}),
+        ("run:done", 10, {"ok": True, "outputs": 1, "anomalies": 0}),
     ]
 
 
@@ -133,3 +133,75 @@ def test_a_trace_that_cannot_be_written_is_an_error_that_the_program_never_sees(
     (tmp_path / "main.eml").write_text("1^0")
     ran = interp("run", "--trace", "/dev/full", "main.eml")
     assert ran == (2, "1\n", "eml-interp: /dev/full: No space left on device\n")
+
+
+def test_temporal_events_have_names_and_times(trace):
+    _, events = trace("""\
+@temporal_loop(max_wait=float("inf"), check_interval=0.001)
+async def soon():
+    await temporal_wait([True, False].pop, "door")
+@temporal_loop(max_wait=0, timeout_action="return")
+async def late():
+    await temporal_wait(False)
+run_temporal(soon)
+run_temporal(late)
+""")
+    fields = [essentials(e)[2] for e in events if ":temporal:" in e["type"]]
+    assert fields[:3] == [
+        {"fn": "soon", "max_wait": "inf", "check_interval": 0.001},
+        {"fn": "soon", "name": "door", "check_interval": 0.001},
+        {"fn": "soon", "name": "door", "ok": True},
+    ]
+    assert fields[-2] == {"fn": "late", "name": "condition", "ok": False}
+    assert events[-1]["anomalies"] == 2
+
+
+@pytest.mark.parametrize(
+    "reading",
+    [
+        "(input(), input('? '), input())",
+        "list(sys.stdin)",
+        "sys.stdin.read()",
+        "sys.stdin.readlines()",
+        "[sys.stdin.readline() for i in [1:5]]",
+        "[sys.stdin.read(1) for i in [1:20]]",
+    ],
+)
+def test_each_typed_line_is_one_event_however_it_is_read(trace, monkeypatch, reading):
+    monkeypatch.setattr("sys.stdin", io.StringIO("Ann\n\nlast"))
+    ran, events = trace(f"import sys\n{reading}")
+    assert ran.status == 0
+    typed = [essentials(e)[1:] for e in events if e["type"] == "eml:input"]
+    assert typed == [(2, {"text": text}) for text in ("Ann", "", "last")]
+
+
+def test_two_runs_give_the_same_trace(interp):
+    text = """\
+class C:
+    def m(self):
+        pass
+def f():
+    class D:
+        1 => x
+    return D()
+[C(), f(), f, C().m, iter([]), str(object()), "kept at 0x1234567"] => things
+set("abcdefghij") => letters
+raise KeyError(C())
+"""
+    first, second = [
+        interp("run", "--trace", "-", "-c", text, env={"PYTHONHASHSEED": ""}) for _ in range(2)
+    ]
+    assert first.out == second.out
+    *_, things, _, error = map(json.loads, first.out.splitlines())
+    assert things["value"] == (
+        "[<C object>, <D object>, <function f>, <bound method C.m of <C object>>, "
+        "<list_iterator object>, '<object object>', 'kept at 0x1234567']"
+    )
+    assert error["message"] == "<C object>"
+
+
+def test_a_trace_on_stdout_is_alone_there(interp):
+    ran = interp("run", "--trace", "-", "-c", 'import os\n1^0\nos.system("echo child")')
+    types = [json.loads(line)["type"] for line in ran.out.splitlines()]
+    assert types == ["eml:run:start", "eml:output", "eml:run:done"]
+    assert sorted(ran.err.split()) == ["1", "child"]
