@@ -5,7 +5,7 @@ from __future__ import annotations
 from _operator import iadd, imod, imul, itruediv  # `operator` adds only import time.
 
 from eml_interp.runtime import variables
-from eml_interp.runtime.expressions import expression, operand
+from eml_interp.runtime.expressions import expression, operand, slice_key
 from eml_interp.runtime.templates import NAME, closure_of, filled, on_attribute, on_global
 from eml_interp.syntax import nodes as n
 
@@ -128,6 +128,8 @@ def augment(node: n.Augment | n.Overlay, context: Context) -> Value:
     )
     if isinstance(target, n.Attribute):
         return on_attribute(context.scope.mangle(target.name), _augment_attribute, *values)
+    if isinstance(target, n.Slice):
+        return filled(_augment_item, *values, *slice_key(target, context))
     return filled(_augment_item, *values, *operand(target.key, context))
 
 
@@ -210,4 +212,7 @@ def _label(target: n.Expr) -> str:
             return f"{_label(target.owner)}.{target.name}"
         case n.Index():
             return f"{_label(target.owner)}[{_label(target.key)}]"
+        case n.Slice():
+            bounds = [_label(bound) if bound else "" for bound in (target.start, target.stop)]
+            return f"{_label(target.owner)}[{':'.join(bounds)}]"
     return "..."

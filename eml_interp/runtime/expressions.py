@@ -191,18 +191,27 @@ def _operator(node: n.Binary | n.Compare, context: Context) -> Value:
 
 
 def _slice(node: n.Slice, context: Context) -> Value:
-    owner, absent = operand(node.owner, context), n.Constant(node.at, None)
-    bounds = (node.start or absent, node.stop or absent)
-    if NOT_LITERAL not in (fixed := tuple(map(literal, bounds))):
+    owner = operand(node.owner, context)
+    if NOT_LITERAL not in (fixed := tuple(map(literal, _bounds(node)))):
         return operators.fixed_subscript(owner, slice(*fixed))
-    (start, i), (stop, j) = _operands(bounds, context)
+    return operators.subscript(owner, slice_key(node, context))
+
+
+def slice_key(node: n.Slice, context: Context) -> Operand:
+    """Compile the bounds of a slice into an operand whose value is a `slice`."""
+    (start, i), (stop, j) = _operands(_bounds(node), context)
 
     def key(frame: Frame) -> slice:
         return slice(
             frame[i] if start is None else start(frame), frame[j] if stop is None else stop(frame)
         )
 
-    return operators.subscript(owner, (context.placed(key), -1))
+    return context.placed(key), -1
+
+
+def _bounds(node: n.Slice) -> tuple[n.Expr, n.Expr]:
+    absent = n.Constant(node.at, None)
+    return node.start or absent, node.stop or absent
 
 
 def _counted(value: Value, context: Context) -> Value:

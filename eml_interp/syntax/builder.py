@@ -49,7 +49,9 @@ class Builder:
         return n.Assign(at, value, self._target(target))
 
     def augment(self, at: Position, target: n.Expr, operator: Token, value: n.Expr) -> n.Augment:
-        return n.Augment(at, self._target(target), operator[0], value)
+        if not isinstance(target, n.Index | n.Attribute | n.Slice):
+            target = self._target(target)
+        return n.Augment(at, target, operator[0], value)
 
     def overlay(self, at: Position, name: Token, operator: Token, value: n.Expr) -> n.Overlay:
         return n.Overlay(at, self.binding(at, name), operator[-1], value)

@@ -40,7 +40,7 @@ class Constant(Node):
 
 
 class Negative(Node):
-    operand: Number | Power
+    operand: Number | Power | Negative
 
 
 class Power(Node):
@@ -167,7 +167,7 @@ class Assign(Node):
 class Augment(Node):
     """An augmented assignment such as `t += e`. The operator is without the `=`."""
 
-    target: Target
+    target: Target | Slice
     operator: str
     value: Expr
 
