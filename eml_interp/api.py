@@ -26,10 +26,16 @@ def parse(text: str | bytes, filename: str = "<eml>") -> Module:
     return analyse(Source.of(text, filename)).require_valid().tree
 
 
-def check(text: str | bytes, filename: str = "<eml>") -> list[Diagnostic]:
-    """The errors, warnings and hints of one module, in source order."""
+def check(
+    text: str | bytes, filename: str = "<eml>", *, portable: bool = False
+) -> list[Diagnostic]:
+    """Return the errors, warnings and hints of one module, in source order.
+
+    `portable` adds the warnings `W_UPSTREAM_REJECTS` and `W_UPSTREAM_DIFFERS`, for each place that
+    EML's upstream toolchain would reject or run differently.
+    """
     try:
-        return list(analyse(Source.of(text, filename)).diagnostics)
+        return list(analyse(Source.of(text, filename), portable=portable).diagnostics)
     except CompileError as error:
         return list(error.diagnostics)
 

@@ -34,13 +34,11 @@ class _Declarations:
 
     def _statement(self, node: n.Stmt) -> None:
         match node:
-            case n.Assign(target=n.Name() as name) | n.Augment(target=n.Name() as name):
+            case n.Assign(target=n.Name() as name) | n.Overlay(target=name, operator="+"):
                 self._assign(node, name)
-            case n.Overlay(target=name, operator=operator):
-                if operator != "+" and name.written not in self.declared:
-                    message = f"'{name.written}^{operator}' changes a name that is not declared"
-                    self.issues.append(Issue(node.at, "W_AUG_UNDECLARED", message))
-                self._assign(node, name)
+            case n.Overlay(target=name, operator=operator) if name.written not in self.declared:
+                message = f"'{name.written}^{operator}' changes a name that is not declared"
+                self.issues.append(Issue(node.at, "W_AUG_UNDECLARED", message))
             case n.While():
                 self.block(node.body)
             case n.For() | n.With():

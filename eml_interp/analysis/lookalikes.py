@@ -3,47 +3,65 @@
 from collections.abc import Iterator, Sequence
 
 from eml_interp.analysis.issue import Issue
+from eml_interp.analysis.names import bound_by
 from eml_interp.syntax import nodes as n
-from eml_interp.syntax.hints import ASSIGNMENT, PRINT_END
+from eml_interp.syntax.hints import ASSIGNMENT
+from eml_interp.syntax.spelling import Spelling
+
+_BUILT_IN_KEYWORDS = {
+    "print": ("end", "sep", "file", "flush"),
+    **dict.fromkeys(("sorted", "sort"), ("key", "reverse")),
+    **dict.fromkeys(("min", "max"), ("key", "default")),
+}
+"""These are meant as keywords even in a module that has a variable of the same name."""
+_BY_POSITION = "leave out the names, and pass the values by position"
 
 
-def find_lookalikes(nodes: Sequence[n.Node]) -> Iterator[Issue]:
-    bound = {name.id for node in nodes for name in _bound_by(node)}
+def find_lookalikes(nodes: Sequence[n.Node], spelling: Spelling) -> Iterator[Issue]:
+    bound = {name for node in nodes for name, _ in bound_by(node)}
+    functions = {node.name for node in nodes if isinstance(node, n.Function | n.Class)}
     for node in nodes:
-        if isinstance(node, n.Evaluate) and _left_of_equals(node.value):
+        if isinstance(node, n.Evaluate) and left_of_equals(node.value):
             yield Issue(node.at, "HINT", "this compares, and assigns nothing", ASSIGNMENT)
         elif isinstance(node, n.Call):
-            yield from _keyword_arguments(node, bound)
+            callee = _last_name(node.callee)
+            keywords = () if callee in functions else _BUILT_IN_KEYWORDS.get(callee, ())
+            for name in map(left_of_equals, node.arguments):
+                if isinstance(name, n.Name) and (name.id not in bound or name.id in keywords):
+                    message = f"this compares '{name.written}'; EML has no keyword arguments"
+                    advice = _BY_POSITION if callee in functions else _by_keyword(node, spelling)
+                    yield Issue(name.at, "HINT", message, advice)
+                    break
 
 
-def _keyword_arguments(call: n.Call, bound: set[str]) -> Iterator[Issue]:
-    is_print = isinstance(call.callee, n.Name) and call.callee.id == "print"
-    for argument in call.arguments:
-        name = _left_of_equals(argument)
-        if not isinstance(name, n.Name):
-            continue
-        if name.id not in bound or (is_print and name.id in ("end", "sep")):
-            message = f"this compares '{name.written}'; it does not name an argument"
-            hint = PRINT_END if is_print else "EML has no keyword arguments: pass it by position"
-            yield Issue(name.at, "HINT", message, hint)
-
-
-def _left_of_equals(node: n.Expr) -> n.Expr | None:
-    """The `x` of an expression whose text starts `x =`."""
+def left_of_equals(node: n.Node) -> n.Expr | None:
+    """Return the `x` of an expression whose text starts with `x =`."""
+    while isinstance(node, n.Logical | n.Conditional):
+        node = next(n.children(node))
     match node:
         case n.Compare(operator="=", left=n.Name() | n.Index() | n.Attribute() | n.Tuple()):
             return node.left
-        case n.Logical(operands=(first, *_)) | n.Conditional(test=first):
-            return _left_of_equals(first)
     return None
 
 
-def _bound_by(node: n.Node) -> tuple[n.Name, ...]:
-    match node:
-        case n.Assign(target=n.Name() as name) | n.Overlay(target=name):
-            return (name,)
-        case n.For() | n.With() | n.Handler() | n.Sum() | n.Comprehension() if node.variable:
-            return (node.variable,)
-        case n.Function():
-            return node.parameters
-    return ()
+def _last_name(callee: n.Expr) -> str:
+    match callee:
+        case n.Name(id=name) | n.Attribute(name=name):
+            return name
+    return ""
+
+
+def _by_keyword(call: n.Call, spelling: Spelling) -> str:
+    """Return advice that passes the call's keywords, since many cannot be passed by position."""
+    callee = spelling.quote(call.callee)
+    named = [each for each in call.arguments if left_of_equals(each)]
+    positional = [spelling.quote(each) for each in call.arguments if not left_of_equals(each)]
+    pairs = [spelling.quote(each).partition("=") for each in named]
+    values = {
+        name.strip() if equals else "…": value.strip() or "…" for name, equals, value in pairs
+    }
+    if callee == "print" and len(positional) == 1 and [*values] == ["end"]:
+        return f"write `{positional[0]}^0({values['end']})`"
+    settings = [f'`{value} => call.keywords["{name}"]`' for name, value in values.items()]
+    steps = ["`import functools`", f"`functools.partial({callee}) => call`", *settings]
+    return f"write {', '.join(steps)}, and then `call({', '.join(positional)})`"

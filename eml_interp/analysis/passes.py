@@ -8,6 +8,7 @@ from eml_interp.analysis.decorator_checks import check_decorators
 from eml_interp.analysis.decorators import TEMPORAL_NAMES, is_cached, temporal_arguments
 from eml_interp.analysis.lookalikes import find_lookalikes
 from eml_interp.analysis.placement import check_placement
+from eml_interp.analysis.portability import check_portability
 from eml_interp.analysis.variables import assigned_names, find_variables
 from eml_interp.syntax import nodes as n
 from eml_interp.syntax.diagnostics import Diagnostic, InternalErrors
@@ -15,22 +16,26 @@ from eml_interp.syntax.parser import parse
 from eml_interp.syntax.source import Source
 
 
-def analyse(source: Source, declared: Iterable[str] = ()) -> Analysed:
+def analyse(source: Source, declared: Iterable[str] = (), portable: bool = False) -> Analysed:
     """Parse and analyse a module, raising `CompileError` only if it does not parse.
 
-    `declared` holds the names that earlier input to the REPL has bound.
+    `declared` holds the names that earlier input to the REPL has bound. `portable` adds the
+    places that the upstream toolchain would reject or run differently.
     """
     with InternalErrors(source):
-        tree = parse(source)
+        tree, spelling = parse(source)
         nodes = list(n.walk(tree))
         declaring, issues = find_declarations(tree, declared)
-        issues += [*check_placement(tree), *check_decorators(nodes), *find_lookalikes(nodes)]
+        issues += [*check_placement(tree), *check_decorators(nodes)]
+        issues += find_lookalikes(nodes, spelling)
+        imports = tuple({node.module: None for node in nodes if isinstance(node, n.Import)})
         support = _needed_support(nodes)
         variables, assigned = find_variables(nodes), assigned_names(nodes)
+        module = Analysed(source, tree, declaring, imports, support, (), variables, assigned)
+        if portable:
+            issues += check_portability(module, spelling)
     issues.sort(key=lambda issue: issue.at)
-    diagnostics = tuple(Diagnostic.at(source, *issue) for issue in issues)
-    imports = tuple({node.module: None for node in nodes if isinstance(node, n.Import)})
-    return Analysed(source, tree, declaring, imports, support, diagnostics, variables, assigned)
+    return module.replacing(diagnostics=tuple(Diagnostic.at(source, *issue) for issue in issues))
 
 
 def _needed_support(nodes: Sequence[n.Node]) -> Support:

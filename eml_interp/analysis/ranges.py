@@ -4,12 +4,11 @@ from eml_interp.syntax import nodes as n
 
 
 def literal_value(node: n.Expr) -> int | float | None:
-    match node:
-        case n.Number(value=value):
-            return value
-        case n.Negative(operand=n.Number(value=value)):
-            return -value
-    return None
+    """Return the value of a number with any minus signs before it, or else `None`."""
+    sign = 1
+    while isinstance(node, n.Negative):
+        node, sign = node.operand, -sign
+    return sign * node.value if isinstance(node, n.Number) else None
 
 
 def folded_stop(node: n.Range) -> n.Expr | None:

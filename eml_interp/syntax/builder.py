@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 from lark import Token
 
 from eml_interp.syntax import nodes as n
-from eml_interp.syntax.diagnostics import CompileError, Diagnostic
+from eml_interp.syntax.diagnostics import Diagnostic
 from eml_interp.syntax.display import PlainText
 from eml_interp.syntax.layout import offset
 from eml_interp.syntax.literals import number_value, string_value
@@ -21,11 +21,13 @@ def _name(at: Position, written: str) -> n.Name:
 
 
 class Builder:
-    def __init__(self, plain: PlainText) -> None:
+    def __init__(self, plain: PlainText, errors: list[Diagnostic]) -> None:
         self._plain = plain
+        self._errors = errors
 
-    def _error(self, at: Position, message: str, hint: str | None = None) -> CompileError:
-        return CompileError([Diagnostic.at(self._plain.source, at, "E_PARSE", message, hint)])
+    def _report(self, at: Position, message: str, hint: str | None = None) -> None:
+        """Note an error and let the parser go on. A tree with errors is never used."""
+        self._errors.append(Diagnostic.at(self._plain.source, at, "E_PARSE", message, hint))
 
     # Rules whose parts are the node's fields as they stand.
     evaluate, output, return_, raise_ = n.Evaluate, n.Output, n.Return, n.Raise
@@ -68,12 +70,13 @@ class Builder:
     ) -> n.Try:
         for handler in handlers[:-1]:
             if handler.kind is None:
-                raise self._error(handler.at, "a bare 'except' must be the last one")
+                self._report(handler.at, "a bare 'except' must be the last one")
         return n.Try(at, body, handlers, cleanup or ())
 
     def caught(self, at: Position, name: Token) -> n.Name:
         if name in _CONSTANTS:
-            raise self._error(at, f"{name} is not an exception")
+            self._report(at, f"{name} is not an exception")
+            return _name(at, str(name))
         return self.binding(at, name)
 
     def function(
@@ -85,15 +88,18 @@ class Builder:
         parameters: tuple[n.Name, ...],
         body: n.Block,
     ) -> n.Function:
-        self._reject_repeats("parameter", [(each.written, each.at) for each in parameters])
         at = self._plain.position(offset(name))
         return n.Function(at, decorators, bool(is_async), self._bindable(name), parameters, body)
+
+    def parameters(self, _at: Position, *names: n.Name) -> tuple[n.Name, ...]:
+        self._reject_repeats("parameter", [(each.written, each.at) for each in names])
+        return names
 
     def decorator(self, at: Position, name: Token, *arguments: n.Argument) -> n.Decorator:
         self._reject_repeats("argument", [(a.keyword, a.at) for a in arguments if a.keyword])
         for previous, argument in pairwise(arguments):
             if previous.keyword and not argument.keyword:
-                raise self._error(argument.at, "a positional argument follows a named one")
+                self._report(argument.at, "a positional argument follows a named one")
         return n.Decorator(at, str(name), arguments)
 
     def positional(self, at: Position, value: n.Expr) -> n.Argument:
@@ -123,25 +129,29 @@ class Builder:
     def plus(self, _at: Position, _sign: Token, operand: n.Expr) -> n.Expr:
         return operand
 
-    def negative(
-        self, at: Position, _sign: Token, number: n.Number, exponent: n.Number | None
-    ) -> n.Negative:
-        return n.Negative(at, self.raised(number.at, number, exponent) if exponent else number)
+    def group(self, _at: Position, inner: n.Expr) -> n.Expr:
+        return inner
+
+    def negative(self, at: Position, _sign: Token, operand: Any) -> n.Negative:
+        base = operand.base if isinstance(operand, n.Power) else operand
+        if not isinstance(base, n.Number | n.Negative):
+            self._report(operand.at, "only a number can be negated", "write `-x` as `0 - x`")
+        return n.Negative(at, operand)
 
     def raised(self, at: Position, base: n.Expr, exponent: n.Number) -> n.Power:
         if exponent.value == 0:
             hint = "`^0` prints; for a power of zero write `pow(a, 0)`"
-            raise self._error(exponent.at, "an exponent cannot be zero", hint)
+            self._report(exponent.at, "an exponent cannot be zero", hint)
         return n.Power(at, base, exponent)
 
     def call(self, at: Position, callee: n.Expr, *arguments: n.Expr) -> n.Call:
-        if isinstance(callee, n.Name):
+        if isinstance(callee, n.Name) and callee.id != callee.written:
             callee = callee.replacing(id=callee.written)
         return n.Call(at, callee, arguments)
 
     def attribute(self, at: Position, owner: n.Expr, name: Token) -> n.Attribute:
         if name in _CONSTANTS:
-            raise self._error(self._plain.position(offset(name)), f"{name} cannot be an attribute")
+            self._report(self._plain.position(offset(name)), f"{name} cannot be an attribute")
         return n.Attribute(at, owner, str(name))
 
     def tuple_(self, at: Position, *items: n.Expr) -> n.Tuple:
@@ -174,24 +184,24 @@ class Builder:
 
     def _bindable(self, token: Token) -> str:
         if token in _CONSTANTS or token == "__debug__":
-            raise self._error(self._plain.position(offset(token)), f"{token} cannot be bound")
+            self._report(self._plain.position(offset(token)), f"{token} cannot be bound")
         return str(token)
 
-    def _target(self, target: n.Expr) -> n.Target:
+    def _target(self, target: Any) -> Any:
         root = target
         while isinstance(root, n.Index | n.Attribute):
             root = root.owner
         match target:
             case n.Constant(value=bool() | None as constant) | n.Name(id="__debug__" as constant):
-                raise self._error(target.at, f"{constant} cannot be bound")
-            case n.Name() | n.Index() | n.Attribute() if isinstance(root, n.Name):
-                return target
-        hint = "a target is a name, followed by any `[i]` and `.attr`"
-        raise self._error(target.at, "this cannot be assigned to", hint)
+                self._report(target.at, f"{constant} cannot be bound")
+            case _ if not isinstance(root, n.Name):
+                hint = "a target is a name, followed by any `[i]` and `.attr`"
+                self._report(target.at, "this cannot be assigned to", hint)
+        return target
 
     def _reject_repeats(self, what: str, names: list[tuple[str, Position]]) -> None:
         seen = set()
         for name, at in names:
             if name in seen:
-                raise self._error(at, f"the {what} '{name}' is repeated")
+                self._report(at, f"the {what} '{name}' is repeated")
             seen.add(name)

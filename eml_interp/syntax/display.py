@@ -13,7 +13,8 @@ _SUBSCRIPTS = str.maketrans("₀₁₂₃₄₅₆₇₈₉", "0123456789")
 
 # A string that is never closed takes the rest, or each quote in it would start another search.
 STRING_OR_COMMENT = re.compile(
-    r"""(?P<quotes>"{3}|'{3}|"|')(?:[^\\"']++|\\.?|(?!(?P=quotes)).)*+(?P=quotes)?|#[^\n]*""",
+    r"""(?P<quotes>"{3}|'{3}|"|')(?:[^\\"']++|\\.?|(?!(?P=quotes)).)*+(?P<closing>(?P=quotes))?"""
+    r"|#[^\n]*",
     re.DOTALL,
 )
 _FORM = re.compile(
@@ -29,21 +30,24 @@ _FORM = re.compile(
 class PlainText:
     """The ASCII spelling that the lexer reads. Its offsets map back to positions in `source`."""
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: Source, part: str | None = None, first_line: int = 1) -> None:
+        """Respell all of `source`, or else `part`, whose lines count from `first_line`."""
+        written = source.text if part is None else part
         self.source = source
-        self._line_starts = [0, *(match.end() for match in re.finditer("\n", source.text))]
+        self._first_line = first_line
+        self._line_starts = [0, *(match.end() for match in re.finditer("\n", written))]
         # From each offset in `_breaks` on, the written text is that many `_shifts` away.
         self._breaks = [0]
         self._shifts = [0]
-        self.text = source.text if source.text.isascii() else _FORM.sub(self._respell, source.text)
+        self.text = written if written.isascii() else _FORM.sub(self._respell, written)
 
     def position(self, offset: int) -> Position:
         after = bisect_right(self._breaks, offset)
         written = offset + self._shifts[after - 1]
         if after < len(self._breaks):  # Inside a spelling that is longer than its form.
             written = min(written, self._breaks[after] + self._shifts[after])
-        line = bisect_right(self._line_starts, written)
-        return Position(line, written - self._line_starts[line - 1] + 1)
+        index = bisect_right(self._line_starts, written) - 1
+        return Position(self._first_line + index, written - self._line_starts[index] + 1)
 
     def error(self, offset: int, code: str, message: str, hint: str | None = None) -> CompileError:
         where = self.position(offset)

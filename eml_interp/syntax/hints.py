@@ -7,7 +7,6 @@ from typing import NamedTuple
 from eml_interp.syntax.display import STRING_OR_COMMENT
 
 ASSIGNMENT = "assign with `value => name`; in EML `=` compares"
-PRINT_END = 'EML has no keyword arguments; print(x, end="") is `x^0("")`'
 
 
 class _Hint(NamedTuple):
@@ -36,7 +35,6 @@ _HINTS = (
     _Hint(r"[\d)]\s*", r"\^\s*-", "an exponent has no sign; write `pow(a, -1)` or `1 / a^2`"),
     _Hint(r"\S\s*", r"\^\s*[-+*/%]", "an overlay starts a statement, on a bare name; or use `+=`"),
     _Hint(r"\^\s*[\d.]+\s*", r"\^", "powers do not chain: write `(a^2)^3`"),
-    _Hint(r"-\s*", r"[A-Za-z_(\[]", "a minus sign prefixes number literals only: write `0 - x`"),
     _Hint(r"\S\s*", r"not\s+in\b", "there is no `not in`: write `not (a in b)`"),
     _Hint(r"", r"is\b", "there is no `is`: compare with `==` or `!=`"),
     _Hint(r"^\s*[^\s].*", r"if\b.*\belse\b", "write `a if c else b` as `c ? a : b`"),

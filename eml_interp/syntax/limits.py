@@ -11,6 +11,8 @@ from eml_interp.syntax.source import Position
 MAX_BRACKETS = 150
 MAX_INDENTS = 99
 MAX_DIGITS = 4000
+MAX_ERRORS = 100
+"""How many syntax errors are reported for one module."""
 MAX_DEPTH = 1400
 """The greatest depth of the expansion's tree. Each chained operator and `elif` is a level."""
 MAX_BLOCKS = 20

@@ -4,7 +4,7 @@ import re
 
 from eml_interp.syntax.limits import MAX_DIGITS
 
-_NUMBER = re.compile(r"[0-9]*(\.[0-9]+)?([eE][-+]?[0-9]+)?")
+_NUMBER = re.compile(r"[0-9]*(\.[0-9]*)?([eE][-+]?[0-9]+)?")
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "0": "\0", "\\": "\\", '"': '"', "'": "'"}
 
 
@@ -14,7 +14,7 @@ def number_value(text: str) -> int | float:
         raise ValueError(f"'{text}' is not a number; numbers look like 100, 3.14, .5 and 1e9")
     if not text.isdigit():
         return float(text)
-    if text.startswith("0") and text != "0":
+    if text.startswith("0") and text.strip("0"):
         raise ValueError("an integer cannot have a leading zero")
     if len(text) > MAX_DIGITS:
         raise ValueError(f"an integer literal has at most {MAX_DIGITS:,} digits")

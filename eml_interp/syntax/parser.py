@@ -13,10 +13,12 @@ from eml_interp.syntax.diagnostics import CompileError, Diagnostic
 from eml_interp.syntax.display import PlainText
 from eml_interp.syntax.hints import hint_for, is_email, is_python_keyword
 from eml_interp.syntax.layout import Layout, offset
-from eml_interp.syntax.limits import find_excess
+from eml_interp.syntax.limits import MAX_ERRORS, find_excess
 from eml_interp.syntax.literals import number_value
+from eml_interp.syntax.recovery import Recovery
 from eml_interp.syntax.reductions import Reductions
 from eml_interp.syntax.source import MAX_CHARACTERS, Position, Source
+from eml_interp.syntax.spelling import Spelling
 from eml_interp.syntax.tables import lalr_parser
 
 _DESCRIPTIONS = {
@@ -45,23 +47,52 @@ class IncompleteError(CompileError):
     """The text stops in the middle of something, so more lines could mend it."""
 
 
-def parse(source: Source) -> nodes.Module:
+def parse(source: Source) -> tuple[nodes.Module, Spelling]:
+    """Return a module's tree, or raise `CompileError` with all of its syntax errors."""
     if len(source.text) > MAX_CHARACTERS:
         message = f"the file has more than {MAX_CHARACTERS:,} characters"
         hint = "split it into modules, or read its data from a file"
         raise CompileError([Diagnostic.at(source, Position(1, 1), "E_LEX", message, hint)])
     plain = PlainText(source)
+    errors: list[Diagnostic] = []
     try:
-        module = _module(plain)
-    except CompileError:
+        module, spelling = _module(plain, errors)
+    except CompileError as error:
         if is_email(source.text):
             message = "this is an e-mail message, not an EML program"
             hint = "EML (Efficient New Language) shares only the extension .eml with e-mail"
             raise plain.error(0, "E_PARSE", message, hint) from None
-        raise
+        _require_utf8(plain)  # Text in another encoding has no further errors worth reading.
+        kind = CompileError if errors else type(error)
+        _recover(source, error, errors)
+        raise kind(_listed(errors)) from None
+    if errors:
+        raise CompileError(_listed(errors))
     if excess := find_excess(module):
         raise CompileError([Diagnostic.at(source, excess[0], "E_PARSE", excess[1])])
-    return module
+    return module, spelling
+
+
+def _recover(source: Source, error: CompileError, errors: list[Diagnostic]) -> None:
+    """Add the error that stopped the parser to `errors`, then those of the text after it."""
+    recovery = Recovery(source)
+    while len(errors) <= MAX_ERRORS:
+        cause, rest = recovery.skip(error.diagnostics[0], isinstance(error, IncompleteError))
+        errors.append(cause)
+        if rest is None:
+            return
+        try:
+            _module(rest, errors)
+            return
+        except CompileError as next_error:
+            error = next_error
+
+
+def _listed(errors: list[Diagnostic]) -> list[Diagnostic]:
+    ordered = sorted(errors, key=lambda each: (each.line, each.column))
+    message = f"there are more errors from here on; only {MAX_ERRORS} are shown"
+    more = [each.replacing(message=message, hint=None) for each in ordered[MAX_ERRORS:][:1]]
+    return ordered[:MAX_ERRORS] + more
 
 
 def lex(plain: PlainText) -> Iterator[Token]:
@@ -83,14 +114,15 @@ def _require_utf8(plain: PlainText) -> None:
         raise plain.error(bad.start(), "E_LEX", message, "save the file as UTF-8")
 
 
-def _module(plain: PlainText) -> nodes.Module:
-    reductions, layout = Reductions(plain), Layout(plain)
+def _module(plain: PlainText, errors: list[Diagnostic]) -> tuple[nodes.Module, Spelling]:
+    """Raise the first error that stops the parser. Those that do not are added to `errors`."""
+    reductions, layout = Reductions(plain, errors), Layout(plain)
     try:
         for token in layout.tokens(lex(plain)):
             _check_token(plain, token)
             if token.type != "$END":
                 reductions.feed(token)
-        return reductions.finish(token)
+        return reductions.finish(token), reductions.spelling
     except UnexpectedToken as error:
         raise _bad_token(plain, error.token, error.expected, layout.brackets) from None
 

@@ -10,10 +10,12 @@ from typing import Any
 from lark import Token, Tree
 
 from eml_interp.syntax.builder import Builder
+from eml_interp.syntax.diagnostics import Diagnostic
 from eml_interp.syntax.display import PlainText
 from eml_interp.syntax.layout import offset
 from eml_interp.syntax.limits import MAX_DEPTH, TOO_DEEP
 from eml_interp.syntax.nodes import Module, Node
+from eml_interp.syntax.spelling import Spelling
 from eml_interp.syntax.tables import lalr_parser
 
 # A chain is refused as soon as it is surely too long, however much more of it there is.
@@ -21,9 +23,12 @@ _LONGEST_STACK = 6 * MAX_DEPTH
 
 
 class Reductions:
-    def __init__(self, plain: PlainText) -> None:
+    def __init__(self, plain: PlainText, errors: list[Diagnostic]) -> None:
+        self.spelling = Spelling(plain)
         self._plain = plain
-        self._builder = Builder(plain)
+        self._builder = Builder(plain, errors)
+        self._end = 0
+        """Where the last token that the parser took ends."""
         self._state = lalr_parser().parse_interactive("").parser_state
         self._stack: list[Any] = self._state.value_stack
         self._starts: list[int] = []
@@ -39,6 +44,7 @@ class Reductions:
         """Raises Lark's `UnexpectedToken`, or `CompileError`."""
         self._state.feed_token(token)
         self._starts[len(self._stack) - 1 :] = [offset(token)]
+        self._end = offset(token) + len(token)
         if len(self._stack) > _LONGEST_STACK:
             raise self._plain.error(offset(token), "E_PARSE", TOO_DEEP)
 
@@ -54,6 +60,8 @@ class Reductions:
             return rule  # A node that the rule only passes on, or parts that its parent takes in.
         start = self._starts[len(self._stack)]
         built = getattr(self._builder, rule.data)(self._plain.position(start), *rule.children)
+        if isinstance(built, Node):
+            self.spelling.record(built, start, self._end, is_grouped=rule.data == "group")
         if parts and isinstance(parts[0], Node):
             self._chains[built] = length = self._chains.pop(parts[0], 0) + 1
             if length > MAX_DEPTH:

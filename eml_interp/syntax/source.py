@@ -33,13 +33,14 @@ class Source(Record):
 
     name: str
     text: str
+    had_bom: bool = False
 
     @classmethod
     def of(cls, content: str | bytes, name: str) -> Source:
         if isinstance(content, bytes):
             content = content.decode("utf-8", "surrogateescape")
         text = content.removeprefix("\ufeff")
-        return cls(name, text.replace("\r\n", "\n").replace("\r", "\n"))
+        return cls(name, text.replace("\r\n", "\n").replace("\r", "\n"), text != content)
 
     @classmethod
     def read(cls, file: str) -> Source:
