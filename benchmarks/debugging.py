@@ -18,12 +18,12 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-from harness.checking import Report, Row
 from harness.report.as_html import as_html
 from harness.report.diff import diff
-from harness.suite.model import Case, Program
-from harness.terminal.script import Ending, Transcript
+from harness.run.model import Ending, Transcript
+from harness.suite.model import Case, Expected, Input, Program
 from harness.verdict.judge import judge
+from harness.verdict.results import Report, Row
 
 ROOT = Path(__file__).resolve().parent.parent
 GAME = "pig-dice-game"
@@ -68,9 +68,11 @@ def faults(scratch: Path) -> Iterator[str]:
 
 
 def row(name: str, screen: bytes, *outputs: bytes) -> Row:
-    program, case = Program("p", Path(), (), ()), Case(name, (), screen, f"{name}.screen")
-    runs = (Transcript(output, Ending.EXITED, 0) for output in outputs)
-    results = (judge(program, case, f"port{n}", run, None) for n, run in enumerate(runs))
+    program, case = Program("p", Path(), (), ()), Case(name, Input(), Expected(screen))
+    runs = (
+        Transcript(o, Ending.EXITED, 0, implementation=f"port{n}") for n, o in enumerate(outputs)
+    )
+    results = (judge(program, case, run) for run in runs)
     return Row(program, case, tuple(results))
 
 

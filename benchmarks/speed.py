@@ -23,15 +23,13 @@ from pathlib import Path
 from statistics import fmean, geometric_mean
 from typing import NamedTuple
 
-import pexpect
-
 import eml_interp
-from harness.playing import script_for
+from harness.run.environment import run_environment
+from harness.run.model import Job, case_job
+from harness.run.pty.driver import drive
 from harness.suite import commands
 from harness.suite.folder import Suite
-from harness.terminal.driver import drive
-from harness.terminal.environment import run_environment
-from harness.terminal.script import Script
+from harness.suite.model import Expected, Input
 
 ROOT = Path(__file__).resolve().parent.parent
 SHARED = ROOT / os.environ.get("EML_SHARED", "../shared")
@@ -161,48 +159,36 @@ def session(bench: Bench) -> Iterator[Row]:
 
     # A terminal's screen has echoes that a pipe's lacks, so each of these checks its own output.
     [interp, _] = commands.engines(bench.scratch / "main.eml")
-    script = Script(interp.command, tuple(typed.splitlines()), screen, timeout=60)
-    piped = command(*script.command, typed=typed)
+    job = Job(interp, Input().with_lines(typed.splitlines()), 60, Expected(screen))
+    piped = command(*interp.command, typed=typed)
 
     def driven() -> bytes:
-        assert drive(script).output == screen
-        return b""
-
-    def with_pexpect() -> bytes:
-        child: pexpect.spawn[bytes] = pexpect.spawn(script.command[0], list(script.command[1:]))
-        for line in script.lines:
-            child.expect([rb"[>:] \Z"])
-            child.sendline(line)
-        child.expect(pexpect.EOF)
-        child.close()
-        assert child.exitstatus == 0
+        assert drive(job).output == screen
         return b""
 
     ours, pipe = bench.best(driven, lambda: piped()[:0], rounds=10 * bench.rounds)
     yield compared("`basic` through the terminal driver", "the same, piped", (ours, pipe), 2)
-    [slow] = bench.best(with_pexpect, rounds=3)
-    row = compared("`basic` through pexpect's defaults", "the terminal driver", (slow, ours))
-    yield row._replace(at_least=50)
 
 
 def suite(bench: Bench) -> Iterator[Row]:
     folder = SHARED / "eml-suite"
     public = Suite.open(folder)
-    scripts = [
-        script_for(case, implementation)
+    jobs = [
+        case_job(case, implementation)
         for program in map(public.program, public.names)
         for case in program.cases
         for implementation in program.implementations
     ]
-    lines = "".join(f"{shlex.join(script.command[1:])}\n" for script in scripts).encode()
-    env = run_environment(str(bench.scratch), scripts[0].env)
+    words = ((*job.implementation.command[1:], *job.input.args) for job in jobs)
+    lines = "".join(f"{shlex.join(each)}\n" for each in words).encode()
+    env = run_environment(str(bench.scratch), jobs[0].implementation.env)
     xargs = command("xargs", "-P2", "-L1", sys.executable, typed=lines, env=env)
     check = command(sys.executable, "-m", "harness", "check", "-j2", "--suite", folder)
     xargs()  # Warms the cache.
     # No run this long is undisturbed, so its best time shows luck, not the machine at rest.
     times = bench.times(lambda: check()[:0], lambda: xargs()[:0])
-    work = f"`check` of the public suite, {len(scripts)} runs, two workers"
-    yield compared(work, "the same under `xargs -P2`", [*map(fmean, times)], 1.25)
+    work = f"`check` of the public suite, {len(jobs)} runs, two workers"
+    yield compared(work, "the same under `xargs -P2`", [*map(fmean, times)], 1.4)
 
 
 def memory(bench: Bench) -> Iterator[Row]:

@@ -17,10 +17,11 @@ from dataclasses import replace
 from itertools import cycle, islice
 from pathlib import Path
 
-from harness.checking import check
 from harness.installation import shipped_suite
+from harness.run.pool import Pool
 from harness.suite.bundle import unpack
 from harness.suite.folder import Suite
+from harness.verdict.results import check_programs
 
 
 def main() -> int:
@@ -42,7 +43,7 @@ def main() -> int:
         for _ in range(cores + 1):
             busy = stack.enter_context(subprocess.Popen([sys.executable, "-c", "while True: pass"]))
             stack.callback(busy.kill)
-        report = check([program], cores, options.pacing)
+        report = check_programs(stack.enter_context(Pool(cores)), [program], options.pacing)
 
     print(f"{cores + 1} busy processes on {cores} cores, pacing {options.pacing}")
     for row in report.rows:

@@ -1,5 +1,37 @@
-"""The conformance harness. Its interface is `eml-harness`, and what `checks.py` files yield."""
+"""The conformance harness: its Python API, and what a suite's `checks.py` yields."""
+
+import importlib
+from typing import TYPE_CHECKING
 
 from harness.finding import Field, Finding
 
-__all__ = ["Field", "Finding"]
+if TYPE_CHECKING:
+    from harness.api.checking import check
+    from harness.api.recording import Recording, RefusedError, record
+    from harness.suite.model import SuiteError
+    from harness.verdict.judge import Result, Verdict
+    from harness.verdict.results import Report, Row
+
+__all__ = [
+    "Field",
+    "Finding",
+    "Recording",
+    "RefusedError",
+    "Report",
+    "Result",
+    "Row",
+    "SuiteError",
+    "Verdict",
+    "check",
+    "record",
+]
+
+_MODULES = ("suite.model", "verdict.judge", "verdict.results", "api.checking", "api.recording")
+
+
+def __getattr__(name: str) -> object:
+    """Import late, since this package is also loaded into the programs that `explain` observes."""
+    for module in _MODULES if name in __all__ else ():
+        if found := getattr(importlib.import_module(f"harness.{module}"), name, None):
+            return found
+    raise AttributeError(f"module 'harness' has no attribute {name!r}")

@@ -25,3 +25,8 @@ def counted(number: int, noun: str) -> str:
 
 def listed(names: Sequence[str]) -> str:
     return " and ".join(filter(None, (", ".join(names[:-1]), names[-1])))
+
+
+def percentage(part: int, whole: int) -> str:
+    """Round down, so that only all is 100%."""
+    return f"{part * 1000 // whole / 10 if whole else 100:.1f}%"

@@ -15,6 +15,9 @@ from typing import NamedTuple
 import pexpect
 import pytest
 
+from harness.run.model import Job
+from harness.suite.model import Expected, Implementation, Input
+
 ROOT = Path(__file__).resolve().parent.parent
 HARNESS = (sys.executable, "-m", "harness")
 
@@ -133,3 +136,10 @@ def eventually(condition):
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.02)
+
+
+def job(command, *lines, recording=None, timeout=60, end="exit", env=None, **options):
+    """A job for a bare command. `recording` and `end` say what is expected of it."""
+    given = Input(env=env or {}).with_lines(lines, eof=end == "eof")
+    expected = None if recording is None else Expected(recording, is_waiting=end == "waiting")
+    return Job(Implementation("test", tuple(command)), given, timeout, expected, **options)

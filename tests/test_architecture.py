@@ -3,6 +3,9 @@
 import ast
 import re
 import sys
+from collections import Counter
+
+import pytest
 
 import eml_interp
 from tests.scaffolding import ROOT
@@ -51,3 +54,29 @@ def test_the_harness_uses_only_the_public_api():
 def test_neither_package_knows_about_pig():
     files = [*(ROOT / "eml_interp").rglob("*.py"), *(ROOT / "harness").rglob("*.py")]
     assert not [file for file in files if re.search(rb"(?i)\b(pig|dice)\b", file.read_bytes())]
+
+
+LAYERS = [
+    {"text", "files", "finding", "installation"},
+    *({name} for name in ("suite", "run", "verdict", "shrink", "coverage", "explore")),
+    *({name} for name in ("mutate", "explain", "fuzz", "report", "api")),
+    {"cli", "plugin"},
+]
+
+
+def test_every_folder_of_the_harness_has_a_layer():
+    found = {each.stem for each in (ROOT / "harness").glob("[a-z]*")} - {"py"}
+    assert found == set().union(*LAYERS)
+
+
+@pytest.mark.parametrize("folder", sorted(set().union(*LAYERS[1:])))
+def test_a_layer_imports_only_from_those_before_it(folder):
+    position = next(index for index, layer in enumerate(LAYERS) if folder in layer)
+    used = {n.split(".")[1] for n in imports(f"harness/{folder}") if n.startswith("harness.")}
+    assert used <= {folder}.union(*LAYERS[:position])
+
+
+def test_no_two_classes_of_the_harness_share_a_name():
+    trees = (ast.parse(file.read_bytes()) for file in (ROOT / "harness").rglob("*.py"))
+    names = Counter(n.name for tree in trees for n in tree.body if isinstance(n, ast.ClassDef))
+    assert [name for name, count in names.items() if count > 1] == []

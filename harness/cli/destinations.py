@@ -12,7 +12,7 @@ _SOURCES = (".eml", ".py", ".in", ".screen", ".toml")
 
 
 def vet(file: Path, *, may_be_bundle: bool = False) -> None:
-    """Before the runs, so that a slip such as `--json BUNDLE` costs neither time nor a file."""
+    """Refuse a destination before the runs, so that `--json BUNDLE` costs no time and no file."""
     if file.is_file() and (file.suffix in _SOURCES or (not may_be_bundle and is_bundle(file))):
         kind = "part of a suite" if file.suffix in _SOURCES else "a bundle"
         raise SuiteError(f"{file}: this is {kind}, and will not be overwritten")
@@ -21,7 +21,7 @@ def vet(file: Path, *, may_be_bundle: bool = False) -> None:
 
 
 def deliver(file: Path, text: str) -> None:
-    """Atomically, unless `file` is a pipe, a device, or `-` for standard output."""
+    """Write atomically, unless `file` is a pipe, a device, or `-` for standard output."""
     content = text.encode(errors="backslashreplace")
     if str(file) != "-" and (file.is_file() or not file.exists()):
         files.write({file: content})

@@ -1,24 +1,29 @@
 """The options that several commands take."""
 
 import math
-import os
-import sys
 from contextlib import suppress
 from pathlib import Path
 
 import click
 
 
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-
-
-def seconds(text: str) -> float:
-    """A type for options. click's `FloatRange` lets `nan` through."""
+def positive_seconds(text: str) -> float:
+    """Parse an option's value. click's `FloatRange` lets `nan` through."""
     with suppress(ValueError):
         if 0 < float(text) < math.inf:
             return float(text)
     raise click.BadParameter(f"expected a positive number of seconds, not {text!r}")
+
+
+def _percent(text: str) -> float:
+    with suppress(ValueError):
+        if 0 <= float(text) <= 100:
+            return float(text)
+    raise click.BadParameter(f"expected a number from 0 to 100, not {text!r}")
+
+
+def falls_short(part: int, whole: int, percent: float | None) -> bool:
+    return percent is not None and part * 100 < round(percent * whole, 6)
 
 
 FILE_TO_WRITE = click.Path(dir_okay=False, readable=False, path_type=Path)
@@ -38,7 +43,15 @@ jobs = click.option(
     "-j",
     "--jobs",
     type=click.IntRange(min=1),
-    default=_cores,
     metavar="N",
     help="Runs at once. Default: one a core.",
+)
+seconds = click.option(
+    "--seconds", type=positive_seconds, metavar="S", help="Stop after this long, and report."
+)
+fail_under = click.option(
+    "--fail-under", type=_percent, metavar="PERCENT", help="Exit with status 1 below this result."
+)
+seed = click.option(
+    "--seed", type=int, default=0, metavar="N", help="Decides what is tried. Default: 0."
 )

@@ -7,13 +7,13 @@ from typing import Any
 
 import pytest
 
-from harness.checking import check_on
-from harness.report.explanation import caveats, explain_row
+from harness.report.failures import caveats, explain_row
 from harness.report.printing import plain
+from harness.run.pool import Pool
 from harness.suite.model import Implementation, Program, SuiteError
-from harness.terminal.pool import Pool
 from harness.text import visible
 from harness.verdict.judge import Verdict
+from harness.verdict.results import check_programs
 
 CAVEAT = "eml-caveat"
 
@@ -25,12 +25,12 @@ class CaseFile(pytest.File):
         self.pool = pool
         self.program = program
 
-    def collect(self) -> Iterator["Run"]:
+    def collect(self) -> Iterator["RunItem"]:
         for each in self.program.implementations:
-            yield Run.from_parent(self, name=visible(each.name), file=self, implementation=each)
+            yield RunItem.from_parent(self, name=visible(each.name), file=self, implementation=each)
 
 
-class Run(pytest.Item):
+class RunItem(pytest.Item):
     def __init__(self, *, file: CaseFile, implementation: Implementation, **options: Any) -> None:
         super().__init__(**options)
         self._file = file
@@ -42,7 +42,9 @@ class Run(pytest.Item):
     def runtest(self) -> None:
         pool, program = self._file.pool, self._file.program
         try:
-            [row] = check_on(pool, [replace(program, implementations=(self._implementation,))]).rows
+            [row] = check_programs(
+                pool, [replace(program, implementations=(self._implementation,))]
+            ).rows
         except SuiteError as error:
             raise pytest.fail.Exception(visible("; ".join(error.args)), pytrace=False) from None
         [result] = row.results
@@ -51,7 +53,7 @@ class Run(pytest.Item):
             pytest.xfail(visible(result.known_reason or ""))
         if result.verdict.is_failure:
             # Naming the odd one out takes the other implementations.
-            [row] = check_on(pool, [program], standing=row.by_run).rows
+            [row] = check_programs(pool, [program], earlier=row.by_run).rows
             pytest.fail(plain(explain_row(row, result)), pytrace=False)
 
     def reportinfo(self) -> tuple[Path, int, str]:

@@ -9,10 +9,10 @@ from pathlib import Path
 import pytest
 
 from harness.plugin.items import CAVEAT, CaseFile
+from harness.run.pool import Pool
 from harness.suite.folder import Suite
 from harness.suite.model import Program, SuiteError
 from harness.suite.selection import runnable
-from harness.terminal.pool import Pool
 from harness.text import visible
 
 
@@ -22,7 +22,7 @@ class Suites:
         self._named = list(map(_sessions, named))
         self._folders = list(dict.fromkeys([*self._named, *map(_sessions, configured)]))
         self._programs = cache(_programs)
-        self._pool = Pool(jobs=1)
+        self._pool = Pool(1)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection(self, session: pytest.Session) -> None:

@@ -2,7 +2,7 @@
 
 import base64
 import hashlib
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib import resources
@@ -11,14 +11,14 @@ from itertools import groupby
 import jinja2
 from markupsafe import Markup
 
-from harness.checking import Report, Row
 from harness.finding import Finding
 from harness.report.invocation import harness_command
 from harness.report.side_by_side import Block, Column, side_by_side, typed_columns
 from harness.text import counted, listed, visible
-from harness.verdict.blame import behaviour, blame
+from harness.verdict.blame import blame
 from harness.verdict.expansion import ExpansionResult
 from harness.verdict.judge import Result, Verdict
+from harness.verdict.results import Report, Row
 
 # Lines of transcript. They are shared out, so that a thousand failures still make a quick page.
 _ROWS_IN_ALL, _FEWEST_ROWS, _MOST_ROWS = 16_000, 16, 600
@@ -76,11 +76,7 @@ def as_html(report: Report) -> str:
 
 
 def _groups(row: Row) -> list[list[Result]]:
-    alike = defaultdict(list)
-    for result in row.results:
-        if result.verdict is not Verdict.EQUAL:
-            alike[result.verdict, behaviour(result), result.known_reason].append(result)
-    return list(alike.values())
+    return row.grouped([each for each in row.results if each.verdict is not Verdict.EQUAL])
 
 
 def _tables_and_problems(result: Result) -> tuple[list[Finding], list[str]]:
@@ -93,15 +89,15 @@ def _tables_and_problems(result: Result) -> tuple[list[Finding], list[str]]:
 
 def _transcripts(row: Row, result: Result, budget: int) -> Sequence[Block]:
     """A recording does not say what was typed, but a run that printed the same bytes does."""
-    witness = next(
+    matching = next(
         (each for each in row.results if each.transcript.output == result.expected), None
     )
-    typed = typed_columns(result.transcript, row.case.lines)
-    if witness:
-        recorded = typed_columns(witness.transcript, row.case.lines)
+    typed = typed_columns(result.transcript, row.case.input.lines)
+    if matching:
+        recorded = typed_columns(matching.transcript, row.case.input.lines)
     else:
-        parting = result.divergence.line if result.divergence else 0
-        recorded = {index: start for index, start in typed.items() if index < parting - 1}
+        first_line = result.divergence.line if result.divergence else 0
+        recorded = {index: start for index, start in typed.items() if index < first_line - 1}
     return side_by_side(
         Column(result.expected, recorded), Column(result.transcript.output, typed), budget
     )

@@ -4,12 +4,12 @@ import json
 from dataclasses import asdict
 from typing import Any
 
-from harness.checking import Report, Row
 from harness.suite.model import Program
 from harness.verdict.blame import Blame, blame
 from harness.verdict.divergence import Divergence
 from harness.verdict.expansion import ExpansionResult
 from harness.verdict.judge import Result
+from harness.verdict.results import Report, Row
 
 _VERSION = 1
 
@@ -26,7 +26,7 @@ def as_json(report: Report) -> str:
 
 
 def _results(row: Row) -> list[dict[str, Any]]:
-    odd = blame(row.results)
+    odd = blame(row)
     return [_result(row, result, odd) for result in row.results]
 
 

@@ -3,13 +3,13 @@
 from itertools import groupby
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from harness.checking import Report, Row
-from harness.report.explanation import caveats, explain_expansion, explain_row, headline
+from harness.report.failures import caveats, explain_expansion, explain_row, headline
 from harness.report.printing import plain
 from harness.suite.model import Program
 from harness.text import visible
 from harness.verdict.expansion import ExpansionResult
 from harness.verdict.judge import Result, Verdict
+from harness.verdict.results import Report, Row
 
 
 def as_junit(report: Report) -> str:

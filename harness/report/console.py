@@ -1,58 +1,29 @@
 """The report on the console."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from rich.cells import cell_len
 from rich.text import Text
 
-from harness.checking import Report, Row
-from harness.report.explanation import (
+from harness.report.failures import (
     caveats,
     explain_expansion,
     explain_row,
-    failures,
     verdict_text,
 )
-from harness.report.printing import console, print_lines
+from harness.report.printing import print_lines, table
 from harness.suite.model import Program
 from harness.text import counted, visible
 from harness.verdict.judge import Result, Verdict
-
-
-@contextmanager
-def progress(total: int) -> Iterator[Callable[[Result], None]]:
-    """A bar on stderr, if that is a terminal."""
-    errors = console(stderr=True)
-    if not errors.file.isatty():
-        yield lambda result: None
-        return
-    from rich import progress as bars
-
-    columns = (
-        bars.BarColumn(),
-        bars.MofNCompleteColumn(),
-        bars.TimeElapsedColumn(),
-        bars.TextColumn("{task.description}"),
-    )
-    with bars.Progress(*columns, console=errors, transient=True) as bar:
-        task, failed = bar.add_task("", total=total), 0
-
-        def advance(result: Result) -> None:
-            nonlocal failed
-            failed += result.verdict.is_failure
-            bar.update(task, advance=1, description=f"[red]{failed} failed" if failed else "")
-
-        yield advance
+from harness.verdict.results import Report, Row
 
 
 def print_report(report: Report, rows: Sequence[Row] | None = None) -> None:
     """`rows` narrows the table and the explanations. The summary is always of the whole."""
     rows = report.rows if rows is None else rows
     lines = list(_matrix(rows))
-    for row in filter(failures, rows):
+    for row in (each for each in rows if each.failures):
         lines += [Text(), *explain_row(row)]
     for program, expansion in report.expansions:
         if expansion.verdict.is_failure:
@@ -67,7 +38,7 @@ def print_programs(programs: Sequence[Program]) -> None:
         checks = "; with checks.py" if program.checks else ""
         lines.append(Text.assemble((visible(program.name), "bold"), visible(f" ({names}{checks})")))
         for case in program.cases:
-            typed = f"  {counted(len(case.lines), 'typed line')}"
+            typed = f"  {counted(len(case.input.lines), 'typed line')}"
             lines.append(Text.assemble(visible(f"  {program.name}/{case.name}"), (typed, "dim")))
     print_lines(lines)
 
@@ -78,19 +49,12 @@ def _matrix(rows: Sequence[Row]) -> Iterator[Text]:
         group = list(grouped)
         names = list({result.implementation: None for row in group for result in row.results})
         corner = bundle.name if bundle else "case"
-        table = [[Text(visible(heading), "bold") for heading in (corner, *names)]]
+        cells_by_row = [[Text(visible(heading), "bold") for heading in (corner, *names)]]
         for row in group:
             cells = {result.implementation: _cell(result) for result in row.results}
-            table.append([Text(visible(row.label)), *(cells.get(n, Text("-")) for n in names)])
-        widths = [
-            max(cell_len(cell.plain) for cell in column) for column in zip(*table, strict=True)
-        ]
-        for *leading, last in table:
-            gaps = (
-                " " * (width + 2 - cell.cell_len)
-                for cell, width in zip(leading, widths, strict=False)
-            )
-            yield Text().join([*map(Text.assemble, leading, gaps), last])
+            shown = (cells.get(name, Text("-")) for name in names)
+            cells_by_row.append([Text(visible(row.label)), *shown])
+        yield from table(cells_by_row)
 
 
 def _cell(result: Result) -> Text:

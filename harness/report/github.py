@@ -4,10 +4,10 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from harness.checking import Report
-from harness.report.explanation import explain_expansion, explain_row, failures
+from harness.report.failures import explain_expansion, explain_row
 from harness.report.printing import plain
 from harness.text import listed, visible
+from harness.verdict.results import Report
 
 _IN_MESSAGE = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
 _IN_PROPERTY = _IN_MESSAGE | str.maketrans({":": "%3A", ",": "%2C"})
@@ -30,12 +30,12 @@ def annotating(report: Report) -> Iterator[None]:
 
 def _annotations(report: Report) -> Iterator[str]:
     for row in report.rows:
-        for results in failures(row):
+        for results in row.failures:
             first, names = results[0], listed([each.implementation for each in results])
             file, place = row.program.bundle, {}
             if os.path.isfile(row.case.origin):  # noqa: PTH113 - unlike is_file, it takes any name
                 file = None
-                last_line = len(row.case.screen.removesuffix(b"\n").split(b"\n"))
+                last_line = len(row.case.expected.screen.removesuffix(b"\n").split(b"\n"))
                 place = {"line": last_line}
                 if first.divergence and first.divergence.line <= last_line:
                     place = {"line": first.divergence.line, "col": first.divergence.column}

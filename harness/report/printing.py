@@ -1,7 +1,7 @@
 """The console, as every command sees it."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 
 from rich.console import Console
 from rich.text import Text
@@ -27,6 +27,16 @@ def print_lines(lines: Iterable[Text]) -> None:
         else:
             print(line.plain)  # Many times faster, which shows in a suite of thousands.
     out.file.flush()
+
+
+def table(rows: Sequence[Sequence[Text]]) -> Iterator[Text]:
+    """Align columns. rich's `Table` would wrap cells, and is slow for thousands of rows."""
+    widths = [max(cell.cell_len for cell in column) for column in zip(*rows, strict=True)]
+    for row in rows:
+        gaps = (" " * (width + 2 - cell.cell_len) for cell, width in zip(row, widths, strict=True))
+        line = Text().join(map(Text.assemble, row, gaps))
+        line.rstrip()
+        yield line
 
 
 def plain(lines: Iterable[Text]) -> str:

@@ -7,8 +7,8 @@ from itertools import groupby, islice, zip_longest
 from typing import Literal, NamedTuple
 
 from harness.report.diff import LINES_COMPARED, aligned, glyphs, marks, split_lines
-from harness.report.echoes import echoes
-from harness.terminal.script import Transcript
+from harness.run.echoes import echoes
+from harness.run.model import Transcript
 from harness.text import decoded
 
 _CONTEXT = 4

@@ -8,7 +8,7 @@ from harness.suite import commands
 from harness.suite.cases import with_settings
 from harness.suite.documents import Table
 from harness.suite.folder import Suite
-from harness.suite.model import Case, Module, Program, SuiteError
+from harness.suite.model import Case, Expected, Input, Module, Program, SuiteError
 from harness.suite.names import unusable
 from harness.suite.typed import typed_lines
 
@@ -33,7 +33,7 @@ def is_bundle(file: Path) -> bool:
 
 
 def read_bundle(file: Path) -> Bundle:
-    """Every name in it is vetted, and so safe to make a path of."""
+    """Read a bundle, and check that every name in it is safe to use in a path."""
     document = Table.read(file, "JSON")
     if not document.fields.keys() & _SIGNS:
         raise SuiteError(f"{file}: not an EML bundle; it has no 'slug' and no 'modules'")
@@ -92,7 +92,8 @@ def _module(name: str, table: Table, has_python: bool) -> Module:
 def _case(name: str, table: Table) -> Case:
     place = f"{table.file}: {table.place}"
     typed, screen = table.get("input", str).encode(), table.get("screen", str).encode()
-    case = Case(name, typed_lines(typed, f"{place}input", screen), screen, f"{place}screen")
+    lines = typed_lines(typed, f"{place}input", screen)
+    case = Case(name, Input().with_lines(lines), Expected(screen), f"{place}screen")
     return with_settings(case, table.table("settings"))
 
 
@@ -100,9 +101,9 @@ def _joined(published: tuple[Case, ...], own: tuple[Case, ...]) -> tuple[Case, .
     """A case that both have runs once. If they disagree about it, both versions run."""
     cases, by_name = list(published), {case.name: case for case in published}
     for case in own:
-        twin = by_name.get(case.name)
-        if twin is None:
+        duplicate = by_name.get(case.name)
+        if duplicate is None:
             cases.append(case)
-        elif replace(twin, origin=case.origin) != case:
+        elif replace(duplicate, origin=case.origin) != case:
             cases.append(replace(case, name=f"{case.name} (suite)"))
     return tuple(cases)

@@ -8,9 +8,8 @@ from pathlib import Path
 from typing import cast, get_args
 
 from harness.suite.documents import Table, read_bytes
-from harness.suite.model import DEFAULT_TIMEOUT, Case, SuiteError
+from harness.suite.model import DEFAULT_TIMEOUT, Case, End, Expected, Input, SuiteError
 from harness.suite.typed import typed_lines
-from harness.terminal.script import End
 
 SUFFIXES = (".in", ".screen", ".toml")
 
@@ -26,7 +25,7 @@ def visible_entries(folder: Path) -> list[Path]:
 
 
 def read_cases(folder: Path) -> tuple[Case, ...]:
-    """Any one of a case's files makes it a case, so that a half-made one is not passed over."""
+    """Read every case. Any one of its files makes a case, so a half-made one is an error."""
     names = {file.stem for file in visible_entries(folder) if file.suffix.lower() in SUFFIXES}
     cases = []
     faults: list[str] = []
@@ -41,10 +40,10 @@ def read_cases(folder: Path) -> tuple[Case, ...]:
 
 
 def read_draft(folder: Path, name: str, screen: bytes = b"") -> Case:
-    """As much of a case as its `.in` and `.toml` say, if it has them."""
+    """Read as much of a case as its `.in` and `.toml` give. Either may be missing."""
     typed, origin, settings = (folder / f"{name}{suffix}" for suffix in SUFFIXES)
     lines = typed_lines(read_bytes(typed), str(typed), screen) if typed.exists() else ()
-    case = Case(name, lines, screen, str(origin))
+    case = Case(name, Input().with_lines(lines), Expected(screen), str(origin))
     return with_settings(case, Table.read(settings, "TOML")) if os.path.lexists(settings) else case
 
 
@@ -79,11 +78,10 @@ def with_settings(case: Case, settings: Table) -> Case:
         if not name or "=" in name or "\0" in name:
             raise env.error(name, "not a name that an environment variable can have")
 
+    variables = {name: env.word(name) for name in env.fields}
     return replace(
         case,
-        args=settings.words("args"),
-        env={name: env.word(name) for name in env.fields},
-        exit=status,
+        input=replace(case.input, args=settings.words("args"), env=variables),
+        expected=replace(case.expected, exit=status),
         timeout=timeout,
-        end=cast(End, end),
-    )
+    ).ending_with(cast(End, end))

@@ -25,7 +25,7 @@ def python_script(name: str, script: Path) -> Implementation:
 
 
 def configured(command: Command, suite: Path, program: str, entry: Path) -> Implementation:
-    """Braces around anything but the four placeholders stay as they are."""
+    """Fill in the command's placeholders. Braces around anything else stay as they are."""
     values = {
         "{suite}": str(suite.absolute()),
         "{program}": program,

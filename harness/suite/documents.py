@@ -1,4 +1,4 @@
-"""Reading TOML and JSON, with errors that name the file, the place and the cause."""
+"""ScreenFeedback TOML and JSON, with errors that name the file, the place and the cause."""
 
 import difflib
 import json
@@ -13,9 +13,8 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from harness.suite.encodings import as_utf8
-from harness.suite.model import SuiteError
-from harness.suite.slips import slip
-from harness.terminal.script import LARGEST_SCREEN
+from harness.suite.model import LARGEST_SCREEN, SuiteError
+from harness.suite.syntax_hints import syntax_hint
 
 LARGEST_FILE = LARGEST_SCREEN
 
@@ -57,8 +56,8 @@ def suggestion(name: str, choices: Collection[str]) -> str:
     return f"; there is {', '.join(choices)}" if 0 < len(choices) <= 12 else ""
 
 
-def _without_twins(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """`json` would keep the last, and a second "sessions" would hide the first."""
+def _without_duplicates(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """Refuse a repeated key, which `json` would let hide the earlier one."""
     if len(fields := dict(pairs)) < len(pairs):
         [(key, _)] = Counter(key for key, _ in pairs).most_common(1)
         raise ValueError(f"an object has the key {key!r:.60} twice")
@@ -67,7 +66,7 @@ def _without_twins(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 _PARSERS: dict[str, Callable[[str], Any]] = {
     "TOML": tomllib.loads,
-    "JSON": partial(json.loads, object_pairs_hook=_without_twins),
+    "JSON": partial(json.loads, object_pairs_hook=_without_duplicates),
 }
 
 
@@ -88,7 +87,7 @@ class Table:
         except RecursionError:
             raise SuiteError(f"{file}: nested too deeply to be read") from None
         except ValueError as error:
-            cause = ": ".join(filter(None, (str(error), slip(text, error))))
+            cause = ": ".join(filter(None, (str(error), syntax_hint(text, error))))
             raise SuiteError(f"{file}: not valid {syntax}: {cause}") from None
         if not isinstance(fields, dict):
             raise SuiteError(f"{file}: expected an object at the top level")
@@ -98,7 +97,7 @@ class Table:
         return SuiteError(f"{self.file}: {self.place}{key}: {cause}")
 
     def require_version(self) -> None:
-        """Before anything else is read, since another version's keys would only look like typos."""
+        """Refuse another version of the format. Call this first, or its keys look like typos."""
         if (version := self.get("version", int, _VERSION)) != _VERSION:
             cause = f"this eml-conformance reads version {_VERSION} of the format, not {version}"
             raise self.error("version", cause)
@@ -109,7 +108,7 @@ class Table:
                 raise self.error(key, f"unknown key{suggestion(key, keys)}")
 
     def get(self, key: str, kind: type[_Value], default: _Value | None = None) -> _Value:
-        """Without a default the key is required."""
+        """Return the value of a key, which is required unless there is a default."""
         if key in self.fields:
             return self._checked(key, self.fields[key], kind)
         if default is None:

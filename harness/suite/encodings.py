@@ -11,7 +11,7 @@ _MARKS = {
 
 
 def wide_encoding(content: bytes) -> str | None:
-    """By its mark, or else by the NUL that goes with each ASCII character in UTF-16."""
+    """Recognize UTF-16 or UTF-32 by its BOM, or by the NUL beside each ASCII character."""
     for mark, encoding in _MARKS.items():
         if content.startswith(mark):
             return encoding
@@ -26,7 +26,7 @@ def wide_encoding(content: bytes) -> str | None:
 
 
 def as_utf8(content: bytes) -> bytes:
-    """Without a byte order mark. What is not sound UTF-16 or UTF-32 is left as it is."""
+    """Convert valid UTF-16 or UTF-32 to UTF-8, and drop a byte order mark."""
     try:
         if encoding := wide_encoding(content):
             return content.decode(encoding).encode()

@@ -4,12 +4,12 @@ import json
 from pathlib import Path
 
 import eml_interp
-from harness.suite import remainder
+from harness.suite import bundle_metadata
+from harness.suite.bundle_metadata import Fields
 from harness.suite.cases import visible_entries
 from harness.suite.documents import Table, read_bytes, text_of
 from harness.suite.encodings import as_utf8, wide_encoding
 from harness.suite.model import Case, Program, SuiteError, compiling
-from harness.suite.remainder import Fields
 from harness.suite.saving import settings_of
 
 
@@ -17,7 +17,7 @@ def as_bundle(program: Program) -> str:
     folder = program.suite / "corpus" / program.name
     if not program.entry:
         raise SuiteError(f"{folder / 'main.eml'}: missing; a bundle is made of EML")
-    kept = _remainder(folder / remainder.FILE_NAME)
+    kept = _metadata(folder / bundle_metadata.FILE_NAME)
     entry = kept.get("entry", str, "main.eml")
     if entry != "main.eml" and (folder / entry).exists():
         entry = "main.eml"
@@ -31,7 +31,7 @@ def as_bundle(program: Program) -> str:
         "modules": [{"name": name, "eml": _text(file)} for name, file in sources.items()],
         "sessions": [_session(case) for case in program.cases],
     }
-    bundle = remainder.restored(fresh, kept)
+    bundle = bundle_metadata.restored(fresh, kept)
     if not kept.fields or any("python" in each.fields for each in kept.tables("modules")):
         for module in bundle["modules"]:
             if "python" not in module:
@@ -39,7 +39,7 @@ def as_bundle(program: Program) -> str:
     return json.dumps(bundle, indent=2, ensure_ascii=False) + "\n"
 
 
-def _remainder(file: Path) -> Table:
+def _metadata(file: Path) -> Table:
     if not file.exists():
         return Table(file, "", {})
     document = Table.read(file, "JSON")
@@ -55,7 +55,11 @@ def _text(file: Path) -> str:
 def _session(case: Case) -> Fields:
     screen = Path(case.origin)
     typed = _text(screen.with_suffix(".in"))
-    session: Fields = {"name": case.name, "input": typed, "screen": text_of(case.screen, screen)}
+    session: Fields = {
+        "name": case.name,
+        "input": typed,
+        "screen": text_of(case.expected.screen, screen),
+    }
     if settings := settings_of(case):
         session["settings"] = settings
     return session

@@ -10,7 +10,7 @@ from harness.suite import commands
 from harness.suite.cases import read_cases, visible_entries
 from harness.suite.config import BUILT_IN, Config, read_config
 from harness.suite.documents import suggestion
-from harness.suite.model import Case, Implementation, Program, SuiteError
+from harness.suite.model import Case, Implementation, Program, Rules, SuiteError
 
 PARTS = ("corpus", "reference", "sessions")
 # Any one is enough: a damaged suite must be reported, not passed over for one that passes.
@@ -58,11 +58,15 @@ class Suite:
         cases = self.cases(name)
         return self.assemble(name, self._implementations(name, needed=bool(cases)), cases)
 
+    def require_program(self, name: str) -> None:
+        if name not in self.names:
+            raise SuiteError(f"--save: the suite has no {name}; `import` the bundle")
+
     def program_to_record(self, name: str) -> Program:
-        """Without its cases, which may be half made. A command's program may have no folder yet."""
+        """Return a program without its cases, which may be half made. It needs no folder yet."""
         is_named = any(name in (command.programs or ()) for command in self.config.commands)
         if not (is_named or name in self.names) and difflib.get_close_matches(name, self.names):
-            return self.program(name)  # More likely a slip than a new program; this says so.
+            return self.program(name)  # Raises: a near miss is more likely a typo than new.
         return self.assemble(name, self._implementations(name, needed=True), None)
 
     def assemble(
@@ -77,7 +81,7 @@ class Suite:
             cases or (),
             checks if os.path.lexists(checks) else None,
             {} if cases is None else self._known(name, cases),
-            tuple(each.pattern for each in self.config.redactions if each.program == name),
+            Rules(tuple(each.pattern for each in self.config.redactions if each.program == name)),
         )
 
     def cases(self, name: str) -> tuple[Case, ...]:
@@ -110,8 +114,8 @@ class Suite:
                 raise known.table.error("case", cause)
         return {(k.case, k.implementation): k.reason for k in entries if k.applies}
 
-    def oversights(self, programs: Iterable[Program]) -> Iterator[str]:
-        """What is in the suite, but has no effect on a check of `programs`."""
+    def warnings(self, programs: Iterable[Program]) -> Iterator[str]:
+        """Name what is in the suite, but has no effect on a check of `programs`."""
         own = [program for program in programs if not program.bundle]
         for program in own:
             yield from self._unchecked(program)

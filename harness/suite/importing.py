@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from harness import files
-from harness.suite import remainder
+from harness.suite import bundle_metadata
 from harness.suite.bundle import Bundle
 from harness.suite.cases import visible_entries
 from harness.suite.model import SuiteError
@@ -19,12 +19,12 @@ class Imported:
     written: list[Path]
     has_reference: bool
     """Whether the suite's reference is the bundle's Python."""
-    strangers: list[Path]
+    extra_modules: list[Path]
     """Modules that were in the program's folder, and are not the bundle's."""
 
 
 def lay_out(bundle: Bundle, root: Path, *, force: bool) -> Imported:
-    """Refuses before it writes anything. A file that is already as it should be is no obstacle."""
+    """Write the bundle's files, or none if one would replace other content without `force`."""
     corpus, reference = _corpus(bundle, root), _reference(bundle, root)
     layout = corpus | reference | _sessions(bundle, root)
     for file in layout:
@@ -57,12 +57,14 @@ def _placed(bundle: Bundle) -> list[tuple[str, str, str]]:
 
 def _corpus(bundle: Bundle, root: Path) -> _Layout:
     folder = root / "corpus" / bundle.slug
-    layout: _Layout = {folder / remainder.FILE_NAME: remainder.remainder_of(bundle.document)}
+    layout: _Layout = {
+        folder / bundle_metadata.FILE_NAME: bundle_metadata.metadata_of(bundle.document)
+    }
     return layout | {folder / name: eml.encode() for name, eml, _ in _placed(bundle)}
 
 
 def _reference(bundle: Bundle, root: Path) -> _Layout:
-    """Nothing, if the folder holds anything but what an interrupted import of this bundle left."""
+    """Return the bundle's Python as the port, unless the suite has a different one."""
     folder = root / "reference" / bundle.slug
     layout: _Layout = {
         (folder / name).with_suffix(".py"): python.encode() for name, _, python in _placed(bundle)

@@ -1,15 +1,20 @@
 """What a suite is made of."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
+from typing import Literal, Self, TypeAlias
 
 import eml_interp
-from harness.terminal.script import End
+
+End: TypeAlias = Literal["exit", "waiting", "eof"]
 
 DEFAULT_TIMEOUT = 30.0
+END_OF_FILE = b"\x04"
+LARGEST_SCREEN = 128 * 2**20
 
 
 class SuiteError(Exception):
@@ -22,7 +27,7 @@ class SuiteError(Exception):
 
 @contextmanager
 def compiling() -> Iterator[None]:
-    """Meanwhile, EML that does not compile is a fault of the suite."""
+    """Report EML that does not compile as a fault of the suite."""
     try:
         yield
     except eml_interp.CompileError as error:
@@ -30,17 +35,56 @@ def compiling() -> Iterator[None]:
 
 
 @dataclass(frozen=True)
-class Case:
-    name: str
-    lines: tuple[bytes, ...]
-    screen: bytes
-    origin: str
-    """Where the screen is recorded."""
+class Input:
+    """Everything that a program is given."""
+
+    keystrokes: tuple[bytes, ...] = ()
+    """Each is sent when the program waits: a line with its newline, or `END_OF_FILE` last."""
     args: tuple[str, ...] = ()
     env: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def has_eof(self) -> bool:
+        return self.keystrokes[-1:] == (END_OF_FILE,)
+
+    @cached_property
+    def lines(self) -> tuple[bytes, ...]:
+        """The typed lines, without their newlines."""
+        return tuple(keys[:-1] for keys in self.keystrokes[: -1 if self.has_eof else None])
+
+    def with_lines(self, lines: Iterable[bytes], *, eof: bool | None = None) -> Self:
+        """Return this input with other lines. Without `eof`, it ends as this one does."""
+        last = [END_OF_FILE] if (self.has_eof if eof is None else eof) else []
+        return replace(self, keystrokes=(*(line + b"\n" for line in lines), *last))
+
+
+@dataclass(frozen=True)
+class Expected:
+    """What a program must print, and how it must end."""
+
+    screen: bytes = b""
     exit: int = 0
+    is_waiting: bool = False
+    """Whether it must be left asking for more input, and so has no exit status."""
+
+
+@dataclass(frozen=True)
+class Case:
+    name: str
+    input: Input
+    expected: Expected
+    origin: str = ""
+    """Where the screen is recorded."""
     timeout: float = DEFAULT_TIMEOUT
-    end: End = "exit"
+
+    @property
+    def end(self) -> End:
+        return "eof" if self.input.has_eof else "waiting" if self.expected.is_waiting else "exit"
+
+    def ending_with(self, end: End) -> Self:
+        typed = self.input.with_lines(self.input.lines, eof=end == "eof")
+        expected = replace(self.expected, is_waiting=end == "waiting")
+        return replace(self, input=typed, expected=expected)
 
 
 @dataclass(frozen=True)
@@ -50,6 +94,8 @@ class Implementation:
     env: Mapping[str, str] = field(default_factory=dict)
     source: Path | None = None
     """The entry file of a built-in implementation: EML for the engines, else Python."""
+    allows_fork: bool = True
+    """False once a fork-server run of it has been seen to differ from a run on the terminal."""
 
     @property
     def eml_entry(self) -> Path | None:
@@ -66,6 +112,13 @@ class Module:
 
 
 @dataclass(frozen=True)
+class Rules:
+    """What may differ between two screens that still count as the same."""
+
+    redactions: tuple[re.Pattern[str], ...] = ()
+
+
+@dataclass(frozen=True)
 class Program:
     name: str
     suite: Path
@@ -74,7 +127,7 @@ class Program:
     checks: Path | None = None
     known: Mapping[tuple[str, str], str] = field(default_factory=dict)
     """By case and implementation, the reason for each divergence that is expected on this host."""
-    redactions: tuple[re.Pattern[str], ...] = ()
+    rules: Rules = Rules()
     bundle: Path | None = None
     published: tuple[Module, ...] = ()
 
@@ -84,5 +137,13 @@ class Program:
         return next(filter(None, (each.eml_entry for each in self.implementations)), None)
 
     def target(self, case: Case) -> str:
-        """What selects the case on a command line."""
+        """Return what selects the case on a command line."""
         return f"{self.bundle or self.name}/{case.name}"
+
+    def implementation(self, name: str) -> Implementation:
+        return next(each for each in self.implementations if each.name == name)
+
+    def only(self, names: Collection[str]) -> Self:
+        """Return this program with only the named implementations."""
+        kept = tuple(each for each in self.implementations if each.name in names)
+        return replace(self, implementations=kept)

@@ -7,15 +7,13 @@ import tomli_w
 
 from harness import files
 from harness.suite.cases import SUFFIXES
-from harness.suite.model import Case, SuiteError
+from harness.suite.model import Case, Expected, Input, SuiteError
 from harness.suite.names import unusable
 from harness.suite.typed import typed_text
 
-_SETTINGS = ("args", "env", "exit", "timeout", "end")
-
 
 def vet_new_case(root: Path, program: str, name: str) -> None:
-    """Before any work is done for it. `add_case` makes sure again."""
+    """Raise `SuiteError` unless a case of this name could be added."""
     if reason := unusable(name):
         raise SuiteError(f"the case name {name!r} {reason}")
     for suffix in SUFFIXES:
@@ -24,7 +22,7 @@ def vet_new_case(root: Path, program: str, name: str) -> None:
 
 
 def add_case(root: Path, program: str, case: Case) -> list[Path]:
-    """Gives the files that it wrote. It overwrites none."""
+    """Write a new case, overwriting nothing, and return its files."""
     vet_new_case(root, program, case.name)
     contents = case_files(root / "sessions" / program, case)
     written = {file: content for file, content in contents.items() if content is not None}
@@ -33,18 +31,26 @@ def add_case(root: Path, program: str, case: Case) -> list[Path]:
 
 
 def case_files(folder: Path, case: Case) -> dict[Path, bytes | None]:
-    """The screen comes last: until it is there, the others are an error and not a case."""
+    """Return the content of each file. The screen is last, since it makes the case complete."""
     settings = settings_of(case)
     return {
-        folder / f"{case.name}.in": typed_text(case.lines),
+        folder / f"{case.name}.in": typed_text(case.input.lines),
         folder / f"{case.name}.toml": tomli_w.dumps(settings).encode() if settings else None,
-        folder / f"{case.name}.screen": case.screen,
+        folder / f"{case.name}.screen": case.expected.screen,
     }
 
 
 def settings_of(case: Case) -> dict[str, object]:
-    """Those that are not the default."""
-    plain = Case(case.name, (), b"", "")
+    """Return the keys of the case's `.toml` whose values are not the default."""
+    defaults = _settings(Case("", Input(), Expected()))
+    return {key: value for key, value in _settings(case).items() if value != defaults[key]}
+
+
+def _settings(case: Case) -> dict[str, object]:
     return {
-        key: getattr(case, key) for key in _SETTINGS if getattr(case, key) != getattr(plain, key)
+        "args": case.input.args,
+        "env": case.input.env,
+        "exit": case.expected.exit,
+        "timeout": case.timeout,
+        "end": case.end,
     }

@@ -42,7 +42,7 @@ class Shard:
 def select(
     suite: Suite, targets: Sequence[str], scratch: Path, *, need_cases: bool = True
 ) -> list[Program]:
-    """No targets means the whole suite. Bundles are unpacked under `scratch`."""
+    """Return the targets' programs, or all if none is named. Bundles go under `scratch`."""
     wanted: dict[str | Path, list[str]] = {}
     spellings: dict[Path, Path] = {}
     for target in targets or suite.names:
@@ -77,28 +77,24 @@ def runnable(programs: Sequence[Program], names: Sequence[str]) -> list[Program]
     if not names:
         return programs
     present = list({each.name: None for program in programs for each in program.implementations})
-    for name in names:
-        if name not in present:
-            cause = f"no selected program has this implementation{suggestion(name, present)}"
-            raise SuiteError(f"--impl {name}: {cause}")
-    narrowed = [
-        replace(
-            program, implementations=tuple(i for i in program.implementations if i.name in names)
-        )
-        for program in programs
-    ]
+    require_names("--impl", names, present, "no selected program has this implementation")
+    narrowed = (program.only(names) for program in programs)
     return [program for program in narrowed if program.implementations]
 
 
-def chosen(program: Program, name: str | None) -> Implementation:
-    """The one that `--impl` names, or else the first."""
-    by_name = {each.name: each for each in program.implementations}
-    if not by_name:
+def chosen(program: Program, name: str | None, option: str = "--impl") -> Implementation:
+    """Return the implementation that an option names, or else the first."""
+    if not (present := [each.name for each in program.implementations]):
         raise SuiteError(f"{program.suite}: nothing implements {program.name}")
-    if name and name not in by_name:
-        cause = f"{program.name} has no such implementation{suggestion(name, by_name)}"
-        raise SuiteError(f"--impl {name}: {cause}")
-    return by_name[name] if name else program.implementations[0]
+    name = name or present[0]
+    require_names(option, [name], present, f"{program.name} has no such implementation")
+    return program.implementation(name)
+
+
+def require_names(option: str, names: Sequence[str], present: Sequence[str], cause: str) -> None:
+    for name in names:
+        if name not in present:
+            raise SuiteError(f"{option} {name}: {cause}{suggestion(name, present)}")
 
 
 def _parsed(suite: Suite, target: str) -> tuple[str | Path, str]:

@@ -1,14 +1,16 @@
 """From the content of a `.in` file to the lines that are typed."""
 
 from harness.suite.encodings import as_utf8
-from harness.suite.model import SuiteError
-from harness.terminal.script import untypeable
+from harness.suite.model import END_OF_FILE, SuiteError
+
+LONGEST_LINE = 4095
+"""A terminal echoes a longer line whole, and silently cuts it for the program."""
 
 _MOST_LINES = 1_000_000
 
 
 def typed_lines(content: bytes, origin: str, screen: bytes = b"") -> tuple[bytes, ...]:
-    """A BOM, UTF-16 and CRLF are the file's packaging, unless `screen` shows that they were typed.
+    """Return a file's lines. A BOM, UTF-16 and CRLF are undone, unless `screen` echoes them.
 
     Blank lines and spaces always stay. A last line without a newline is entered all the same.
     """
@@ -20,13 +22,22 @@ def typed_lines(content: bytes, origin: str, screen: bytes = b"") -> tuple[bytes
     if lines != literal and _are_echoed(literal, screen):
         lines = literal
     for number, line in enumerate(lines, start=1):
-        if reason := untypeable(line):
+        if reason := _untypeable(line):
             raise SuiteError(f"{origin}:{number}: {reason}")
     return tuple(lines)
 
 
 def typed_text(lines: tuple[bytes, ...]) -> bytes:
     return b"".join(line + b"\n" for line in lines)
+
+
+def _untypeable(line: bytes) -> str | None:
+    """Say why a terminal would not hand `line` to a program as it is."""
+    if len(line) > LONGEST_LINE:
+        return f"the line has {len(line)} bytes, and a terminal takes at most {LONGEST_LINE}"
+    if END_OF_FILE in line:
+        return 'Ctrl-D cannot be part of a line; to type end of file, set end = "eof"'
+    return None
 
 
 def _split(content: bytes) -> list[bytes]:

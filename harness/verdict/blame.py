@@ -3,10 +3,13 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from harness.terminal.script import Ending
+from harness.run.model import Ending
+from harness.suite.model import Rules
 from harness.text import listed
+from harness.verdict.compare import groups
 from harness.verdict.judge import Result
-from harness.verdict.mishaps import mishap
+from harness.verdict.recording_damage import recording_damage
+from harness.verdict.results import Row
 
 
 class Blame(NamedTuple):
@@ -15,7 +18,8 @@ class Blame(NamedTuple):
     explanation: str
 
 
-def blame(results: Sequence[Result]) -> Blame | None:
+def blame(row: Row) -> Blame | None:
+    results = row.results
     matching = [result.implementation for result in results if result.matches_recording]
     differing = [result for result in results if not result.matches_recording]
     names = [result.implementation for result in differing]
@@ -32,24 +36,21 @@ def blame(results: Sequence[Result]) -> Blame | None:
             tuple(names),
             f"{heading}: {listed(names)}. The recording agrees with {listed(matching)}.",
         )
-    odd_ones, explanation = _with_none_matching(differing)
-    cause = next(filter(None, (mishap(r.expected, r.transcript.output) for r in differing)), None)
+    odd_ones, explanation = _with_none_matching(differing, row.program.rules)
+    cause = next(
+        filter(None, (recording_damage(r.expected, r.transcript.output) for r in differing)), None
+    )
     return Blame(odd_ones, f"{explanation} {cause}" if cause else explanation)
 
 
-def _with_none_matching(results: Sequence[Result]) -> Blame:
+def _with_none_matching(results: Sequence[Result], rules: Rules) -> Blame:
     names = [result.implementation for result in results]
     if any(each.transcript.ending not in (Ending.EXITED, Ending.WAITING) for each in results):
         return Blame((), "No implementation matches the recording.")
     if len(names) == 1:
         return Blame((), f"Only {names[0]} ran, so either it or the recording may be wrong.")
-    if len({behaviour(result) for result in results}) == 1:
+    if len(groups((result.transcript for result in results), rules)) == 1:
         return Blame(
             ("recording",), f"Odd one out: the recording. {listed(names)} agree with each other."
         )
     return Blame((), "No implementation matches the recording, and they differ among themselves.")
-
-
-def behaviour(result: Result) -> object:
-    """Equal for two runs that did the same thing."""
-    return result.transcript.output, result.problems

@@ -4,6 +4,7 @@ import runpy
 import traceback
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from harness.finding import Field, Finding
@@ -19,15 +20,16 @@ class Checks:
     file: Path
     _check: Callable[[bytes, bytes], Iterable[Finding]]
 
-    @classmethod
-    def load(cls, file: Path) -> "Checks":
+    @staticmethod
+    @cache
+    def load(file: Path) -> "Checks":
         try:
             check = runpy.run_path(str(file)).get("check")
         except (Exception, SystemExit) as error:
             raise SuiteError(_describe(error, file)) from None
         if not callable(check):
             raise SuiteError(f"{file}: expected a function check(transcript, recording)")
-        return cls(file, check)
+        return Checks(file, check)
 
     def __call__(self, transcript: bytes, recording: bytes) -> tuple[Finding, ...]:
         try:

@@ -1,4 +1,4 @@
-"""The first place where two byte strings part."""
+"""The first place where two byte strings differ."""
 
 import codecs
 from bisect import bisect_left
@@ -19,7 +19,7 @@ class Divergence:
 
 
 def common_length(old: Sequence[object], new: Sequence[object]) -> int:
-    """Halves the span that holds the difference, so that the comparing is done by slices, in C."""
+    """Return the length of the common prefix. Bisecting leaves the comparing to slices, in C."""
     start, end = 0, min(len(old), len(new))
     while start < end:
         middle = (start + end + 1) // 2

@@ -1,14 +1,15 @@
 """The verdict on one run."""
 
+import math
 from dataclasses import dataclass, replace
 from enum import Enum
 
 from harness.finding import Finding
-from harness.suite.model import Case, Program
-from harness.terminal.script import Ending, Transcript
+from harness.run.model import Ending, Transcript
+from harness.suite.model import Case, Program, SuiteError
 from harness.verdict.checks import CheckError, Checks
 from harness.verdict.divergence import Divergence, first_divergence
-from harness.verdict.endings import ending_problems
+from harness.verdict.endings import as_recorded, ending_problems
 from harness.verdict.redaction import reconcile
 
 
@@ -27,7 +28,6 @@ class Verdict(Enum):
 
 @dataclass(frozen=True)
 class Result:
-    implementation: str
     verdict: Verdict
     transcript: Transcript
     expected: bytes
@@ -42,39 +42,48 @@ class Result:
     redactions: tuple[str, ...] = ()
     """The patterns that excused a difference."""
 
+    @property
+    def implementation(self) -> str:
+        return self.transcript.implementation
+
+    @property
+    def reach(self) -> float:
+        """How many bytes of the recording the run follows."""
+        if self.matches_recording:
+            return math.inf
+        if self.transcript.ending is Ending.NOT_RUN:
+            return -1
+        return self.divergence.offset if self.divergence else len(self.transcript.output)
+
 
 _ABNORMAL = {
     Ending.TIMED_OUT: Verdict.TIMEOUT,
     Ending.CRASHED: Verdict.ERROR,
     Ending.FLOODED: Verdict.ERROR,
+    Ending.EXHAUSTED: Verdict.ERROR,
     Ending.NOT_RUN: Verdict.ERROR,
 }
 
 
-def judge(
-    program: Program, case: Case, implementation: str, transcript: Transcript, checks: Checks | None
-) -> Result:
+def judge(program: Program, case: Case, transcript: Transcript) -> Result:
     problems = tuple(ending_problems(case, transcript))
-    expected, redactions = reconcile(case.screen, transcript.output, program.redactions)
+    expected, redactions = reconcile(
+        case.expected.screen, transcript.output, program.rules.redactions
+    )
     divergence = None
     if transcript.ending is not Ending.NOT_RUN:
-        divergence = first_divergence(expected, transcript.output, case.lines, transcript.typed_at)
+        divergence = first_divergence(
+            expected, transcript.output, case.input.lines, transcript.typed_at
+        )
     matches = not (divergence or problems)
     verdict = Verdict.EQUAL if matches else _ABNORMAL.get(transcript.ending, Verdict.DIVERGED)
     result = Result(
-        implementation,
-        verdict,
-        transcript,
-        expected,
-        matches,
-        divergence,
-        problems,
-        redactions=redactions,
+        verdict, transcript, expected, matches, divergence, problems, redactions=redactions
     )
 
-    if checks and transcript.ending not in _ABNORMAL:
-        result = _checked(result, checks, case)
-    known_reason = program.known.get((case.name, implementation))
+    if program.checks and transcript.ending not in _ABNORMAL:
+        result = _checked(result, Checks.load(program.checks), case)
+    known_reason = program.known.get((case.name, transcript.implementation))
     # This excuses no crash, no hang, and no check that fails although the recording is matched.
     if known_reason and result.verdict is Verdict.DIVERGED and not matches:
         return replace(result, verdict=Verdict.KNOWN, known_reason=known_reason)
@@ -85,20 +94,24 @@ def judge(
     return result
 
 
-def objections(
-    program: Program, case: Case, implementation: str, transcript: Transcript
-) -> tuple[str, ...]:
-    """To a case that is being made from this run. No `[[known]]` entry is about that yet."""
-    checks = Checks.load(program.checks) if program.checks else None
-    return judge(replace(program, known={}), case, implementation, transcript, checks).problems
+def new_case(program: Program, case: Case, transcript: Transcript) -> Case:
+    """Return the case as this run records it. Raises `SuiteError` if the checks refuse that."""
+    recorded = as_recorded(case, transcript)
+    if problems := judge(replace(program, known={}), recorded, transcript).problems:
+        raise SuiteError(*problems)
+    return recorded
 
 
 def _checked(result: Result, checks: Checks, case: Case) -> Result:
     try:
-        findings = checks(result.transcript.output, case.screen)
+        findings = checks(result.transcript.output, case.expected.screen)
     except CheckError as error:
         problems = (*result.problems, f"the check itself failed: {error}")
         return replace(result, verdict=Verdict.ERROR, problems=problems)
+    return with_findings(result, findings)
+
+
+def with_findings(result: Result, findings: tuple[Finding, ...]) -> Result:
     wrong = [f"{f.kind}, line {f.line}: {problem}" for f in findings for problem in f.problems]
     verdict = Verdict.DIVERGED if wrong else result.verdict
     return replace(result, verdict=verdict, problems=(*result.problems, *wrong), findings=findings)

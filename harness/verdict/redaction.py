@@ -9,7 +9,7 @@ from harness.text import decoded
 def reconcile(
     recording: bytes, output: bytes, patterns: Sequence[re.Pattern[str]]
 ) -> tuple[bytes, tuple[str, ...]]:
-    """The recording with the output's own matches in place of its, and the patterns that it took.
+    """Return the recording with the output's matches put in, and the patterns that changed it.
 
     The comparison that follows is still of bytes. No placeholder is put in, which a program could
     print, and a match can stand only for a match of the same pattern in the same place.

@@ -6,7 +6,7 @@ import json
 import pytest
 
 from harness.suite.typed import typed_lines
-from harness.verdict.mishaps import mishap
+from harness.verdict.recording_damage import recording_damage
 from tests.scaffolding import Suite, greeter
 
 SAVED_AS = {
@@ -69,7 +69,7 @@ def test_a_whole_suite_from_windows_under_a_c_locale_in_an_awkward_folder(tmp_pa
     ids=lambda value: str(value)[-20:],
 )
 def test_what_was_done_to_a_screen_is_named(recording, causes):
-    assert f"differs only by {causes} Run `eml-harness update`, or" in mishap(
+    assert f"differs only by {causes} Run `eml-harness update`, or" in recording_damage(
         recording, SCREEN.encode()
     )
 
@@ -81,12 +81,14 @@ def test_a_blank_line_that_an_editor_added_is_typed_and_named(greet):
 
 
 def test_a_programs_own_crlf_is_not_blamed_on_the_recording():
-    assert mishap(b"? a\nb\n", b"? a\r\nb\n").startswith("The program prints CRLF line ends")
+    assert recording_damage(b"? a\nb\n", b"? a\r\nb\n").startswith(
+        "The program prints CRLF line ends"
+    )
 
 
 def test_any_other_difference_is_not_blamed_on_an_editor():
-    assert mishap(b"a \nb\n", b"a\nc\n") is None
-    assert mishap(b"a b\n", b"ab\n") is None
+    assert recording_damage(b"a \nb\n", b"a\nc\n") is None
+    assert recording_damage(b"a b\n", b"ab\n") is None
 
 
 @pytest.mark.parametrize(

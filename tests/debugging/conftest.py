@@ -1,6 +1,6 @@
 import pytest
 
-from harness.terminal.pool import Pool
+from harness.run.pool import Pool
 
 ECHO = """\
 import os, sys, time

@@ -6,10 +6,10 @@ from dataclasses import replace
 
 import pytest
 
-from harness.debug.origin import Doing, Gap, find_origin
-from harness.debug.shrinking import bounded
+from harness.explain.origin import Doing, Gap, find_origin
+from harness.run.model import BoundedInput
 from harness.suite import commands
-from harness.suite.model import Case, Implementation, Program
+from harness.suite.model import Case, Expected, Implementation, Input, Program
 from tests.scaffolding import linux_only
 
 pytestmark = linux_only
@@ -17,7 +17,7 @@ pytestmark = linux_only
 
 @pytest.fixture
 def origin(pool, tmp_path):
-    def origin(text, *lines, engine=None, at=b"@", words=None, **settings):
+    def origin(text, *lines, engine=None, at=b"@", words=None, end="exit", **settings):
         file = tmp_path / ("main.eml" if engine else "main.py")
         text = textwrap.dedent(text)
         file.write_text(text if engine else f"import os, sys; {text}".replace("; \n", "\n", 1))
@@ -26,13 +26,13 @@ def origin(pool, tmp_path):
             [implementation] = [each for each in commands.engines(file) if each.name == engine]
         if words:
             implementation = Implementation("other", (*words, str(file)))
-        case = Case("case", tuple(map(str.encode, lines)), b"", "", **settings)
-        [plain] = pool.drive([bounded(case, implementation)])
+        given = Input().with_lines(map(str.encode, lines))
+        case = Case("case", given, Expected(), **settings).ending_with(end)
+        [plain] = pool.run([BoundedInput.of(case).job(implementation)])
         program = Program("program", tmp_path, (implementation,), (case,))
         aim = (lambda output: max(output.find(at), 0)) if at else len
-        found = find_origin(
-            pool, program, replace(case, screen=plain.output), implementation, plain, aim
-        )
+        case = replace(case, expected=replace(case.expected, screen=plain.output))
+        found = find_origin(pool, program, case, implementation, plain, aim)
         marked = [n for n, line in enumerate(text.split("\n"), start=1) if line.endswith("# !")]
         return found, marked
 

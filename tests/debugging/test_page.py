@@ -6,13 +6,12 @@ from pathlib import Path
 
 import pytest
 
-from harness.checking import Report, Row
 from harness.finding import Field, Finding
 from harness.report.as_html import as_html
-from harness.suite.model import Case, Program
-from harness.terminal.script import Ending, Transcript
-from harness.verdict.checks import Checks
-from harness.verdict.judge import judge
+from harness.run.model import Ending, Transcript
+from harness.suite.model import Case, Expected, Input, Program
+from harness.verdict.judge import judge, with_findings
+from harness.verdict.results import Report, Row
 from tests.scaffolding import needs
 
 pytestmark = needs("chromium")
@@ -53,15 +52,14 @@ def opened(browser, tmp_path):
 def row(name, screen, output=None, *, typed=(), findings=()):
     """The implementation `sound` prints the screen, and `port` the output."""
     program = Program("p", Path(), (), ())
-    case = Case(name, typed, screen, f"{name}.screen")
+    case = Case(name, Input().with_lines(typed), Expected(screen), f"{name}.screen")
 
-    def result(implementation, output, checks=None):
+    def result(implementation, output, findings=()):
         typed_at = tuple(output.index(b"> " + line) + 2 for line in typed)
-        transcript = Transcript(output, Ending.EXITED, 0, typed_at)
-        return judge(program, case, implementation, transcript, checks)
+        transcript = Transcript(output, Ending.EXITED, 0, typed_at, implementation=implementation)
+        return with_findings(judge(program, case, transcript), tuple(findings))
 
-    checks = Checks(Path(), lambda *_: findings)
-    return Row(program, case, (result("sound", screen), result("port", output or screen, checks)))
+    return Row(program, case, (result("sound", screen), result("port", output or screen, findings)))
 
 
 def texts(page, selector):

@@ -4,8 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from harness.debug.edits import complexity
-from harness.debug.reducer import offered, reduce
+from harness.shrink.line_passes import complexity, offered, reduce_lines
 
 
 def lines(text):
@@ -37,12 +36,12 @@ def soonest(shows):
     ],
 )
 def test_the_exact_result(start, shows, simplest):
-    reduction = reduce(lines(start), whole(shows), open_ended=False)
-    assert (reduction.lines, reduction.is_minimal) == (lines(simplest), True)
+    reduction = reduce_lines(lines(start), whole(shows), open_ended=False)
+    assert (reduction.best, reduction.is_minimal) == (lines(simplest), True)
 
 
 def test_no_lines_may_be_enough():
-    assert reduce(lines("a|b"), whole(lambda ls: True), open_ended=False).lines == ()
+    assert reduce_lines(lines("a|b"), whole(lambda ls: True), open_ended=False).best == ()
 
 
 def test_spare_lines_let_a_fault_come_later():
@@ -52,7 +51,7 @@ def test_spare_lines_let_a_fault_come_later():
         return sum({b"wait": 1, b"k": 2}.get(each, 0) for each in typed) == 12
 
     start = (b"wait",) * 10 + (b"k",)
-    assert reduce(start, soonest(shows)).lines == (b"k",) * 6
+    assert reduce_lines(start, soonest(shows)).best == (b"k",) * 6
 
 
 def test_a_key_that_the_screen_offers_cuts_a_game_short():
@@ -63,13 +62,13 @@ def test_a_key_that_the_screen_offers_cuts_a_game_short():
     start = (b"play", *[b"r"] * 30, b"score")
     hints = offered("It's r to roll, q to quit. Né?".encode(), start)
     assert hints == (b"q",)
-    assert reduce(start, soonest(shows), hints=hints).lines == lines("play|q|score")
+    assert reduce_lines(start, soonest(shows), hints=hints).best == lines("play|q|score")
 
 
 def test_the_deadline_keeps_the_best_so_far():
     start = lines("a|b|c")
-    reduction = reduce(start, whole(lambda ls: True), time.monotonic())
-    assert (reduction.lines, reduction.tried, reduction.is_minimal) == (start, 0, False)
+    reduction = reduce_lines(start, whole(lambda ls: True), time.monotonic())
+    assert (reduction.best, reduction.tried, reduction.is_minimal) == (start, 0, False)
 
 
 @settings(max_examples=40)
@@ -78,6 +77,6 @@ def test_the_result_passes_and_does_not_depend_on_the_batch(start, modulus):
     def shows(typed):
         return bool(typed) and sum(b"".join(typed)) % modulus == sum(b"".join(start)) % modulus
 
-    [result] = {reduce(start, soonest(shows), batch=batch).lines for batch in (1, 2, 7)}
+    [result] = {reduce_lines(start, soonest(shows), batch=batch).best for batch in (1, 2, 7)}
     assert shows(result)
     assert complexity(result) <= complexity(start)

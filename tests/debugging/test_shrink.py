@@ -36,7 +36,7 @@ def test_a_simpler_input_with_another_fault_is_not_taken(echo):
     assert shrunk(suite, "--any-difference") == [""]
 
 
-def test_what_only_a_rehearsal_shows_is_not_believed(echo):
+def test_what_only_a_fork_shows_is_not_believed(echo):
     suite = echo("print('GOT', line)")
     fault = b'("7" if "harness" in sys.modules else "17") in line:'
     suite.replace("reference/echo/main.py", b'"17" in line:', fault)

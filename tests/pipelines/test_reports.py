@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from harness.suite.model import Case, Program, SuiteError
+from harness.suite.model import Case, Expected, Input, Program, SuiteError
 from harness.suite.selection import Shard
 from tests.scaffolding import status_of
 
@@ -18,7 +18,7 @@ sys.stdout.buffer.write(b"Hello\0\x1b[2J\x9b\xff\xef\xbf\xbe<&]]>50% ##[error]x\
 
 
 def program_of(*names):
-    return Program("p", Path(), (), tuple(Case(name, (), b"", "") for name in names))
+    return Program("p", Path(), (), tuple(Case(name, Input(), Expected()) for name in names))
 
 
 def names_in(shard, *names):

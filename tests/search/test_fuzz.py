@@ -2,6 +2,7 @@
 
 import re
 import sys
+from functools import partial
 
 import pytest
 from hypothesis import given, seed, settings
@@ -10,10 +11,11 @@ from hypothesis import strategies as st
 import eml_interp
 from eml_interp import nodes
 from eml_interp.syntax.tables import lalr_parser
-from harness.search.fuzzing.expressions import Scope, filled
-from harness.search.fuzzing.programs import programs
-from harness.search.fuzzing.pruning import pruned
-from harness.search.fuzzing.trial import Behaviour, Run, as_file, sides
+from harness.fuzz.engines import Execution, as_file, sides
+from harness.fuzz.expressions import Scope, filled
+from harness.fuzz.program_passes import reduce_program
+from harness.fuzz.programs import programs
+from harness.run.model import Ending, Transcript
 
 DROPS_PARENTHESES = """\
 import ast, sys
@@ -112,7 +114,8 @@ def test_a_wrong_call(suite, words, message):
 
 def test_the_engines_must_raise_the_same_type_but_not_the_same_words():
     def raising(**complaints):
-        return sides({k: Run(Behaviour(b"", "exit status 1"), v) for k, v in complaints.items()})
+        failed = partial(Transcript, b"", Ending.EXITED, 1)
+        return sides({k: Execution(failed(implementation=k), v) for k, v in complaints.items()})
 
     assert raising(interp=b"KeyError: 1", cpython=b"KeyError: 2") == [["interp", "cpython"]]
     assert raising(interp=b"KeyError: 1", cpython=b"TypeError: 1") == [["interp"], ["cpython"]]
@@ -138,4 +141,4 @@ len(s) * ((p + 1) % 7)] => xs
     return 1
 f(3)^0
 """
-    assert pruned(text, lambda text: bool(re.search(wanted, text))) == smallest
+    assert reduce_program(text, lambda text: bool(re.search(wanted, text))).best == smallest

@@ -3,8 +3,8 @@ import re
 import pytest
 
 import eml_interp
-from harness.search.coverage.points import numbered
-from harness.search.mutation.mutants import mutants
+from harness.coverage.points import numbered
+from harness.mutate.mutants import mutants
 
 
 def changed(file):

@@ -1,35 +1,32 @@
-"""Rehearsals against the terminal, and the workers that carry out both."""
+"""The fork server against the terminal, and the workers that use both."""
 
 import os
 import signal
 import subprocess
 import sys
+from dataclasses import replace
 from operator import methodcaller
 from pathlib import Path
 
 import pytest
 
-from harness.playing import unguided
-from harness.rehearsing import bench as bench_module
-from harness.rehearsing.bench import TOO_LARGE, Bench
-from harness.rehearsing.crew import Crew, OutOfTime
-from harness.rehearsing.rehearsal import Take, part_for
+from harness.run.model import Ending, ForkOptions, Job
+from harness.run.pool import OutOfTime, Pool
+from harness.run.processes import ProcessTree, kill_child
+from harness.run.runner import Runner
 from harness.suite.commands import engines, python_script
-from harness.suite.model import Case, SuiteError
-from harness.terminal.family import Family, kill_child
-from harness.terminal.pool import Pool
-from harness.terminal.script import Ending
+from harness.suite.model import Input, SuiteError
 from tests.scaffolding import eventually, is_alive, linux_only
 
 
-def case(*lines, end="waiting"):
-    return Case("", lines, b"", "", end=end)
+def typing(*lines, eof=False):
+    return Input().with_lines(lines, eof=eof)
 
 
 @pytest.fixture(scope="module")
-def crew():
-    with Crew(1) as crew:
-        yield crew
+def pool():
+    with Pool(1) as pool:
+        yield pool
 
 
 @pytest.fixture
@@ -41,13 +38,12 @@ def script(tmp_path):
     return script
 
 
-def rehearsal(implementation, case, **limits):
-    take = Take(unguided(case, implementation).keystrokes, case.timeout, **limits)
-    return methodcaller("rehearse", part_for(case, implementation), take)
+def forked(implementation, given, cpu_seconds=0, **limits):
+    return Job(implementation, given, 30, fork=ForkOptions(cpu_seconds), **limits)
 
 
-def playing(implementation, case):
-    return methodcaller("play", unguided(case, implementation))
+def fresh(implementation, given):
+    return Job(implementation, given, 30)
 
 
 def essence(transcript):
@@ -63,18 +59,19 @@ def essence(transcript):
         "import random\nrandom.seed(1); input(); print(random.random(), hash('a'))",
     ],
 )
-def test_a_rehearsal_gives_the_terminals_transcript(crew, script, text):
+def test_a_forked_run_gives_the_terminals_transcript(pool, script, text):
     port = script(text)
-    for each in (case(b"x"), case(b"\xff\t", b"a\r", "é".encode(), end="eof")):
-        rehearsed, played = crew.all([rehearsal(port, each), playing(port, each)])
-        assert essence(rehearsed.transcript) == essence(played)
+    for each in (typing(b"x"), typing(b"\xff\t", b"a\r", "é".encode(), eof=True)):
+        quick, real = pool.run([forked(port, each), fresh(port, each)])
+        assert (quick.is_forked, real.is_forked) == (True, False)
+        assert essence(quick) == essence(real)
 
 
-def test_one_take_leaves_no_trace_on_the_next(crew, tmp_path):
+def test_one_job_leaves_no_trace_on_the_next(pool, tmp_path):
     (entry := tmp_path / "main.eml").write_text("[] => seen\nseen.append(input())\nseen^0\n")
     for engine in engines(entry):
-        runs = crew.all(rehearsal(engine, case(line)) for line in (b"a", b"b"))
-        assert [run.transcript.output for run in runs] == [b"a\n['a']\n", b"b\n['b']\n"]
+        runs = pool.run([forked(engine, typing(line)) for line in (b"a", b"b")])
+        assert [run.output for run in runs] == [b"a\n['a']\n", b"b\n['b']\n"]
 
 
 @pytest.mark.parametrize(
@@ -88,35 +85,38 @@ def test_one_take_leaves_no_trace_on_the_next(crew, tmp_path):
         "import sys; sys.stdin.fileno()",
     ],
 )
-def test_what_only_a_terminal_shows_is_not_rehearsed(crew, script, text):
-    assert crew.all([rehearsal(script(text), case())]) == [None]
+def test_what_only_a_terminal_shows_is_not_forked(pool, script, text):
+    assert [run.is_forked for run in pool.run([forked(script(text), typing(eof=True))])] == [False]
 
 
-def test_a_rehearsal_is_bounded_in_time_output_and_memory(crew, script):
+def test_a_forked_run_is_bounded_in_time_output_and_memory(pool, script):
     port = script("exec(input())")
-    spins, floods, grows = crew.all(
-        rehearsal(port, case(line), cpu_seconds=0.1, output_limit=9000)
-        for line in (b"while 1: pass", b"while 1: print(1)", b"bytes(2**32)")
+    spins, floods, grows = pool.run(
+        [
+            forked(port, typing(line), cpu_seconds=0.1, output_limit=9000)
+            for line in (b"while 1: pass", b"while 1: print(1)", b"bytes(2**32)")
+        ]
     )
-    assert spins.transcript.ending is Ending.TIMED_OUT
-    assert floods.transcript.ending is Ending.FLOODED
-    assert grows.exhausted or sys.platform != "linux"
+    assert spins.ending is Ending.TIMED_OUT
+    assert floods.ending is Ending.FLOODED
+    assert grows.ending is Ending.EXHAUSTED or sys.platform != "linux"
 
 
 @linux_only
-def test_memory_is_bounded_on_the_terminal(script, monkeypatch):
-    monkeypatch.setattr(bench_module, "MOST_MEMORY", 2**25)
+def test_memory_is_bounded_on_the_terminal(script):
     port = script("import time; big = b'x' * 2**26; time.sleep(99)")
-    assert playing(port, case())(Bench(lambda: False)) == TOO_LARGE
+    assert (
+        Runner().run(replace(fresh(port, typing()), memory_limit=2**25)).ending is Ending.EXHAUSTED
+    )
 
 
 def test_the_deadline_ends_a_run_under_way(script):
-    with Crew(1, seconds=0.2) as crew, pytest.raises(OutOfTime):
-        crew.all([playing(script("import time; time.sleep(99)"), case())])
+    with Pool(1, seconds=0.2) as pool, pytest.raises(OutOfTime):
+        pool.run([fresh(script("import time; time.sleep(99)"), typing())])
 
 
 @linux_only
-@pytest.mark.parametrize("way", ["pool", "terminal", "rehearsal"])
+@pytest.mark.parametrize("way", ["pool", "terminal", "fork"])
 def test_a_killed_worker_leaves_no_process_and_no_folder(script, tmp_path, way):
     port = script(
         "import os, time\n"
@@ -126,10 +126,12 @@ def test_a_killed_worker_leaves_no_process_and_no_folder(script, tmp_path, way):
     )
     if way == "pool":
         with Pool(1) as pool:
-            assert pool.drive([unguided(case(), port)])[0].ending is Ending.NOT_RUN
+            assert pool.run([fresh(port, typing())])[0].ending is Ending.NOT_RUN
     else:
-        with Crew(1) as crew, pytest.raises(SuiteError, match="worker process died"):
-            crew.all([(playing if way == "terminal" else rehearsal)(port, case())])
+        with Pool(1) as pool, pytest.raises(SuiteError, match="worker process died"):
+            pool.map(
+                [methodcaller("run", (fresh if way == "terminal" else forked)(port, typing()))]
+            )
     pid, folder = (tmp_path / "facts").read_text().split(" ", 1)
     eventually(lambda: not is_alive(int(pid)))
     assert not Path(folder).exists()
@@ -138,7 +140,7 @@ def test_a_killed_worker_leaves_no_process_and_no_folder(script, tmp_path, way):
 @linux_only
 def test_a_leaders_number_that_has_changed_hands_is_left_alone():
     with subprocess.Popen(["cat"], stdin=subprocess.PIPE, start_new_session=True) as stranger:
-        Family().kill(leader=stranger.pid)
+        ProcessTree().kill(leader=stranger.pid)
     assert stranger.returncode == 0
 
 

@@ -9,10 +9,9 @@ from pathlib import Path
 
 import pytest
 
-from harness.terminal import spawning
-from harness.terminal.driver import Cancelled, drive
-from harness.terminal.script import Ending, Script
-from tests.scaffolding import is_alive, linux_only
+from harness.run.model import Cancelled, Ending
+from harness.run.pty.driver import drive
+from tests.scaffolding import is_alive, job, linux_only
 
 ASK_TWICE = b"a? 1\nb? 2\n12\n"
 
@@ -21,8 +20,8 @@ def python(code):
     return (sys.executable, "-c", code)
 
 
-def typed(command, *lines, recording=b"", timeout=60, **options):
-    return drive(Script(tuple(command), lines, recording, timeout, **options))
+def typed(command, *lines, recording=b"", **options):
+    return drive(job(command, *lines, recording=recording, **options))
 
 
 @pytest.fixture(params=[pytest.param("auto", marks=linux_only), "recording"])
@@ -77,9 +76,9 @@ def test_the_fallback_takes_over_by_itself(monkeypatch, obstacle):
         raise PermissionError
 
     if obstacle == "no /proc":
-        monkeypatch.setattr("harness.terminal.attention.can_see_processes", lambda: False)
+        monkeypatch.setattr("harness.run.pty.input_wait.can_see_processes", lambda: False)
     else:
-        monkeypatch.setattr("harness.terminal.syscalls.wait_of", refuse)
+        monkeypatch.setattr("harness.run.pty.syscalls.wait_of", refuse)
     transcript = typed(READERS["input"], b"1", b"2", recording=ASK_TWICE)
     assert (transcript.output, transcript.pacing) == (ASK_TWICE, "recording")
 
@@ -200,10 +199,7 @@ def test_each_run_gets_the_same_surroundings(monkeypatch):
     assert not Path(folder).exists()
 
 
-@pytest.mark.parametrize("way", ["posix_spawn", "fork"])
-def test_a_program_starts_with_its_terminal_and_nothing_else_of_ours(monkeypatch, tmp_path, way):
-    if way == "fork":
-        monkeypatch.setattr("harness.terminal.spawning._DESCRIPTORS", str(tmp_path / "absent"))
+def test_a_program_starts_with_its_terminal_and_nothing_else_of_ours(monkeypatch, tmp_path):
     (tmp_path / "gone").mkdir()
     monkeypatch.chdir(tmp_path / "gone")
     (tmp_path / "gone").rmdir()
@@ -289,7 +285,7 @@ def test_no_process_outlives_a_run(tmp_path, ending):
     pids = tmp_path / "pids"
     code = f"""trap '' HUP TERM; sleep 99 & a=$!; b=$(setsid sleep 99 >/dev/null 2>&1 & echo $!)
         echo $$ $a $b >{pids}.new; mv {pids}.new {pids}; {ending.replace("cancel", "sleep 99")}"""
-    script = Script(("sh", "-c", code), (), b"", timeout=3)
+    script = job(("sh", "-c", code), recording=b"", timeout=3)
     gc.collect()
     descriptors = len(list(Path("/proc/self/fd").iterdir()))
     if ending == "cancel":
@@ -306,6 +302,5 @@ def test_a_python_whose_posix_spawn_lacks_setsid(monkeypatch):
         raise NotImplementedError("posix_spawn: setsid unavailable on this platform")
 
     monkeypatch.setattr(os, "posix_spawn", posix_spawn)
-    monkeypatch.setattr(spawning, "_can_spawn_a_session", spawning._can_spawn_a_session.__wrapped__)
-    script = Script(("sh", "-c", "read line </dev/tty; echo $line$line"), (b"a",), None, 60)
+    script = job(("sh", "-c", "read line </dev/tty; echo $line$line"), b"a")
     assert drive(script).output == b"a\naa\n"

@@ -1,27 +1,27 @@
 import importlib
+import math
 import re
 import sys
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn, get_args
 
 import click
 
-from harness import checking, watching
-from harness.checking import Report, RunKey
+from harness.api import watching
+from harness.api.checking import CheckRequest
 from harness.cli import destinations, options
-from harness.cli.opening import open_suite, selected, suite_root
-from harness.cli.outcome import NONCONFORMING, say
-from harness.report.console import print_report, progress
-from harness.report.explanation import failures
+from harness.cli.outcome import NONCONFORMING, say, suite_root, warn
+from harness.report.console import print_report
 from harness.report.github import annotating
+from harness.report.progress import progress
+from harness.run.model import Pacing
 from harness.suite.model import Program, SuiteError
-from harness.suite.selection import Shard, runnable
-from harness.terminal.script import Pacing
+from harness.suite.selection import Shard
 from harness.text import counted, listed, visible
 from harness.verdict.judge import Result
+from harness.verdict.results import Report, RunKey
 
 
 def _shard(_context: object, _option: object, text: str | None) -> Shard | None:
@@ -53,7 +53,7 @@ def command(
     targets: Sequence[str],
     root: Path | None,
     names: Sequence[str],
-    jobs: int,
+    jobs: int | None,
     shard: Shard | None,
     watch: bool,
     pacing: Pacing,
@@ -68,69 +68,60 @@ def command(
         raise SuiteError(f"{listed([f'--{name}' for name in files])} need a file each")
     for file in files.values():
         destinations.vet(file)
-    call = _Call(suite_root(root), targets, names, shard, jobs, pacing, files)
+    request = CheckRequest(suite_root(root), targets, names, jobs, shard, pacing)
     if watch:
-        _watch(call)
-    with call.programs() as programs:
-        report = call.check(programs, {})
+        _watch(request, files)
+    with request.programs() as (programs, warnings):
+        report = _check(request, files, programs, warnings, {})
     sys.exit(0 if report.conforms else NONCONFORMING)
 
 
-@dataclass(frozen=True)
-class _Call:
-    root: Path
-    targets: Sequence[str]
-    names: Sequence[str]
-    shard: Shard | None
-    jobs: int
-    pacing: Pacing
-    files: Mapping[str, Path]
-
-    @contextmanager
-    def programs(self) -> Iterator[list[Program]]:
-        with selected(open_suite(self.root), self.targets) as chosen:
-            programs = runnable(chosen, self.names)
-            yield self.shard.of(programs) if self.shard else programs
-
-    def check(self, programs: Sequence[Program], standing: Mapping[RunKey, Result]) -> Report:
-        with progress(checking.run_count(programs) - len(standing)) as advance:
-            report = checking.check(programs, self.jobs, self.pacing, advance, standing)
-        try:
-            for name, file in self.files.items():
-                # Each writer has libraries of its own, which a plain check need not wait for.
-                module = importlib.import_module(f"harness.report.as_{name}")
-                destinations.deliver(file, getattr(module, f"as_{name}")(report))
-        finally:
-            rerun = [row for row in report.rows if row.by_run.keys() - standing.keys()]
-            with annotating(report):
-                print_report(report, rerun)
-        return report
+def _check(
+    request: CheckRequest,
+    files: Mapping[str, Path],
+    programs: Sequence[Program],
+    warnings: Sequence[str],
+    earlier: Mapping[RunKey, Result],
+) -> Report:
+    for warning in warnings:
+        warn(warning)
+    with progress(log_seconds=math.inf) as show:
+        report = request.run(programs, warnings, show, earlier)
+    try:
+        for name, file in files.items():
+            # Each writer has libraries of its own, which a plain check need not wait for.
+            module = importlib.import_module(f"harness.report.as_{name}")
+            destinations.deliver(file, getattr(module, f"as_{name}")(report))
+    finally:
+        with annotating(report):
+            print_report(report, [row for row in report.rows if row.by_run.keys() - earlier.keys()])
+    return report
 
 
-def _watch(call: _Call) -> NoReturn:
-    """Only Ctrl-C ends it: a suite is often broken halfway through an edit."""
+def _watch(request: CheckRequest, files: Mapping[str, Path]) -> NoReturn:
+    """Check again after each save. Only Ctrl-C ends it: a suite is often broken mid-edit."""
     results: dict[RunKey, Result] = {}
     before: dict[RunKey, object] = {}
-    places = watching.watched_places(call.root, [])
-    with suppress(SuiteError), call.programs() as programs:
-        places = watching.watched_places(call.root, programs)
+    places = watching.watched_places(request.root, [])
+    with suppress(SuiteError), request.programs() as (programs, _):
+        places = watching.watched_places(request.root, programs)
     while True:
         stamps = watching.stamps(places)
         try:
-            with call.programs() as programs:
-                places = watching.watched_places(call.root, programs)
+            with request.programs() as (programs, warnings):
+                places = watching.watched_places(request.root, programs)
                 now = watching.fingerprints(programs)
-                standing = {run: results[run] for run in now if before.get(run) == now[run]}
+                earlier = {run: results[run] for run in now if before.get(run) == now[run]}
                 if before:
-                    print(f"\nRerunning {counted(len(now) - len(standing), 'run')}.", flush=True)
-                report = call.check(programs, standing)
+                    print(f"\nRerunning {counted(len(now) - len(earlier), 'run')}.", flush=True)
+                report = _check(request, files, programs, warnings, earlier)
         except SuiteError as error:
             for fault in error.args:
                 say(fault)
         else:
             results = {run: result for row in report.rows for run, result in row.by_run.items()}
             before = now
-            if standing and (labels := [row.label for row in report.rows if failures(row)]):
+            if earlier and (labels := [row.label for row in report.rows if row.failures]):
                 print(visible(f"Failing: {', '.join(labels)}"))
         print("Watching for saved files. Ctrl-C stops.", flush=True)
         watching.await_change(places, stamps)

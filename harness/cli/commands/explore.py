@@ -1,27 +1,21 @@
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import click
 from rich.text import Text
 
+from harness.api.opening import selected
 from harness.cli import options
-from harness.cli.opening import open_suite, selected
-from harness.cli.outcome import NONCONFORMING
-from harness.rehearsing.crew import Crew
+from harness.cli.outcome import NONCONFORMING, open_suite, warn
+from harness.explore import saving
+from harness.explore.campaign import Campaign, Limits
+from harness.report.explore import explore_report
 from harness.report.printing import print_lines
-from harness.search import limits
-from harness.search.display import meter
-from harness.search.exploration import saving
-from harness.search.exploration.campaign import Campaign, Limits
-from harness.search.exploration.comparing import Cast
-from harness.search.exploration.report import report
-from harness.search.exploration.vocabulary import vocabulary_of
-from harness.search.sources import Sources, sources_of
-from harness.suite import selection
-from harness.suite.model import Program, SuiteError
-from harness.suite.saving import add_case
-from harness.text import listed, visible
+from harness.report.progress import progress
+from harness.run.pool import Pool
+from harness.suite.selection import chosen
+from harness.text import visible
 
 _DEFAULT_SECONDS = 60
 
@@ -31,8 +25,8 @@ _DEFAULT_SECONDS = 60
 @options.suite
 @options.implementations
 @options.jobs
-@limits.seed
-@limits.seconds
+@options.seed
+@options.seconds
 @click.option(
     "--count", type=click.IntRange(min=1), metavar="N", help="Stop after this many new inputs."
 )
@@ -54,7 +48,7 @@ def command(
     target: str,
     root: Path | None,
     names: Sequence[str],
-    jobs: int,
+    jobs: int | None,
     seed: int,
     seconds: float | None,
     count: int | None,
@@ -69,62 +63,21 @@ def command(
     --count the search takes a minute. To confirm and shrink a finding comes on top.
     """
     suite = open_suite(root, to_write=save)
-    with selected(suite, [target], need_cases=False) as [program], Crew(jobs) as crew:
-        cast = _cast(program, names, trust)
-        if save and program.name not in suite.names:
-            raise SuiteError(f"--save: the suite has no {program.name}; `import` the bundle")
-        sources = sources_of(program) if program.entry else None
-        vocabulary = vocabulary_of(sources.modules if sources else (), cast.implementations)
-        eof = eof or any(case.end == "eof" for case in program.cases)
-        bounds = Limits(
+    with selected(suite, [target], warn, need_cases=False) as [program], Pool(jobs) as pool:
+        limits = Limits(
             seed, seconds or (None if count else _DEFAULT_SECONDS), count, findings, eof
         )
-        campaign = Campaign(crew, program, cast, vocabulary, bounds)
-        with meter() as show:
+        campaign = Campaign(pool, program, names, limits)
+        chosen(campaign.program, trust, "--trust")
+        if save:
+            suite.require_program(program.name)
+        with progress() as show:
             campaign.run(show)
-        has_found = bool(campaign.findings or campaign.unsteady)
-        if not (has_found or campaign.has_tried_anything):
-            raise SuiteError(f"{program.name}: time ran out before any input was tried")
         try:
-            print_lines(report(program, sources, campaign))
+            print_lines(explore_report(campaign))
         finally:  # Nobody may be reading any more.
             if save:
-                print_lines(_save(crew, program, sources, campaign, trust))
-    sys.exit(NONCONFORMING if has_found else 0)
-
-
-def _cast(program: Program, names: Sequence[str], trust: str | None) -> Cast:
-    cast = Cast(program.implementations, program.redactions, program.entry)
-    present = [each.name for each in program.implementations]
-    named = [selection.chosen(program, name).name for name in names]
-    chosen = [name for name in present if name in (named or present)]
-    if len(chosen) < 2:
-        has = f"only {chosen[0]}" if chosen else "none"
-        raise SuiteError(
-            f"{program.name}: it takes two implementations to disagree; there is {has}"
-        )
-    if trust is not None and trust not in chosen:
-        raise SuiteError(f"--trust {trust}: the implementations are {listed(chosen)}")
-    return cast.only(chosen)
-
-
-def _save(
-    crew: Crew, program: Program, sources: Sources | None, campaign: Campaign, trust: str | None
-) -> list[Text]:
-    found = [saving.for_finding(program, each, trust) for each in campaign.findings]
-    lines = list(_saved(program, found))
-    if sources and not campaign.unsteady:
-        with meter() as show:
-            lines += _saved(program, saving.for_coverage(crew, program, sources, campaign, show))
-    return lines or [Text("Nothing to save")]
-
-
-def _saved(program: Program, proposals: Iterable[saving.Proposal]) -> Iterator[Text]:
-    for case, words in proposals:
-        if case is None:
-            yield Text(visible(f"Not saved: {words}"), "yellow")
-        elif (program.suite / "sessions" / program.name / f"{case.name}.in").exists():
-            yield Text(visible(f"{program.name}/{case.name} is saved already"))
-        else:
-            add_case(program.suite, program.name, case)
-            yield Text(visible(f"Saved {program.name}/{case.name}, {words}"))
+                with progress() as show:
+                    fates = list(saving.save(pool, campaign, trust, show))
+                print_lines(Text(visible(each)) for each in fates or ["Nothing to save"])
+    sys.exit(NONCONFORMING if campaign.has_found else 0)

@@ -3,8 +3,7 @@ from pathlib import Path
 import click
 
 from harness.cli import destinations, options
-from harness.cli.opening import open_suite
-from harness.cli.outcome import say
+from harness.cli.outcome import open_suite, say
 from harness.suite.exporting import as_bundle
 from harness.suite.saving import settings_of
 from harness.text import listed

@@ -3,8 +3,7 @@ from pathlib import Path
 import click
 
 from harness.cli import options
-from harness.cli.opening import suite_root
-from harness.cli.outcome import say
+from harness.cli.outcome import suite_root, warn
 from harness.suite.bundle import read_bundle
 from harness.suite.importing import lay_out
 from harness.text import counted, visible
@@ -28,5 +27,5 @@ def command(file: Path, root: Path | None, force: bool) -> None:
     if bundle.has_python:
         fate = "is the bundle's Python" if imported.has_reference else "was there, and is kept"
         print(visible(f"{root / 'reference' / bundle.slug} {fate}"))
-    for module in imported.strangers:
-        say(f"warning: {module} is not from the bundle, and is kept")
+    for module in imported.extra_modules:
+        warn(f"{module} is not from the bundle, and is kept")

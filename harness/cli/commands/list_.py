@@ -3,8 +3,9 @@ from pathlib import Path
 
 import click
 
+from harness.api.opening import selected
 from harness.cli import options
-from harness.cli.opening import open_suite, selected
+from harness.cli.outcome import open_suite, warn
 from harness.report.console import print_programs
 from harness.suite.model import SuiteError
 
@@ -14,7 +15,7 @@ from harness.suite.model import SuiteError
 @options.suite
 def command(targets: Sequence[str], root: Path | None) -> None:
     """Show the programs, implementations and cases. Runs nothing."""
-    with selected(open_suite(root), targets) as programs:
+    with selected(open_suite(root), targets, warn) as programs:
         if not programs:
             raise SuiteError("nothing is selected: the suite has no programs")
         print_programs(programs)

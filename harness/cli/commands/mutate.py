@@ -3,32 +3,32 @@ from pathlib import Path
 
 import click
 
+from harness.api.opening import selected
 from harness.cli import options
-from harness.cli.opening import open_suite, selected
-from harness.cli.outcome import NONCONFORMING, say
-from harness.rehearsing.crew import Crew
+from harness.cli.outcome import NONCONFORMING, open_suite, say, warn
+from harness.coverage.sources import sources_of
+from harness.mutate.campaign import KILLED, mutate
+from harness.report.mutate import mutate_report
 from harness.report.printing import print_lines
-from harness.search import limits
-from harness.search.display import meter, percentage
-from harness.search.mutation.campaign import KILLED, mutate
-from harness.search.mutation.report import report
-from harness.search.sources import sources_of
+from harness.report.progress import progress
+from harness.run.pool import Pool
+from harness.text import percentage
 
 
 @click.command("mutate")
 @click.argument("target")
 @options.suite
 @options.jobs
-@limits.seconds
+@options.seconds
 @click.option(
     "--count", type=click.IntRange(min=1), metavar="N", help="Try only a sample of this size."
 )
-@limits.seed
-@limits.fail_under
+@options.seed
+@options.fail_under
 def command(
     target: str,
     root: Path | None,
-    jobs: int,
+    jobs: int | None,
     seconds: float | None,
     count: int | None,
     seed: int,
@@ -39,13 +39,13 @@ def command(
     TARGET is PROGRAM, PROGRAM/CASE or a bundle file. Some changes make no difference on any input,
     so survivors alone do not fail the command; --fail-under sets the share that must be killed.
     """
-    with selected(open_suite(root), [target]) as [program]:
+    with selected(open_suite(root), [target], warn) as [program]:
         sources = sources_of(program)
-        with meter() as show, Crew(jobs, seconds) as crew:
-            campaign = mutate(crew, program, sources, seed, count, show)
-    print_lines(report(program, sources, campaign))
+        with progress() as show, Pool(jobs, seconds) as pool:
+            campaign = mutate(pool, program, sources, seed, count, show)
+    print_lines(mutate_report(program, sources, campaign))
 
     killed = campaign.count(*KILLED)
-    if is_short := limits.falls_short(killed, campaign.counted, fail_under):
+    if is_short := options.falls_short(killed, campaign.counted, fail_under):
         say(f"the score is {percentage(killed, campaign.counted)}, under {fail_under:g}%")
     sys.exit(NONCONFORMING if is_short or any(each.fails for each in campaign.sessions) else 0)

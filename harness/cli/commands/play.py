@@ -6,8 +6,9 @@ from pathlib import Path
 
 import click
 
+from harness.api.opening import selected
 from harness.cli import options
-from harness.cli.opening import open_suite, selected
+from harness.cli.outcome import open_suite, warn
 from harness.suite.selection import chosen
 
 
@@ -21,7 +22,7 @@ def command(target: str, args: tuple[str, ...], root: Path | None, name: str | N
 
     Nothing is saved or compared. The exit status is the program's.
     """
-    with selected(open_suite(root), [target], need_cases=False) as [program]:
+    with selected(open_suite(root), [target], warn, need_cases=False) as [program]:
         implementation = chosen(program, name)
         env = {**os.environ, "PYTHONDONTWRITEBYTECODE": "1", **implementation.env}
         signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl-C is for the program.

@@ -1,0 +1,1 @@
+"""The workflows: check, record and update. `harness` itself exports the public ones."""

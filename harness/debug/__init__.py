@@ -1,1 +1,0 @@
-"""From a failing case to its cause: `explain` and `shrink`."""

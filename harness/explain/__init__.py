@@ -1,0 +1,1 @@
+"""`explain`: from a failing case to the source lines behind it."""

@@ -1,0 +1,110 @@
+"""A run with the observer inside it, and what its log says."""
+
+import marshal
+import os
+import tempfile
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from importlib import resources
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import harness
+from harness.explain.observer.streams import Part
+from harness.explain.observer.watcher import ObserverOptions
+from harness.installation import import_environment
+from harness.run.model import Job, Transcript
+from harness.run.pool import Pool
+
+
+class StackFrame(NamedTuple):
+    file: str
+    line: int
+    function: str
+    variables: list[tuple[str, str]]
+
+
+@dataclass
+class Read:
+    lines_before: int
+    stack: list[StackFrame] | None
+    lines_taken: int | None = None
+    """`None` if it never returned."""
+
+
+class Write(NamedTuple):
+    positions: range
+    stack: list[StackFrame]
+    exception: str | None = None
+    """If Python wrote it, as part of this one's traceback."""
+
+
+class Event(NamedTuple):
+    stack: list[StackFrame]
+    detail: Any
+
+
+@dataclass
+class Observation:
+    transcript: Transcript
+    output: list[list[Part]] = field(default_factory=list)
+    """What went to the terminal by way of Python, in that order; each list in one piece."""
+    writes: list[Write] = field(default_factory=list)
+    reads: list[Read] = field(default_factory=list)
+    last: dict[str, Event] = field(default_factory=dict)
+    """Of each of `raise`, `exit` and `running`."""
+
+    def writer(self, position: int) -> Write | None:
+        """`None` if the observer was not told to look there."""
+        return next((write for write in self.writes if position in write.positions), None)
+
+
+def observe(pool: Pool, job: Job, options: ObserverOptions) -> Observation | None:
+    """`None` if the observer did not get in, as under `python -I`, or got into several Pythons."""
+    with tempfile.TemporaryDirectory(prefix="eml-explain-") as folder:
+        log = Path(folder, "log")
+        log.touch()
+        env = {**job.implementation.env, **job.input.env}
+        python_path = {**os.environ, **import_environment(), **env}.get("PYTHONPATH")
+        root = str(Path(harness.__file__).parent.parent)
+        startup = (resources.files("harness.explain.observer") / "startup.py").read_text("utf-8")
+        call = f"start{(root, python_path, str(log), tuple(options))!a}"
+        Path(folder, "sitecustomize.py").write_text(f"{startup}\n\n{call}\n", "utf-8")
+        path = os.pathsep.join(filter(None, (folder, python_path)))
+        given = replace(job.input, env={**job.input.env, "PYTHONPATH": path})
+        [transcript] = pool.run([replace(job, input=given)])
+        records = list(_records(log))
+    return _parsed(transcript, records) if records.count(("start",)) == 1 else None
+
+
+def _records(log: Path) -> Iterator[tuple[Any, ...]]:
+    with log.open("rb") as stream:
+        while True:
+            try:
+                yield marshal.load(stream)
+            except (EOFError, ValueError):  # The end, or a record cut short with the process.
+                return
+
+
+def _parsed(transcript: Transcript, records: list[tuple[Any, ...]]) -> Observation:
+    seen, lines = Observation(transcript), 0
+    for record in records:
+        match record:
+            case "output", parts:
+                seen.output.append(parts)
+            case "write", position, size, stack:
+                seen.writes.append(Write(range(position, position + size), _calls(stack)))
+            case "traceback", position, size:
+                seen.writes.append(Write(range(position, position + size), *seen.last["raise"]))
+            case "read", stack:
+                seen.reads.append(Read(lines, stack and _calls(stack)))
+            case "took", count:
+                seen.reads[-1].lines_taken = count
+                lines += count
+            case kind, stack, detail:
+                seen.last[kind] = Event(_calls(stack), detail)
+    return seen
+
+
+def _calls(stack: list[Any]) -> list[StackFrame]:
+    return [StackFrame(*call) for call in stack]

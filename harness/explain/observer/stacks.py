@@ -1,0 +1,79 @@
+"""The calls of the program itself, without those of libraries, the engines or the observer."""
+
+import os
+import sys
+import traceback
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from types import FrameType
+from typing import Any, TypeAlias
+
+from harness.explain.observer.values import variables
+
+RawCall: TypeAlias = tuple[str, int, str, Mapping[str, Any]]
+Calls: TypeAlias = Callable[[FrameType | BaseException], Sequence[RawCall]]
+Stack: TypeAlias = list[tuple[str, int, str, list[tuple[str, str]]]]
+"""Each call's file, line, function and variables; outermost first."""
+
+_LIBRARY = f"{Path(os.__file__).parent}{os.sep}"
+_OBSERVER = f"{Path(__file__).parent}{os.sep}"
+_WITH_VARIABLES = 8
+_IS_FUNCTION = 1  # inspect.CO_OPTIMIZED
+
+
+def eml_calls() -> Calls:
+    from eml_interp import call_stack
+
+    return lambda where: [(c.file, c.line, c.function, c.variables) for c in call_stack(where)]
+
+
+def is_standard(file: str) -> bool:
+    return file.startswith(("<", _LIBRARY, _OBSERVER))
+
+
+def python_calls() -> Calls:
+    """What is beside the main file is the program's, even where that is among the libraries."""
+    script = sys.argv[0]
+
+    def is_own(file: str, folder: str) -> bool:
+        is_beside = bool(folder) and file.startswith(f"{folder}{os.sep}")
+        return is_beside or not (is_standard(file) or "-packages/" in file)
+
+    def calls(where: FrameType | BaseException) -> list[RawCall]:
+        main = vars(sys.modules["__main__"]).get("__file__") or script
+        folder = main.rpartition(os.sep)[0]
+        return [call for call in all_calls(where) if is_own(call[0], folder)]
+
+    return calls
+
+
+def all_calls(where: FrameType | BaseException) -> list[RawCall]:
+    """With those of libraries: a thread of theirs may print with none of the program's."""
+    if isinstance(where, FrameType):
+        frames = list(traceback.walk_stack(where))[::-1]
+    else:
+        frames = list(traceback.walk_tb(where.__traceback__))
+    return [
+        (frame.f_code.co_filename, line or 0, frame.f_code.co_qualname, frame.f_locals)
+        for frame, line in frames
+        if not frame.f_code.co_filename.startswith(_OBSERVER)
+    ]
+
+
+def forget_locals(innermost: FrameType) -> None:
+    """Before 3.13, a frame keeps a copy of its variables once they are read. That would keep their
+    values alive, and so put off a `__del__` or a generator's `finally`.
+    """
+    if sys.version_info < (3, 13):
+        for frame, _ in traceback.walk_stack(innermost):
+            is_only_the_frames = sys.getrefcount(frame.f_locals) == 2
+            if frame.f_code.co_flags & _IS_FUNCTION and is_only_the_frames:
+                frame.f_locals.clear()
+
+
+def described(calls: Sequence[RawCall]) -> Stack:
+    """A runaway recursion has a thousand calls, and only the last few are worth describing."""
+    return [
+        (file, line, function, variables(bound) if len(calls) - depth <= _WITH_VARIABLES else [])
+        for depth, (file, line, function, bound) in enumerate(calls)
+    ]

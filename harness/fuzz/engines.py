@@ -1,0 +1,90 @@
+"""One program, run on each implementation of the language."""
+
+import os
+import re
+import shutil
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from harness.run.model import BoundedInput, Ending, ForkOptions, Transcript
+from harness.run.runner import Runner, started
+from harness.suite import commands
+from harness.suite.folder import Suite
+from harness.suite.model import DEFAULT_TIMEOUT, Implementation, Input, Rules
+from harness.verdict.compare import TRACEBACK, groups
+
+ENGINES = ("interp", "cpython")
+
+_NO_INPUT = BoundedInput(Input(env={"OPENBLAS_NUM_THREADS": "1"}), DEFAULT_TIMEOUT, 15 * 2**20)
+_MOST_STEPS, _MOST_SECONDS = 100_000, 2
+
+
+class Execution(NamedTuple):
+    transcript: Transcript
+    """Without standard error, since how an uncaught exception is worded may differ."""
+    complaint: bytes
+    """The line of its standard error that says what went wrong."""
+
+
+def eml_commands(suite: Suite) -> list[str]:
+    return [each.name for each in suite.config.commands if "{entry}" in "".join(each.words)]
+
+
+@contextmanager
+def as_file(text: str) -> Iterator[Path]:
+    with tempfile.TemporaryDirectory(prefix="eml-fuzz-") as scratch:
+        (entry := Path(scratch, "main.eml")).write_bytes(text.encode())
+        yield entry
+
+
+def status_if_tame(runner: Runner, text: str) -> int | None:
+    """Return the exit status, or `None` for a program that does not end or shows an address."""
+    with as_file(text) as entry:
+        options = ForkOptions(_MOST_SECONDS, _MOST_STEPS, is_last=True)
+        run = runner.run(replace(_NO_INPUT.job(commands.engines(entry)[0]), fork=options))
+    is_tame = run.is_forked and run.ending is Ending.EXITED and b" at 0x" not in run.output
+    return run.status if is_tame else None
+
+
+def execute_all(
+    runner: Runner, suite: Suite, names: tuple[str, ...], text: str, *, may_fork: bool = True
+) -> dict[str, Execution]:
+    with as_file(text) as entry:
+        configured = (
+            commands.configured(c, suite.root, "fuzz", entry) for c in suite.config.commands
+        )
+        return {
+            each.name: _execute(runner, each, entry.with_name(f"errors-{index}"), may_fork)
+            for index, each in enumerate((*commands.engines(entry), *configured))
+            if each.name in names
+        }
+
+
+def sides(runs: Mapping[str, Execution]) -> list[list[str]]:
+    """Return the names, grouped by behaviour. The engines must also name the same exception."""
+    found = groups((each.transcript for each in runs.values()), Rules())
+    raised = {runs[name].complaint.partition(b":")[0] for name in ENGINES if name in runs}
+    return [[name] for name in runs] if len(found) < len(raised) else found
+
+
+def _execute(
+    runner: Runner, implementation: Implementation, error_file: Path, may_fork: bool
+) -> Execution:
+    if not shutil.which(program := implementation.command[0]):
+        cause = f"{program} was not found, or is not executable"
+        started(Transcript(b"", Ending.NOT_RUN, reason=cause, implementation=implementation.name))
+    command = ("/bin/sh", "-c", 'exec "$@" 2>"$0"', str(error_file), *implementation.command)
+    job = _NO_INPUT.job(replace(implementation, command=command))
+    run = started(runner.run(replace(job, fork=ForkOptions(is_last=True) if may_fork else None)))
+    if run.is_forked:
+        output, _, errors = run.output.partition(TRACEBACK)
+        run = replace(run, output=output)
+    else:
+        errors = error_file.read_bytes().replace(os.fsencode(error_file.parent), b"")
+    # A message may span lines; the exception's own is the last that starts with a type.
+    raised = re.findall(rb"(?m)^\w+(?:Error|Exception)\b.*", errors) or errors.splitlines()
+    return Execution(run, raised[-1] if raised else b"")

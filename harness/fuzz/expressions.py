@@ -1,0 +1,94 @@
+"""Strategies for expressions."""
+
+import sys
+from dataclasses import dataclass, replace
+from functools import cache
+from string import Formatter
+from typing import Self
+
+from hypothesis import strategies as st
+
+from harness.fuzz.forms import FORMS, LITERALS, SHOWN, Form, Level
+
+PARAMETERS = ("p", "q")
+_DEEPEST = 3
+
+
+@dataclass(frozen=True)
+class Scope:
+    """What may be written at one place in a program."""
+
+    has_matrices: bool
+    values: tuple[tuple[str, str], ...] = ()
+    """The kind and the text of each variable."""
+    calls: tuple[str, ...] = ()
+    """Forms that call what the program has defined, and give an integer."""
+    depth: int = 0
+    """Of blocks."""
+    in_loop: bool = False
+    in_function: bool = False
+    in_try: bool = False
+
+    def named(self, kind: str) -> list[str]:
+        return [name for each, name in self.values if each == kind]
+
+    def with_value(self, kind: str, name: str) -> Self:
+        return replace(self, values=tuple(dict.fromkeys((*self.values, (kind, name)))))
+
+
+def pick(draw: st.DrawFn, count: int) -> int:
+    """An index, evenly."""
+    return draw(_indices(count))
+
+
+def filled(draw: st.DrawFn, text: str, scope: Scope, depth: int = _DEEPEST) -> str:
+    """`text`, with an expression in each hole."""
+    parts = []
+    for literal, kind, level in _parts(text):
+        parts.append(literal)
+        if kind:
+            form = draw(_expression(kind, scope, depth))
+            parts.append(f"({form.text})" if form.level < level else form.text)
+    return "".join(parts)
+
+
+@st.composite
+def _expression(draw: st.DrawFn, kind: str, scope: Scope, depth: int) -> Form:
+    if kind == "item":
+        kind, scope = "int", _in_comprehension(scope).with_value("int", "i")
+    if kind == "any" and (choice := pick(draw, len(SHOWN) + 2)) < len(SHOWN):
+        kind = SHOWN[choice]
+
+    is_leaf = kind in LITERALS and (depth <= 0 or pick(draw, 3 + depth) < 2)
+    if is_leaf:
+        names = scope.named(kind)
+        leaves = names if names and pick(draw, 2) else LITERALS[kind]
+        text = leaves[pick(draw, len(leaves))]
+        return Form(Level.SIGNED if text.startswith("-") else Level.POSTFIX, text)
+
+    if kind == "int" and scope.calls and pick(draw, 4) == 3:
+        form = Form(Level.POSTFIX, scope.calls[pick(draw, len(scope.calls))])
+    else:
+        form = FORMS[kind][pick(draw, len(FORMS[kind]))]
+    return Form(form.level, filled(draw, form.text, scope, depth - 1))
+
+
+def _in_comprehension(scope: Scope) -> Scope:
+    """Before 3.12 it is a function of its own, where an unbound local raises another exception."""
+    if sys.version_info >= (3, 12) or not scope.in_function:
+        return scope
+    parameters = tuple(each for each in scope.values if each[1] in PARAMETERS)
+    return replace(scope, values=parameters, calls=())
+
+
+@cache
+def _indices(count: int) -> st.SearchStrategy[int]:
+    return st.integers(0, count - 1)
+
+
+@cache
+def _parts(text: str) -> list[tuple[str, str | None, Level]]:
+    return [
+        (literal, kind, Level[(level or "conditional").upper()])
+        for literal, kind, level, _ in Formatter().parse(text)
+    ]

@@ -1,0 +1,241 @@
+"""Strategies for statements, and for whole programs.
+
+Every program is valid, reads nothing, and ends: a loop runs over a few items or counts its own
+passes, and a function calls only earlier ones, or itself with a smaller number. A program may well
+end in an exception, such as by using a name that a branch did not assign.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import NamedTuple, TypeAlias, TypeVar
+
+from hypothesis import strategies as st
+
+from harness.fuzz.expressions import PARAMETERS, Scope, filled, pick
+from harness.fuzz.forms import BOUNDED
+
+_Item = TypeVar("_Item")
+
+
+class _Written(NamedTuple):
+    lines: list[str]
+    """One may hold a newline, inside a string or brackets, after which nothing is indented."""
+    scope: Scope
+    """For what follows."""
+
+
+_Writer: TypeAlias = Callable[[st.DrawFn, Scope], _Written]
+
+_DEEPEST = 3
+_NAMES = {
+    "int": ["a", "b", "r₁"],
+    "str": ["s"],
+    "float": ["x"],
+    "list": ["xs", "list"],
+    "dict": ["d"],
+}
+_UPDATES = {
+    "int": [
+        *("@ += {small}", "@ -= {small}", "@ *= {small}", "@ %= {divisor}"),
+        *("@^+1 + {small:product}", "@^-{small}", "@^*{small}", "@^%{divisor}", "@⁺¹⁰"),
+    ],
+    "float": ["@ /= {divisor}", "@^/{divisor}", "@ += {float}"],
+    "str": ["@ += {str:postfix}[:2]", '@^+"!"'],
+    "list": ["@.append({small})", "{small} => @[0]", "@[-1] += {small}", "@^+[{small}, {small}]"],
+    "dict": ["{small} => @[{str:postfix}[:1]]", '@["a"] *= {small}'],
+}
+# What follows `^+` starts with one of these, since `^+(` would be a call.
+_NOTHING = {"int": "0", "str": '""'}
+_EXCEPTIONS = ("Exception", "ZeroDivisionError", "ValueError", "LookupError", "TypeError")
+_DECORATORS = ((), ("@cold",), ("@hot",), ("@unknown(1, key=2)",), ("@hot", "@cold"))
+
+
+@st.composite
+def programs(draw: st.DrawFn, *, has_matrices: bool) -> str:
+    lines = _statements(draw, Scope(has_matrices), most=10).lines
+    return "".join(f"{line}\n" for line in lines)
+
+
+def _one_of(draw: st.DrawFn, items: Sequence[_Item]) -> _Item:
+    return items[pick(draw, len(items))]
+
+
+def _statements(draw: st.DrawFn, scope: Scope, most: int) -> _Written:
+    lines, scope = draw(_statement(scope, 0))
+    for _ in range(most - 1):
+        more, scope = draw(_statement(scope, most))
+        if not more:
+            break
+        lines += more
+    return _Written(lines, scope)
+
+
+@st.composite
+def _statement(draw: st.DrawFn, scope: Scope, odds: int) -> _Written:
+    """None, one time in `odds`. That choice is inside the strategy, so that it can be deleted."""
+    if odds and pick(draw, odds) == 0:
+        return _Written([], scope)
+    writers: list[_Writer] = [_output, _output, _output, _assignment, _assignment, _update, _other]
+    if scope.depth < _DEEPEST:
+        writers += [_if, _for, _while, _try]
+    if scope.depth < 2 and not scope.in_loop:
+        writers += [_function, _function]
+    if scope.depth == 0:
+        writers += [_class, _coroutine]
+    return _one_of(draw, writers)(draw, scope)
+
+
+def _block(draw: st.DrawFn, heading: str, scope: Scope, *, most: int = 3) -> _Written:
+    lines, after = _statements(draw, replace(scope, depth=scope.depth + 1), most)
+    return _Written([heading, *_indented(lines)], after)
+
+
+def _indented(lines: Sequence[str]) -> list[str]:
+    return [f"    {line}" for line in lines]
+
+
+def _line(draw: st.DrawFn, texts: Sequence[str], scope: Scope) -> _Written:
+    return _Written([filled(draw, _one_of(draw, texts), scope)], scope)
+
+
+def _output(draw: st.DrawFn, scope: Scope) -> _Written:
+    return _line(draw, ["{int}^0", "{int}^0", "{any}^0", "{any}⁰", "{any}^0({str})"], scope)
+
+
+def _assignment(draw: st.DrawFn, scope: Scope) -> _Written:
+    kind = _one_of(draw, ["int", *_NAMES])
+    name = _one_of(draw, _NAMES[kind])
+    texts = [f"{BOUNDED[kind]} => {name}", f"{BOUNDED[kind]} ⇒ {name}"]
+    if kind in _NOTHING:
+        texts.append(f"{name}^+{_NOTHING[kind]} + {BOUNDED[kind]}")
+    return _Written(_line(draw, texts, scope).lines, scope.with_value(kind, name))
+
+
+def _update(draw: st.DrawFn, scope: Scope) -> _Written:
+    own = [(kind, name) for kind, name in scope.values if name in _NAMES[kind]]
+    if not own:
+        return _assignment(draw, scope)
+    kind, name = _one_of(draw, own)
+    return _line(draw, [text.replace("@", name) for text in _UPDATES[kind]], scope)
+
+
+def _other(draw: st.DrawFn, scope: Scope) -> _Written:
+    if pick(draw, 6) == 5:
+        return _Written(["import math"], _with_call(scope, "math.gcd({int}, {int})"))
+    texts = ["pass", "{any}  # evaluated, and dropped"]
+    texts += ["break", "continue"] * 2 * scope.in_loop
+    texts += ["return {int:product} % 97", "return"] * scope.in_function
+    texts += ["{risky}^0", "raise ValueError({str})", "raise KeyError", "raise"] * scope.in_try
+    texts += ["{matrix}^0"] * scope.has_matrices
+    return _line(draw, texts, scope)
+
+
+def _if(draw: st.DrawFn, scope: Scope) -> _Written:
+    lines, first = _block(draw, filled(draw, "if {bool}:", scope), scope)
+    for _ in range(pick(draw, 3)):
+        lines += _block(draw, filled(draw, "elif {any}:", scope), scope).lines
+    if pick(draw, 2):
+        lines += _block(draw, "else:", scope).lines
+    return _Written(lines, replace(scope, values=first.values) if pick(draw, 8) == 7 else scope)
+
+
+def _in_loop(scope: Scope) -> Scope:
+    """A function's loops call nothing, or the work would multiply with each function."""
+    return replace(scope, in_loop=True, calls=() if scope.in_function else scope.calls)
+
+
+def _for(draw: st.DrawFn, scope: Scope) -> _Written:
+    heading = filled(
+        draw, _one_of(draw, ["for k in {range}:", "for k ∈ {list:postfix}[:3]:"]), scope
+    )
+    return _Written(_block(draw, heading, _in_loop(scope).with_value("int", "k")).lines, scope)
+
+
+def _while(draw: st.DrawFn, scope: Scope) -> _Written:
+    counter = f"n{scope.depth}"
+    test = _one_of(draw, [f"{counter} < 3", f"{counter} < 3 and {{any:not}}"])
+    heading = filled(draw, f"while {test}:", scope)
+    heading, *body = _block(draw, heading, _in_loop(scope).with_value("int", counter)).lines
+    return _Written([f"0 => {counter}", heading, f"    {counter}^+1", *body], scope)
+
+
+def _try(draw: st.DrawFn, scope: Scope) -> _Written:
+    inside = replace(scope, in_try=True)
+    lines = _block(draw, "try:", inside).lines
+    if pick(draw, 2):
+        lines += _indented(_line(draw, ["{risky}^0", "raise ValueError({str})"], scope).lines)
+    handlers = pick(draw, 3)
+    for _ in range(handlers):
+        kind = _one_of(draw, _EXCEPTIONS)
+        if pick(draw, 2):
+            # Only its type is shown: Python's versions word their messages differently.
+            lines += [f"except {kind} as error:", "    type(error).__name__^0"]
+        else:
+            lines += _block(draw, f"except {kind}:", inside, most=2).lines
+    endings = [["except:"], ["except:", "finally:"], ["finally:"], *[[]] * handlers]
+    for heading in _one_of(draw, endings):
+        lines += _block(draw, heading, scope, most=2).lines
+    return _Written(lines, scope)
+
+
+def _with_call(scope: Scope, call: str) -> Scope:
+    return replace(scope, calls=(*scope.calls, call))
+
+
+def _body(draw: st.DrawFn, heading: str, scope: Scope, *values: str) -> list[str]:
+    """A function's. It may read outer variables, but those that it may assign are its own."""
+    outer = tuple(each for each in scope.values if each[1] not in _NAMES[each[0]] or pick(draw, 2))
+    own = tuple(("int", value) for value in values)
+    inside = replace(scope, values=outer + own, in_function=True, in_loop=False, in_try=False)
+    lines, after = _block(draw, heading, replace(inside, calls=scope.calls[-2:]))
+    return [*lines, filled(draw, "    return {int:product} % 97", after)]
+
+
+def _function(draw: st.DrawFn, scope: Scope) -> _Written:
+    name = f"f{scope.depth}_{len(scope.calls)}"
+    lines = list(_one_of(draw, _DECORATORS))
+    if pick(draw, 4) == 3:
+        step = filled(draw, "{int:product} % 97", replace(scope, calls=()).with_value("int", "p"))
+        lines += [f"def {name}(p):", f"    return p < 1 ? 0 : {name}(p - 1) + {step}"]
+        call = f"{name}({{small}})"
+    else:
+        parameters = PARAMETERS[: pick(draw, 3)]
+        lines += _body(draw, f"def {name}({', '.join(parameters)}):", scope, *parameters)
+        call = f"{name}({', '.join(['{int:product} % 7'] * len(parameters))})"
+    return _Written([*lines, filled(draw, f"{call}^0", scope, 1)], _with_call(scope, call))
+
+
+def _class(draw: st.DrawFn, scope: Scope) -> _Written:
+    name, member = f"C{len(scope.calls)}", replace(scope, depth=1)
+    thing = name.lower()
+    body = [
+        filled(draw, _one_of(draw, ["{small} => size", "size^+2"]), scope),
+        *("def __init__(self, p):", "    p => self.value"),
+        *_one_of(draw, _DECORATORS),
+        *_body(draw, "def method(self, p):", member, "p", "self.value", "self.size"),
+    ]
+    use = [filled(draw, f"{name}({{small}}) => {thing}", scope)]
+    after = _with_call(scope.with_value("int", f"{thing}.value"), f"{thing}.method({{small}})")
+    use += _line(draw, [f"{thing}.method({{small}})^0", f"{thing}.value += {{small}}"], after).lines
+    if pick(draw, 2):
+        body += ["def __enter__(self):", '    "enter"^0', "    return self.value"]
+        body += ["def __exit__(self, kind, error, trace):", "    (kind and kind.__name__)^0"]
+        body.append(f"    return {_one_of(draw, ['True', 'False'])}")
+        inside = replace(after, in_try=True)
+        if pick(draw, 2):
+            use += _block(draw, f"with {thing} as w:", inside.with_value("int", "w")).lines
+        else:
+            use += _block(draw, f"with {thing}:", inside).lines
+    return _Written([f"class {name}:", *_indented(body), *use], after)
+
+
+def _coroutine(draw: st.DrawFn, scope: Scope) -> _Written:
+    lines = _body(draw, "async def inner(p):", scope, "p")
+    result = filled(draw, "    return await inner({small}) * {int:signed}", scope)
+    if pick(draw, 2):
+        lines += ["async def outer():", result, "import asyncio", "asyncio.run(outer())^0"]
+    else:
+        lines += ['@temporal_loop(max_wait=0, timeout_action="return")', "async def outer():"]
+        lines += [filled(draw, "    await temporal_wait({bool})", scope), result]
+        lines.append("run_temporal(outer)^0")
+    return _Written(lines, scope)

@@ -1,0 +1,37 @@
+"""Typed lines, and what two runs made of them, in words."""
+
+from collections.abc import Iterator, Sequence
+
+from rich.text import Text
+
+from harness.report.failures import labelled_diff
+from harness.run.model import Transcript
+from harness.suite.model import Rules
+from harness.text import visible
+from harness.verdict.compare import screens
+from harness.verdict.divergence import first_divergence
+from harness.verdict.endings import ending_of
+from harness.verdict.redaction import reconcile
+
+
+def quoted(line: bytes) -> str:
+    return '"' + visible(line.replace(b"\\", b"\\\\").replace(b'"', b'\\"')) + '"'
+
+
+def numbered(lines: Sequence[bytes]) -> Iterator[Text]:
+    for number, line in enumerate(lines, start=1):
+        yield Text.assemble((f"  {number:>4}  ", "dim"), (quoted(line), "bold blue"))
+
+
+def difference(old: Transcript, new: Transcript, rules: Rules) -> Iterator[Text]:
+    outputs = screens(old, new, rules)
+    if divergence := first_divergence(*outputs):
+        labels = (old.implementation, visible(new.implementation))
+        yield from labelled_diff(labels, *outputs, divergence)
+    if ending_of(old) != ending_of(new):
+        endings = "; ".join(f"{run.implementation} {ending_of(run)}" for run in (old, new))
+        yield Text(visible(f"    {endings}."))
+        if new.status and new.last_words:
+            yield Text(f"    its last output: {quoted(new.last_words)}")
+    _, used = reconcile(old.output, new.output, rules.redactions)
+    yield from (Text(visible(f"    redacted: text that matches {each}")) for each in used)

@@ -1,0 +1,1 @@
+"""Running an implementation on an input, in worker processes, to get a transcript."""

@@ -1,0 +1,194 @@
+"""The fork server: a process that runs a program up to its first read, and forks there.
+
+What a program does before it first reads is the same for every input, so it is done once. Each
+fork sends its transcript, and then the server sends `None` to say that it takes another job.
+"""
+
+import atexit
+import gc
+import os
+import resource
+import runpy
+import signal
+import sys
+import tempfile
+import threading
+import traceback
+from contextlib import suppress
+from multiprocessing.connection import Connection
+from pathlib import Path
+from typing import NoReturn
+
+import eml_interp
+from harness.run.forkserver.fake_terminal import FakeTerminal
+from harness.run.model import SEARCH_MEMORY, Ending, ForkOptions, Job, Transcript, Typist
+from harness.run.workspace import Workspace
+
+_ALARMS = (signal.SIGPROF, signal.SIGALRM)
+_LONGEST_ALARM = 10**8
+_DESCRIPTORS = Path("/dev/fd")
+
+
+def end_as_timed_out() -> None:
+    """End the fork-server run that calls this, as if its `cpu_seconds` were spent."""
+    signal.raise_signal(signal.SIGPROF)
+
+
+class ForkServer:
+    def __init__(
+        self, job: Job, program: eml_interp.Program | None, workspace: Workspace, client: Connection
+    ) -> None:
+        self._program = program
+        self._workspace = workspace
+        self._client = client
+        self._terminal = FakeTerminal(job, self._next_keys, self._finish)
+        self._probes = self._options.probes(program) if self._options.probes and program else None
+        self._typist: Typist | None = None
+        self._shown = 0
+
+    @property
+    def _options(self) -> ForkOptions:
+        return self._terminal.job.fork or ForkOptions()
+
+    def serve(self, source: Path, is_transpiled: bool) -> NoReturn:
+        self._isolate()
+        self._descriptors = len(list(_DESCRIPTORS.iterdir()))
+        self._terminal.install()
+        self._start_clock()
+        args = self._terminal.job.input.args
+        if self._program is None:
+            ending = _run_python(source, args)
+        else:
+            ending = eml_interp.execute(
+                self._program,
+                args,
+                engine="cpython" if is_transpiled else "interp",
+                max_steps=self._options.max_steps,
+                probes=self._probes,
+            )
+        atexit._run_exitfuncs()
+        _flush()
+        self._finish(Ending.EXITED, ending)
+
+    def _isolate(self) -> None:
+        os.setsid()
+        os.chdir(self._workspace.folder)
+        os.environ.update(self._workspace.env)
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        for number in (signal.SIGTERM, signal.SIGHUP):
+            signal.signal(number, signal.SIG_DFL)
+        for number in _ALARMS:
+            signal.signal(number, lambda *_: self._finish(Ending.TIMED_OUT))
+        with suppress(ValueError, OSError):
+            resource.setrlimit(resource.RLIMIT_DATA, (SEARCH_MEMORY, SEARCH_MEMORY))
+        atexit._clear()
+        gc.freeze()
+
+        # The real descriptors are all one file: to read or write one moves this file's position.
+        with tempfile.TemporaryFile(buffering=0) as sentinel:
+            sentinel.write(b"\n")
+            sentinel.seek(0)
+            for descriptor in range(3):
+                os.dup2(sentinel.fileno(), descriptor)
+        tempfile.tempdir = None
+        for descriptor in [int(each.name) for each in _DESCRIPTORS.iterdir()]:
+            if descriptor > 2 and descriptor != self._client.fileno():
+                with suppress(OSError):
+                    os.close(descriptor)
+
+    def _start_clock(self) -> None:
+        signal.setitimer(signal.ITIMER_PROF, self._options.cpu_seconds)
+        signal.setitimer(signal.ITIMER_REAL, min(self._terminal.job.timeout, _LONGEST_ALARM))
+
+    def _next_keys(self) -> bytes:
+        """Return the next keystrokes, or `b""` when there are no more."""
+        typed = len(self._terminal.typed_at)
+        if not (typed or self._options.is_last) and self._can_fork():
+            self._fork_for_each_job()
+        if keys := b"".join(self._terminal.job.input.keystrokes[typed : typed + 1]):
+            return keys
+        typist = self._updated_typist()
+        return typist.keys() if typist and not typist.is_finished else b""
+
+    def _updated_typist(self) -> Typist | None:
+        """Return the job's typist, after showing it the output that it has not seen."""
+        if make := self._terminal.job.typist:
+            self._typist = self._typist or make(self._probes)
+            self._typist.show(bytes(self._terminal.screen[self._shown :]))
+            self._shown = len(self._terminal.screen)
+        return self._typist
+
+    def _can_fork(self) -> bool:
+        """Say whether there are no files, which forks would share, or threads, which they lack."""
+        descriptors = len(list(_DESCRIPTORS.iterdir()))
+        has_files = descriptors != self._descriptors or not self._workspace.is_unchanged()
+        return not has_files and threading.active_count() == 1
+
+    def _fork_for_each_job(self) -> None:
+        """Fork once for each job that the client sends. This returns only in the forks."""
+        signal.setitimer(signal.ITIMER_PROF, 0)
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        gc.freeze()
+        random = sys.modules.get("random")  # It seeds itself anew in a fork.
+        state = random.getstate() if random and hasattr(random, "getstate") else None
+        try:
+            while child := os.fork():
+                os.waitpid(child, 0)
+                self._client.send(None)
+                self._terminal.job = self._client.recv()
+        except BaseException:  # The program must not see it, and go on.
+            os._exit(1)
+        if random and state:
+            random.setstate(state)
+        self._start_clock()
+
+    def _finish(self, how: Ending, ending: eml_interp.Ending | None = None) -> NoReturn:
+        try:
+            signal.pthread_sigmask(signal.SIG_BLOCK, _ALARMS)
+            terminal = self._terminal
+            is_touched = os.lseek(0, 0, os.SEEK_CUR) != 0 or os.fstat(0).st_size != 1
+            if not (is_touched or terminal.is_bypassed or threading.active_count() > 1):
+                self._client.send(self._transcript(how, ending))
+        finally:
+            os._exit(0)
+
+    def _transcript(self, how: Ending, ending: eml_interp.Ending | None) -> Transcript:
+        if ending and isinstance(ending.error, eml_interp.StepLimitExceeded | MemoryError):
+            how = Ending.EXHAUSTED
+        typist = self._updated_typist()
+        return Transcript(
+            bytes(self._terminal.screen),
+            how,
+            ending.status % 256 if ending and how is Ending.EXITED else None,
+            tuple(self._terminal.typed_at),
+            is_forked=True,
+            steps=ending.steps if ending else None,
+            log=typist and typist.log(),
+        )
+
+
+def _run_python(script: Path, args: tuple[str, ...]) -> eml_interp.Ending:
+    folder = script.resolve().parent
+    sys.path.insert(0, str(folder))
+    sys.argv = [str(script), *args]
+    for name in {each.stem for each in folder.iterdir()} & sys.modules.keys():
+        del sys.modules[name]  # The script's own comes first, as it would in a new process.
+    try:
+        runpy.run_path(str(script), run_name="__main__")
+    except SystemExit as request:
+        if request.code is None or isinstance(request.code, int):
+            return eml_interp.Ending(request.code or 0, None, None)
+        _flush()
+        print(request.code, file=sys.stderr)
+        return eml_interp.Ending(1, None, None)
+    except BaseException as error:
+        _flush()
+        traceback.print_exc()
+        return eml_interp.Ending(1, error, None)
+    return eml_interp.Ending(0, None, None)
+
+
+def _flush() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(OSError, ValueError):
+            stream.flush()

@@ -1,0 +1,156 @@
+"""What a runner is asked to do, and what it gives back."""
+
+import math
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from enum import Enum
+from typing import Literal, Protocol, Self, TypeAlias
+
+import eml_interp
+from harness.suite.model import LARGEST_SCREEN, Case, Expected, Implementation, Input
+
+Pacing: TypeAlias = Literal["auto", "recording"]
+
+EXCESS_OUTPUT = 2**20
+"""Output that passes the recording by more than this counts as endless."""
+SEARCH_MEMORY = 2 * 2**30
+"""The limit for a search's runs. A mutant, or a large typed number, may ask for all there is."""
+SLOWDOWN = 4
+"""How many times longer than usual a run may take before it counts as hanging."""
+
+_LAST_WORDS = 300
+
+
+class Typist(Protocol):
+    """Decides on each line when the program asks for it."""
+
+    is_finished: bool
+
+    def keys(self) -> bytes:
+        """Return the next keystrokes, or `b""` when there are none."""
+
+    def show(self, output: bytes) -> None: ...
+
+    def log(self) -> object:
+        """Return what it has learnt, once the run is over."""
+
+
+@dataclass(frozen=True)
+class ForkOptions:
+    cpu_seconds: float = 0
+    """A limit that, unlike the timeout, does not depend on how busy the machine is; 0 for none."""
+    max_steps: int | None = None
+    probes: "Callable[[eml_interp.Program], eml_interp.Probes] | None" = None
+    stops_at_divergence: bool = False
+    """Whether to end the run, as flooded, at the first output that the job does not expect."""
+    is_last: bool = False
+    """Whether no other job for this source will follow, so that no server need stay."""
+
+
+@dataclass(frozen=True)
+class Job:
+    implementation: Implementation
+    input: Input
+    timeout: float
+    expected: Expected | None = None
+    """Bounds the output, and guides the typing where the system cannot say when to type."""
+    pacing: Pacing = "auto"
+    output_limit: int = LARGEST_SCREEN
+    memory_limit: int | None = None
+    fork: ForkOptions | None = None
+    """Given, the fork server may do the job. Otherwise it gets a fresh process on a terminal."""
+    typist: "Callable[[eml_interp.Probes | None], Typist] | None" = None
+    """Makes what goes on typing after the input's keystrokes, from the fork server's probes."""
+
+    @property
+    def most_output(self) -> int:
+        recorded = len(self.expected.screen) if self.expected else LARGEST_SCREEN
+        return min(self.output_limit, recorded + EXCESS_OUTPUT)
+
+
+def case_job(case: Case, implementation: Implementation, pacing: Pacing = "auto") -> Job:
+    """Return the job whose transcript is judged against the case."""
+    return Job(implementation, case.input, case.timeout, case.expected, pacing)
+
+
+@dataclass(frozen=True)
+class BoundedInput:
+    """An input that a search made, with the limits that stand in for a recording."""
+
+    input: Input
+    timeout: float
+    usual_output: int = 0
+    """Output that passes this by `EXCESS_OUTPUT` counts as endless."""
+
+    @classmethod
+    def of(cls, case: Case) -> Self:
+        return cls(case.input, case.timeout, len(case.expected.screen))
+
+    @property
+    def lines(self) -> tuple[bytes, ...]:
+        return self.input.lines
+
+    def with_lines(self, lines: Iterable[bytes], *, eof: bool | None = None) -> Self:
+        return replace(self, input=self.input.with_lines(lines, eof=eof))
+
+    def within(self, usual_seconds: float) -> Self:
+        """Shorten the timeout, so that inputs on which a program hangs do not use up a search."""
+        cpu_seconds = math.ceil(max(1, SLOWDOWN * usual_seconds))
+        return replace(self, timeout=min(self.timeout, SLOWDOWN * cpu_seconds))
+
+    def job(self, implementation: Implementation, *, may_fork: bool = False) -> Job:
+        return Job(
+            implementation,
+            self.input,
+            self.timeout,
+            output_limit=self.usual_output + EXCESS_OUTPUT,
+            memory_limit=SEARCH_MEMORY,
+            fork=ForkOptions(cpu_seconds=self.timeout / SLOWDOWN) if may_fork else None,
+        )
+
+
+class Ending(Enum):
+    EXITED = "exited"
+    WAITING = "waiting"
+    """It asks for input, and there is none left."""
+    CRASHED = "crashed"
+    TIMED_OUT = "timed-out"
+    FLOODED = "endless-output"
+    EXHAUSTED = "exhausted"
+    """It passed a search's limit on memory or steps."""
+    NOT_RUN = "not-run"
+
+
+@dataclass(frozen=True)
+class Transcript:
+    output: bytes
+    ending: Ending
+    status: int | None = None
+    """The exit status, or for a crash the signal."""
+    typed_at: tuple[int, ...] = ()
+    """For each line that the program took, how much output there was when it was typed."""
+    pacing: Pacing = "auto"
+    """`recording` if the driver ever had to act without seeing what the program was doing."""
+    seconds: float = 0.0
+    reason: str = ""
+    """Why it was not run."""
+    implementation: str = ""
+    is_forked: bool = False
+    """Whether the fork server made it, and not a fresh process on a terminal."""
+    steps: int | None = None
+    """Counted only under `max_steps`, and only if the program ended."""
+    log: object = None
+    """What the job's typist learnt."""
+
+    @property
+    def is_cut_off(self) -> bool:
+        return self.ending in (Ending.TIMED_OUT, Ending.FLOODED, Ending.EXHAUSTED)
+
+    @property
+    def last_words(self) -> bytes:
+        """The start of its last line, which after a traceback says why."""
+        return self.output.rstrip().rpartition(b"\n")[2][:_LAST_WORDS]
+
+
+class Cancelled(Exception):
+    """The harness no longer wants the run."""

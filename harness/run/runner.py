@@ -1,0 +1,69 @@
+"""The one way to run an implementation on an input."""
+
+import time
+from collections.abc import Callable
+from dataclasses import replace
+
+from harness.run.forkserver.client import ForkClient, ServerKey, server_key
+from harness.run.model import Ending, Job, Transcript
+from harness.run.pty.driver import drive
+from harness.suite.model import SuiteError
+
+_MOST_SERVERS = 24
+
+
+class Runner:
+    """Not for use in threads. Unless a person is typing, get one from a `Pool`."""
+
+    def __init__(self, is_cancelled: Callable[[], bool] = lambda: False) -> None:
+        self._is_cancelled = is_cancelled
+        self._clients: dict[ServerKey, ForkClient] = {}
+
+    def run(self, job: Job) -> Transcript:
+        """Use the fork server if the job and the program allow it, and otherwise the terminal."""
+        try:
+            transcript = self._forked(job) or drive(job, self._is_cancelled)
+        except OSError as error:  # Such as no terminal, or no disk, left.
+            transcript = Transcript(b"", Ending.NOT_RUN, reason=str(error))
+        return replace(transcript, implementation=job.implementation.name)
+
+    def audit(
+        self, job: Job, same: Callable[[Transcript, Transcript], bool]
+    ) -> tuple[Transcript, bool]:
+        """Run the job both ways. Return the terminal's run, and whether forks can be trusted."""
+        first = self.run(job)
+        if not first.is_forked:
+            return first, True
+        real = self.run(replace(job, fork=None))
+        return replace(real, steps=first.steps), same(first, real)
+
+    def close(self) -> None:
+        while self._clients:
+            self._clients.popitem()[1].close()
+
+    def _forked(self, job: Job) -> Transcript | None:
+        if not (key := server_key(job)):
+            return None
+        client = self._clients.pop(key, None) or ForkClient(key, job, self._is_cancelled)
+        began = time.monotonic()
+        try:
+            transcript = client.run(job)
+        finally:
+            if client.is_open:
+                self._clients[key] = client
+            if len(self._clients) > _MOST_SERVERS:
+                self._clients.pop(next(iter(self._clients))).close()
+        return transcript and replace(transcript, seconds=time.monotonic() - began)
+
+
+def can_fork(job: Job) -> bool:
+    """Say whether the runner will try the fork server for this job."""
+    return server_key(job) is not None
+
+
+def started(transcript: Transcript) -> Transcript:
+    """Return the transcript, or raise `SuiteError` if its implementation could not be run."""
+    if transcript.ending is Ending.NOT_RUN:
+        name = transcript.implementation
+        raise SuiteError(f"implementation '{name}' cannot start: {transcript.reason}")
+    return transcript

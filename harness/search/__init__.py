@@ -1,1 +1,0 @@
-"""How strong a proof is, and making it stronger: coverage, mutation, exploration and fuzzing."""

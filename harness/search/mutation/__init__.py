@@ -1,1 +1,0 @@
-"""Small changes to a program's EML, and which of them no session notices."""

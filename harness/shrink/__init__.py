@@ -1,0 +1,1 @@
+"""Making something smaller: one reducer, and `shrink`, which applies it to typed lines."""

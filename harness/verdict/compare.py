@@ -1,0 +1,108 @@
+"""Whether two runs are the same. Every command that compares runs with each other asks here.
+
+Three things that differ are not held against them: redacted text, the wording of a traceback, and
+how far each run got before a limit cut it off. `judge` allows a recording only the first.
+"""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterable
+from dataclasses import replace
+
+from harness.run.model import Ending, Transcript
+from harness.suite.model import Rules
+from harness.text import decoded
+from harness.verdict.divergence import Divergence, first_divergence
+from harness.verdict.redaction import reconcile
+
+TRACEBACK = b"Traceback (most recent call last):\n"
+
+_STACK_TRACE = re.compile(re.escape(TRACEBACK) + rb"|\n\s+at \S|panicked at |panic: ")
+_EXCEPTION = re.compile(rb"(?m)^(?:[\w.]+\.)?(\w+)(?::|$)")
+
+
+def same(first: Transcript, second: Transcript, rules: Rules, *, may_be_slow: bool = False) -> bool:
+    """Say whether two runs read as many lines, printed the same bytes and ended alike.
+
+    With `may_be_slow`, one run's timeout is no difference, even if the other came to an end.
+    """
+    endings = (first.ending, second.ending)
+    is_slow = may_be_slow and Ending.TIMED_OUT in endings
+    if is_slow or Ending.EXHAUSTED in endings or (first.is_cut_off and second.is_cut_off):
+        return _same_so_far(first, second, rules)
+    first, second = _without_tracebacks(first, second)
+    ends = [(each.ending, each.status, len(each.typed_at)) for each in (first, second)]
+    return ends[0] == ends[1] and not divergence_between(first, second, rules)
+
+
+def groups(transcripts: Iterable[Transcript], rules: Rules) -> list[list[str]]:
+    """Return the implementations' names, grouped by `same`. One group means that all agree."""
+    found: list[list[Transcript]] = []
+    for transcript in transcripts:
+        if group := next((each for each in found if same(each[0], transcript, rules)), None):
+            group.append(transcript)
+        else:
+            found.append([transcript])
+    return [[each.implementation for each in group] for group in found]
+
+
+def screens(first: Transcript, second: Transcript, rules: Rules) -> tuple[bytes, bytes]:
+    """Return both outputs as they are compared: the first takes the second's redacted text."""
+    return reconcile(first.output, second.output, rules.redactions)[0], second.output
+
+
+def divergence_between(first: Transcript, second: Transcript, rules: Rules) -> Divergence | None:
+    return first_divergence(*screens(first, second, rules))
+
+
+def truncated(transcript: Transcript, typed: int) -> Transcript:
+    """Return the run as it would have been, had only so many lines been typed."""
+    if typed >= len(transcript.typed_at):
+        return transcript
+    return replace(
+        transcript,
+        output=transcript.output[: transcript.typed_at[typed]],
+        ending=Ending.WAITING,
+        status=None,
+        typed_at=transcript.typed_at[:typed],
+    )
+
+
+def raised(run: Transcript) -> str | None:
+    """Return the type of the uncaught Python exception with which the run ended, if any."""
+    if (start := _traceback_start(run)) is None:
+        return None
+    last = run.output[start:].rpartition(b'\n  File "')[2].partition(b"\n")[2]
+    return decoded(match[1]) if (match := _EXCEPTION.search(last)) else "an exception"
+
+
+def _same_so_far(first: Transcript, second: Transcript, rules: Rules) -> bool:
+    if Ending.EXHAUSTED in (first.ending, second.ending):  # Its last output may be about that.
+        typed = min(len(first.typed_at), len(second.typed_at))
+        return not typed or same(truncated(first, typed - 1), truncated(second, typed - 1), rules)
+    old, new = screens(first, second, rules)
+    size = min(len(old), len(new))
+    if rules.redactions:  # Half a match is no match.
+        size = new.rfind(b"\n", 0, size) + 1
+    typed_before = {bisect_left(each.typed_at, size) for each in (first, second)}
+    return old[:size] == new[:size] and (len(typed_before) == 1 or old != first.output)
+
+
+def _without_tracebacks(first: Transcript, second: Transcript) -> tuple[Transcript, Transcript]:
+    """Cut them off if both runs raised one type, or one did where the other has a stack trace."""
+    ends = [start for start in map(_traceback_start, (first, second)) if start is not None]
+    if len(ends) == 1 and all(_STACK_TRACE.search(r.output, ends[0]) for r in (first, second)):
+        ends *= 2
+    elif len(ends) < 2 or raised(first) != raised(second):
+        return first, second
+    return (
+        replace(first, output=first.output[: ends[0]]),
+        replace(second, output=second.output[: ends[1]]),
+    )
+
+
+def _traceback_start(run: Transcript) -> int | None:
+    if run.ending is not Ending.EXITED or not run.status:
+        return None
+    start = run.output.find(TRACEBACK, max(run.typed_at, default=0))
+    return start if start >= 0 else None

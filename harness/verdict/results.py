@@ -1,0 +1,128 @@
+"""Every implementation run through every case, and the results."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import TypeAlias
+
+from harness.run.model import Job, Pacing, case_job
+from harness.run.pool import OnProgress, Pool, lost_run
+from harness.run.runner import Runner
+from harness.suite.model import Case, Program
+from harness.verdict.compare import same
+from harness.verdict.expansion import ExpansionResult, compare_expansion
+from harness.verdict.judge import Result, judge
+
+RunKey: TypeAlias = tuple[str, str]
+
+
+def run_key(program: Program, case: Case, implementation: str) -> RunKey:
+    return program.target(case), implementation
+
+
+@dataclass(frozen=True)
+class Row:
+    """One case, with a result for each implementation."""
+
+    program: Program
+    case: Case
+    results: tuple[Result, ...]
+
+    @property
+    def label(self) -> str:
+        return f"{self.program.name}/{self.case.name}"
+
+    @property
+    def by_run(self) -> dict[RunKey, Result]:
+        return {run_key(self.program, self.case, r.implementation): r for r in self.results}
+
+    @property
+    def failures(self) -> list[list[Result]]:
+        """Each distinct failure once, with all the implementations that share it."""
+        return self.grouped([result for result in self.results if result.verdict.is_failure])
+
+    def grouped(self, results: Sequence[Result]) -> list[list[Result]]:
+        """Group the results that one explanation serves."""
+        found: list[list[Result]] = []
+        for result in results:
+            if group := next((each for each in found if self._are_alike(each[0], result)), None):
+                group.append(result)
+            else:
+                found.append([result])
+        return found
+
+    def _are_alike(self, one: Result, other: Result) -> bool:
+        facts = {(r.verdict, r.problems, r.known_reason, r.reach) for r in (one, other)}
+        return len(facts) == 1 and same(one.transcript, other.transcript, self.program.rules)
+
+
+@dataclass(frozen=True)
+class Report:
+    rows: tuple[Row, ...]
+    expansions: tuple[tuple[Program, ExpansionResult], ...]
+    warnings: tuple[str, ...] = ()
+    """About what is in the suite, but was not checked."""
+
+    @property
+    def results(self) -> list[Result]:
+        return [result for row in self.rows for result in row.results]
+
+    @property
+    def conforms(self) -> bool:
+        verdicts = [result.verdict for result in self.results]
+        verdicts += [result.verdict for _, result in self.expansions]
+        return not any(verdict.is_failure for verdict in verdicts)
+
+    @property
+    def verified(self) -> Counter[str]:
+        findings = (finding for result in self.results for finding in result.findings)
+        return Counter(finding.kind for finding in findings if not finding.problems)
+
+
+def run_and_judge(program: Program, case: Case, job: Job, runner: Runner) -> Result:
+    return judge(program, case, runner.run(job))
+
+
+def check_programs(
+    pool: Pool,
+    programs: Sequence[Program],
+    pacing: Pacing = "auto",
+    show: OnProgress = lambda share, words: None,
+    earlier: Mapping[RunKey, Result] | None = None,
+) -> Report:
+    """Run and judge all, except what has a result in `earlier`. The order is that of the suite."""
+    runs = [
+        (replace(program, cases=()), case, case_job(case, each, pacing))  # They are pickled.
+        for program in programs
+        for case in program.cases
+        for each in program.implementations
+    ]
+    results = [(earlier or {}).get(run_key(p, c, job.implementation.name)) for p, c, job in runs]
+    due = [index for index, result in enumerate(results) if result is None]
+
+    def lost(number: int) -> Result:
+        program, case, job = runs[due[number]]
+        return judge(program, case, lost_run(job))
+
+    failed = 0
+    with closing(pool.as_completed((partial(run_and_judge, *runs[i]) for i in due), lost)) as done:
+        for count, (number, result) in enumerate(done, start=1):
+            results[due[number]] = result
+            failed += result.verdict.is_failure
+            show(count / len(due), f"{count}/{len(due)}" + f", {failed} failed" * bool(failed))
+
+    in_order = filter(None, results)
+    rows = [
+        Row(program, case, tuple(next(in_order) for _ in program.implementations))
+        for program in programs
+        for case in program.cases
+    ]
+    expansions = [
+        (program, compare_expansion(module))
+        for program in programs
+        if any(each.name == "cpython" for each in program.implementations)
+        for module in program.published
+    ]
+    return Report(tuple(rows), tuple(expansions))
