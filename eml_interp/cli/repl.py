@@ -2,13 +2,14 @@
 
 import re
 import sys
-from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
 from eml_interp.analysis import Analysed
 from eml_interp.analysis.passes import analyse
 from eml_interp.execution import exit_status, report
+from eml_interp.execution.debugger import Debugger
+from eml_interp.execution.prompt import analyse_typed, completions, run_typed
 from eml_interp.execution.tracebacks import format_uncaught
 from eml_interp.host import Changes
 from eml_interp.host.imports import Modules
@@ -21,7 +22,6 @@ from eml_interp.syntax.source import Source
 
 _COMPOUND = n.If | n.While | n.For | n.Try | n.With | n.Function | n.Class
 _CLAUSE = re.compile(r"(elif|else|except|finally)\b")
-_DISPLAY = "__displayhook__"
 
 
 def interact() -> int:
@@ -38,17 +38,17 @@ class _Session:
 
     def loop(self) -> int:
         if self._at_terminal:
-            with suppress(ImportError):
-                import readline  # noqa: F401 - importing it gives `input` editing and history
-            print("EML. An empty line ends a block; Ctrl-D leaves.")
+            self._enable_editing()
+            print("EML. An empty line ends a block, Tab completes a name, and Ctrl-D leaves.")
         with Changes() as changes:
             self._modules.start_script(str(Path.cwd()), [""], changes)
+            Debugger().attach(self._modules, changes)
             for number in count(1):
                 try:
                     entry = self._read(f"<input {number}>")
                     if entry is None:
                         break
-                    self._execute(entry)
+                    run_typed(self._accept(entry), self._modules.engine, self._namespace)
                 except SystemExit as request:
                     return exit_status(request)
                 except CompileError as error:
@@ -101,21 +101,24 @@ class _Session:
             return None
 
     def _analyse(self, lines: list[str], name: str) -> Analysed:
-        """Analyse typed lines. A name counts as declared if it has a value at this moment."""
-        declared = {key for key, value in self._namespace.items() if type(value) is not type(sys)}
-        if "lst" in declared:
-            declared.add("list")
-        return analyse(Source.of("\n".join(lines), name), declared)
+        return analyse_typed("\n".join(lines), name, self._namespace)
 
-    def _execute(self, entry: Analysed) -> None:
-        self._accept(entry)
-        match entry.tree.body:
-            case [n.Evaluate(at=at, value=value)]:
-                # Python's own prompt does the same: it shows the value, and keeps it as `_`.
-                self._namespace[_DISPLAY] = sys.displayhook
-                shown = n.Evaluate(at, n.Call(at, n.Name(at, _DISPLAY, _DISPLAY), (value,)))
-                entry = entry.replacing(tree=n.Module(at, (shown,)))
-        self._modules.engine.execute(entry, self._namespace)
+    def _enable_editing(self) -> None:
+        """Give `input` editing, history and completion, if this Python has readline."""
+        try:
+            import readline
+        except ImportError:
+            return
+        found: list[str] = []
+
+        def complete(text: str, index: int) -> str | None:
+            if index == 0:
+                found[:] = completions(text, self._namespace) if text else ["    "]
+            return found[index] if index < len(found) else None
+
+        readline.set_completer(complete)
+        is_libedit = "libedit" in (readline.__doc__ or "")
+        readline.parse_and_bind("bind ^I rl_complete" if is_libedit else "tab: complete")
 
     def _sibling(self, name: str) -> Analysed | None:
         file = Path(f"{name}.eml")

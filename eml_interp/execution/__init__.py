@@ -15,6 +15,7 @@ from eml_interp.host.imports import Modules
 from eml_interp.program import read_program
 from eml_interp.records import Record
 from eml_interp.runtime.budgets import Steps
+from eml_interp.syntax import nodes as n
 from eml_interp.syntax.diagnostics import CompileError
 
 TYPE_CHECKING = False
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
     from typing import TextIO
 
+    from eml_interp.execution.debugger import Debugger
     from eml_interp.host.imports import Engine
     from eml_interp.program import Program
     from eml_interp.runtime.probes import Probes
@@ -134,6 +136,9 @@ def _run(
     def ending(status: int, error: BaseException | None = None) -> Ending:
         return Ending(status, error, min(steps.spent, steps.limit) if steps else None)
 
+    debugger = _debugger(program) if invocation.engine == "interp" else None
+    if debugger and invocation.probes is None:
+        invocation = invocation.replacing(probes=debugger)
     make_engine = _engine(invocation, program, steps, tracer)
     on_loaded()
     modules = Modules(program.siblings.get, make_engine)
@@ -144,6 +149,8 @@ def _run(
             return ending(1)
     argv = [invocation.name or invocation.file, *invocation.arguments]
     modules.start_script(program.folder, argv, changes)
+    if debugger:
+        debugger.attach(modules, changes)
     status = 0
     try:
         modules.engine.execute(program.entry, vars(modules.main))
@@ -171,6 +178,16 @@ def _report_uncaught(error: BaseException, program: Program, tracer: Tracer | No
 
         fields = {"error": type(error).__name__, "message": without_addresses(message_of(error))}
         tracer.emit("eml:run:error", **place_of(error, program.by_file), **fields)
+
+
+def _debugger(program: Program) -> Debugger | None:
+    """Return a debugger if the program names `breakpoint`. Any other is spared its cost."""
+    trees = [m.tree for m in program.by_file.values() if "breakpoint" in m.source.text]
+    if not any(type(node) is n.Name and node.id == "breakpoint" for node in n.walk(*trees)):
+        return None
+    from eml_interp.execution.debugger import Debugger
+
+    return Debugger()
 
 
 def _engine(

@@ -1,14 +1,19 @@
 """The program's calls, read off the host's frames under either engine."""
 
+from __future__ import annotations
+
 import sys
 import traceback
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from types import FrameType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from eml_interp.python import COMPILED_FILES
-from eml_interp.runtime.scopes import site_of
+from eml_interp.runtime.scopes import Site, site_of
+
+if TYPE_CHECKING:
+    from eml_interp.runtime.frames import Frame
 
 INLINE = ("<genexpr>", "<listcomp>")
 """The names of code that has a frame in CPython, but is not a call in the program."""
@@ -47,6 +52,16 @@ def call_stack(where: FrameType | BaseException) -> list[Call]:
         elif code.co_filename in COMPILED_FILES and calls:
             key, outer = calls.popitem()
             calls[key] = Call(outer.file, line, outer.function, outer.variables)
+    return list(calls.values())
+
+
+def interpreted_calls(innermost: FrameType) -> list[tuple[Site, Frame]]:
+    """Return the place and frame of each running call of the interpreter's, outermost first."""
+    calls = {}
+    for host in _running(innermost):
+        if site := site_of(host):
+            frame = host.f_locals["frame"]
+            calls[id(frame), site.scope.name] = site, frame
     return list(calls.values())
 
 

@@ -71,6 +71,10 @@ class Modules:
             vars(module.__spec__)["_initializing"] = False
         return module
 
+    def by_file(self, file: str) -> ModuleType:
+        """Return the module that was imported from `file`, or else the main one."""
+        return next((m for m in self._loaded.values() if m.__file__ == file), self.main)
+
     def start_script(self, folder: str, argv: Sequence[str], changes: Changes) -> None:
         """Makes `sys` look as it does to a Python script in `folder`."""
         changes.on_undo(self._forget_all)

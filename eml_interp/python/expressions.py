@@ -38,6 +38,10 @@ def expression(node: n.Expr, at_least: int = _Level.CONDITIONAL) -> str:
     return f"({text})" if level < at_least else text
 
 
+def unmarked(text: str) -> str:
+    return "".join(text.split(MARK)[::2])
+
+
 def _listed(nodes: Iterable[n.Expr]) -> str:
     return ", ".join([expression(node) for node in nodes])
 

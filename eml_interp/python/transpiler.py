@@ -11,7 +11,7 @@ from typing import NamedTuple, assert_never
 from eml_interp.analysis import Analysed, Support
 from eml_interp.analysis.decorators import KNOWN, is_cached, temperature, temporal_arguments
 from eml_interp.host.recursion import raised_recursion_limit
-from eml_interp.python.expressions import MARK, expression
+from eml_interp.python.expressions import MARK, expression, unmarked
 from eml_interp.syntax import nodes as n
 from eml_interp.syntax.diagnostics import InternalErrors
 
@@ -33,7 +33,7 @@ class Expansion:
 
     @property
     def text(self) -> str:
-        return "".join("".join(line.marked.split(MARK)[::2]) + "\n" for line in self.lines)
+        return "".join(unmarked(line.marked) + "\n" for line in self.lines)
 
     def origin(self, line_number: int, column: int = -1) -> int | None:
         """The EML line of a line of the text, or of what starts at a byte of it (from 0)."""

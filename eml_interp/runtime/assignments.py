@@ -42,10 +42,11 @@ def assign(node: n.Assign | n.Overlay, context: Context) -> Action:
     if tracer is None:
         variable = context.scope.resolve(target.id) if isinstance(target, n.Name) else None
         if variable is None or variable.kind != "local":
-            return context.placed(_assign(operand(node.value, context), target, context)), None
+            store = _assign(operand(node.value, context), target, context)
+            return context.placed(store, target), None
         if (addend := _addend(node.value, variable, context)) is not None:
             growing = filled(_assign_sum, *operand(addend, context), variable.slot)
-            return context.placed(growing), None
+            return context.placed(growing, node.value), None
         value = expression(node.value, context)
         context.scope.note_bound(variable.name)
         return value, variable.slot

@@ -64,15 +64,16 @@ class Context:
         vars(moved).update(vars(self), scope=scope, line=line, _site=site)
         return moved
 
-    def placed(self, closure: _Closure) -> _Closure:
+    def placed(self, closure: _Closure, node: n.Expr | None = None) -> _Closure:
         """Gives a new closure, whose first parameter is `frame`, its own copy of its code.
 
         The host tunes each code object to the types and callees that it meets, which a shared one
-        meets all of. The copy also carries this site, as a constant that it never reads. Tracebacks
-        and traces find it there, so a run keeps no record of where it is.
+        meets all of. The copy also carries this site and the expression that it evaluates, as
+        constants that it never reads. Tracebacks and traces find them there, so a run keeps no
+        record of where it is.
         """
         code = closure.__code__
-        closure.__code__ = code.replace(co_consts=(*code.co_consts, self._site))
+        closure.__code__ = code.replace(co_consts=(*code.co_consts, node, self._site))
         return closure
 
     def constant(self, value: object) -> Operand:

@@ -29,7 +29,7 @@ def expression(node: n.Expr, context: Context) -> Value:
     if (value := literal(node)) is not NOT_LITERAL:
         return lambda frame: value
     context = context.on(node.at.line)
-    return context.placed(_compile(node, context))
+    return context.placed(_compile(node, context), node)
 
 
 def operand(node: n.Expr, context: Context) -> Operand:

@@ -33,6 +33,11 @@ class Interpreter:
         own_builtins = replacements.BUILTINS | (tracer.builtins() if tracer else {})
         self._run = RunState(modules, Depth(), steps, tracer, probes, own_builtins)
 
+    @property
+    def depth(self) -> int:
+        """How many of the program's calls are running."""
+        return self._run.depth.used
+
     def prepare(self, changes: Changes) -> None:
         self._run.depth.enforce(changes)
         if self._run.tracer:

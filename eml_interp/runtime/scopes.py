@@ -173,6 +173,24 @@ class Scope:
                 values[name] = held[0] if variable.kind == "cell" else held
         return {name: value for name, value in values.items() if value is not UNBOUND}
 
+    def reachable(self, frame: Frame) -> dict[str, Any]:
+        """Return the variables that code here can read, other than globals."""
+        cells = [each for each in self._resolved.values() if each.kind == "cell"]
+        values = {each.name: frame[each.slot][0] for each in cells}
+        own = {} if self.kind == "module" else self.snapshot(frame)
+        return {name: value for name, value in values.items() if value is not UNBOUND} | own
+
+    def rebind(self, frame: Frame, name: str, value: Any) -> bool:
+        """Set a variable of a running frame, and return whether it has one of that name."""
+        variable = self.variables.get(name) or self._resolved.get(name)
+        if variable is None or variable.kind == "global":
+            return False
+        if variable.kind == "local":
+            frame[variable.slot] = value
+        else:
+            frame[variable.slot][0 if variable.kind == "cell" else name] = value
+        return True
+
     def _visible(self) -> Iterator[Variable]:
         if self.kind == "comprehension" and self.parent:
             yield from self.parent._visible()
@@ -208,6 +226,12 @@ class Site:
 def site_of(host_frame: FrameType) -> Site | None:
     constants = host_frame.f_code.co_consts
     return constants[-1] if constants and type(constants[-1]) is Site else None
+
+
+def expression_of(host_frame: FrameType) -> n.Expr | None:
+    """Return the expression that a host frame with a `Site` evaluates, if it has one."""
+    node: n.Expr | None = host_frame.f_code.co_consts[-2]
+    return node
 
 
 def _members(node: n.Class) -> Iterator[str]:

@@ -140,12 +140,12 @@ def _if(node: n.If, context: Context, end: object) -> Jump:
     arms = []
     for arm in node.arms:
         here = context.on(arm.at.line)
-        arms.append((branch(arm.test, arm, here), _block(arm.body, here, end), here))
+        arms.append((branch(arm.test, arm, here), _block(arm.body, here, end), here, arm.test))
     otherwise = _block(node.otherwise, context, end) if node.otherwise else None
 
     def chained(first: int, rest: Operand) -> Operand:
-        for choose, body, here in reversed(arms[first : first + NESTING]):
-            rest = here.placed(choose(body, rest)), -1
+        for choose, body, here, test in reversed(arms[first : first + NESTING]):
+            rest = here.placed(choose(body, rest), test), -1
         return rest
 
     def before(rest: Operand) -> Operand:

@@ -11,11 +11,15 @@ def excerpt(line: str, column: int) -> tuple[str, str]:
     split = column - 1
     before = printable(line[max(split - _CHARACTERS_EACH_SIDE, 0) : split])
     after = printable(line[split : split + _CHARACTERS_EACH_SIDE])
-    return f"{before}{after}", f"{''.join(map(_blank, before))}^"
+    return f"{before}{after}", f"{blank(before)}^"
+
+
+def blank(text: str) -> str:
+    """Return white space that is as wide on a terminal as `text`."""
+    return "".join(map(_blank, text))
 
 
 def _blank(character: str) -> str:
-    """Return white space that is as wide on a terminal as `character`."""
     if character == "\t":
         return character
     if unicodedata.combining(character):
