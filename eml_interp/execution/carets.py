@@ -81,7 +81,8 @@ def _end(node: n.Expr, text: str) -> int | None:
     wanted = unmarked(expression(node))
     for end in range(latest.column, len(text) + 1):
         try:
-            match parse(Source("", text[node.at.column - 1 : end])).body:
+            tree, _ = parse(Source("", text[node.at.column - 1 : end]))
+            match tree.body:
                 case [n.Evaluate(value=value)] if unmarked(expression(value)) == wanted:
                     return end
         except CompileError:
