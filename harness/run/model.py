@@ -61,6 +61,8 @@ class Job:
     """Given, the fork server may do the job. Otherwise it gets a fresh process on a terminal."""
     typist: "Callable[[eml_interp.Probes | None], Typist] | None" = None
     """Makes what goes on typing after the input's keystrokes, from the fork server's probes."""
+    stop_signal: int | None = None
+    """Sent to a program left waiting on the terminal, which may then exit before it is killed."""
 
     @property
     def most_output(self) -> int:

@@ -19,6 +19,7 @@ from harness.suite.model import END_OF_FILE
 _SHORTEST_LOOK, _LONGEST_LOOK = 0.0001, 0.02
 _PROBE_SECONDS = 0.1
 _STRAGGLER_SECONDS = 1.0
+_STOP_SECONDS = 10.0
 
 
 def drive(job: Job, is_cancelled: Callable[[], bool] = lambda: False) -> Transcript:
@@ -32,7 +33,10 @@ def drive(job: Job, is_cancelled: Callable[[], bool] = lambda: False) -> Transcr
             return Transcript(b"", Ending.NOT_RUN, reason=str(error))
         try:
             with closing(Monitor(tree, terminal.pid, terminal.device)) as monitor:
-                return _Driver(job, terminal, tree, monitor, is_cancelled).transcript()
+                transcript = _Driver(job, terminal, tree, monitor, is_cancelled).transcript()
+            if job.stop_signal and transcript.ending is Ending.WAITING:
+                terminal.stop(job.stop_signal, _STOP_SECONDS)
+            return transcript
         finally:
             tree.kill(terminal.pid)
             terminal.close()

@@ -6,6 +6,7 @@ import re
 import select
 import signal
 import termios
+import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import partial
@@ -81,6 +82,15 @@ class Terminal:
     def type(self, keys: bytes) -> None:
         while keys:
             keys = keys[self.child.send(keys) :]
+
+    def stop(self, number: int, seconds: float) -> None:
+        """Send a signal to the foreground process group, and wait for the program to exit."""
+        deadline = time.monotonic() + seconds
+        with suppress(OSError):
+            if (group := os.tcgetpgrp(self.child.child_fd)) > 0:
+                os.killpg(group, number)
+                while not self.has_exited() and time.monotonic() < deadline:
+                    self.read(0.01)
 
     def has_unread_input(self) -> bool:
         """`select` waits for typed bytes that are still on their way; `FIONREAD` misses them."""
