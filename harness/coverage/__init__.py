@@ -1,1 +1,1 @@
-"""Which statements and branches of a program's EML its sessions run."""
+"""Which statements and branches of the EML and the Python ports the sessions run."""

@@ -1,4 +1,4 @@
-"""`python -m harness.coverage.counting COUNTS ENTRY [ARG...]`: the interpreter, counting.
+"""`python -m harness.coverage.counting COUNTS ENTRY [ARG...]` runs EML and counts what it runs.
 
 The counts go straight into the mapped file COUNTS, because a program that is left waiting is
 killed, and has no chance to save them.
@@ -41,9 +41,11 @@ class _Counting:
 
 def main(counts_file: str, entry: str, *args: str) -> int:
     program = eml_interp.load(entry)
-    with Path(counts_file).open("r+b") as stream:
+    counters = numbered(program.modules)
+    with Path(counts_file).open("w+b") as stream:
+        stream.truncate(8 * (3 * len(counters) + 1))  # An empty file cannot be mapped.
         counts = memoryview(mmap.mmap(stream.fileno(), 0)).cast("Q")
-    return eml_interp.run(program, args, probes=_Counting(numbered(program.modules), counts))
+    return eml_interp.run(program, args, probes=_Counting(counters, counts))
 
 
 if __name__ == "__main__":

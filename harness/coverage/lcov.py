@@ -1,32 +1,43 @@
-"""Coverage as an LCOV tracefile."""
+"""Coverage as an LCOV tracefile, in the strict form that lcov 2 asks for."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
+from pathlib import Path
 
-from eml_interp import nodes as n
-from harness.coverage.measuring import Coverage, ModuleCoverage
+from harness.coverage.model import Coverage, Item
 from harness.text import visible
 
 
-def as_lcov(coverage: Coverage) -> str:
-    return "".join(f"{line}\n" for module in coverage.modules for line in _record(module))
+def as_lcov(measured: Sequence[Coverage], copies: Mapping[str, Path]) -> str:
+    """Return the tracefile. `copies` gives the path for each file whose name cannot be opened."""
+    return "".join(
+        f"{line}\n"
+        for coverage in measured
+        for file in coverage.subject.files
+        if file.items
+        for line in _record(str(copies.get(file.name, file.name)), coverage.counts(file))
+    )
 
 
-def _record(module: ModuleCoverage) -> Iterator[str]:
+def _record(path: str, counts: Sequence[tuple[Item, int]]) -> Iterator[str]:
+    branches = [(item, count) for item, count in counts if item.is_branch]
+    decided = Counter[int]()
+    for item, count in branches:
+        decided[item.line] += count
+    lines = {item.line: count for item, count in counts if not item.is_branch}
+    # To lcov, a line with branches ran if and only if one was taken. That gives an `except` a
+    # count, and withholds it from a statement that never got as far as its decision.
+    lines |= {line: count and (lines.get(line) or count) for line, count in decided.items()}
+
     yield "TN:"
-    yield f"SF:{visible(module.name)}"
-    decisions = groupby(module.branches, key=lambda branch: branch[0].node)
-    for block, (node, outcomes) in enumerate(decisions):
-        counts = [count for _, count in outcomes]
-        was_reached = any(counts) or isinstance(node, n.Handler)
-        for branch, count in enumerate(counts):
-            yield f"BRDA:{node.at.line},{block},{branch},{count if was_reached else '-'}"
-    yield f"BRF:{len(module.branches)}"
-    yield f"BRH:{sum(count > 0 for _, count in module.branches)}"
-
-    # No two statements start on one line, since a block always starts on a new one.
-    lines = sorted((point.node.at.line, count) for point, count in module.statements)
-    yield from (f"DA:{line},{count}" for line, count in lines)
+    yield f"SF:{visible(path)}"
+    for block, (_, outcomes) in enumerate(groupby(branches, key=lambda each: each[0].decision)):
+        for branch, (item, count) in enumerate(outcomes):
+            yield f"BRDA:{item.line},{block},{branch},{count if lines[item.line] else '-'}"
+    yield f"BRF:{len(branches)}"
+    yield f"BRH:{sum(count > 0 for _, count in branches)}"
+    yield from (f"DA:{line},{count}" for line, count in sorted(lines.items()))
     yield f"LF:{len(lines)}"
-    yield f"LH:{sum(count > 0 for _, count in lines)}"
+    yield f"LH:{sum(map(bool, lines.values()))}"
     yield "end_of_record"

@@ -17,7 +17,7 @@ _OUTCOMES: dict[type[n.Node], tuple[str, str]] = {
 }
 
 Counters: TypeAlias = dict[n.Node, int]
-"""A node has three: for running as a statement, for coming out false, and for coming out true."""
+"""The first of each node's three counters: for running, coming out false and coming out true."""
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Point:
 
     node: n.Node
     counters: tuple[int, ...]
-    """It ran as often as these add up to."""
+    """The counters whose sum says how often it ran."""
     outcome: bool | None = None
 
     @property
@@ -38,7 +38,7 @@ class Point:
 
 
 def numbered(modules: Sequence[eml_interp.ProgramModule]) -> Counters:
-    """Each node's first counter."""
+    """Give each statement and decision its counters."""
     nodes = n.walk(*(module.tree for module in modules))
     counted = (node for node in nodes if isinstance(node, n.Stmt) or type(node) in _OUTCOMES)
     return {node: 3 * index for index, node in enumerate(counted)}
@@ -51,7 +51,7 @@ def of(modules: Sequence[eml_interp.ProgramModule]) -> list[Point]:
 
 
 def statements(tree: n.Module, counters: Counters) -> Iterator[Point]:
-    """An `elif` is one, since it is short for an `if` inside an `else`."""
+    """Yield the statements. An `elif` counts, as it is short for an `if` inside an `else`."""
     for node in n.walk(tree):
         if isinstance(node, n.Stmt):
             yield Point(node, (counters[node],))
@@ -70,7 +70,7 @@ def branches(tree: n.Module, counters: Counters) -> Iterator[Point]:
 
 
 def _possible_outcomes(node: n.Node) -> tuple[bool, ...]:
-    """A test that is a literal, as in `while True`, decides nothing."""
+    """Return the ways in which a node can come out. A literal test decides nothing."""
     match node:
         case n.Arm(test=test) | n.While(test=test) | n.Conditional(test=test):
             return () if isinstance(test, n.Constant | n.Number) else (True, False)

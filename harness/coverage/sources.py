@@ -13,7 +13,7 @@ class Sources:
     interpreter: Implementation
     entry: Path
     modules: tuple[eml_interp.ProgramModule, ...]
-    """Those that the entry can import, itself first; then those that merely lie beside it."""
+    """The entry, the modules that it can import, and then those that merely lie beside it."""
     shown_in: Path
     """The folder by which reports name them. A bundle's path stands in for its modules' folder."""
 
@@ -22,7 +22,7 @@ class Sources:
 
 
 def sources_of(program: Program) -> Sources:
-    """Raises `SuiteError` if it has no EML, or if that does not compile."""
+    """Load a program's EML. Raises `SuiteError` if there is none, or it does not compile."""
     if program.entry is None:
         raise SuiteError(f"{program.name} has no EML; there is no corpus/{program.name}/main.eml")
     entry = program.entry.absolute()

@@ -1,1 +1,1 @@
-"""`mutate`: small changes to a program, and which of them no session kills."""
+"""Small changes to the EML or a Python port, and which of them no session notices."""

@@ -1,130 +1,186 @@
-"""All of a program's mutants, each against the sessions that reach it, the cheapest first."""
+"""A subject's mutants, each against the sessions that reach it, the cheapest first."""
 
-import random
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
-from pathlib import Path
 
-from harness.coverage.measuring import Coverage, Session, measure
-from harness.coverage.sources import Sources
-from harness.mutate.execution import Baseline, Fate, Subject, baseline_of, try_mutant
-from harness.mutate.mutants import Mutant, mutants
+from harness.coverage.measuring import measure
+from harness.coverage.model import Coverage, Session, SourceFile, Subject
+from harness.mutate.execution import KILLED, Baseline, Fate, baseline_of, try_mutant
+from harness.mutate.mutants import Mutant
+from harness.mutate.selection import Selection
+from harness.run.model import SLOWDOWN
 from harness.run.pool import OnProgress, OutOfTime, Pool
 from harness.suite.model import Case, Program
-
-_CHEAP = 300_000
-"""Statements. A session with more is run only on what all the cheaper ones have let through."""
-KILLED = (Fate.FAILED, Fate.RUNAWAY, Fate.TIMED_OUT)
 
 
 @dataclass(frozen=True)
 class MutationResult:
-    sessions: tuple[Session, ...]
-    unusable: tuple[Case, ...]
+    selection: Selection
+    coverage: Coverage
+    unusable: Sequence[Case]
     """They pass, but not on an unchanged copy of the program."""
-    fates: dict[Mutant, Fate | None]
+    fates: Mapping[Mutant, Fate | None]
     """In the order of the text; `None` where time ran out first."""
     unreached: frozenset[Mutant]
-    population: int
-    """How many mutants the sample was drawn from."""
+    resumed: int
+    """How many mutants were decided before this campaign began."""
 
-    def count(self, *fates: Fate | None) -> int:
-        return sum(fate in fates for fate in self.fates.values())
+    def having(self, *fates: Fate | None) -> list[Mutant]:
+        return [mutant for mutant, fate in self.fates.items() if fate in fates]
 
     @property
-    def counted(self) -> int:
-        return len(self.fates) - self.count(Fate.INVALID)
+    def score(self) -> tuple[int, int]:
+        """How many mutants were killed, and how many count. The undecided ones count."""
+        return len(self.having(*KILLED)), len(self.having(*KILLED, Fate.SURVIVED, None))
+
+    @property
+    def has_measured(self) -> bool:
+        """Whether a session could be used, and a mutant was decided that counts."""
+        has_sessions = sum(each.is_counted for each in self.coverage.sessions) > len(self.unusable)
+        return has_sessions and bool(self.having(*KILLED, Fate.SURVIVED, Fate.EQUIVALENT))
 
 
-def mutate(
-    pool: Pool, program: Program, sources: Sources, seed: int, count: int | None, show: OnProgress
-) -> MutationResult:
-    coverage = measure(pool, program, sources, show)
-    every = [
-        mutant
-        for index, module in enumerate(sources.modules)
-        for mutant in mutants(index, module, coverage.counters)
-    ]
-    # Shuffled even when all are wanted, so that those done when time runs out are a fair sample.
-    chosen = random.Random(seed).sample(every, len(every))[:count]
-    scheduler = _Scheduler(pool, program, sources, coverage, chosen, show)
-    with suppress(OutOfTime):
-        scheduler.run()
-    fates = {mutant: scheduler.fates[mutant] for mutant in every if mutant in scheduler.fates}
-    unreached = frozenset(mutant for mutant in chosen if not scheduler.reaching(mutant))
-    return MutationResult(
-        coverage.sessions, tuple(scheduler.unusable), fates, unreached, len(every)
-    )
+def mutate(pool: Pool, program: Program, selection: Selection, show: OnProgress) -> MutationResult:
+    """Decide as many mutants as the pool's deadline allows, going on from the history."""
+    history, subject = selection.history, selection.subject
+    try:
+        kept = {case.name: history.session(case) for case in program.cases}
+        new = [case for case in program.cases if not kept[case.name]]
+        for session in measure(pool, program, subject, new, show).sessions:
+            history.add_session(session)
+            kept[session.case.name] = session
+        coverage = Coverage(subject, tuple(filter(None, kept.values())))
+        campaign = _Campaign(pool, program, selection, coverage, show)
+        with suppress(OutOfTime):
+            campaign.run()
+        return campaign.result()
+    finally:
+        history.save()
 
 
-class _Scheduler:
+class _Campaign:
     def __init__(
         self,
         pool: Pool,
         program: Program,
-        sources: Sources,
+        selection: Selection,
         coverage: Coverage,
-        chosen: Sequence[Mutant],
         show: OnProgress,
     ) -> None:
-        self.fates: dict[Mutant, Fate | None] = dict.fromkeys(chosen)
-        self.unusable: list[Case] = []
         self._pool = pool
-        self._sources = sources
+        self._program = replace(program, cases=())
+        self._selection = selection
+        self._subject = selection.subject
+        self._history = selection.history
+        self._coverage = coverage
         self._show = show
-        self._subject = Subject(replace(program, cases=()), sources.interpreter, sources.entry)
-        conforming = (session for session in coverage.sessions if session.conforms)
-        self._sessions = sorted(conforming, key=_statements)
-
-    def reaching(self, mutant: Mutant) -> list[Case]:
-        return [
-            session.case
-            for session in self._sessions
-            if any(session.counts[each] for each in mutant.counters)
-            and session.case not in self.unusable
-        ]
+        self._unusable: dict[str, Case] = {}
+        # A session that time cut short may yet kill any mutant.
+        usable = (each for each in coverage.sessions if each.is_counted or each.verdict is None)
+        self._sessions = sorted(usable, key=lambda each: len(each.case.expected.screen))
+        self._reaching = _reaching(self._subject, selection.mutants, self._sessions)
+        self._decided = {mutant for mutant in selection.mutants if self._fate(mutant)}
+        self._resumed = len(self._decided)
 
     def run(self) -> None:
-        cheap = [session for session in self._sessions if _statements(session) <= _CHEAP]
-        rounds = [cheap, *([session] for session in self._sessions[len(cheap) :])]
-        for number, sessions in enumerate(rounds):
-            later = {session.case.name for each in rounds[number + 1 :] for session in each}
-            self._round(sessions, later, is_first=number == 0)
+        """Give each slow session a round of its own, on what the quicker ones have let through."""
+        measured = [each for each in self._sessions if each.is_counted]
+        longest = SLOWDOWN * max(min((each.seconds for each in measured), default=0), 1)
+        slow = sorted((s for s in measured if s.seconds > longest), key=lambda s: s.seconds)
+        self._round([each for each in measured if each.seconds <= longest])
+        for session in slow:
+            self._round([session])
 
-    def _round(self, sessions: Sequence[Session], later: set[str], *, is_first: bool) -> None:
-        undecided = {m: self.reaching(m) for m, fate in self.fates.items() if fate is None}
-        needed = {case.name for cases in undecided.values() for case in cases}
-        baselines = self._baselines([each for each in sessions if each.case.name in needed])
-        usable = {
-            mutant: [baselines[case.name] for case in cases if case.name in baselines]
-            for mutant, cases in undecided.items()
-        }
-        awaited = {m for m, cases in undecided.items() if later & {case.name for case in cases}}
-        due = [m for m in undecided if usable[m] or is_first or m not in awaited]
-        calls = (
-            partial(
-                try_mutant, self._subject, *self._module_of(mutant), mutant.edit, usable[mutant]
-            )
-            for mutant in due
+    def result(self) -> MutationResult:
+        mutants = sorted(self._selection.mutants, key=lambda mutant: mutant.number)
+        return MutationResult(
+            self._selection,
+            self._coverage,
+            list(self._unusable.values()),
+            {mutant: self._fate(mutant) for mutant in mutants},
+            frozenset(mutant for mutant in mutants if not self._cases(mutant)),
+            self._resumed,
         )
-        for index, fate in self._pool.as_completed(calls):
-            if fate is not Fate.SURVIVED or due[index] not in awaited:
-                self.fates[due[index]] = fate
-            done = sum(fate is not None for fate in self.fates.values())
-            self._show(done / len(self.fates), f"{done} of {len(self.fates)} mutants decided")
 
-    def _module_of(self, mutant: Mutant) -> tuple[str, str]:
-        module = self._sources.modules[mutant.module]
-        return Path(module.file).name, module.text
+    def _cases(self, mutant: Mutant) -> list[Case]:
+        return [case for case in self._reaching[mutant] if case.name not in self._unusable]
+
+    def _fate(self, mutant: Mutant) -> Fate | None:
+        fates = [self._history.fate(mutant, case) for case in (None, *self._cases(mutant))]
+        if decisive := next((each for each in fates if each not in (Fate.SURVIVED, None)), None):
+            return decisive
+        if None in fates:
+            return None
+        return Fate.EQUIVALENT if mutant in self._selection.marks else Fate.SURVIVED
+
+    def _round(self, sessions: Sequence[Session]) -> None:
+        history = self._history
+        untried = {
+            mutant: [case for case in self._cases(mutant) if not history.fate(mutant, case)]
+            for mutant in self._selection.mutants
+            if not self._fate(mutant)
+        }
+        needed = {case.name for cases in untried.values() for case in cases}
+        baselines = self._baselines([each for each in sessions if each.case.name in needed])
+        due = []
+        for mutant, cases in untried.items():
+            runs = [(case, baselines[case.name]) for case in cases if case.name in baselines]
+            if runs or not history.fate(mutant, None):
+                due.append((mutant, runs))
+        tasks = (partial(try_mutant, self._program, self._subject, *each) for each in due)
+        for index, (fate, killer) in self._pool.as_completed(tasks):
+            mutant, runs = due[index]
+            tried = [killer] if fate is not Fate.SURVIVED else [None, *(case for case, _ in runs)]
+            for case in tried:
+                history.add_fate(mutant, case, fate)
+            if self._fate(mutant):
+                self._decided.add(mutant)
+            done, total = len(self._decided), len(self._selection.mutants)
+            self._show(done / total, f"{self._subject.name}: {done} of {total} mutants decided")
 
     def _baselines(self, sessions: Sequence[Session]) -> dict[str, Baseline]:
-        calls = (partial(baseline_of, self._subject, s.case, _statements(s)) for s in sessions)
-        found = list(zip(sessions, self._pool.map(calls), strict=True))
-        self.unusable += [session.case for session, baseline in found if not baseline]
-        return {session.case.name: baseline for session, baseline in found if baseline}
+        new = [each for each in sessions if not self._history.baseline(each.case)]
+        run = partial(baseline_of, self._program, self._subject)
+        tasks = (partial(run, each.case, _statements(self._subject, each)) for each in new)
+        for index, baseline in self._pool.as_completed(tasks):
+            case = new[index].case
+            if baseline:
+                self._history.add_baseline(case, baseline)
+            else:
+                self._unusable[case.name] = case
+        found = {each.case.name: self._history.baseline(each.case) for each in sessions}
+        return {name: baseline for name, baseline in found.items() if baseline}
 
 
-def _statements(session: Session) -> int:
-    return sum(session.counts[::3])
+def _reaching(
+    subject: Subject, mutants: Sequence[Mutant], sessions: Sequence[Session]
+) -> dict[Mutant, list[Case]]:
+    """Return, for each mutant, the cases that are not known to miss its lines."""
+    by_line: dict[tuple[SourceFile, int], set[int]] = {}
+    for number, file in enumerate(subject.files):
+        for index, item in enumerate(file.items):
+            if not item.is_branch:
+                by_line[file, item.line] = {
+                    position
+                    for position, session in enumerate(sessions)
+                    if session.counts is None or session.counts[number][index]
+                }
+    reaching = {}
+    for mutant in mutants:
+        places = ((mutant.file, line) for line in mutant.change.reached_by)
+        runs = [by_line[place] for place in places if place in by_line]
+        # Nothing is known of lines that are excluded from coverage, so any session may reach them.
+        positions = sorted(set().union(*runs)) if runs else range(len(sessions))
+        reaching[mutant] = [sessions[position].case for position in positions]
+    return reaching
+
+
+def _statements(subject: Subject, session: Session) -> int:
+    return sum(
+        count
+        for file, counts in zip(subject.files, session.counts or (), strict=True)
+        for item, count in zip(file.items, counts, strict=True)
+        if not item.is_branch
+    )

@@ -1,17 +1,14 @@
 """In a worker: a changed copy of the program, through the sessions that reach the change."""
 
 import math
-import os
-import tempfile
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import Enum
-from functools import lru_cache, partial
+from functools import partial
 from pathlib import Path
 
-import eml_interp
-from harness.mutate.spans import Edit
+from harness.coverage.model import Subject
+from harness.mutate.mutants import Mutant, is_valid, planted
 from harness.run.model import (
     SEARCH_MEMORY,
     SLOWDOWN,
@@ -29,8 +26,6 @@ from harness.verdict.judge import judge
 _STEPS_FACTOR, _SPARE_STEPS, _SPARE_SECONDS = 10, 100_000, 2.5
 _STOPPED = b"\nStepLimitExceeded: stopped after "
 
-_expansion = lru_cache(maxsize=64)(eml_interp.transpile)
-
 
 class Fate(Enum):
     FAILED = "failed"
@@ -39,22 +34,19 @@ class Fate(Enum):
     """It passed the bound on steps, or on memory."""
     TIMED_OUT = "timed-out"
     SURVIVED = "survived"
+    EQUIVALENT = "equivalent"
+    """It survived, and the suite says that no input could kill it; it is not counted."""
     INVALID = "invalid"
-    """It does not compile, or expands to the same Python; it is not counted."""
+    """It does not compile, or compiles to the same as the original; it is not counted."""
 
 
-@dataclass(frozen=True)
-class Subject:
-    program: Program
-    interpreter: Implementation
-    entry: Path
+KILLED = (Fate.FAILED, Fate.RUNAWAY, Fate.TIMED_OUT)
 
 
 @dataclass(frozen=True)
 class Baseline:
-    """A session that an unchanged copy passes on the terminal, with what that cost."""
+    """What a session costs an unchanged copy of the program, which passes it on the terminal."""
 
-    case: Case
     steps: int
     may_fork: bool = False
     seconds: float = math.inf
@@ -63,89 +55,74 @@ class Baseline:
     def max_steps(self) -> int:
         return _STEPS_FACTOR * self.steps + _SPARE_STEPS
 
-    @property
-    def timeout(self) -> float:
-        """Bounds what takes no steps, such as sleep, or work inside a Python function."""
-        return SLOWDOWN * min(self.case.timeout, SLOWDOWN * self.seconds + _SPARE_SECONDS)
 
-
-def baseline_of(subject: Subject, case: Case, statements: int, runner: Runner) -> Baseline | None:
+def baseline_of(
+    program: Program, subject: Subject, case: Case, statements: int, runner: Runner
+) -> Baseline | None:
     """Return `None` if an unchanged copy fails, so that a failure would say nothing of a mutant."""
-    baseline = Baseline(case, statements, may_fork=True)
-    with _copy(subject.entry, {}) as entry:
+    baseline = Baseline(statements, may_fork=True)
+    with planted(subject, None) as (copy, folder):
         while True:
-            job = _job(subject, entry, baseline)
-            run, may_fork = runner.audit(job, partial(same, rules=subject.program.rules))
+            job = _job(program, subject, copy, case, baseline)
+            run, may_fork = runner.audit(job, partial(same, rules=program.rules))
             if not _is_out_of_steps(case, run):
                 break
             # The passes of a comprehension are steps too, and no statement counts them.
             baseline = replace(baseline, steps=baseline.max_steps * _STEPS_FACTOR)
-        if _fate(subject, entry, case, run) is not Fate.SURVIVED:
+        if _fate(program, subject, folder, case, run) is not Fate.SURVIVED:
             return None
     # A fork's traceback has other frames than the recorded one.
-    may_fork = may_fork and not raised(run)
-    return Baseline(case, run.steps or baseline.steps, may_fork, run.seconds)
+    return Baseline(run.steps or baseline.steps, may_fork and not raised(run), run.seconds)
 
 
 def try_mutant(
+    program: Program,
     subject: Subject,
-    name: str,
-    original: str,
-    edit: Edit,
-    baselines: Sequence[Baseline],
+    mutant: Mutant,
+    sessions: Sequence[tuple[Case, Baseline]],
     runner: Runner,
-) -> Fate:
-    """Apply `edit` to `original`, the text of the module `name`. Only the terminal passes it."""
-    text = edit.applied(original)
-    try:
-        if _expansion(text) == _expansion(original):
-            return Fate.INVALID
-    except eml_interp.CompileError:
-        return Fate.INVALID
-    with _copy(subject.entry, {name: text}) as entry:
-        quick = [each for each in baselines if each.may_fork]
-        for baseline in (*quick, *(replace(each, may_fork=False) for each in baselines)):
-            run = runner.run(_job(subject, entry, baseline))
-            if (fate := _fate(subject, entry, baseline.case, run)) is not Fate.SURVIVED:
-                return fate
-    return Fate.SURVIVED
+) -> tuple[Fate, Case | None]:
+    """Return the fate, and the case that killed it if one did. Only the terminal passes it."""
+    if not is_valid(subject, mutant):
+        return Fate.INVALID, None
+    quick = [(case, baseline) for case, baseline in sessions if baseline.may_fork]
+    real = [(case, replace(baseline, may_fork=False)) for case, baseline in sessions]
+    with planted(subject, mutant) as (copy, folder):
+        for case, baseline in (*quick, *real):
+            run = runner.run(_job(program, subject, copy, case, baseline))
+            if (fate := _fate(program, subject, folder, case, run)) is not Fate.SURVIVED:
+                return fate, case
+    return Fate.SURVIVED, None
 
 
-@contextmanager
-def _copy(entry: Path, changed: dict[str, str]) -> Iterator[Path]:
-    """Yield the entry of a changed copy of the program's folder, data files and all."""
-    with tempfile.TemporaryDirectory(prefix="eml-mutant-") as scratch:
-        folder = Path(scratch, entry.parent.name)
-        folder.mkdir()
-        for file in entry.parent.iterdir():
-            if file.name in changed:
-                (folder / file.name).write_bytes(changed[file.name].encode())
-            else:
-                (folder / file.name).symlink_to(file)
-        yield folder / entry.name
-
-
-def _job(subject: Subject, entry: Path, baseline: Baseline) -> Job:
-    *run, _ = subject.interpreter.command
-    command = (*run, "--max-steps", str(baseline.max_steps), str(entry))
-    job = case_job(baseline.case, replace(subject.interpreter, command=command, source=entry))
-    names_files = os.fsencode(subject.entry.parent) in baseline.case.expected.screen
-    is_exact = subject.program.rules == Rules() and not names_files
-    options = ForkOptions(max_steps=baseline.max_steps, stops_at_divergence=is_exact, is_last=True)
+def _job(
+    program: Program, subject: Subject, copy: Implementation, case: Case, baseline: Baseline
+) -> Job:
+    names_files = bytes(subject.entry.parent) in case.expected.screen
+    is_exact = program.rules == Rules() and not names_files
+    options = ForkOptions(stops_at_divergence=is_exact, is_last=True)
+    usual = min(case.timeout, SLOWDOWN * baseline.seconds + _SPARE_SECONDS)
+    if subject.is_eml:
+        *run, entry = copy.command
+        copy = replace(copy, command=(*run, "--max-steps", str(baseline.max_steps), entry))
+        options = replace(options, max_steps=baseline.max_steps)
+    else:  # A port counts no steps, so its loops are bounded by the processor's time.
+        options = replace(options, cpu_seconds=usual)
     fork = options if baseline.may_fork else None
-    return replace(job, timeout=baseline.timeout, memory_limit=SEARCH_MEMORY, fork=fork)
+    job = case_job(case, copy)
+    return replace(job, timeout=SLOWDOWN * usual, memory_limit=SEARCH_MEMORY, fork=fork)
 
 
 def _is_out_of_steps(case: Case, run: Transcript) -> bool:
     return _STOPPED in run.output and _STOPPED not in case.expected.screen
 
 
-def _fate(subject: Subject, entry: Path, case: Case, run: Transcript) -> Fate:
+def _fate(program: Program, subject: Subject, folder: Path, case: Case, run: Transcript) -> Fate:
     if started(run).ending is Ending.EXHAUSTED or _is_out_of_steps(case, run):
         return Fate.RUNAWAY
     if run.ending is Ending.TIMED_OUT:
         return Fate.TIMED_OUT
     # A traceback names the program's files, and that these are copies is no fault of the mutant.
-    output = run.output.replace(bytes(entry.parent), bytes(subject.entry.parent))
-    result = judge(subject.program, case, replace(run, output=output))
+    output = run.output.replace(bytes(folder), bytes(subject.entry.parent))
+    result = judge(program, case, replace(run, output=output))
     return Fate.FAILED if result.verdict.is_failure else Fate.SURVIVED

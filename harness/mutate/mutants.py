@@ -1,163 +1,115 @@
-"""The changes that are made."""
+"""The mutants of the EML or of a port, and copies of the program in which one is planted."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+import ast
+import io
+import os
+import tempfile
+import tokenize
+import warnings
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from pathlib import Path
 
 import eml_interp
-from eml_interp import nodes as n
-from harness.coverage.points import Counters, deciding
-from harness.mutate.spans import Edit, Spans
-
-_OPERATORS = {
-    "<": ("<=", ">="),
-    "<=": ("<", ">"),
-    ">": (">=", "<="),
-    ">=": (">", "<"),
-    "==": ("!=",),
-    "=": ("!=",),
-    "!=": ("==",),
-    "+": ("-",),
-    "-": ("+",),
-    "*": ("/",),
-    "/": ("*",),
-    "%": ("/",),
-}
-_OPPOSITES = {"min": "max", "max": "min", "any": "all", "all": "any"}
-_TIDYING = {"strip", "lstrip", "rstrip", "lower", "upper", "casefold", "title", "capitalize"}
-_DROPPABLE = (n.Evaluate, n.Assign, n.Augment, n.Overlay, n.Output, n.Return, n.Raise)
-_LARGEST_NUMBER = 10**100
+from harness.coverage.model import SourceFile, Subject
+from harness.mutate import eml, python
+from harness.mutate.change import Change
+from harness.suite.model import Implementation, compiling
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Mutant:
-    module: int
-    """An index into the program's modules."""
-    line: int
-    change: str
-    edit: Edit
-    counters: tuple[int, ...]
-    """A session that counts none of these cannot tell it from the original."""
+    number: int
+    """Its position among the subject's mutants, which are in the order of the text."""
+    file: SourceFile
+    change: Change
+
+    @property
+    def text(self) -> str:
+        return self.change.edit.applied(self.file.text)
+
+    @property
+    def place(self) -> str:
+        return f"{self.file.name}:{self.change.line}"
+
+    @property
+    def lines(self) -> tuple[list[str], list[str]]:
+        """The lines that the change touches, as they were and as they become."""
+        text, edit = self.file.text, self.change.edit
+        before = text[text.rfind("\n", 0, edit.start) + 1 : edit.start]
+        after = text[edit.end :].partition("\n")[0]
+        old, new = (
+            f"{before}{middle}{after}".split("\n")
+            for middle in (text[edit.start : edit.end], edit.replacement)
+        )
+        return old, new
 
 
-def mutants(index: int, module: eml_interp.ProgramModule, counters: Counters) -> list[Mutant]:
-    """In the order of the text. Some may not compile."""
-    spans, found = Spans(module), dict[Edit, Mutant]()
-    exponents = {node.exponent for node in n.walk(module.tree) if isinstance(node, n.Power)}
-    for node, reached, scope in _in_context(module.tree, counters):
-        for change, edit in _changes(node, spans):
-            if node in exponents and edit.replacement.lstrip("^") == "0":
-                continue  # `x^0` prints.
-            # Without an assignment, a name elsewhere may be global, and a later `^+` may assign.
-            reach = scope if _binds_a_name(node) and change.startswith("statement") else reached
-            line = module.text.count("\n", 0, edit.start) + 1
-            found.setdefault(edit, Mutant(index, line, change, edit, reach))
-    return sorted(found.values(), key=lambda mutant: mutant.edit.start)
+def mutants_of(subject: Subject) -> list[Mutant]:
+    """Return every mutant. Some may not be valid."""
+    changes = ((file, change) for file in subject.files for change in _changes(subject, file))
+    return [Mutant(number, *each) for number, each in enumerate(changes)]
 
 
-def _in_context(
-    tree: n.Module, counters: Counters
-) -> Iterator[tuple[n.Node, tuple[int, ...], tuple[int, ...]]]:
-    """Each node, with the counters of what runs it and of the start of its function or module."""
-    pending: list[tuple[n.Node, tuple[int, ...], tuple[int, ...]]] = [(tree, (), ())]
-    while pending:
-        node, reached, scope = pending.pop()
-        if isinstance(node, n.Stmt):
-            reached = (counters[node],)
-        elif isinstance(node, n.Arm):
-            reached = deciding(node, counters)
-        if isinstance(node, n.Evaluate) and isinstance(node.value, n.Constant):
-            continue  # A docstring.
-        yield node, reached, scope
-        if isinstance(node, n.Module | n.Function | n.Class) and node.body:
-            scope = (counters[node.body[0]],)
-        pending += [(child, reached, scope) for child in n.children(node)][::-1]
+def is_valid(subject: Subject, mutant: Mutant) -> bool:
+    """Tell whether a mutant compiles, and to something else than the original does."""
+    compiled = _expansion if subject.is_eml else _tree
+    try:
+        return compiled(mutant.text) != compiled(mutant.file.text)
+    except (eml_interp.CompileError, SyntaxError):
+        return False
 
 
-def _binds_a_name(node: n.Node) -> bool:
-    return isinstance(node, n.Assign | n.Augment | n.Overlay) and isinstance(node.target, n.Name)
+@contextmanager
+def planted(subject: Subject, mutant: Mutant | None) -> Iterator[tuple[Implementation, Path]]:
+    """Yield an implementation that runs a changed copy of the program, and the copy's folder."""
+    # Python follows a link to its script, and would then import the original's modules.
+    texts = {subject.entry: subject.files[0].text}
+    if mutant:
+        texts[mutant.file.path] = mutant.text
+    with tempfile.TemporaryDirectory(prefix="eml-mutant-") as scratch:
+        folder = Path(scratch, subject.entry.parent.name or "root")
+        _mirror(subject.entry.parent, folder, texts)
+        original, entry = subject.implementation, folder / subject.entry.name
+        real = os.path.realpath(subject.entry)
+        command = (str(entry) if os.path.realpath(w) == real else w for w in original.command)
+        yield replace(original, command=tuple(command), source=original.source and entry), folder
 
 
-def _changes(node: n.Node, spans: Spans) -> Iterator[tuple[str, Edit]]:
-    for first, last, replacement in (*_operators(node, spans), *_constants(node, spans)):
-        written = spans.tokens[first].text if first == last else spans.written(first, last)
-        change = "string changed" if written[0] in "\"'" else f"{written} becomes {replacement}"
-        yield change, spans.edit(first, last, replacement)
-    yield from _conditions(node, spans)
-    yield from _omissions(node, spans)
+def _changes(subject: Subject, file: SourceFile) -> list[Change]:
+    if not subject.is_eml:
+        return python.changes(file.text)
+    with compiling():
+        return eml.changes(eml_interp.load(file.path).modules[0])
 
 
-def _operators(node: n.Node, spans: Spans) -> Iterator[tuple[int, int, str]]:
-    match node:
-        case n.Binary(left=n.Constant(value=str())):
-            return  # On a string, every other operator is merely a `TypeError`.
-        case n.Binary() | n.Compare():
-            at = spans.after(node.left)
-            yield from ((at, at, other) for other in _OPERATORS.get(node.operator, ()))
-        case n.Augment():
-            at = spans.after(node.target)
-            yield at, at, f"{_OPERATORS[node.operator][0]}="
-        case n.Overlay():
-            at = spans.after(node.target)
-            yield at, at, f"^{_OPERATORS[node.operator][0]}"
-        case n.Logical():
-            for at in map(spans.after, node.operands[:-1]):
-                yield at, at, "or" if node.operator == "and" else "and"
-        case n.Call(callee=n.Name(id=name)) if name in _OPPOSITES:
-            yield *spans.of(node.callee), _OPPOSITES[name]
-        case n.Break() | n.Continue():
-            yield *spans.of_statement(node), "continue" if isinstance(node, n.Break) else "break"
+_expansion = lru_cache(maxsize=64)(eml_interp.transpile)
 
 
-def _constants(node: n.Node, spans: Spans) -> Iterator[tuple[int, int, str]]:
-    match node:
-        case n.Number(value=value) if value < _LARGEST_NUMBER:
-            for other in (value + 1, value - 1):
-                if other != value:
-                    yield *spans.of(node), repr(other)
-        case n.Constant(value=bool(value)):
-            yield *spans.of(node), str(not value)
-        case n.Constant(value=str()):
-            first, last = spans.of(node)
-            written = spans.written(first, last)
-            quotes = 3 if len(written) >= 6 and written[:3] == written[0] * 3 else 1
-            yield first, last, f"{written[:-quotes]}X{written[-quotes:]}"
+@lru_cache(maxsize=64)
+def _tree(text: str) -> str:
+    with warnings.catch_warnings(action="ignore"):
+        tree = ast.parse(text)
+        compile(tree, "<mutant>", "exec")  # Some errors, such as a lost `nonlocal`, show only here.
+    return ast.dump(tree)
 
 
-def _conditions(node: n.Node, spans: Spans) -> Iterator[tuple[str, Edit]]:
-    match node:
-        case n.Arm(test=test) | n.While(test=test) | n.Conditional(test=test):
-            pass
-        case n.Comprehension(condition=test) if test:
-            pass
-        case n.Compare(operator="in"):
-            span = spans.of(node)
-            yield "in becomes not in", spans.edit(*span, f"(not {spans.written(*span)})")
-            return
-        case _:
-            return
-    for truth in ("True", "False"):
-        if spans.written(*spans.of(test)) != truth:
-            yield f"condition always {truth.lower()}", _cut(spans, *spans.of(test), truth)
+def _mirror(original: Path, copy: Path, texts: Mapping[Path, str]) -> None:
+    """Make a folder of links to all that is in `original`, except for the files in `texts`."""
+    copy.mkdir()
+    for path in original.iterdir():
+        if path in texts:
+            (copy / path.name).write_bytes(_encoded(path, texts[path]))
+        elif any(path in file.parents for file in texts):
+            _mirror(path, copy / path.name, texts)
+        elif path.name != "__pycache__":
+            (copy / path.name).symlink_to(path)
 
 
-def _omissions(node: n.Node, spans: Spans) -> Iterator[tuple[str, Edit]]:
-    match node:
-        case n.Not():
-            yield "not dropped", spans.edit(spans.first(node), spans.first(node), "")
-        case n.Logical():
-            neutral = str(node.operator == "and")
-            for operand in node.operands:
-                change = f"an operand of {node.operator} becomes {neutral}"
-                yield change, _cut(spans, *spans.of(operand), neutral)
-        case n.Call(callee=n.Attribute(owner=owner, name=name)) if name in _TIDYING:
-            yield f"{name}() dropped", spans.edit(spans.after(owner), spans.of(node)[1], "")
-    if isinstance(node, (*_DROPPABLE, n.Break, n.Continue)):
-        first, last = spans.of_statement(node)
-        newlines = "\n" * spans.written(first, last).count("\n")
-        yield "statement dropped", spans.edit(first, last, f"pass{newlines}")
-
-
-def _cut(spans: Spans, first: int, last: int, word: str) -> Edit:
-    """Later lines keep their numbers, which a recorded traceback shows."""
-    newlines = "\n" * spans.written(first, last).count("\n")
-    return spans.edit(first, last, f"({word}{newlines})" if newlines else word)
+def _encoded(path: Path, text: str) -> bytes:
+    if path.suffix == ".eml":
+        return text.encode()
+    declared, _ = tokenize.detect_encoding(io.BytesIO(text.encode()).readline)
+    return text.encode(declared)

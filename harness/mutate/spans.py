@@ -1,25 +1,15 @@
-"""From a module's nodes to its tokens, and from its tokens to edits of the text as written."""
+"""Finding the tokens of an EML node, and editing them in the text as it was written."""
 
 import re
-from dataclasses import dataclass
 
 import eml_interp
 from eml_interp import nodes as n
+from harness.mutate.change import Edit
 
 _OPENERS, _CLOSERS = ("(", "[", "{"), (")", "]", "}")
 _BRACKETED = (n.List, n.Tuple, n.Set, n.Dict, n.Range, n.Comprehension)
 _RAISED = re.compile("[⁰¹²³⁴-⁹⁺⁻ᵀ]*")
 _WORDLIKE = re.compile(r"[A-Za-z0-9_]{2}")
-
-
-@dataclass(frozen=True)
-class Edit:
-    start: int
-    end: int
-    replacement: str
-
-    def applied(self, text: str) -> str:
-        return f"{text[: self.start]}{self.replacement}{text[self.end :]}"
 
 
 class Spans:
@@ -46,18 +36,18 @@ class Spans:
         return self._at[node.at.line, node.at.column]
 
     def of(self, node: n.Expr) -> tuple[int, int]:
-        """Without any parentheses around the whole of it."""
+        """Return the first and last token of an expression, without its outer parentheses."""
         return self.first(node), self._last[node]
 
     def after(self, node: n.Expr) -> int:
-        """The operator, or the like, that follows an operand and its parentheses."""
+        """Return the token, such as an operator, that follows an operand and its parentheses."""
         index = self._last[node] + 1
         while self.tokens[index].text == ")":
             index += 1
         return index
 
     def of_statement(self, node: n.Stmt) -> tuple[int, int]:
-        """For one that has no block."""
+        """Return the first and last token of a statement that has no block."""
         first = last = self.first(node)
         while True:
             last = self._partner.get(last, last)
@@ -70,7 +60,7 @@ class Spans:
         return self._text[self.tokens[first].start : self.tokens[last].end]
 
     def edit(self, first: int, last: int, replacement: str) -> Edit:
-        """A run of superscripts is one thing to the lexer, so it is respelled as a whole."""
+        """Replace some tokens. A run of superscripts is lexed as one, so all of it is respelled."""
         if self._is_raised(first):
             while first and self._is_raised(first - 1):
                 first -= 1

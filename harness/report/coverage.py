@@ -1,88 +1,109 @@
 """Coverage on the console."""
 
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 
 from rich.text import Text
 
-from eml_interp import nodes as n
-from harness.coverage.measuring import Coverage, ModuleCoverage, Session
+from harness.coverage.model import Coverage, Item, SourceFile, Subject
 from harness.report.printing import table
 from harness.suite.model import Program
 from harness.text import counted, percentage, visible
+from harness.verdict.judge import Verdict
 
 _WIDTH = 100
 
 
-def coverage_report(program: Program, coverage: Coverage) -> Iterator[Text]:
-    yield from _table(coverage.modules)
-    if missed := [line for module in coverage.modules for line in _missed(module)]:
-        yield from (Text(), *missed)
-    yield Text()
-    yield from left_out(program, coverage.sessions)
-    sessions = counted(sum(session.conforms for session in coverage.sessions), "session")
-    statements, branches = coverage.statements, coverage.branches
-    yield Text(
-        f"{sessions} ran {_share(statements, 'statements')} and {_share(branches, 'branches')}",
-        "bold",
-    )
+def coverage_report(program: Program, measured: Sequence[Coverage]) -> Iterator[Text]:
+    # Where time ran out before any session ended, nothing is known to have been missed.
+    if begun := [each for each in measured if any(s.verdict for s in each.sessions)]:
+        yield from _table(begun)
+        files = [(file, each.counts(file)) for each in begun for file in each.subject.files]
+        if missed := [line for file, counts in files for line in _missed(file, counts)]:
+            yield from (Text(), *missed)
+        yield Text()
+    for coverage in measured:
+        yield from left_out(program, coverage)
+    for coverage in measured:
+        yield Text(label(coverage.subject, len(measured)) + _summary(coverage), "bold")
 
 
-def left_out(program: Program, sessions: Sequence[Session]) -> Iterator[Text]:
-    for session in sessions:
-        if session.conforms:
+def label(subject: Subject, among: int) -> str:
+    """Return the start of a summary, which names the subject unless it is the EML alone."""
+    return "" if subject.is_eml and among == 1 else f"{visible(subject.name)}: "
+
+
+def left_out(program: Program, coverage: Coverage) -> Iterator[Text]:
+    """Yield a line for each session that ended but does not count."""
+    name = "the interpreter" if coverage.subject.is_eml else coverage.subject.name
+    for session in coverage.sessions:
+        if session.is_counted or session.verdict is None:
             continue
-        if session.result is None:
-            reason = "time ran out before it ended"
-        elif session.fails:
-            reason = f"it fails on the interpreter ({session.result.verdict.value}); run `check`"
+        if session.fails:
+            reason = f"it fails on {name} ({session.verdict.value}); run `check`"
+        elif session.verdict is Verdict.KNOWN:
+            reason = f"it is a known divergence of {name}"
         else:
-            reason = "it is a known divergence of the interpreter"
+            reason = f"{name} left no data, as under `python -I` or when a signal ends it"
         line = visible(f"not counted: {program.target(session.case)}: {reason}")
         yield Text(line, "bold red" if session.fails else "yellow")
 
 
-def _share(counts: Sequence[int], noun: str) -> str:
-    hit = sum(map(bool, counts))
-    return f"{hit:,} of {len(counts):,} {noun} ({percentage(hit, len(counts))})"
+def _summary(coverage: Coverage) -> str:
+    sessions = counted(sum(session.is_counted for session in coverage.sessions), "session")
+    shares = {
+        "statements": coverage.share(of_branches=False),
+        "branches": coverage.share(of_branches=True),
+    }
+    late = sum(session.verdict is None for session in coverage.sessions)
+    parts = [
+        f"{hit:,} of {total:,} {noun}" + ("" if late else f" ({percentage(hit, total)})")
+        for noun, (hit, total) in shares.items()
+    ]
+    summary = f"{sessions} ran {' and '.join(parts)}"
+    if late:
+        return f"incomplete: {summary}; time ran out before {counted(late, 'session')} ended"
+    return summary
 
 
-def _table(modules: Sequence[ModuleCoverage]) -> Iterator[Text]:
+def _table(measured: Sequence[Coverage]) -> Iterator[Text]:
     rows = [("module", "statements", " branches", "missed lines")]
-    for module in modules:
-        statements, branches = (
-            f"{sum(count > 0 for _, count in each)}/{len(each)}"
-            for each in (module.statements, module.branches)
-        )
-        name = visible(module.name.rpartition("/")[2])
-        rows.append((name, f"{statements:>10}", f"{branches:>9}", ", ".join(_missed_lines(module))))
+    for coverage in measured:
+        subject = coverage.subject
+        for file in subject.files:
+            statements, branches = (
+                "{}/{}".format(*coverage.share(of_branches=each, file=file))
+                for each in (False, True)
+            )
+            path = file.path.relative_to(subject.entry.parent)
+            name = visible(str(path) if subject.is_eml else f"{subject.name}: {path}")
+            lines = ", ".join(_spans(coverage.counts(file)))
+            rows.append((name, f"{statements:>10}", f"{branches:>9}", lines))
     return table([[Text(cell, "" if n else "bold") for cell in row] for n, row in enumerate(rows)])
 
 
-def _missed_lines(module: ModuleCoverage) -> Iterator[str]:
-    """A span runs over statements that were all missed."""
-    span: list[int] = []
-    for line, count in [*sorted((p.node.at.line, c) for p, c in module.statements), (0, 1)]:
-        if not count:
-            span.append(line)
-        elif span:
-            yield f"{span[0]}-{span[-1]}" if len(span) > 1 else str(span[0])
-            span = []
+def _spans(counts: Sequence[tuple[Item, int]]) -> Iterator[str]:
+    """Yield the lines of each run of statements that were all missed."""
+    statements = [(item.line, count) for item, count in counts if not item.is_branch]
+    for has_run, run in groupby(statements, key=lambda each: each[1] > 0):
+        if not has_run:
+            lines = [line for line, _ in run]
+            yield f"{lines[0]}-{lines[-1]}" if len(lines) > 1 else str(lines[0])
 
 
-def _missed(module: ModuleCoverage) -> Iterator[Text]:
-    """What lies inside a statement that never ran goes without saying."""
-    if module.statements and not any(count for _, count in module.statements):
-        yield Text.assemble((visible(module.name), "bold"), ": never imported")
+def _missed(file: SourceFile, counts: Sequence[tuple[Item, int]]) -> Iterator[Text]:
+    """Yield a line for each missed item that does not lie inside a statement that never ran."""
+    if counts and not any(count for _, count in counts):
+        yield Text.assemble((visible(file.name), "bold"), ": never imported")
         return
-    lines = module.module.text.split("\n")
-    unrun = [point for point, count in module.statements if not count]
-    implied = {inner for point in unrun for inner in n.walk(*n.children(point.node))}
-    missed = [point for point in unrun if point.node not in implied]
-    implied |= {point.node for point in unrun}
-    missed += [p for p, count in module.branches if not count and p.node not in implied]
-    for point in sorted(missed, key=lambda point: point.node.at):
-        line = point.node.at.line
-        text = visible(lines[line - 1].strip())
+    lines, reported_to = file.text.split("\n"), 0
+    missed = [item for item, count in counts if not count]
+    for item in sorted(missed, key=lambda item: (item.line, item.is_branch)):
+        if item.line <= reported_to:
+            continue
+        if not item.is_branch:
+            reported_to = item.last_line
+        text = visible(lines[item.line - 1].strip())
         text = text if len(text) <= _WIDTH else f"{text[:_WIDTH]}..."
-        place = visible(f"{module.name}:{line}")
-        yield Text.assemble((place, "bold"), f": {point.missed}: ", (text, "dim"))
+        place = visible(f"{file.name}:{item.line}")
+        yield Text.assemble((place, "bold"), f": {item.missed}: ", (text, "dim"))

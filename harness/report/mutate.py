@@ -1,64 +1,61 @@
 """A mutation campaign on the console."""
 
-import difflib
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Iterator, Sequence
 
 from rich.text import Text
 
-from harness.coverage.sources import Sources
-from harness.mutate.campaign import KILLED, MutationResult
-from harness.mutate.execution import Fate
+from harness.mutate.campaign import MutationResult
+from harness.mutate.execution import KILLED, Fate
 from harness.mutate.mutants import Mutant
-from harness.report.coverage import left_out
+from harness.report.coverage import label, left_out
 from harness.suite.model import Program
 from harness.text import counted, percentage, visible
 
-_STYLES = {"-": "red", "+": "green"}
+
+def mutate_report(program: Program, results: Sequence[MutationResult]) -> Iterator[Text]:
+    for result in results:
+        for mutant in result.having(Fate.SURVIVED):
+            note = " (no session reaches it)" if mutant in result.unreached else ""
+            heading = visible(f"{mutant.place}: {mutant.change.description}{note}")
+            yield Text.assemble(("SURVIVED ", "bold yellow"), (heading, "bold"))
+            yield from (*_diff(mutant), Text())
+    for result in results:
+        yield from left_out(program, result.coverage)
+        for case in result.unusable:
+            reason = "it passed once, and then failed on an unchanged copy of the program"
+            yield Text(visible(f"not counted: {program.target(case)}: {reason}"), "yellow")
+        yield from _details(result)
+        yield Text(label(result.coverage.subject, len(results)) + _summary(result), "bold")
 
 
-def mutate_report(program: Program, sources: Sources, campaign: MutationResult) -> Iterator[Text]:
-    for mutant, fate in campaign.fates.items():
-        if fate is Fate.SURVIVED:
-            yield from _survivor(sources, mutant, is_reached=mutant not in campaign.unreached)
-            yield Text()
-    yield from left_out(program, campaign.sessions)
-    for case in campaign.unusable:
-        reason = "it passed once, and then failed on an unchanged copy of the program"
-        yield Text(visible(f"not counted: {program.target(case)}: {reason}"), "yellow")
-    yield from _summary(campaign)
+def _diff(mutant: Mutant) -> Iterator[Text]:
+    for sign, style, lines in zip("-+", ("red", "green"), mutant.lines, strict=True):
+        yield from (Text(visible(f"{sign}{line}".expandtabs(4)), style) for line in lines)
 
 
-def _survivor(sources: Sources, mutant: Mutant, *, is_reached: bool) -> Iterator[Text]:
-    module = sources.modules[mutant.module]
-    note = "" if is_reached else " (no session reaches it)"
-    heading = visible(f"{sources.shown(module)}:{mutant.line}: {mutant.change}{note}")
-    yield Text.assemble(("SURVIVED ", "bold yellow"), (heading, "bold"))
-    old, new = module.text.split("\n"), mutant.edit.applied(module.text).split("\n")
-    for line in islice(difflib.unified_diff(old, new, lineterm="", n=0), 3, None):
-        yield Text(visible(line.expandtabs(4)), _STYLES.get(line[0], "dim"))
-
-
-def _summary(campaign: MutationResult) -> Iterator[Text]:
-    killed, survived = campaign.count(*KILLED), campaign.count(Fate.SURVIVED)
-    unreached = sum(campaign.fates[mutant] is Fate.SURVIVED for mutant in campaign.unreached)
+def _details(result: MutationResult) -> Iterator[Text]:
+    failed, runaway, timed_out = (len(result.having(fate)) for fate in KILLED)
     yield Text(
-        f"killed: {campaign.count(Fate.FAILED):,} by a session's verdict, "
-        f"{campaign.count(Fate.RUNAWAY):,} by the bound on steps or memory, "
-        f"{campaign.count(Fate.TIMED_OUT):,} by a timeout"
+        f"killed: {failed:,} by a session's verdict, "
+        f"{runaway:,} by the bound on steps or memory, {timed_out:,} by a timeout"
     )
-    if invalid := campaign.count(Fate.INVALID):
+    if invalid := len(result.having(Fate.INVALID)):
         yield Text(f"not counted: {counted(invalid, 'change')} that did not compile or did nothing")
-    if len(campaign.fates) < campaign.population:
-        yield Text(
-            f"a sample: {len(campaign.fates):,} of {campaign.population:,} changes were made"
-        )
-    parts = [
-        f"{killed:,} killed ({percentage(killed, campaign.counted)})",
-        f"{survived:,} survived",
-    ]
-    if unreached:
-        parts[-1] += f" ({unreached:,} that no session reaches)"
-    if undecided := campaign.count(None):
-        parts.append(f"{undecided:,} undecided when time ran out")
-    yield Text(f"{counted(campaign.counted, 'mutant')}: {', '.join(parts)}", "bold")
+    for mutant in result.having(Fate.EQUIVALENT):
+        what = f"{mutant.place}: {mutant.change.description}"
+        reason = result.selection.marks[mutant].reason
+        yield Text(visible(f"not counted: {what}: marked as equivalent: {reason}"))
+    if len(result.fates) < (population := result.selection.population):
+        yield Text(f"a sample: {len(result.fates):,} of {population:,} changes were made")
+
+
+def _summary(result: MutationResult) -> str:
+    killed, total = result.score
+    survivors, undecided = result.having(Fate.SURVIVED), len(result.having(None))
+    score = f" ({percentage(killed, total)})" if total and not undecided else ""
+    summary = f"{counted(total, 'mutant')}: {killed:,} killed{score}, {len(survivors):,} survived"
+    if unreached := len(result.unreached.intersection(survivors)):
+        summary += f" ({unreached:,} that no session reaches)"
+    if undecided:
+        return f"incomplete: {summary}, {undecided:,} undecided when time ran out"
+    return summary

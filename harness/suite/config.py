@@ -53,7 +53,7 @@ def read_config(file: Path) -> Config:
         return Config()
     document = Table.read(file, "TOML")
     document.require_version()
-    document.allow_only("version", "implementations", "known", "redact")
+    document.allow_only("version", "implementations", "known", "redact", "equivalent")
     implementations = document.table("implementations")
     commands = tuple(_command(implementations, name) for name in implementations.fields)
     known = tuple(map(_known, document.tables("known")))

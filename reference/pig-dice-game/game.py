@@ -28,7 +28,7 @@ def play(first: Player, second: Player, target: int, roll: Roll) -> None:
     if second.is_computer:
         print(f"The computer holds at {HOLD_AT}, or as soon as its turn would win.")
     scores = {first: 0, second: 0}
-    for player, rival in cycle([(first, second), (second, first)]):
+    for player, rival in cycle([(first, second), (second, first)]):  # pragma: no branch
         standing = ", ".join(f"{each.name} {score}" for each, score in scores.items())
         print(f"{standing} - {player.name} to play.")
         take_turn = _computer_turn if player.is_computer else _human_turn
@@ -64,7 +64,7 @@ def _human_turn(name: str, score: int, target: int, roll: Roll) -> int | None:
                     print(f"{name} rolls {face} - turn {turn}, score {score + turn}.")
                     return turn
                 print(f"{name} rolls {face} - turn {turn}.")
-            case _:
+            case _:  # pragma: no cover
                 assert_never(move)
 
 

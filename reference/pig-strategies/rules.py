@@ -52,7 +52,7 @@ def play(
     while max(scores) < GOAL:
         player, points = turn % 2, 0
         turn += 1
-        for number, face in enumerate(dice, start=1):
+        for number, face in enumerate(dice, start=1):  # pragma: no branch
             points = 0 if face == PIG else points + face
             holds = scores[player] + points >= GOAL or strategies[player].holds(points, number)
             if watch:

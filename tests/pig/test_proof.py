@@ -5,8 +5,9 @@ import pytest
 from tests.scaffolding import harness
 
 
-@pytest.mark.parametrize("edition", ["ours", "original"])
-def test_they_run_every_statement_and_branch(edition, request):
+@pytest.mark.parametrize(("edition", "port"), [("ours", "reference"), ("original", None)])
+def test_they_run_every_statement_and_branch(edition, port, request):
     target = "pig-dice-game" if edition == "ours" else request.getfixturevalue("bundle_file")
-    ran = harness("coverage", target, "--fail-under", 100)
-    assert (ran.status, ran.out.count("(100.0%)")) == (0, 2)
+    names = ["--impl", "interp", *(["--impl", port] if port else [])]
+    ran = harness("coverage", target, *names, "--fail-under", 100)
+    assert (ran.status, ran.out.count("(100.0%)")) == (0, 4 if port else 2)

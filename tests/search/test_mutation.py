@@ -3,13 +3,12 @@ import re
 import pytest
 
 import eml_interp
-from harness.coverage.points import numbered
-from harness.mutate.mutants import mutants
+from harness.mutate import eml
 
 
 def changed(file):
     module = eml_interp.load(file).modules[0]
-    return [each.edit.applied(module.text) for each in mutants(0, module, numbered([module]))]
+    return [each.edit.applied(module.text) for each in eml.changes(module)]
 
 
 @pytest.mark.parametrize(
@@ -72,7 +71,7 @@ def test_survivors_are_shown_and_runaways_stopped(countdown):
 
 def test_a_sample_follows_from_the_seed(countdown):
     first, again, other = (
-        countdown.run("mutate", "down", "--count", 2, "--seed", seed, "-j", jobs).out
+        countdown.run("mutate", "down", "--count", 2, "--seed", seed, "-j", jobs, "--fresh").out
         for seed, jobs in ((1, 1), (1, 2), (2, 1))
     )
     assert first == again != other
@@ -93,5 +92,99 @@ def test_a_program_that_needs_the_terminal(suite):
 
 def test_when_time_runs_out_nothing_undecided_counts_as_killed(countdown):
     ran = countdown.run("mutate", "down", "--seconds", "0.001", "--fail-under", "1")
-    assert "0 killed (0.0%), 0 survived, 16 undecided when time ran out" in ran.out
+    assert "incomplete: 16 mutants: 0 killed, 0 survived, 16 undecided when time ran out" in ran.out
     assert ran.status == 1
+
+
+@pytest.fixture
+def limit(suite):
+    """A port alone, in two files, that notes each of its runs."""
+    return suite.write(
+        {
+            "reference/limit/main.py": (
+                f"import rules.size\nopen({str(suite.root / 'runs')!r}, 'a').write('.')"
+                "  # pragma: no cover\nprint(rules.size.big(int(input())))\n"
+            ),
+            "reference/limit/rules/size.py": (
+                b"# coding: latin-1\ndef big(n\xe9):\n    return n\xe9 > 9\n"
+            ),
+            "sessions/limit/two.in": "2\n",
+            "sessions/limit/two.screen": "2\nFalse\n",
+        }
+    )
+
+
+def survivors(ran):
+    return re.findall(r"SURVIVED .*/(.*)", ran.out)
+
+
+def test_a_port_is_mutated_at_one_place(limit):
+    ran = limit.run("mutate", "limit", "--only", "rules/size.py:3", "--fail-under", 50)
+    assert survivors(ran) == [
+        "size.py:3: > becomes >=",
+        "size.py:3: 9 becomes 10",
+        "size.py:3: 9 becomes 8",
+    ]
+    assert "\n-    return né > 9\n+    return né >= 9\n" in ran.out
+    assert ran.out.endswith("reference: 5 mutants: 2 killed (40.0%), 3 survived\n")
+    assert ran.status == 1
+
+
+@pytest.mark.parametrize(
+    ("place", "error"), [("size.py:1", "no mutant is there"), ("size.py", "expected FILE:LINE")]
+)
+def test_a_place_without_mutants_is_refused(limit, place, error):
+    ran = limit.run("mutate", "limit", "--only", place)
+    assert (ran.status, error in ran.err) == (2, True)
+
+
+def test_it_resumes_for_as_long_as_sources_and_sessions_are_unchanged(limit):
+    def run(*words):
+        limit.write({"runs": ""})
+        ran = limit.run("mutate", "limit", *words)
+        return [each for each in survivors(ran) if "size" in each], len(limit.read("runs"))
+
+    left, runs = run()
+    assert (len(left), runs > 10) == (3, True)
+    assert run() == (left, 0)
+    assert run("--only", "size.py:3")[1] >= 5
+    limit.write({"sessions/limit/nine.in": "9\n", "sessions/limit/nine.screen": "9\nFalse\n"})
+    assert run()[0] == ["size.py:3: 9 becomes 10"]
+    limit.write({"sessions/limit/nine.in": "8\n", "sessions/limit/nine.screen": "8\nFalse\n"})
+    assert run()[0] == left
+    limit.replace("reference/limit/rules/size.py", b"> 9", b"> 8")
+    assert run()[0] == ["size.py:3: 8 becomes 9"]
+
+
+MARK = """
+[[equivalent]]
+file = "corpus/down/main.eml"
+original = "{}"
+mutant = "{}"
+reason = "{}"
+"""
+
+
+def test_a_mutant_marked_as_equivalent_is_shown_and_not_counted(countdown):
+    marks = [
+        ("if n > 9:", "if n >= 9:", "nobody types 9"),
+        ("if n > 9:", "if n <= 9:", "a wrong claim"),
+        ("if n > 99:", "if n >= 99:", "an old one"),
+    ]
+    countdown.write({"conformance.toml": "".join(MARK.format(*each) for each in marks)})
+    ran = countdown.run("mutate", "down", "--only", "main.eml:2")
+    assert "main.eml:2: > becomes >=: marked as equivalent: nobody types 9\n" in ran.out
+    assert "5 mutants: 2 killed (40.0%), 3 survived" in ran.out
+    assert re.search(r"equivalent\[1\].mutant: a session kills this mutant", ran.err)
+    assert re.search(r"equivalent\[2\].mutant: .* has no such mutant", ran.err)
+
+
+@pytest.mark.parametrize(
+    ("reason", "error"),
+    [("", "reason: say why"), ("so", "line: missing; the text fits lines 1, 2")],
+)
+def test_a_mark_needs_a_reason_and_one_place(countdown, reason, error):
+    mark = MARK.format("1^0", "2^0", reason)
+    countdown.write({"conformance.toml": mark, "corpus/down/main.eml": "1^0\n1^0\n"})
+    ran = countdown.run("mutate", "down")
+    assert (ran.status, f"equivalent[0].{error}" in ran.err) == (2, True)

@@ -1,15 +1,18 @@
 import sys
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import click
 
+from harness import cache, files
 from harness.api.opening import selected
 from harness.cli import destinations, options
 from harness.cli.outcome import NONCONFORMING, open_suite, say, warn
 from harness.coverage.lcov import as_lcov
 from harness.coverage.measuring import measure
-from harness.coverage.sources import sources_of
-from harness.report.coverage import coverage_report
+from harness.coverage.model import Coverage
+from harness.coverage.subjects import principal, subjects_of
+from harness.report.coverage import coverage_report, label
 from harness.report.printing import print_lines
 from harness.report.progress import progress
 from harness.run.pool import Pool
@@ -19,6 +22,7 @@ from harness.text import percentage
 @click.command("coverage")
 @click.argument("target")
 @options.suite
+@options.implementations
 @options.jobs
 @options.seconds
 @options.fail_under
@@ -26,32 +30,59 @@ from harness.text import percentage
 def command(
     target: str,
     root: Path | None,
+    names: tuple[str, ...],
     jobs: int | None,
     seconds: float | None,
     fail_under: float | None,
     lcov_file: Path | None,
 ) -> None:
-    """Show which statements and branches of the EML the sessions run.
+    """Show which statements and branches of the EML and the Python ports the sessions run.
 
     TARGET is PROGRAM, PROGRAM/CASE or a bundle file. --fail-under applies to the statements and
-    to the branches, each by themselves.
+    to the branches, each by themselves, of every --impl. Without --impl it applies to the EML, or
+    to the ports if there is no EML.
     """
     with selected(open_suite(root), [target], warn) as [program]:
-        sources = sources_of(program)
+        subjects = subjects_of(program, names, warn, with_ports=True)
         if lcov_file:
             destinations.vet(lcov_file)
         with progress() as show, Pool(jobs, seconds) as pool:
-            coverage = measure(pool, program, sources, show)
+            measured = [measure(pool, program, each, program.cases, show) for each in subjects]
     try:
         if lcov_file:
-            destinations.deliver(lcov_file, as_lcov(coverage))
+            destinations.deliver(lcov_file, as_lcov(measured, _unpacked(measured, lcov_file)))
     finally:
         if str(lcov_file) != "-":
-            print_lines(coverage_report(program, coverage))
+            print_lines(coverage_report(program, measured))
 
-    fails = any(session.fails for session in coverage.sessions)
-    for noun, counts in (("statement", coverage.statements), ("branch", coverage.branches)):
-        if options.falls_short(hit := sum(map(bool, counts)), len(counts), fail_under):
-            say(f"{noun} coverage is {percentage(hit, len(counts))}, under {fail_under:g}%")
-            fails = True
-    sys.exit(NONCONFORMING if fails else 0)
+    gated = [each for each in measured if each.subject.name in principal(program, names)]
+    faults = [
+        label(coverage.subject, len(gated)) + fault
+        for coverage in gated
+        for fault in _faults(coverage, fail_under)
+    ]
+    for fault in faults:
+        say(fault)
+    sys.exit(NONCONFORMING if faults else 0)
+
+
+def _faults(coverage: Coverage, fail_under: float | None) -> Iterator[str]:
+    if any(session.fails for session in coverage.sessions):
+        yield "a session fails"
+    if not any(session.is_counted for session in coverage.sessions):
+        yield "nothing was measured"
+        return
+    for noun in ("statement", "branch"):
+        hit, total = coverage.share(of_branches=noun == "branch")
+        if options.falls_short(hit, total, fail_under):
+            yield f"{noun} coverage is {percentage(hit, total)}, under {fail_under:g}%"
+
+
+def _unpacked(measured: Sequence[Coverage], lcov_file: Path) -> dict[str, Path]:
+    """Write a bundle's modules where lcov can open them, and return their paths by name."""
+    modules = [f for each in measured if each.subject.is_in_bundle for f in each.subject.files]
+    folder = lcov_file.with_name(f"{lcov_file.name}.sources")
+    if str(lcov_file) == "-" or (lcov_file.exists() and not lcov_file.is_file()):
+        folder = cache.folder() / cache.fingerprint([each.text for each in modules])
+    files.write({folder / each.path.name: each.text.encode() for each in modules})
+    return {each.name: folder / each.path.name for each in modules}

@@ -1,4 +1,5 @@
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 
 import click
@@ -6,46 +7,100 @@ import click
 from harness.api.opening import selected
 from harness.cli import options
 from harness.cli.outcome import NONCONFORMING, open_suite, say, warn
-from harness.coverage.sources import sources_of
-from harness.mutate.campaign import KILLED, mutate
+from harness.coverage.subjects import principal, subjects_of
+from harness.mutate.campaign import MutationResult, mutate
+from harness.mutate.execution import KILLED
+from harness.mutate.selection import Place, select
+from harness.report.coverage import label
 from harness.report.mutate import mutate_report
 from harness.report.printing import print_lines
 from harness.report.progress import progress
 from harness.run.pool import Pool
-from harness.text import percentage
+from harness.text import counted, percentage
+
+
+def _place(text: str) -> Place:
+    file, _, line = text.rpartition(":")
+    if not (file and line.isascii() and line.isdigit() and len(line) < 10):
+        raise click.BadParameter(f"expected FILE:LINE, as in main.eml:42, not {text!r}")
+    return Place(file, int(line))
 
 
 @click.command("mutate")
 @click.argument("target")
 @options.suite
+@options.implementations
 @options.jobs
 @options.seconds
 @click.option(
     "--count", type=click.IntRange(min=1), metavar="N", help="Try only a sample of this size."
 )
 @options.seed
+@click.option(
+    "--only",
+    type=_place,
+    multiple=True,
+    metavar="FILE:LINE",
+    help="Try just the mutants of this line, afresh; repeatable.",
+)
+@click.option("--fresh", is_flag=True, help="Do not go on from what earlier runs decided.")
 @options.fail_under
 def command(
     target: str,
     root: Path | None,
+    names: tuple[str, ...],
     jobs: int | None,
     seconds: float | None,
     count: int | None,
     seed: int,
+    only: tuple[Place, ...],
+    fresh: bool,
     fail_under: float | None,
 ) -> None:
-    """Make small changes to the EML, and show each that no session notices.
+    """Make small changes to the EML or a Python port, and show each that no session notices.
 
-    TARGET is PROGRAM, PROGRAM/CASE or a bundle file. Some changes make no difference on any input,
-    so survivors alone do not fail the command; --fail-under sets the share that must be killed.
+    TARGET is PROGRAM, PROGRAM/CASE or a bundle file. Without --impl it changes the EML, or the
+    ports if there is no EML. Some changes make no difference on any input, so survivors alone do
+    not fail the command; --fail-under sets the share that must be killed.
     """
     with selected(open_suite(root), [target], warn) as [program]:
-        sources = sources_of(program)
+        subjects = subjects_of(program, names, warn, with_ports=bool(only))
+        selections = select(
+            program, subjects, warn, only=only, count=count, seed=seed, is_fresh=fresh
+        )
         with progress() as show, Pool(jobs, seconds) as pool:
-            campaign = mutate(pool, program, sources, seed, count, show)
-    print_lines(mutate_report(program, sources, campaign))
+            results = [mutate(pool, program, each, show) for each in selections]
+    print_lines(mutate_report(program, results))
 
-    killed = campaign.count(*KILLED)
-    if is_short := options.falls_short(killed, campaign.counted, fail_under):
-        say(f"the score is {percentage(killed, campaign.counted)}, under {fail_under:g}%")
-    sys.exit(NONCONFORMING if is_short or any(each.fails for each in campaign.sessions) else 0)
+    if resumed := sum(result.resumed for result in results):
+        say(f"{counted(resumed, 'result')} came from earlier runs; --fresh decides all anew")
+    if any(result.having(None) for result in results):
+        say("time ran out; run the command again to go on from here")
+    for result in results:
+        for mutant in result.selection.marks.keys() & result.having(*KILLED):
+            cause = f"a session kills this mutant of {mutant.place}, so it is not equivalent"
+            warn(str(result.selection.marks[mutant].table.error("mutant", cause)))
+    gated = principal(program, names)
+    faults = [
+        label(result.coverage.subject, len(results)) + fault
+        for result in results
+        for fault in _faults(
+            result, fail_under if only or result.coverage.subject.name in gated else None
+        )
+    ]
+    for fault in faults:
+        say(fault)
+    sys.exit(NONCONFORMING if faults else 0)
+
+
+def _faults(result: MutationResult, fail_under: float | None) -> Iterator[str]:
+    if any(session.fails for session in result.coverage.sessions):
+        yield "a session fails"
+    killed, total = result.score
+    if not result.has_measured:
+        yield "nothing was measured"
+    elif options.falls_short(killed, total, fail_under):
+        if result.having(None):
+            yield f"incomplete: a score of {fail_under:g}% has not been shown"
+        else:
+            yield f"the score is {percentage(killed, total)}, under {fail_under:g}%"
