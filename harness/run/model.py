@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from enum import Enum
+from types import CodeType
 from typing import Literal, Protocol, Self, TypeAlias
 
 import eml_interp
@@ -35,12 +36,20 @@ class Typist(Protocol):
         """Return what it has learnt, once the run is over."""
 
 
+class PortCompiler(Protocol):
+    """Compiles the files in a Python port's folder, in place of Python's own compiler."""
+
+    def compile(self, source: bytes, file: str) -> CodeType: ...
+
+
 @dataclass(frozen=True)
 class ForkOptions:
     cpu_seconds: float = 0
     """A limit that, unlike the timeout, does not depend on how busy the machine is; 0 for none."""
     max_steps: int | None = None
     probes: "Callable[[eml_interp.Program], eml_interp.Probes] | None" = None
+    compiler: "Callable[[], PortCompiler] | None" = None
+    """Like `probes`, for a Python port."""
     stops_at_divergence: bool = False
     """Whether to end the run, as flooded, at the first output that the job does not expect."""
     is_last: bool = False
@@ -59,8 +68,8 @@ class Job:
     memory_limit: int | None = None
     fork: ForkOptions | None = None
     """Given, the fork server may do the job. Otherwise it gets a fresh process on a terminal."""
-    typist: "Callable[[eml_interp.Probes | None], Typist] | None" = None
-    """Makes what goes on typing after the input's keystrokes, from the fork server's probes."""
+    typist: Callable[[object], Typist] | None = None
+    """Makes what goes on typing after the input's keystrokes, from the probes or the compiler."""
     stop_signal: int | None = None
     """Sent to a program left waiting on the terminal, which may then exit before it is killed."""
 

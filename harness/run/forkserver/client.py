@@ -35,7 +35,7 @@ def server_key(job: Job) -> ServerKey | None:
         return None
     if any(name.startswith(_READ_AT_START) for name in job.input.env):
         return None
-    settings = repr((replace(job.input, keystrokes=()), fork.max_steps, fork.probes))
+    settings = repr((replace(job.input, keystrokes=()), fork.max_steps, fork.probes, fork.compiler))
     return ServerKey(implementation.source.absolute(), implementation.name == "cpython", settings)
 
 

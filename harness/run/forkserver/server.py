@@ -8,12 +8,9 @@ import atexit
 import gc
 import os
 import resource
-import runpy
 import signal
 import sys
 import tempfile
-import threading
-import traceback
 from contextlib import suppress
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -21,6 +18,8 @@ from typing import NoReturn
 
 import eml_interp
 from harness.run.forkserver.fake_terminal import FakeTerminal
+from harness.run.forkserver.modules import HiddenModules
+from harness.run.forkserver.script import flush_streams, run_script
 from harness.run.model import SEARCH_MEMORY, Ending, ForkOptions, Job, Transcript, Typist
 from harness.run.workspace import Workspace
 
@@ -34,6 +33,10 @@ def end_as_timed_out() -> None:
     signal.raise_signal(signal.SIGPROF)
 
 
+def _has_threads() -> bool:
+    return len(sys._current_frames()) > 1  # The program has a `threading` of its own.
+
+
 class ForkServer:
     def __init__(
         self, job: Job, program: eml_interp.Program | None, workspace: Workspace, client: Connection
@@ -43,6 +46,8 @@ class ForkServer:
         self._client = client
         self._terminal = FakeTerminal(job, self._next_keys, self._finish)
         self._probes = self._options.probes(program) if self._options.probes and program else None
+        self._compiler = self._options.compiler() if self._options.compiler else None
+        self._modules = HiddenModules()
         self._typist: Typist | None = None
         self._shown = 0
 
@@ -54,10 +59,11 @@ class ForkServer:
         self._isolate()
         self._descriptors = len(list(_DESCRIPTORS.iterdir()))
         self._terminal.install()
+        self._modules.hide()
         self._start_clock()
         args = self._terminal.job.input.args
         if self._program is None:
-            ending = _run_python(source, args)
+            ending = run_script(source, args, self._compiler)
         else:
             ending = eml_interp.execute(
                 self._program,
@@ -67,7 +73,7 @@ class ForkServer:
                 probes=self._probes,
             )
         atexit._run_exitfuncs()
-        _flush()
+        flush_streams()
         self._finish(Ending.EXITED, ending)
 
     def _isolate(self) -> None:
@@ -113,7 +119,7 @@ class ForkServer:
     def _updated_typist(self) -> Typist | None:
         """Return the job's typist, after showing it the output that it has not seen."""
         if make := self._terminal.job.typist:
-            self._typist = self._typist or make(self._probes)
+            self._typist = self._typist or make(self._probes or self._compiler)
             self._typist.show(bytes(self._terminal.screen[self._shown :]))
             self._shown = len(self._terminal.screen)
         return self._typist
@@ -122,7 +128,7 @@ class ForkServer:
         """Say whether there are no files, which forks would share, or threads, which they lack."""
         descriptors = len(list(_DESCRIPTORS.iterdir()))
         has_files = descriptors != self._descriptors or not self._workspace.is_unchanged()
-        return not has_files and threading.active_count() == 1
+        return not has_files and not _has_threads()
 
     def _fork_for_each_job(self) -> None:
         """Fork once for each job that the client sends. This returns only in the forks."""
@@ -135,7 +141,8 @@ class ForkServer:
             while child := os.fork():
                 os.waitpid(child, 0)
                 self._client.send(None)
-                self._terminal.job = self._client.recv()
+                with self._modules.restored():
+                    self._terminal.job = self._client.recv()
         except BaseException:  # The program must not see it, and go on.
             os._exit(1)
         if random and state:
@@ -147,8 +154,10 @@ class ForkServer:
             signal.pthread_sigmask(signal.SIG_BLOCK, _ALARMS)
             terminal = self._terminal
             is_touched = os.lseek(0, 0, os.SEEK_CUR) != 0 or os.fstat(0).st_size != 1
-            if not (is_touched or terminal.is_bypassed or threading.active_count() > 1):
-                self._client.send(self._transcript(how, ending))
+            if not (is_touched or terminal.is_bypassed or _has_threads()):
+                transcript = self._transcript(how, ending)
+                self._modules.restore()
+                self._client.send(transcript)
         finally:
             os._exit(0)
 
@@ -165,30 +174,3 @@ class ForkServer:
             steps=ending.steps if ending else None,
             log=typist and typist.log(),
         )
-
-
-def _run_python(script: Path, args: tuple[str, ...]) -> eml_interp.Ending:
-    folder = script.resolve().parent
-    sys.path.insert(0, str(folder))
-    sys.argv = [str(script), *args]
-    for name in {each.stem for each in folder.iterdir()} & sys.modules.keys():
-        del sys.modules[name]  # The script's own comes first, as it would in a new process.
-    try:
-        runpy.run_path(str(script), run_name="__main__")
-    except SystemExit as request:
-        if request.code is None or isinstance(request.code, int):
-            return eml_interp.Ending(request.code or 0, None, None)
-        _flush()
-        print(request.code, file=sys.stderr)
-        return eml_interp.Ending(1, None, None)
-    except BaseException as error:
-        _flush()
-        traceback.print_exc()
-        return eml_interp.Ending(1, error, None)
-    return eml_interp.Ending(0, None, None)
-
-
-def _flush() -> None:
-    for stream in (sys.stdout, sys.stderr):
-        with suppress(OSError, ValueError):
-            stream.flush()
