@@ -5,8 +5,10 @@ it too, twice.
 """
 
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import TypeAlias
 
 from harness.run.model import SLOWDOWN, BoundedInput, Ending, Transcript
 from harness.run.pool import OnProgress, Pool
@@ -17,6 +19,9 @@ from harness.shrink.reducer import Reduction
 from harness.suite.model import Program, Rules
 from harness.text import counted
 from harness.verdict.flakiness import Flaky, find_flaky
+
+Locate: TypeAlias = Callable[[Lines, Transcript, Transcript, Rules], Disagreement | None]
+"""Says where two runs diverge: `disagreement`, or a function that overlooks some differences."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +52,7 @@ def confirm(
     given: BoundedInput,
     names: tuple[str, str],
     transcripts: dict[str, Transcript] | None = None,
+    locate: Locate = disagreement,
 ) -> Counterexample | None:
     """Return `None` if the named two agree on the terminal. Raises `FlakyError`.
 
@@ -59,7 +65,7 @@ def confirm(
     if flaky := find_flaky(pool, firsts, program.rules):
         raise FlakyError(flaky)
     pair = [transcripts[name] for name in names if name in transcripts]
-    found = disagreement(given.lines, pair[0], pair[1], program.rules) if len(pair) == 2 else None
+    found = locate(given.lines, pair[0], pair[1], program.rules) if len(pair) == 2 else None
     return Counterexample(given, found, transcripts, len(given.lines)) if found else None
 
 
@@ -71,6 +77,7 @@ def shrink(
     show: OnProgress,
     *,
     same_way: bool = True,
+    locate: Locate = disagreement,
 ) -> Counterexample | None:
     """Return the simplest input found, or `None` if that did not disagree when it was confirmed."""
     found, pair = original.disagreement, original.pair
@@ -95,7 +102,7 @@ def shrink(
         )
 
     quicker = min((0, 1), key=lambda side: pair[side].seconds)
-    real = _Oracle(replace(program, cases=()), given, found, quicker, same_way, may_fork=False)
+    real = _Oracle(replace(program, cases=()), given, found, quicker, same_way, locate)
     reduction = None
     if forked := _forking(pool, real):
         reduction = search(forked)
@@ -103,7 +110,7 @@ def shrink(
             reduction = None
     reduction = reduction or search(real)
 
-    shrunk = confirm(pool, program, given.with_lines(reduction.best), found.names)
+    shrunk = confirm(pool, program, given.with_lines(reduction.best), found.names, locate=locate)
     if not shrunk or (same_way and not alike(found, shrunk.disagreement)):
         return None
     before = original.lines_before_shrinking
@@ -117,7 +124,8 @@ class _Oracle:
     wanted: Disagreement
     quicker: int
     same_way: bool
-    may_fork: bool
+    locate: Locate
+    may_fork: bool = False
 
     def lines_needed(self, lines: Lines, runner: Runner) -> int | None:
         found = self.disagreement(lines, runner)
@@ -135,7 +143,7 @@ class _Oracle:
         if Ending.NOT_RUN in (quick.ending, slow.ending):
             return None
         first, second = (slow, quick) if self.quicker else (quick, slow)
-        return disagreement(lines, first, second, self.program.rules)
+        return self.locate(lines, first, second, self.program.rules)
 
     def _run(self, side: int, lines: Lines, runner: Runner) -> Transcript:
         implementation = self.program.implementation(self.wanted.names[side])
