@@ -1,32 +1,45 @@
 """In a worker: the generator makes an input on one implementation, and the others are given it."""
 
 import re
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import partial
+from random import Random
 
-from harness.explore.feedback import ProbeFeedback
-from harness.explore.generator import Dictionary, InputGenerator, InputLog, Plan
+from harness.explore.generator import Dictionary, InputGenerator, Plan
+from harness.explore.known import KnownChanges
+from harness.explore.probes import EmlProbes
+from harness.explore.python_probes import PythonProbes
+from harness.explore.recorder import InputLog, Recorder, RecorderOptions
+from harness.explore.solver import Solver
 from harness.run.model import BoundedInput, Ending, ForkOptions, Job, Transcript
 from harness.run.runner import Runner, can_fork, started
-from harness.shrink.disagreement import Disagreement, disagreement
+from harness.shrink.disagreement import Disagreement
+from harness.shrink.line_passes import Lines
 from harness.suite.model import Expected, Implementation, Program
 from harness.text import decoded
 from harness.verdict.compare import raised, same
+
+_TAIL = 25
+"""How many lines follow a solution, since a wrong value may show only later."""
 
 
 @dataclass(frozen=True)
 class Attempt:
     program: Program
-    guide: Implementation | None
-    """The interpreter, whose probes guide the search even if neither engine is compared."""
+    guides: tuple[Implementation, ...]
+    """Those that run with probes. The generator types on the first."""
     start: BoundedInput
+    """Gives all but the lines."""
     plan: Plan
     dictionary: Dictionary
-    known: frozenset[int] = frozenset()
+    seen: frozenset[int] = frozenset()
     """The features that are not new."""
+    known: KnownChanges = field(default_factory=KnownChanges)
+    wants_hints: bool = False
     is_session: bool = False
-    is_for_all: bool = True
-    """Otherwise those that need a terminal, and are slow, run only if a feature is new."""
+    is_thorough: bool = False
+    """Whether every implementation runs, and without probes."""
     is_audited: bool = False
 
 
@@ -34,7 +47,8 @@ class Attempt:
 class Outcome:
     given: BoundedInput
     log: InputLog
-    is_probed: bool
+    probed: tuple[str, ...]
+    """The guides that gave feedback, which they cannot do on a terminal."""
     is_waiting: bool
     """Whether the generator's own run was left asking for input."""
     ran: tuple[str, ...]
@@ -44,67 +58,56 @@ class Outcome:
     unfaithful: frozenset[str]
     """Those whose fork-server run was not what the terminal shows."""
     suspicions: tuple[Disagreement, ...]
+    is_past_known: bool
+    """Whether the runs were compared past a known divergence."""
     is_undecided: bool
     """Whether a limit of the search stopped it before the end."""
     raised: str | None
     """The exception that ended all the runs."""
+    runs: tuple[Transcript, ...] = ()
+    """Kept only for a session on which they disagree."""
 
 
-def run_attempt(attempt: Attempt, runner: Runner) -> Outcome:
-    program, first = attempt.program, generate(attempt, runner)
-    log = first.log if isinstance(first.log, InputLog) else InputLog()
-    is_new = not attempt.known.issuperset(log.features)
-    given, runs = attempt.start, {}
-    is_cut_short = first.is_cut_off and not (is_new or attempt.is_session)
-    if not attempt.is_session:
-        lines = [each.line for each in log.exchanges][: -1 if is_cut_short else None]
-        given = given.with_lines(lines, eof=attempt.plan.types_end_of_file and not is_cut_short)
-        if not (first.is_forked or is_cut_short):
-            runs[first.implementation] = first
-
-    unfaithful = set()
-    jobs = [_job(attempt, given, each) for each in program.implementations]
-    is_for_all = is_new or attempt.is_for_all or log.used_queue or sum(map(can_fork, jobs)) < 2
-    for job in sorted(jobs, key=lambda job: not can_fork(job)):
-        if (name := job.implementation.name) in runs or not (is_for_all or can_fork(job)):
-            continue
-        # Another's screen stands in for a recording, by which the driver types where it cannot see.
-        if whole := next((run for run in runs.values() if not run.is_cut_off), None):
-            job = replace(job, expected=Expected(whole.output, is_waiting=not given.input.has_eof))
-        if attempt.is_audited and not first.is_cut_off:
-            runs[name], is_faithful = audit(program, job, runner)
-            unfaithful |= set() if is_faithful else {name}
-        else:
-            runs[name] = runner.run(job)
-        started(runs[name])
-
-    runs = {each.name: runs[each.name] for each in program.implementations if each.name in runs}
-    may_be_slow = first.is_cut_off and not attempt.is_session and _may_be_slow(given, runs)
-    found = disagreements(program, given, runs, may_be_slow=may_be_slow)
-    return Outcome(
-        given,
-        log,
-        bool(attempt.guide) and first.is_forked,
-        first.ending is Ending.WAITING,
-        tuple(runs),
-        tuple(name for name, run in runs.items() if not run.is_forked),
-        max((run.seconds for run in runs.values() if not run.is_cut_off), default=0),
-        frozenset(unfaithful),
-        tuple(found),
-        is_undecided=not found and (is_cut_short or any(r.is_cut_off for r in runs.values())),
-        raised=None if found else next(filter(None, map(raised, runs.values())), None),
-    )
+@dataclass(frozen=True)
+class TaskResult:
+    outcomes: list[Outcome]
+    solved: list[int] = field(default_factory=list)
+    """The sites of the comparisons that the solver worked on."""
 
 
-def generate(attempt: Attempt, runner: Runner) -> Transcript:
-    """Run the generator. Probes make the run no evidence of what `interp` does."""
-    candidates = [*filter(None, [attempt.guide]), *attempt.program.implementations]
-    jobs = [_job(attempt, attempt.start.with_lines((), eof=False), each) for each in candidates]
-    job = next(filter(can_fork, jobs), jobs[0])
-    if job.fork and job.implementation is attempt.guide:
-        job = replace(job, fork=replace(job.fork, probes=ProbeFeedback))
-    typist = partial(InputGenerator, attempt.plan, attempt.dictionary)
+def run_planned(attempt: Attempt, runner: Runner) -> TaskResult:
+    return TaskResult([_run(attempt, runner)])
+
+
+def run_solver(
+    attempt: Attempt, guide: Implementation, wanted: Mapping[int, float], runner: Runner
+) -> TaskResult:
+    """Solve comparisons that the start's own lines reach on `guide`, and try each solution."""
+
+    def measure(lines: Lines) -> InputLog:
+        given = attempt.start.with_lines(lines, eof=False)
+        return log_of(run_probed(given, guide, replace(_options(attempt), operands=True), runner))
+
+    chance = Random(attempt.plan.seed)
+    solver, outcomes = Solver(measure, chance), []
+    for lines in solver.solutions(attempt.start.lines, wanted):
+        plan = replace(attempt.plan, lines=(*lines, *[None] * _TAIL), seed=chance.getrandbits(64))
+        outcomes.append(_run(replace(attempt, plan=plan), runner))
+        if outcomes[-1].suspicions and not attempt.known.changes:
+            break
+    return TaskResult(outcomes, solver.tried)
+
+
+def run_probed(
+    given: BoundedInput, guide: Implementation, options: RecorderOptions, runner: Runner
+) -> Transcript:
+    job = _with_probes(given.with_lines((), eof=False).job(guide, may_fork=True))
+    typist = partial(Recorder, given.lines, given.input.has_eof, options)
     return started(runner.run(replace(job, typist=typist)))
+
+
+def log_of(run: Transcript) -> InputLog:
+    return run.log if isinstance(run.log, InputLog) else InputLog()
 
 
 def audit(program: Program, job: Job, runner: Runner) -> tuple[Transcript, bool]:
@@ -112,19 +115,148 @@ def audit(program: Program, job: Job, runner: Runner) -> tuple[Transcript, bool]
 
 
 def disagreements(
-    program: Program, given: BoundedInput, runs: dict[str, Transcript], *, may_be_slow: bool = False
+    program: Program,
+    known: KnownChanges,
+    given: BoundedInput,
+    runs: Mapping[str, Transcript],
+    *,
+    may_be_slow: bool = False,
 ) -> list[Disagreement]:
     """Compare the first run with each of the others, and return the earliest differences first."""
-    first, *others = runs.values()
-    compare = partial(disagreement, given.lines, rules=program.rules, may_be_slow=may_be_slow)
-    found = filter(None, (compare(first, other) for other in others))
-    return sorted(found, key=lambda each: len(each.lines))
+    first, *others = (runs[each.name] for each in program.implementations if each.name in runs)
+    found = (
+        known.disagreement(given.lines, first, other, program.rules, may_be_slow=may_be_slow)
+        for other in others
+    )
+    return sorted(filter(None, found), key=lambda each: len(each.lines))
+
+
+def _run(attempt: Attempt, runner: Runner) -> Outcome:
+    program, first = attempt.program, _generate(attempt, runner)
+    given, log, guided = attempt.start, log_of(first), [first]
+    if not attempt.is_session:
+        lines = [each.line for each in log.exchanges]
+        given = given.with_lines(lines, eof=attempt.plan.types_end_of_file)
+    for guide in attempt.guides[1:]:
+        guided.append(run_probed(given, guide, _options(attempt), runner))
+        _merge(log, log_of(guided[-1]))
+
+    # The last guide is the EML if there is any, and it says how much work an input asks for.
+    has_run_away = guided[-1].is_cut_off and not attempt.is_session
+    is_new = not attempt.seen.issuperset(log.features)
+    is_cut_short = has_run_away and not is_new
+    if has_run_away:  # Its last line is slow everywhere, so that is tried only for something new.
+        typed = len(guided[-1].typed_at)
+        del log.exchanges[typed:]
+        lines = [each.line for each in log.exchanges][: -1 if is_cut_short else None]
+        given = given.with_lines(lines, eof=typed > len(given.lines) and not is_cut_short)
+
+    # A run with probes stands in for a plain one as long as nothing seems wrong.
+    names = {each.name for each in program.implementations}
+    usable = [
+        run
+        for run in guided
+        if run.implementation in names
+        and not attempt.is_session
+        and not (has_run_away and (is_cut_short or run is not guided[-1]))
+        and not (run.is_forked and (attempt.is_thorough or run.is_cut_off))
+    ]
+    runs = {run.implementation: replace(run, log=None) for run in usable}
+    unfaithful = _complete(runs, attempt, given, is_new or log.used_queue, has_run_away, runner)
+
+    def compared() -> list[Disagreement]:
+        may_be_slow = has_run_away and _may_be_slow(given, runs)
+        return disagreements(program, attempt.known, given, runs, may_be_slow=may_be_slow)
+
+    if (found := compared()) and (again := [run for run in usable if run.is_forked]):
+        for name in (run.implementation for run in again):
+            runs[name] = started(runner.run(_job(attempt, given, program.implementation(name))))
+        found = compared()
+    return Outcome(
+        given,
+        log,
+        tuple(run.implementation for run in guided[: len(attempt.guides)] if run.is_forked),
+        first.ending is Ending.WAITING,
+        tuple(runs),
+        tuple(name for name, run in runs.items() if not run.is_forked),
+        max((run.seconds for run in runs.values() if not run.is_cut_off), default=0),
+        unfaithful,
+        tuple(found),
+        is_past_known=bool(attempt.known.changes)
+        and len(disagreements(program, KnownChanges(), given, runs)) > len(found),
+        is_undecided=not found and (is_cut_short or any(r.is_cut_off for r in runs.values())),
+        raised=None if found else next(filter(None, map(raised, runs.values())), None),
+        runs=tuple(runs.values()) if found and attempt.is_session else (),
+    )
+
+
+def _generate(attempt: Attempt, runner: Runner) -> Transcript:
+    blank = attempt.start.with_lines((), eof=False)
+    if attempt.guides:
+        job = _with_probes(_job(attempt, blank, attempt.guides[0]))
+    else:
+        jobs = [_job(attempt, blank, each) for each in attempt.program.implementations]
+        job = next(filter(can_fork, jobs), jobs[0])
+    typist = partial(InputGenerator, attempt.plan, attempt.dictionary, _options(attempt))
+    return started(runner.run(replace(job, typist=typist)))
+
+
+def _options(attempt: Attempt) -> RecorderOptions:
+    return RecorderOptions(attempt.wants_hints, most_decisions=attempt.plan.most_effort)
+
+
+def _merge(log: InputLog, other: InputLog) -> None:
+    """Add what another guide made of the same lines."""
+    log.features |= other.features
+    log.hints |= other.hints
+    for index, (ours, theirs) in enumerate(zip(log.exchanges, other.exchanges, strict=False)):
+        log.exchanges[index] = ours._replace(effect=hash((ours.effect, theirs.effect)))
+
+
+def _complete(
+    runs: dict[str, Transcript],
+    attempt: Attempt,
+    given: BoundedInput,
+    is_promising: bool,
+    has_run_away: bool,
+    runner: Runner,
+) -> frozenset[str]:
+    """Add the runs that are missing, and return the implementations that failed an audit.
+
+    Unless the attempt is thorough, and if two others are compared, it leaves out the second engine,
+    and for an input that is not promising those that need a terminal.
+    """
+    jobs = [_job(attempt, given, each) for each in attempt.program.implementations]
+    is_spare = {"cpython"} if len(jobs) > 2 and "interp" in runs else set()
+    unfaithful = set()
+    for job in sorted(jobs, key=lambda job: not can_fork(job)):
+        name = job.implementation.name
+        is_slow = not (can_fork(job) or is_promising) and len(runs) + len(is_spare) >= 2
+        if name in runs or (not attempt.is_thorough and (is_slow or name in is_spare)):
+            continue
+        # Another's screen stands in for a recording, by which the driver types where it cannot see.
+        if whole := next((run for run in runs.values() if not run.is_cut_off), None):
+            job = replace(job, expected=Expected(whole.output, is_waiting=not given.input.has_eof))
+        if attempt.is_audited and not has_run_away:
+            runs[name], is_faithful = audit(attempt.program, job, runner)
+            unfaithful |= set() if is_faithful else {name}
+        else:
+            runs[name] = runner.run(job)
+        started(runs[name])
+    return frozenset(unfaithful)
 
 
 def _job(attempt: Attempt, given: BoundedInput, implementation: Implementation) -> Job:
-    """A session is known to end, so only its timeout bounds it."""
+    """Return a job that may fork. A session is known to end, so only its timeout bounds it."""
     job = given.job(implementation, may_fork=True)
     return replace(job, fork=ForkOptions()) if attempt.is_session else job
+
+
+def _with_probes(job: Job) -> Job:
+    fork = job.fork or ForkOptions()
+    if job.implementation.eml_entry:
+        return replace(job, fork=replace(fork, probes=EmlProbes))
+    return replace(job, fork=replace(fork, compiler=PythonProbes))
 
 
 def _may_be_slow(given: BoundedInput, runs: dict[str, Transcript]) -> bool:

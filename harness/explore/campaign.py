@@ -1,61 +1,55 @@
-"""The search from end to end: the sessions, then inputs planned from all that came before."""
+"""The `explore` command from end to end: it searches, and confirms and shrinks what it finds."""
 
 import math
 import time
-from collections.abc import Collection, Generator, Iterable, Iterator, Sequence
-from contextlib import closing, suppress
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import count, islice, zip_longest
+from itertools import islice, zip_longest
 
-from harness.coverage.sources import Sources, sources_of
-from harness.explore.attempt import Attempt, Outcome, audit, disagreements, run_attempt
-from harness.explore.corpus import Corpus
-from harness.explore.generator import Plan
+from harness.explore.attempt import Outcome, audit, disagreements
+from harness.explore.guide import guides_of
+from harness.explore.history import History, load_history, sources_digest, store_history
+from harness.explore.search import Search, reads
 from harness.explore.statistics import Statistics
-from harness.explore.vocabulary import vocabulary_of
-from harness.run.model import SLOWDOWN, BoundedInput, Ending
+from harness.run.model import Ending
 from harness.run.pool import OnProgress, OutOfTime, Pool
 from harness.shrink.counterexample import Counterexample, FlakyError, confirm, shrink
 from harness.shrink.disagreement import Disagreement, alike
-from harness.suite.model import DEFAULT_TIMEOUT, Case, Input, Program, SuiteError
+from harness.suite.model import Case, Program, SuiteError
 from harness.suite.selection import chosen
 from harness.text import counted
 from harness.verdict.flakiness import Flaky
 
-_ROUNDS = ((6, 2), (16, 4), (48, 8), (None, 16))
-"""How many inputs, and how many are planned ahead: few at first, when each teaches much."""
-_FOR_ALL_EVERY, _AUDIT_EVERY = 4, 100
-_FEWEST_RUNS, _LONGEST_SHRINKING = 30, 60
+_RECENT_LINES = 4
 
 
 @dataclass(frozen=True)
 class Limits:
-    seed: int
     seconds: float | None
     inputs: int | None
-    findings: int
-    types_end_of_file: bool
-
-    @property
-    def shrinking_seconds(self) -> float:
-        """The time for shrinking each input, on top of `seconds`."""
-        return min(max((self.seconds or math.inf) / 2, 5), 60)
+    shrink_seconds: float
+    """For all findings and saved cases together, on top of `seconds`."""
+    findings: int = 1
+    types_end_of_file: bool = False
+    seed: int | None = None
+    """Given, the search neither goes on from earlier ones nor is kept for later ones."""
+    is_fresh: bool = False
 
 
 class Campaign:
-    """The inputs follow from the seed, whatever the number of workers."""
-
     def __init__(self, pool: Pool, program: Program, names: Sequence[str], limits: Limits) -> None:
         """`names` are the implementations to compare; with none, all are."""
-        self.program = replace(_compared(program, names), cases=())
-        self.sources: Sources | None = sources_of(program) if program.entry else None
-        self.guide = self.sources.interpreter if self.sources else None
+        self.started = time.monotonic()
+        compared = _compared(program, names)
+        self.guides = guides_of(program, compared)
         self.limits = limits
-        modules = self.sources.modules if self.sources else ()
-        self.corpus = Corpus(vocabulary_of(modules, self.program.implementations), limits.seed)
-        has_eof = any(case.input.has_eof for case in program.cases)
-        self.types_end_of_file = limits.types_end_of_file or has_eof
+        goes_on = limits.seed is None and not limits.is_fresh
+        self.history = load_history(compared) if goes_on else None
+        self.seed = self.history.searches if self.history else limits.seed or 0
+        self.search = Search(pool, compared, self.guides, self.seed)
+        self.search.types_end_of_file |= limits.types_end_of_file
         self.statistics = Statistics()
         self.findings: list[Counterexample] = []
         self.flaky: Flaky | None = None
@@ -63,19 +57,27 @@ class Campaign:
         self.by_sessions: set[int] = set()
         """The features that the sessions show."""
         self._pool = pool
-        self._cases = program.cases
-        self._excused: list[Disagreement] = []
-        self._slowest = 0.0
-        self._started = time.monotonic()
+        self.cases = program.cases
+        self._sources = sources_digest(compared, self.guides)
+        self._known: list[Disagreement] = []
+        self._reported: list[Disagreement] = []
+
+    @property
+    def program(self) -> Program:
+        return self.search.program
 
     @property
     def has_found(self) -> bool:
         return bool(self.findings or self.flaky)
 
+    @property
+    def shrink_seconds_left(self) -> float:
+        return max(self.limits.shrink_seconds - self.statistics.seconds["shrinking"], 0)
+
     def run(self, show: OnProgress) -> None:
-        """Raises `SuiteError` if time ran out before more than the first prompt was seen."""
+        """Raises `SuiteError` if it found nothing, and also compared nothing."""
         tried = self.statistics
-        self._pool.deadline = self._started + (self.limits.seconds or math.inf)
+        self._pool.deadline = self.started + (self.limits.seconds or math.inf)
         with suppress(OutOfTime), closing(self._outcomes()) as outcomes:
             for outcome in outcomes:
                 tried.add(outcome)
@@ -83,132 +85,152 @@ class Campaign:
                 if self._has_found_enough():
                     break
                 show(self._share(), f"{counted(tried.inputs, 'input')} tried")
-        tried.seconds = time.monotonic() - self._started
         self._pool.deadline = math.inf
-        if not self.has_found and tried.inputs <= (not (self.asks_for_nothing or tried.lines)):
-            raise SuiteError(f"{self.program.name}: time ran out before any input was tried")
+        tried.seconds["searching"] = time.monotonic() - self.started - sum(tried.seconds.values())
+        self._remember()
+        for index, finding in enumerate(self.findings):  # With the time that others did not need.
+            if not finding.is_minimal and self.shrink_seconds_left > 1:
+                self.findings[index] = self._shrunk(finding, len(self.findings) - index, show)
+        if problem := None if self.has_found else self._why_nothing_was_compared():
+            raise SuiteError(f"{self.program.name}: {problem}")
+
+    @contextmanager
+    def timing(self, activity: str) -> Iterator[None]:
+        """Count the time towards an activity, and let no deadline of the search cut it short."""
+        began, deadline, self._pool.deadline = time.monotonic(), self._pool.deadline, math.inf
+        try:
+            yield
+        finally:
+            self.statistics.seconds[activity] += (spent := time.monotonic() - began)
+            self._pool.deadline = deadline + spent * (activity == "shrinking")
+
+    def _why_nothing_was_compared(self) -> str | None:
+        tried = self.statistics
+        if tried.inputs <= (not (self.asks_for_nothing or tried.lines)):
+            return "time ran out before any input was tried"
+        if tried.hidden and tried.hidden >= tried.inputs - tried.sessions > 0:
+            return (
+                "a known divergence ended the comparison of every input; "
+                "leave that implementation out with --impl"
+            )
+        return None
 
     def _outcomes(self) -> Generator[Outcome]:
-        known = self.program.known
+        search, history = self.search, self.history
+        if history and history.sources == self._sources:
+            search.corpus = history.corpus
         # Known divergences come first, so that the like is excused wherever else it shows.
-        excused = {name for name, _ in known}
-        cases = sorted(self._cases, key=lambda case: (case.name not in excused, case.timeout))
-        self.asks_for_nothing = bool(cases) and not any(map(_reads, cases))
-        starts = [*map(BoundedInput.of, cases)] or [BoundedInput(Input(), DEFAULT_TIMEOUT)]
-        for case, outcome in zip_longest(cases, self._run(self._sessions(starts), ahead=2)):
+        excused = {name for name, _ in self.program.known}
+        cases = sorted(self.cases, key=lambda case: (case.name not in excused, case.timeout))
+        self.asks_for_nothing = bool(cases) and not any(map(reads, cases))
+        for case, outcome in zip_longest(cases, search.sessions(cases)):
             self.statistics.sessions += bool(case)
             self.by_sessions |= outcome.log.features.keys()
-            if _reads(case) if case else outcome.is_waiting:
-                self.corpus.begin_with(replace(outcome.given, usual_output=0), outcome.log)
-                self._slowest = max(self._slowest, outcome.seconds)
-            for each in outcome.suspicions if case else ():
-                self._excused += [each] * any((case.name, name) in known for name in each.names)
-            yield outcome
-        if not self.corpus.starts:
-            self.asks_for_nothing = True
-            return
-        if not self.types_end_of_file:  # It does if that alone ends the program well.
-            alone = self.corpus.starts[0].within(self._slowest).with_lines((), eof=True)
-            [run] = self._pool.run([alone.job(self.program.implementations[0], may_fork=True)])
-            self.types_end_of_file = run.ending is Ending.EXITED and run.status == 0
+            yield self._past_known(case, outcome) if case and outcome.runs else outcome
+        self.asks_for_nothing = not search.starts
+        if history:
+            is_stale = search.corpus is not history.corpus
+            search.replay([*history.failing, *(history.corpus.inputs if is_stale else ())])
         wanted = self.limits.inputs
-        attempts = islice(self._attempts(), wanted and max(wanted - (not cases), 1))
-        for size, ahead in _ROUNDS:
-            yield from self._run(islice(attempts, size), ahead)
+        yield from islice(search.outcomes(), wanted and max(wanted - (not cases), 1))
 
-    def _run(self, attempts: Iterable[Attempt], ahead: int) -> Iterator[Outcome]:
-        return self._pool.in_order((partial(run_attempt, each) for each in attempts), ahead)
+    def _past_known(self, case: Case, outcome: Outcome) -> Outcome:
+        """Learn from a session what its known divergences look like, and compare it past them."""
+        search, given = self.search, outcome.given
+        runs = {run.implementation: run for run in outcome.runs}
+        pairs = [
+            each.names
+            for each in outcome.suspicions
+            if any((case.name, name) in self.program.known for name in each.names)
+        ]
+        for first, second in pairs:
+            search.known = search.known.adding(given.lines, runs[first], runs[second])
+        found = disagreements(self.program, search.known, given, runs)
+        self._known += (_recent(d) for d in (*outcome.suspicions, *found) if d.names in pairs)
+        is_past_known = len(found) < len(outcome.suspicions)
+        return replace(outcome, suspicions=tuple(found), is_past_known=is_past_known)
 
-    def _attempt(self, start: BoundedInput, plan: Plan) -> Attempt:
-        return Attempt(self.program, self.guide, start, plan, self.corpus.dictionary)
+    def _remember(self) -> None:
+        search = self.search
+        if self.limits.seed is None and self.statistics.inputs > self.statistics.sessions:
+            failing = [each.given for each in self.findings]
+            # Those that this search has not come to are still due.
+            failing += search.replays
+            history = History(self.seed + 1, self._sources, search.corpus, failing)
+            store_history(self.program, history)
 
-    def _sessions(self, sessions: Iterable[BoundedInput]) -> Iterator[Attempt]:
-        """Audit the first, and the first that types with each set of arguments and variables."""
-        settings = set[object]()
-        for each in sessions:
-            attempt = self._attempt(each, Plan(each.lines, types_end_of_file=each.input.has_eof))
-            setting = each.input.args, frozenset(each.input.env.items())
-            is_first = not settings or (setting not in settings and bool(each.lines))
-            settings.add(setting if each.lines else None)
-            yield replace(attempt, is_session=True, is_audited=is_first)
+    def _is_known(self, found: Disagreement) -> bool:
+        return any(alike(_recent(found), each) for each in self._known)
 
-    def _attempts(self) -> Iterator[Attempt]:
-        for number in count():
-            if number < 32 or number % 8 == 0:
-                self.corpus.review()
-            start, plan = self.corpus.plan(may_end_file=self.types_end_of_file)
-            yield replace(
-                self._attempt(start.within(self._slowest), plan),
-                known=self.corpus.known,
-                is_for_all=number % _FOR_ALL_EVERY == 0,
-                is_audited=number % _AUDIT_EVERY == _AUDIT_EVERY // 10,
-            )
-
-    def _is_excused(self, found: Disagreement) -> bool:
-        return any(alike(found, each) for each in self._excused)
+    def _is_new(self, found: Disagreement) -> bool:
+        return not (self._is_known(found) or any(alike(found, each) for each in self._reported))
 
     def _has_found_enough(self) -> bool:
         return bool(self.flaky) or len(self.findings) == self.limits.findings
 
     def _follow_up(self, outcome: Outcome, show: OnProgress) -> None:
-        self._forbid_forks(outcome.unfaithful)
-        is_sound = not (outcome.suspicions or outcome.is_undecided)
-        self.corpus.learn(outcome.given, outcome.log, is_sound=is_sound)
-        self.statistics.excused += any(map(self._is_excused, outcome.suspicions))
+        self.statistics.hidden += any(map(self._is_known, outcome.suspicions))
         for suspicion in outcome.suspicions:
-            if not (self._has_found_enough() or self._is_excused(suspicion)):
-                # A suspicion is settled even if time is up. Only a finding earns that time back.
-                started, deadline, before = (
-                    time.monotonic(),
-                    self._pool.deadline,
-                    len(self.findings),
-                )
-                self._pool.deadline = math.inf
+            if not self._has_found_enough() and self._is_new(suspicion):
                 try:
                     self._settle(outcome, suspicion, show)
                 except FlakyError as error:
                     self.flaky = error.found[0]
-                earned = (len(self.findings) - before) * (time.monotonic() - started)
-                self._pool.deadline = deadline + earned
 
     def _settle(self, outcome: Outcome, suspicion: Disagreement, show: OnProgress) -> None:
-        pool, program, names = self._pool, self.program, suspicion.names
+        program, known, names = self.program, self.search.known, suspicion.names
         given = outcome.given.with_lines(suspicion.lines, eof=suspicion.needs_end_of_file)
-        if original := confirm(pool, program, given, names):
-            found = self._shrunk(original, show)
-            self.findings += [found] * (not self._is_excused(found.disagreement))
-            # Whoever else differs from the first on that input is part of the same finding.
-            self._excused += [suspicion, *disagreements(program, found.given, found.transcripts)]
-        elif any(side.ending[0] is Ending.TIMED_OUT for side in suspicion.sides):
+        with self.timing("confirming"):
+            original = confirm(self._pool, program, given, names, locate=known.disagreement)
+            if not original:
+                self._explain_away(outcome, suspicion)
+                return
+        found = self._shrunk(original, self.limits.findings - len(self.findings), show)
+        self.findings += [found] * self._is_new(found.disagreement)
+        # Whoever else differs from the first on that input is part of the same finding.
+        self._reported += [
+            suspicion,
+            *disagreements(program, known, found.given, found.transcripts),
+        ]
+
+    def _explain_away(self, outcome: Outcome, suspicion: Disagreement) -> None:
+        """Find out why the terminal did not show what was suspected."""
+        if any(side.ending[0] is Ending.TIMED_OUT for side in suspicion.sides):
             self.statistics.set_aside(outcome)
-            self._slowest += 1 / SLOWDOWN
-        else:
-            forked = [name for name in names if name not in outcome.on_terminal]
-            jobs = [outcome.given.job(program.implementation(n), may_fork=True) for n in forked]
-            if all(job.implementation.allows_fork for job in jobs):
-                audits = pool.map(partial(audit, program, job) for job in jobs)
-                unfaithful = {run.implementation for run, is_faithful in audits if not is_faithful}
-                self._forbid_forks(unfaithful)
-                self.statistics.unrepeated += not unfaithful
+            self.search.allow_more_time()
+            return
+        program = self.program
+        forked = [name for name in suspicion.names if name not in outcome.on_terminal]
+        jobs = [outcome.given.job(program.implementation(name), may_fork=True) for name in forked]
+        if all(job.implementation.allows_fork for job in jobs):
+            audits = self._pool.map(partial(audit, program, job) for job in jobs)
+            unfaithful = {run.implementation for run, is_faithful in audits if not is_faithful}
+            self.search.forbid_forks(unfaithful)
+            self.statistics.unrepeated += not unfaithful
 
-    def _shrunk(self, original: Counterexample, show: OnProgress) -> Counterexample:
-        slowest = max((run.seconds for run in original.pair if not run.is_cut_off), default=0)
-        seconds = max(
-            self.limits.shrinking_seconds, min(_FEWEST_RUNS * slowest, _LONGEST_SHRINKING)
-        )
-        return shrink(self._pool, self.program, original, seconds, show) or original
-
-    def _forbid_forks(self, names: Collection[str]) -> None:
-        implementations = (
-            replace(each, allows_fork=False) if each.name in names else each
-            for each in self.program.implementations
-        )
-        self.program = replace(self.program, implementations=tuple(implementations))
+    def _shrunk(self, found: Counterexample, shares: int, show: OnProgress) -> Counterexample:
+        """Spend on it one of so many equal shares of the time that is left for shrinking."""
+        if not (seconds := self.shrink_seconds_left / shares):
+            return found
+        locate = self.search.known.disagreement
+        with self.timing("shrinking"):
+            try:
+                return (
+                    shrink(self._pool, self.program, found, seconds, show, locate=locate) or found
+                )
+            except FlakyError as error:
+                self.flaky = error.found[0]
+                return found
 
     def _share(self) -> float:
         left = self._pool.deadline - time.monotonic()
         by_time = 1 - left / self.limits.seconds if self.limits.seconds and left < math.inf else 0
         return max(by_time, self.statistics.inputs / (self.limits.inputs or math.inf))
+
+
+def _recent(found: Disagreement) -> Disagreement:
+    """Keep only the last typed lines, or any word at all might pass for one that was typed."""
+    return replace(found, lines=found.lines[-_RECENT_LINES:])
 
 
 def _compared(program: Program, names: Sequence[str]) -> Program:
@@ -219,7 +241,3 @@ def _compared(program: Program, names: Sequence[str]) -> Program:
             f"{program.name}: it takes two implementations to disagree; there is {has}"
         )
     return compared
-
-
-def _reads(session: Case) -> bool:
-    return bool(session.input.keystrokes) or session.expected.is_waiting

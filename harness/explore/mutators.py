@@ -37,6 +37,13 @@ _SPELLINGS = (
 _ZEROS = "\uff10\u0660\u0966"
 _LETTERS = "éÉßñжΣ中\u0130\u0131\u212a\u017f"
 _SIGNS = "-+_.,'\"!?%$&*#\\:;=(){}[]<>|^²½\u0301\U0001f600"
+_LOOKALIKES = (
+    *(("ss", "ß"), ("s", "\u017f"), ("k", "\u212a"), ("fi", "\ufb01")),
+    *(("i", "\u0131"), ("i", "\u0130")),
+)
+"""Letters that turn into ASCII under one of `lower`, `upper` and `casefold`, but not under all."""
+_ALPHABETS = (string.ascii_lowercase, string.ascii_uppercase, string.digits)
+_CASES = (str.upper, str.lower, str.title, str.swapcase)
 _TRAPS = ("nan", "inf", "null", "None", "true", "%s", "{0}", "$&", "constructor", "__proto__")
 _NUMBER = re.compile(r"[0-9]{1,30}")
 
@@ -90,7 +97,10 @@ class LineMutator:
         return self._chance.choice((padding + line, line + padding, line.replace(" ", padding * 2)))
 
     def _recased(self, line: str) -> str:
-        return self._chance.choice((str.upper, str.lower, str.title, str.swapcase))(line)
+        recase, words = self._chance.choice(_CASES), line.split(" ")
+        place = self._chance.randrange(len(words))
+        words[place] = recase(words[place])
+        return self._chance.choice((recase(line), " ".join(words)))
 
     def _renumbered(self, line: str) -> str:
         def another(digits: str) -> str:
@@ -106,6 +116,8 @@ class LineMutator:
     def _foreign(self, line: str) -> str:
         if _NUMBER.search(line) and self._chance.random() < 0.9:
             return self._with_number(line, partial(_in_script, self._chance.choice(_ZEROS)))
+        if (lookalikes := _lookalikes(line)) and self._chance.random() < 0.4:
+            return self._chance.choice(lookalikes)
         return self._with_character(line, self._chance.choice(_LETTERS))
 
     def _mistyped(self, line: str) -> str:
@@ -163,7 +175,29 @@ def common_typos(line: str) -> list[str]:
     words = line.split(" ")
     for place, name in product(range(1, min(len(words), 4)), ("a", "Bc")):
         typos.append(" ".join([*words[:place], name, *words[place + 1 :]]))
-    return typos
+    return typos + _lookalikes(line)
+
+
+def sweep(line: str, place: int) -> list[str]:
+    """Return lines that together have every printable ASCII character in the word at `place`.
+
+    The word keeps its length, in case that matters. A sign goes alone, as it is likelier refused.
+    """
+    words = line.split(" ")
+    word = words[place]
+    alphabets = _ALPHABETS[:: -1 if word.isdigit() else 1]  # Its own kind comes first.
+    pieces = [
+        (alphabet * len(word))[start : start + len(word)]
+        for alphabet in alphabets
+        for start in range(0, len(alphabet), len(word))
+    ]
+    signs = [word[:-1] + sign for sign in string.punctuation]
+    others = (alphabets[0], *pieces, *alphabets[1:], string.punctuation, *signs)
+    return [" ".join([*words[:place], each, *words[place + 1 :]]) for each in others]
+
+
+def _lookalikes(line: str) -> list[str]:
+    return [line.replace(plain, other, 1) for plain, other in _LOOKALIKES if plain in line]
 
 
 def _in_script(zero: str, digits: str) -> str:

@@ -2,18 +2,19 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from itertools import chain, islice
+from itertools import chain, islice, zip_longest
 
-from harness.explore.mutators import common_typos
+from harness.explore.mutators import common_typos, sweep
 from harness.explore.vocabulary import Vocabulary
 
-_HINTS_OF_A_COMPARISON = 12
+_HINTS_OF_A_COMPARISON = 16
 _MOST_NUMBERS, _MOST_LITERALS = 60, 120
-_AT_ONCE = 30
+_SWEEPS_OF_A_SHAPE = 2
+_AT_ONCE = 90
 
 
 class PromptQueue:
-    """For one prompt: first the hints, then the common typos, then the vocabulary."""
+    """For one prompt: first the hints, then typos, sweeps and the vocabulary by turns."""
 
     def __init__(self, vocabulary: Vocabulary) -> None:
         numbers = vocabulary.numbers[:_MOST_NUMBERS]
@@ -21,26 +22,39 @@ class PromptQueue:
             *("", *map(str, numbers), *vocabulary.literals[:_MOST_LITERALS]),
             *(str(number + step) for number in numbers for step in (-1, 1)),
         )
+        self._vocabulary = vocabulary
         self._hints: dict[str, None] = {}
         self._typos: dict[str, None] = {}
+        self._sweeps: dict[str, None] = {}
         self._words = dict.fromkeys(words)
         self._entered: set[str] = set()
         self._hinted = Counter[int]()
+        self._swept = Counter[object]()
 
     def add_hint(self, comparison: int, line: str) -> None:
         if self._hinted[comparison] < _HINTS_OF_A_COMPARISON:
             self._hinted[comparison] += self._enter(self._hints, [line])
 
     def add_answer(self, line: str) -> None:
-        """The first to have a new effect."""
+        """Take note of the first line to have a new effect."""
         self._enter(self._typos, common_typos(line))
+        words = line.split(" ")
+        keywords = [each for each in words[:-1] if each.lower() in self._vocabulary.keywords]
+        for place, word in enumerate(words[:5]):
+            is_free = len(words) == 1 or word not in keywords
+            shape = tuple(keywords[:1]), place
+            if word.isalnum() and is_free and self._swept[shape] < _SWEEPS_OF_A_SHAPE:
+                self._swept[shape] += 1
+                self._enter(self._sweeps, sweep(line, place))
 
     def strike(self, line: str) -> None:
-        for lines in (self._hints, self._typos, self._words):
+        for lines in (self._hints, self._typos, self._sweeps, self._words):
             lines.pop(line, None)
 
     def next_lines(self) -> tuple[str, ...]:
-        return tuple(islice(chain(self._hints, self._typos, self._words), _AT_ONCE))
+        turns = chain.from_iterable(zip_longest(self._typos, self._sweeps, self._words))
+        due = chain(self._hints, (line for line in turns if line is not None))
+        return tuple(islice(due, _AT_ONCE))
 
     def _enter(self, due: dict[str, None], lines: Iterable[str]) -> int:
         new = dict.fromkeys(line for line in lines if line not in self._entered)

@@ -1,29 +1,31 @@
-"""Findings, and a few inputs that add coverage, as cases of the suite."""
+"""Findings, and inputs that add coverage, as cases of the suite."""
 
-import hashlib
+import re
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import chain
+from itertools import chain, count
+from pathlib import Path
 from typing import NamedTuple
 
-from harness.coverage import points
-from harness.coverage.sources import Sources
-from harness.explore.attempt import Attempt, generate
+from harness.explore.attempt import log_of, run_probed
 from harness.explore.campaign import Campaign
-from harness.explore.generator import Dictionary, InputLog, Plan
-from harness.explore.vocabulary import Vocabulary
+from harness.explore.features import SourcePoint
+from harness.explore.recorder import RecorderOptions
 from harness.run.model import BoundedInput, Ending, Transcript
 from harness.run.pool import OnProgress, Pool
 from harness.run.runner import Runner
 from harness.shrink.counterexample import Counterexample
-from harness.shrink.line_passes import Lines, complexity, reduce_lines
+from harness.shrink.line_passes import Lines, reduce_lines
 from harness.suite.model import DEFAULT_TIMEOUT, Case, Expected, Implementation, Program, SuiteError
-from harness.suite.saving import add_case, settings_of
+from harness.suite.saving import add_case
 from harness.text import counted
 from harness.verdict.compare import groups, raised
 from harness.verdict.judge import new_case
+
+_WORD = re.compile(r"[A-Za-z0-9]+")
+_WORDS_IN_A_NAME, _LONGEST_NAME = 5, 48
 
 
 class Proposal(NamedTuple):
@@ -32,33 +34,48 @@ class Proposal(NamedTuple):
     """What the case is, or why there is none."""
 
 
+class _Goal(NamedTuple):
+    """A statement or a branch that an input has reached, and no session has."""
+
+    guide: Implementation
+    point: SourcePoint
+    features: frozenset[int]
+    given: BoundedInput
+
+
 def save(pool: Pool, campaign: Campaign, trust: str | None, show: OnProgress) -> Iterator[str]:
     """Write each finding, then the inputs that add coverage, and say what became of each."""
     program = campaign.program
     proposals: Iterator[Proposal] = (_for_finding(program, f, trust) for f in campaign.findings)
-    if campaign.sources and not campaign.flaky:
-        proposals = chain(proposals, _for_coverage(pool, campaign.sources, campaign, show))
+    if not campaign.flaky:
+        proposals = chain(proposals, _for_coverage(pool, campaign, show))
+    cases, folder = list(campaign.cases), program.suite / "sessions" / program.name
     for case, words in proposals:
         if case is None:
             yield f"Not saved: {words}"
-        elif (program.suite / "sessions" / program.name / f"{case.name}.in").exists():
-            yield f"{program.name}/{case.name} is saved already"
+        elif twin := next((each for each in cases if each.input == case.input), None):
+            yield f"{program.name}/{twin.name} is saved already"
         else:
-            add_case(program.suite, program.name, case)
-            yield f"Saved {program.name}/{case.name}, {words}"
+            names = chain([case.name], (f"{case.name}-{number}" for number in count(2)))
+            name = next(each for each in names if not any(folder.glob(f"{each}.*")))
+            cases.append(replace(case, name=name))
+            add_case(program.suite, program.name, cases[-1])
+            yield f"Saved {program.name}/{name}, {counted(len(case.input.lines), 'line')}, {words}"
 
 
 def _for_finding(program: Program, finding: Counterexample, trust: str | None) -> Proposal:
     """Take the screen of `trust`, or else of the largest group that can be recorded."""
-    runs = finding.transcripts
+    runs, found = finding.transcripts, finding.disagreement
     ranked = sorted(
         groups(runs.values(), program.rules),
         key=lambda group: (bool(raised(runs[group[0]])), -len(group)),
     )
+    texts = (found.shared + side.rest for side in found.sides)
+    title = _name("finding", next(filter(_WORD.search, texts), "ending"))
     refusals = []
     for name in [trust] if trust else [group[0] for group in ranked]:
         try:
-            case = _recorded(program, "finding", finding.given, runs[name])
+            case = _recorded(program, title, finding.given, runs[name])
         except SuiteError as error:
             refusals.append(f"{name}: {error.args[0]}")
             continue
@@ -68,69 +85,92 @@ def _for_finding(program: Program, finding: Counterexample, trust: str | None) -
     return Proposal(None, f"a finding has no screen to record ({'; '.join(refusals)})")
 
 
-def _for_coverage(
-    pool: Pool, sources: Sources, campaign: Campaign, show: OnProgress
-) -> Iterator[Proposal]:
-    """Propose the input that adds most first. All implementations must agree on each."""
-    shortest, program = campaign.corpus.shortest, campaign.program
-    features = partial(_features, program, sources.interpreter)
-
-    def oracle(given: BoundedInput, gain: set[int], inputs: Sequence[Lines]) -> list[int | None]:
-        reached = pool.map(partial(features, given.with_lines(lines)) for lines in inputs)
-        return [max(each[c] for c in gain) if gain <= each.keys() else None for each in reached]
-
-    wanted = {c for point in points.of(sources.modules) for c in point.counters}
-    wanted = (wanted & shortest.keys()) - campaign.by_sessions
-    inputs = {id(shortest[each]): shortest[each] for each in sorted(wanted)}.values()
-    candidates = [given.with_lines(given.lines, eof=False) for given in inputs]
-    candidates += (given for given in inputs if given.input.has_eof)
-    candidates.sort(key=lambda given: (given.input.has_eof, complexity(given.lines)))
-    reached = pool.map(partial(features, given) for given in candidates)
-    offers = [(set(each), given) for each, given in zip(reached, candidates, strict=True)]
-    total, deadline = len(wanted), time.monotonic() + campaign.limits.shrinking_seconds
-    while offers := [offer for offer in offers if offer[0] & wanted]:
-        gain, given = offer = max(offers, key=lambda offer: len(offer[0] & wanted))
-        offers.remove(offer)
-        gain = gain & wanted
-        show(1 - len(wanted) / total, "shrinking the inputs that add coverage")
-        share = (deadline - time.monotonic()) / min(len(offers) + 1, 3)
-        reduction = reduce_lines(
-            given.lines,
-            partial(oracle, given, gain),
-            time.monotonic() + share,
-            batch=2 * pool.jobs,
-            open_ended=not given.input.has_eof,
-        )
-        proposal = _agreed(pool, program, given.with_lines(reduction.best))
-        if proposal.case:
-            wanted -= gain
+def _for_coverage(pool: Pool, campaign: Campaign, show: OnProgress) -> Iterator[Proposal]:
+    """Propose a case for each goal that those before it have not reached on the way to theirs."""
+    goals = _goals(campaign)
+    total = len(goals)
+    while goals:
+        show(1 - len(goals) / total, "shrinking the inputs that add coverage")
+        goal, given = goals[0], goals[0].given
+        # Most goals are reached on the way to others, and so need no time of their own.
+        if seconds := campaign.shrink_seconds_left / min(len({id(g.given) for g in goals}), 4):
+            with campaign.timing("shrinking"):
+                given = _shrunk(pool, goal, time.monotonic() + seconds)
+        with campaign.timing("saving"):
+            guides = {each.guide.name: each.guide for each in goals}.values()
+            reached = set[int]().union(*pool.map(partial(_features, g, given) for g in guides))
+            proposal = _agreed(pool, campaign.program, goal.point, given)
+        if not proposal.case:  # Those that need this very input would be refused for the same.
+            goals = [each for each in goals if each.given is not goal.given]
+        else:
+            goals = [each for each in goals[1:] if reached.isdisjoint(each.features)]
         yield proposal
 
 
-def _agreed(pool: Pool, program: Program, given: BoundedInput) -> Proposal:
+def _goals(campaign: Campaign) -> list[_Goal]:
+    """Return the goals, those furthest in first. The EML comes first, and tests before the rest."""
+    shortest, goals = campaign.search.corpus.shortest, []
+    for guide in reversed(campaign.guides):
+        for point, features in guide.points:
+            inputs = [shortest[each] for each in sorted(features) if each in shortest]
+            if inputs and campaign.by_sessions.isdisjoint(features):
+                given = min(inputs, key=lambda each: len(each.lines))
+                goals.append(_Goal(guide.implementation, point, features, given))
+    return sorted(
+        goals,
+        key=lambda each: (
+            -len(each.given.lines),
+            not each.guide.eml_entry,
+            each.point.outcome is None,
+        ),
+    )
+
+
+def _shrunk(pool: Pool, goal: _Goal, deadline: float) -> BoundedInput:
+    def oracle(given: BoundedInput, inputs: Sequence[Lines]) -> list[int | None]:
+        runs = pool.map(partial(_features, goal.guide, given.with_lines(each)) for each in inputs)
+        return [min((run[f] for f in goal.features if f in run), default=None) for run in runs]
+
+    given = goal.given.with_lines(goal.given.lines, eof=False)
+    if goal.given.input.has_eof and oracle(given, [given.lines]) == [None]:
+        given = goal.given
+    reduction = reduce_lines(
+        given.lines,
+        partial(oracle, given),
+        deadline,
+        batch=2 * pool.jobs,
+        open_ended=not given.input.has_eof,
+    )
+    return given.with_lines(reduction.best)
+
+
+def _agreed(pool: Pool, program: Program, point: SourcePoint, given: BoundedInput) -> Proposal:
+    file = Path(point.file)
+    outcome = "" if point.outcome is None else str(point.outcome).lower()
+    gain = f"makes the test {outcome} at" if outcome else "runs"
+    gain = f"{gain} {file.name}:{point.line}"
     runs = pool.run([given.job(each) for each in program.implementations])
-    what = f"an input of {counted(len(given.lines), 'line')} adds coverage, but"
+    what = f"an input of {counted(len(given.lines), 'line')} {gain}, but"
     if exception := raised(runs[0]):
         return Proposal(None, f"{what} ends in {exception}, whose traceback no other repeats")
     if len(groups(runs, program.rules)) > 1:
         return Proposal(None, f"{what} the implementations do not agree on it")
+    name = "-".join(filter(None, (_name("explored", point.text), outcome)))
     try:
-        return Proposal(_recorded(program, "explored", given, runs[0]), "which adds coverage")
+        return Proposal(_recorded(program, name, given, runs[0]), f"which {gain}: {point.text}")
     except SuiteError as error:
         return Proposal(None, f"{what} {error.args[0]}")
 
 
-def _recorded(program: Program, kind: str, given: BoundedInput, run: Transcript) -> Case:
-    """Name the case after what is typed, so that the same input is not saved twice."""
+def _name(kind: str, text: str) -> str:
+    words = [each for each in _WORD.findall(text.lower()) if each != "self"]
+    return "-".join([kind, *words[:_WORDS_IN_A_NAME]])[:_LONGEST_NAME].rstrip("-")
+
+
+def _recorded(program: Program, name: str, given: BoundedInput, run: Transcript) -> Case:
     timeout = max(given.timeout, DEFAULT_TIMEOUT)
-    case = new_case(program, Case("", given.input, Expected(), timeout=timeout), run)
-    digest = hashlib.sha256(ascii((case.input.lines, settings_of(case))).encode()).hexdigest()
-    return replace(case, name=f"{kind}-{digest[:8]}")
+    return new_case(program, Case(name, given.input, Expected(), timeout=timeout), run)
 
 
-def _features(
-    program: Program, guide: Implementation, given: BoundedInput, runner: Runner
-) -> dict[int, int]:
-    plan = Plan(given.lines, types_end_of_file=given.input.has_eof)
-    run = generate(Attempt(program, guide, given, plan, Dictionary(Vocabulary((), ()))), runner)
-    return run.log.features if isinstance(run.log, InputLog) else {}
+def _features(guide: Implementation, given: BoundedInput, runner: Runner) -> dict[int, int]:
+    return log_of(run_probed(given, guide, RecorderOptions(), runner)).features

@@ -1,6 +1,6 @@
 """What was tried, and what came of it."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
 from harness.explore.attempt import Outcome
@@ -12,11 +12,15 @@ class Statistics:
     sessions: int = 0
     inputs: int = 0
     lines: int = 0
-    seconds: float = 0
-    probed: int = 0
+    seconds: dict[str, float] = field(default_factory=lambda: defaultdict(float))
+    """By activity."""
+    probed: Counter[str] = field(default_factory=Counter)
     ran: Counter[str] = field(default_factory=Counter)
     on_terminal: Counter[str] = field(default_factory=Counter)
-    excused: int = 0
+    past_known: int = 0
+    """The inputs that were compared past a known divergence."""
+    hidden: int = 0
+    """The inputs whose comparison a known divergence ended."""
     unrepeated: int = 0
     unjudged: Counter[str | None] = field(default_factory=Counter)
     """The inputs on which all died, by exception; under `None`, those that a limit cut short."""
@@ -26,7 +30,8 @@ class Statistics:
     def add(self, outcome: Outcome) -> None:
         self.inputs += 1
         self.lines += len(outcome.given.lines)
-        self.probed += outcome.is_probed
+        self.probed.update(outcome.probed)
+        self.past_known += outcome.is_past_known
         self.ran.update(outcome.ran)
         self.on_terminal.update(outcome.on_terminal)
         if outcome.raised or outcome.is_undecided:

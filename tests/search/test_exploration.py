@@ -77,7 +77,7 @@ def test_a_comparison_gives_away_what_no_literal_does(suite):
     assert "\x1b" not in ran.out
 
 
-def test_what_only_a_rehearsal_shows_is_no_finding(suite):
+def test_what_only_a_fork_shows_is_no_finding(suite):
     ran = explore(echo(suite, "line += '!' * ('harness' in sys.modules)"), count=4)
     assert ran.status == 0
     assert "reference behaved otherwise without a terminal" in ran.out
@@ -160,7 +160,7 @@ def test_a_known_divergence_is_no_finding(greet):
     known = '[[known]]\ncase = "greet/ann"\nimplementation = "reference"\nreason = "dialect"\n'
     ran = explore(greet.write({"conformance.toml": known}), count=4, program="greet")
     assert ran.status == 0
-    assert "On 5 inputs they parted in a way that is known already" in ran.out
+    assert "On 5 inputs they diverged in a way that is known already" in ran.out
 
 
 def test_a_program_that_reads_nothing(suite):
@@ -173,7 +173,7 @@ def test_a_program_that_reads_nothing(suite):
     [
         (["--impl", "interp"], "it takes two implementations to disagree; there is only interp"),
         (["--impl", "referense"], "--impl referense: p has no such implementation"),
-        (["--trust", "me"], "--trust me: the implementations are"),
+        (["--trust", "me"], "--trust me: p has no such implementation"),
         (["--seconds", "0.001"], "time ran out before any input was tried"),
         ([], "implementation 'absent' cannot start"),
     ],

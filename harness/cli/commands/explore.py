@@ -1,3 +1,4 @@
+import math
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,7 +11,7 @@ from harness.cli import options
 from harness.cli.outcome import NONCONFORMING, open_suite, warn
 from harness.explore import saving
 from harness.explore.campaign import Campaign, Limits
-from harness.report.explore import explore_report
+from harness.report.explore import findings_report, search_report
 from harness.report.printing import print_lines
 from harness.report.progress import progress
 from harness.run.pool import Pool
@@ -20,13 +21,24 @@ from harness.text import visible
 _DEFAULT_SECONDS = 60
 
 
+def _seconds_or_zero(text: str) -> float:
+    return 0 if text == "0" else options.positive_seconds(text)
+
+
 @click.command("explore")
 @click.argument("target")
 @options.suite
 @options.implementations
 @options.jobs
-@options.seed
 @options.seconds
+@click.option(
+    "--shrink-seconds",
+    type=_seconds_or_zero,
+    metavar="S",
+    help="For shrinking, in all. Default: half of --seconds, from 5 to 60; twice that with --save.",
+)
+@click.option("--seed", type=int, metavar="N", help="Decides what is tried. The cache is not used.")
+@click.option("--fresh", is_flag=True, help="Forget what earlier runs have learnt.")
 @click.option(
     "--count", type=click.IntRange(min=1), metavar="N", help="Stop after this many new inputs."
 )
@@ -49,8 +61,10 @@ def command(
     root: Path | None,
     names: Sequence[str],
     jobs: int | None,
-    seed: int,
     seconds: float | None,
+    shrink_seconds: float | None,
+    seed: int | None,
+    fresh: bool,
     count: int | None,
     findings: int,
     eof: bool,
@@ -60,24 +74,26 @@ def command(
     """Search for typed input on which the implementations disagree.
 
     TARGET is PROGRAM, PROGRAM/CASE or a bundle file; it needs no sessions. Without --seconds or
-    --count the search takes a minute. To confirm and shrink a finding comes on top.
+    --count the search takes a minute. It goes on from what earlier runs have learnt.
     """
+    seconds = seconds or (None if count else _DEFAULT_SECONDS)
+    if shrink_seconds is None:
+        shrink_seconds = min(max((seconds or math.inf) / 2, 5), 60) * (2 if save else 1)
+    limits = Limits(seconds, count, shrink_seconds, findings, eof, seed, fresh)
     suite = open_suite(root, to_write=save)
     with selected(suite, [target], warn, need_cases=False) as [program], Pool(jobs) as pool:
-        limits = Limits(
-            seed, seconds or (None if count else _DEFAULT_SECONDS), count, findings, eof
-        )
         campaign = Campaign(pool, program, names, limits)
         chosen(campaign.program, trust, "--trust")
         if save:
             suite.require_program(program.name)
         with progress() as show:
             campaign.run(show)
+        fates: list[str] = []
         try:
-            print_lines(explore_report(campaign))
+            print_lines(findings_report(campaign))
         finally:  # Nobody may be reading any more.
             if save:
                 with progress() as show:
-                    fates = list(saving.save(pool, campaign, trust, show))
-                print_lines(Text(visible(each)) for each in fates or ["Nothing to save"])
+                    fates = list(saving.save(pool, campaign, trust, show)) or ["Nothing to save"]
+        print_lines([*search_report(campaign), *(Text(visible(each)) for each in fates)])
     sys.exit(NONCONFORMING if campaign.has_found else 0)

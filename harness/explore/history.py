@@ -1,0 +1,42 @@
+"""What the earlier searches of a program have left in the cache."""
+
+import pickle
+from base64 import b64decode, b64encode
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from harness import cache
+from harness.explore.corpus import Corpus
+from harness.explore.guide import Guide
+from harness.explore.vocabulary import source_texts
+from harness.run.model import BoundedInput
+from harness.suite.model import Program
+
+
+@dataclass(frozen=True)
+class History:
+    searches: int
+    sources: str
+    """A digest of the code from which the corpus was learnt."""
+    corpus: Corpus
+    failing: Sequence[BoundedInput]
+    """The inputs of the findings, so that a fault is reported for as long as it is there."""
+
+
+def load_history(program: Program) -> History | None:
+    content = cache.read(_key(program))
+    history = content and pickle.loads(b64decode(content))
+    return history if isinstance(history, History) else None
+
+
+def store_history(program: Program, history: History) -> None:
+    cache.write(_key(program), b64encode(pickle.dumps(history)).decode())
+
+
+def sources_digest(program: Program, guides: Sequence[Guide]) -> str:
+    return cache.fingerprint(*source_texts(guides, program.implementations))
+
+
+def _key(program: Program) -> str:
+    names = [each.name for each in program.implementations]
+    return ascii(("explore", (program.bundle or program.suite).resolve(), program.name, names))
