@@ -1,8 +1,7 @@
-"""A case as a file of tests, one for each implementation."""
+"""The pytest nodes: a case is a file, with one test for each implementation."""
 
 from collections.abc import Iterator
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import pytest
@@ -20,7 +19,7 @@ CAVEAT = "eml-caveat"
 
 class CaseFile(pytest.File):
     def __init__(self, *, pool: Pool, program: Program, **options: Any) -> None:
-        """`program` has this one case."""
+        """`program` holds only the case that this file records."""
         super().__init__(**options)
         self.pool = pool
         self.program = program
@@ -52,9 +51,9 @@ class RunItem(pytest.Item):
         if result.verdict is Verdict.KNOWN:
             pytest.xfail(visible(result.known_reason or ""))
         if result.verdict.is_failure:
-            # Naming the odd one out takes the other implementations.
+            # The other implementations are run too, so that the odd one out can be named.
             [row] = check_programs(pool, [program], earlier=row.by_run).rows
             pytest.fail(plain(explain_row(row, result)), pytrace=False)
 
-    def reportinfo(self) -> tuple[Path, int, str]:
-        return self.path, 0, f"{self._label} under {self.name}"
+    def reportinfo(self) -> tuple[str, int, str]:
+        return visible(str(self.path)), 0, f"{self._label} under {self.name}"

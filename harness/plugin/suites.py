@@ -1,14 +1,17 @@
 """The hooks that make pytest collect suites."""
 
 import os
-from collections.abc import Sequence
-from dataclasses import replace
-from functools import cache
+import warnings
+from collections.abc import Generator, Sequence
+from dataclasses import dataclass, replace
+from fnmatch import fnmatch
+from functools import cache, partial
 from pathlib import Path
 
 import pytest
 
-from harness.plugin.items import CAVEAT, CaseFile
+from harness.plugin import SuiteWarning
+from harness.plugin.items import CAVEAT, CaseFile, RunItem
 from harness.run.pool import Pool
 from harness.suite.folder import Suite
 from harness.suite.model import Program, SuiteError
@@ -16,12 +19,20 @@ from harness.suite.selection import runnable
 from harness.text import visible
 
 
+@dataclass(frozen=True)
+class _LoadedSuite:
+    cases: dict[str, dict[str, Program]]
+    """By the names of a program and of a `.screen` file, the program with only that case."""
+    warnings: list[str]
+
+
 class Suites:
     def __init__(self, named: Sequence[Path], configured: Sequence[Path]) -> None:
-        """Those `named` on the command line run even beside paths that point elsewhere."""
+        """Suites `named` on the command line run even if pytest is also given other paths."""
         self._named = list(map(_sessions, named))
         self._folders = list(dict.fromkeys([*self._named, *map(_sessions, configured)]))
-        self._programs = cache(_programs)
+        self._load = cache(_load)
+        self._entered: set[Path] = set()  # Folders that pytest would skip but for a suite in them.
         self._pool = Pool(1)
 
     @pytest.hookimpl(tryfirst=True)
@@ -29,27 +40,55 @@ class Suites:
         config = session.config
         has_paths = config.args_source is pytest.Config.ArgsSource.ARGS
         paths = [_normal(config.invocation_params.dir / a.partition("::")[0]) for a in config.args]
-        for folder in self._named if has_paths else self._folders:
+        for folder in self._folders:
             if not any(path.is_relative_to(folder) for path in paths):
-                self._programs(folder)  # Or a wrong folder would only be "not found".
+                is_wanted = folder in self._named or any(map(folder.is_relative_to, paths))
+                if (has_paths and not is_wanted) or _is_excluded(folder, config):
+                    continue
                 config.args.append(str(folder))
+            suite = self._load(folder)  # Otherwise a wrong folder would only be "not found".
+            if not hasattr(config, "workerinput"):  # Under xdist, only the controller warns.
+                _warn(suite.warnings, folder.parent)
 
-    @pytest.hookimpl(tryfirst=True)
-    def pytest_ignore_collect(self, collection_path: Path, config: pytest.Config) -> bool | None:
-        """A program named `build` or `dist` is not to be passed over, as pytest would."""
-        folder = collection_path.parent
-        ignored = [config.invocation_params.dir / each for each in config.getoption("ignore") or ()]
-        is_program = folder in self._folders and collection_path.name in self._programs(folder)
-        return False if is_program and collection_path not in ignored else None
+    @pytest.hookimpl(wrapper=True)
+    def pytest_ignore_collect(
+        self, collection_path: Path, config: pytest.Config
+    ) -> Generator[None, bool | None, bool | None]:
+        """Enter folders such as `build` or `.hidden` for a suite or a program, and for no more."""
+        is_ignored, path = (yield), collection_path
+        if any(folder.is_relative_to(path) for folder in self._folders):
+            if is_ignored and not _is_excluded(path, config):
+                self._entered.add(path)
+                return False
+        elif path.parent in self._folders and path.name in self._load(path.parent).cases:
+            if any(fnmatch(path.name, each) for each in config.getini("norecursedirs")):
+                return _is_excluded(path, config)
+        elif path.parent.parent not in self._folders and not self._entered.isdisjoint(path.parents):
+            return True
+        return is_ignored
 
     def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> CaseFile | None:
         folder = file_path.parent.parent
         if folder not in self._folders:
             return None
-        program = self._programs(folder).get(file_path.parent.name, {}).get(file_path.name)
+        program = self._load(folder).cases.get(file_path.parent.name, {}).get(file_path.name)
         if program is None:
             return None
-        return CaseFile.from_parent(parent, path=file_path, pool=self._pool, program=program)
+        new = partial(
+            CaseFile.from_parent, parent, path=file_path, pool=self._pool, program=program
+        )
+        file = new()
+        # Neither XML nor xdist can carry a name that is not UTF-8.
+        return file if file.nodeid.isprintable() else new(nodeid=visible(file.nodeid))
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_makereport(
+        self, item: pytest.Item
+    ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+        report = yield
+        if isinstance(item, RunItem):  # The keywords hold the names of its file and folders.
+            report.keywords = dict.fromkeys(map(visible, report.keywords), 1)
+        return report
 
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
         for report in terminalreporter.getreports("passed"):
@@ -69,17 +108,36 @@ def _sessions(root: Path) -> Path:
     return _normal(root / "sessions")
 
 
-def _programs(sessions: Path) -> dict[str, dict[str, Program]]:
-    """By the names of its folder and of a `.screen` there, the program with that case alone.
+def _is_excluded(path: Path, config: pytest.Config) -> bool:
+    """Say whether `--ignore` or `--ignore-glob` names the path, or a folder that it is in."""
+    here = config.invocation_params.dir
+    ignored = [_normal(here / each) for each in config.getoption("ignore") or ()]
+    globs = [str(_normal(here / each)) for each in config.getoption("ignore_glob") or ()]
+    return any(
+        each in ignored or any(fnmatch(str(each), glob) for glob in globs)
+        for each in (path, *path.parents)
+        if not here.is_relative_to(each)
+    )
 
-    A suite that is wrong anywhere stops the run, as it does `eml-harness check`.
-    """
+
+def _warn(messages: Sequence[str], suite: Path) -> None:
+    """Issue each message as a warning. If `-W error` applies, stop the run and name them all."""
+    try:
+        for message in messages:
+            warnings.warn_explicit(visible(message), SuiteWarning, visible(str(suite)), 0)
+    except SuiteWarning:
+        raise pytest.UsageError(*map(visible, messages)) from None
+
+
+def _load(sessions: Path) -> _LoadedSuite:
+    """Read a suite. One that is wrong anywhere stops the run, as it stops `eml-harness check`."""
     try:
         suite = Suite.open(Path(os.path.relpath(sessions.parent)))
-        programs = runnable(list(map(suite.program, suite.names)), ())
+        programs = list(map(suite.program, suite.names))
+        cases = {
+            program.name: {f"{c.name}.screen": replace(program, cases=(c,)) for c in program.cases}
+            for program in runnable(programs, ())
+        }
+        return _LoadedSuite(cases, list(suite.warnings(programs)))
     except SuiteError as error:
         raise pytest.UsageError(*map(visible, error.args)) from None
-    return {
-        program.name: {f"{c.name}.screen": replace(program, cases=(c,)) for c in program.cases}
-        for program in programs
-    }

@@ -4,10 +4,11 @@ import socket
 import subprocess
 import sys
 from contextlib import ExitStack, contextmanager
+from xml.etree import ElementTree
 
 import pytest
 
-from tests.scaffolding import harness
+from tests.scaffolding import harness, linux_only
 
 PORT = "reference/greet/main.py"
 IDS = [f"sessions/greet/ann.screen::{name}" for name in ("interp", "cpython", "reference")]
@@ -99,3 +100,63 @@ def test_a_wrong_suite_is_an_error_and_never_a_skip(broken, words):
     done, outcomes = run_pytest(broken.write({"sessions/greet/bo.in": ""}), *words)
     assert (done.returncode, outcomes) == (pytest.ExitCode.USAGE_ERROR, {})
     assert "bo.screen: missing" in done.stderr
+
+
+def one_case(program="p", case="a", root="."):
+    """The files of a suite with one failing case, which starts no interpreter."""
+    return {
+        f"{root}/conformance.toml": 'implementations.x.command = ["true"]',
+        f"{root}/sessions/{program}/{case}.in": "",
+        f"{root}/sessions/{program}/{case}.screen": "x",
+    }
+
+
+def test_a_suite_is_found_in_a_folder_that_pytest_skips_and_nothing_else_is(suite):
+    stray = dict.fromkeys(["build/test_a.py", "build/s/sessions/test_b.py"], "def test(): pass")
+    ini = {"pytest.ini": "[pytest]\neml_suites = .hidden"}
+    suite.write(one_case(root="build/s") | one_case(root=".hidden") | stray | ini)
+    assert run_pytest(suite, "--eml-suite=build/s", ".")[1] == {
+        ".hidden/sessions/p/a.screen::x": "FAILED",
+        "build/s/sessions/p/a.screen::x": "FAILED",
+    }
+
+
+def test_what_the_user_ignores_is_not_run(suite):
+    for program in ("build", "dist", "old", "kept", "listed"):
+        suite.write(one_case(program))
+    suite.write({"conftest.py": "collect_ignore = ['sessions/listed']"})
+    words = ["--ignore-glob=*/buil?", "--ignore-glob=*/old", "--ignore=sessions/dist"]
+    assert list(run_pytest(suite, "--eml-suite=.", *words)[1]) == ["sessions/kept/a.screen::x"]
+
+
+@linux_only
+def test_names_that_are_not_utf8_reach_junitxml_through_xdist(suite):
+    suite.write(one_case(os.fsdecode(b"p\xff"), os.fsdecode(b"caf\xe9")))
+    done, _ = run_pytest(suite, "--eml-suite=.", "-n1", "--junitxml=out.xml")
+    [test] = ElementTree.parse(suite.root / "out.xml").iter("testcase")
+    assert (done.returncode, test.get("classname")) == (1, r"sessions.p\xff.caf\xe9.screen")
+
+
+@pytest.mark.parametrize("words", [[], ["-n", "1"]])
+def test_a_warning_of_the_suite_is_a_pytest_warning(suite, words):
+    suite.write(one_case() | {"corpus/idle/main.eml": "1^0"})
+    done, _ = run_pytest(suite, "--eml-suite=.", *words)
+    assert "SuiteWarning: idle has no sessions" in done.stdout
+    assert "1 failed, 1 warning in" in done.stdout
+
+
+def test_warnings_can_be_made_errors(suite):
+    suite.write(one_case() | {"corpus/idle/main.eml": "1^0"})
+    done, _ = run_pytest(suite, "--eml-suite=.", "-Werror::harness.plugin.SuiteWarning")
+    assert done.returncode == pytest.ExitCode.USAGE_ERROR
+    assert "idle has no sessions" in done.stderr
+
+
+def test_an_old_pytest_is_told_so_only_when_it_is_given_a_suite(suite):
+    old = "import pytest\npytest.__version__ = '6.2.5'\ndel pytest.Parser, pytest.version_tuple"
+    suite.write(one_case() | {"old.py": old, "test_mine.py": "def test(): pass"})
+    words = ["-p", "old", "-p", "no:xdist", "-p", "no:xdist.looponfail"]
+    assert run_pytest(suite, *words)[1] == {"test_mine.py::test": "PASSED"}
+    done, _ = run_pytest(suite, *words, "--eml-suite=.")
+    assert done.returncode == pytest.ExitCode.USAGE_ERROR
+    assert "needs pytest 8.4 or later, and this is pytest 6.2.5" in done.stderr
