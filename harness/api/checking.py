@@ -37,6 +37,7 @@ class CheckRequest:
     jobs: int | None
     shard: Shard | None = None
     pacing: Pacing = "auto"
+    is_strict: bool = False
 
     @contextmanager
     def programs(self) -> Iterator[tuple[list[Program], list[str]]]:
@@ -55,4 +56,4 @@ class CheckRequest:
     ) -> Report:
         with Pool(self.jobs) as pool:
             report = check_programs(pool, programs, self.pacing, show, earlier)
-        return replace(report, warnings=tuple(warnings))
+        return replace(report, warnings=tuple(warnings), is_strict=self.is_strict)

@@ -18,6 +18,7 @@ def as_json(report: Report) -> str:
     document = {
         "version": _VERSION,
         "conforms": report.conforms,
+        "warnings": report.warnings,
         "verified": report.verified,
         "results": [result for row in report.rows for result in _results(row)],
         "expansions": [_expansion(program, result) for program, result in report.expansions],

@@ -21,9 +21,23 @@ def as_junit(report: Report) -> str:
         suite.extend([_run(row, result) for row in rows for result in row.results])
         suite.extend([_expansion(*each) for each in report.expansions if each[0] is program])
         _count(suite)
+    if report.warnings:
+        root.append(_warnings(report))
     _count(root)
+    del root.attrib["skipped"]  # Jenkins's schema allows it only on a `testsuite`.
     indent(root)
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, "unicode")}\n'
+
+
+def _warnings(report: Report) -> Element:
+    suite = Element("testsuite", name="warnings")
+    text = "\n".join(map(visible, report.warnings))
+    if report.is_strict:
+        test = SubElement(suite, "testcase", classname="warnings", name="--strict", time="0.000")
+        SubElement(test, "failure", type="warning", message=text.partition("\n")[0]).text = text
+    SubElement(suite, "system-err").text = text
+    _count(suite)
+    return suite
 
 
 def _name(program: Program) -> str:

@@ -79,5 +79,8 @@ def _summary(report: Report) -> Iterator[Text]:
     if report.expansions:
         equal = sum(result.verdict is Verdict.EQUAL for _, result in report.expansions)
         parts.append(f"{equal} of {len(report.expansions)} expansions match the published Python")
+    if report.warnings:
+        strict = ", which --strict makes a failure" if report.is_strict else ""
+        parts.append(counted(len(report.warnings), "warning") + strict)
     heading = ("PASS ", "bold green") if report.conforms else ("FAIL ", "bold red")
     yield Text.assemble(heading, "; ".join(parts))

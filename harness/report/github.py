@@ -1,14 +1,15 @@
 """Annotations, which GitHub Actions reads from a job's log and shows beside the lines of a file."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
 from harness.report.failures import explain_expansion, explain_row
 from harness.report.printing import plain
-from harness.text import listed, visible
+from harness.text import counted, listed, visible
 from harness.verdict.results import Report
 
+_MOST_ERRORS = 10  # GitHub drops the rest of a step's error annotations.
 _IN_MESSAGE = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
 _IN_PROPERTY = _IN_MESSAGE | str.maketrans({":": "%3A", ",": "%2C"})
 
@@ -16,10 +17,25 @@ _IN_PROPERTY = _IN_MESSAGE | str.maketrans({":": "%3A", ",": "%2C"})
 @contextmanager
 def annotating(report: Report) -> Iterator[None]:
     """Under Actions, prints the annotations, then keeps a screen's text from being obeyed."""
-    if os.environ.get("GITHUB_ACTIONS") != "true" or report.conforms:
+    if os.environ.get("GITHUB_ACTIONS") != "true" or (report.conforms and not report.warnings):
         yield
         return
-    print(*_annotations(report), sep="\n")
+    errors = list(_errors(report))
+    level = "error" if report.is_strict else "warning"
+    if report.warnings:
+        text = "\n".join(map(visible, report.warnings))
+        title = counted(len(report.warnings), "warning")
+        warning = _command(level, {"title": title}, text)
+        if report.is_strict:
+            errors.append(warning)
+        else:
+            print(warning)
+    print(*errors[:_MOST_ERRORS], sep="\n", end="\n" if errors else "")
+    if more := errors[_MOST_ERRORS:]:
+        words = (
+            f"{counted(len(more), 'more failure')} in the log: GitHub shows only {_MOST_ERRORS}."
+        )
+        print(_command("notice", {"title": counted(len(errors), "failure")}, words))
     token = os.urandom(16).hex()
     print(f"::stop-commands::{token}")
     try:
@@ -28,7 +44,7 @@ def annotating(report: Report) -> Iterator[None]:
         print(f"::{token}::")
 
 
-def _annotations(report: Report) -> Iterator[str]:
+def _errors(report: Report) -> Iterator[str]:
     for row in report.rows:
         for results in row.failures:
             first, names = results[0], listed([each.implementation for each in results])
@@ -49,6 +65,9 @@ def _annotations(report: Report) -> Iterator[str]:
 
 def _error(file: str, place: dict[str, int], title: str, message: str) -> str:
     relative = os.path.relpath(file, os.environ.get("GITHUB_WORKSPACE") or ".")
-    properties = {"file": visible(relative), **place, "title": visible(title)}
+    return _command("error", {"file": visible(relative), **place, "title": visible(title)}, message)
+
+
+def _command(level: str, properties: Mapping[str, object], message: str) -> str:
     spelled = ",".join(f"{key}={str(v).translate(_IN_PROPERTY)}" for key, v in properties.items())
-    return f"::error {spelled}::{message.translate(_IN_MESSAGE)}"
+    return f"::{level} {spelled}::{message.translate(_IN_MESSAGE)}"

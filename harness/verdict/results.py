@@ -64,6 +64,8 @@ class Report:
     expansions: tuple[tuple[Program, ExpansionResult], ...]
     warnings: tuple[str, ...] = ()
     """About what is in the suite, but was not checked."""
+    is_strict: bool = False
+    """Whether a warning is a failure."""
 
     @property
     def results(self) -> list[Result]:
@@ -73,7 +75,8 @@ class Report:
     def conforms(self) -> bool:
         verdicts = [result.verdict for result in self.results]
         verdicts += [result.verdict for _, result in self.expansions]
-        return not any(verdict.is_failure for verdict in verdicts)
+        fails = any(verdict.is_failure for verdict in verdicts)
+        return not (fails or (self.is_strict and self.warnings))
 
     @property
     def verified(self) -> Counter[str]:

@@ -1,11 +1,13 @@
 """What a pipeline reads: shards, JUnit, annotations and logs."""
 
+import json
 import re
 from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
 
+from harness.cli.destinations import vet
 from harness.suite.model import Case, Expected, Input, Program, SuiteError
 from harness.suite.selection import Shard
 from tests.scaffolding import status_of
@@ -60,8 +62,11 @@ def test_junit_is_valid_whatever_a_screen_holds(greet, tmp_path):
     greet.write({PORT: HOSTILE, "conformance.toml": config})
     ran = greet.run("check", "--junit", tmp_path / "junit.xml")
     root = ElementTree.parse(tmp_path / "junit.xml").getroot()
-    counts = [root.get(key) for key in ("tests", "failures", "errors", "skipped")]
+    counts = [root[0].get(key) for key in ("tests", "failures", "errors", "skipped")]
     assert (ran.status, counts) == (1, ["5", "1", "1", "1"])
+    # Jenkins's junit-10.xsd allows no other attribute on the root.
+    assert root.attrib.keys() == {"name", "time", "tests", "failures", "errors"}
+    assert [root.get(key) for key in ("tests", "failures", "errors")] == counts[:3]
     outcomes = {test.get("name"): [each.tag for each in test][:1] for test in root.iter("testcase")}
     assert outcomes == {
         "ann[interp]": [],
@@ -102,3 +107,70 @@ def test_colour_is_for_terminals_that_want_it_and_a_screens_escapes_for_none(gre
     assert styles == {"": True, "1": False}
     ran = greet.run("check")
     assert (ran.out + ran.err).replace("\n", "").isprintable()
+
+
+@pytest.mark.parametrize(
+    ("option", "name", "parse"),
+    [
+        ("--json", "-", json.loads),
+        ("--junit", "-", ElementTree.fromstring),
+        ("--json", "/dev/stdout", json.loads),
+    ],
+)
+def test_a_report_on_standard_output_has_it_to_itself(greet, option, name, parse):
+    greet.write({PORT: HOSTILE})
+    ran = greet.run("check", "--impl=reference", option, name, env={"GITHUB_ACTIONS": "true"})
+    assert len(parse(ran.out)) > 0
+    assert ran.err.startswith("::error ")
+    assert "\nFAIL 1 run: 1 diverged\n" in ran.err
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "sessions/greet/ann.screen",
+        "sessions/greet/ann.after/saved.json",
+        "reference/greet/main.py",
+        "reference/greet/words.txt",
+        "ports/greet.C",
+    ],
+)
+def test_a_report_replaces_no_part_of_a_suite_even_through_a_link(greet, tmp_path, name):
+    file = greet.write({name: "kept"}).root / name
+    (tmp_path / "link.json").symlink_to(file)
+    (tmp_path / "folder").symlink_to(file.parent)
+    for path in (file, tmp_path / "link.json", tmp_path / "folder" / file.name):
+        with pytest.raises(SuiteError, match="will not be overwritten"):
+            vet(path)
+
+
+def test_an_earlier_report_is_replaced_and_a_hard_link_is_not_written_through(greet):
+    report = greet.root / "sessions/report.json"
+    report.hardlink_to(greet.root / "sessions/greet/ann.screen")
+    assert greet.run("check", "--impl=reference", "--json", report).status == 0
+    assert json.loads(report.read_bytes())["conforms"]
+    assert greet.read("sessions/greet/ann.screen") == b"name? Ann\nHello, Ann!\n"
+
+
+def test_strict_makes_a_warning_a_failure_in_every_report(greet, tmp_path):
+    greet.write({"corpus/idle/main.eml": "1^0"})
+    lenient = greet.check("--impl=reference")
+    [warning] = lenient.report["warnings"]
+    assert (lenient.status, lenient.report["conforms"]) == (0, True)
+    assert "idle has no sessions" in warning
+
+    words = ["--impl=reference", "--strict", "--json", "-", "--junit", tmp_path / "junit.xml"]
+    ran = greet.run("check", *words, env={"GITHUB_ACTIONS": "true"})
+    assert (ran.status, json.loads(ran.out)["conforms"]) == (1, False)
+    assert "FAIL 1 run: 1 equal; 1 warning, which --strict makes a failure" in ran.err
+    assert f"::error title=1 warning::{warning}" in ran.err
+    assert ElementTree.parse(tmp_path / "junit.xml").find(".//failure").text == warning
+
+
+def test_annotations_past_the_ten_that_github_shows_are_counted(suite):
+    suite.write({"conformance.toml": 'implementations.x.command = ["true"]'})
+    for number in range(13):
+        suite.write({f"sessions/p/{number}.in": "", f"sessions/p/{number}.screen": str(number)})
+    out = suite.run("check", env={"GITHUB_ACTIONS": "true"}).out
+    assert out.count("::error ") == 10
+    assert "::notice title=13 failures::3 more failures in the log" in out

@@ -4,6 +4,7 @@ import re
 import sys
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import NoReturn, get_args
 
@@ -39,6 +40,7 @@ def _shard(_context: object, _option: object, text: str | None) -> Shard | None:
 @options.implementations
 @options.jobs
 @click.option("--shard", callback=_shard, metavar="I/N", help="Only part I of N of the cases.")
+@click.option("--strict", is_flag=True, help="Fail if there is a warning.")
 @click.option("--json", type=options.FILE_TO_WRITE, help="Also write the results as JSON.")
 @click.option("--junit", type=options.FILE_TO_WRITE, help="Also write them as JUnit XML.")
 @click.option("--html", type=options.FILE_TO_WRITE, help="Also write them as one web page.")
@@ -55,6 +57,7 @@ def command(
     names: Sequence[str],
     jobs: int | None,
     shard: Shard | None,
+    strict: bool,
     watch: bool,
     pacing: Pacing,
     **formats: Path | None,
@@ -64,11 +67,12 @@ def command(
     A TARGET is PROGRAM, PROGRAM/CASE, BUNDLE or BUNDLE/CASE. With none, all is checked.
     """
     files = {name: file for name, file in formats.items() if file}
-    if len({file.resolve() for file in files.values()}) < len(files):
+    places = {destinations.is_standard_output(file) or file.resolve() for file in files.values()}
+    if len(places) < len(files):
         raise SuiteError(f"{listed([f'--{name}' for name in files])} need a file each")
     for file in files.values():
         destinations.vet(file)
-    request = CheckRequest(suite_root(root), targets, names, jobs, shard, pacing)
+    request = CheckRequest(suite_root(root), targets, names, jobs, shard, pacing, strict)
     if watch:
         _watch(request, files)
     with request.programs() as (programs, warnings):
@@ -93,13 +97,14 @@ def _check(
             module = importlib.import_module(f"harness.report.as_{name}")
             destinations.deliver(file, getattr(module, f"as_{name}")(report))
     finally:
-        with annotating(report):
+        with destinations.console_beside(files.values()), annotating(report):
             print_report(report, [row for row in report.rows if row.by_run.keys() - earlier.keys()])
     return report
 
 
 def _watch(request: CheckRequest, files: Mapping[str, Path]) -> NoReturn:
     """Check again after each save. Only Ctrl-C ends it: a suite is often broken mid-edit."""
+    tell = partial(click.echo, err=any(map(destinations.is_standard_output, files.values())))
     results: dict[RunKey, Result] = {}
     before: dict[RunKey, object] = {}
     places = watching.watched_places(request.root, [])
@@ -113,7 +118,7 @@ def _watch(request: CheckRequest, files: Mapping[str, Path]) -> NoReturn:
                 now = watching.fingerprints(programs)
                 earlier = {run: results[run] for run in now if before.get(run) == now[run]}
                 if before:
-                    print(f"\nRerunning {counted(len(now) - len(earlier), 'run')}.", flush=True)
+                    tell(f"\nRerunning {counted(len(now) - len(earlier), 'run')}.")
                 report = _check(request, files, programs, warnings, earlier)
         except SuiteError as error:
             for fault in error.args:
@@ -122,6 +127,6 @@ def _watch(request: CheckRequest, files: Mapping[str, Path]) -> NoReturn:
             results = {run: result for row in report.rows for run, result in row.by_run.items()}
             before = now
             if earlier and (labels := [row.label for row in report.rows if row.failures]):
-                print(visible(f"Failing: {', '.join(labels)}"))
-        print("Watching for saved files. Ctrl-C stops.", flush=True)
+                tell(visible(f"Failing: {', '.join(labels)}"))
+        tell("Watching for saved files. Ctrl-C stops.")
         watching.await_change(places, stamps)
