@@ -11,3 +11,8 @@ def test_they_run_every_statement_and_branch(edition, port, request):
     names = ["--impl", "interp", *(["--impl", port] if port else [])]
     ran = harness("coverage", target, *names, "--fail-under", 100)
     assert (ran.status, ran.out.count("(100.0%)")) == (0, 4 if port else 2)
+
+
+def test_the_simulators_sessions_run_every_statement_and_branch_of_its_port():
+    ran = harness("coverage", "pig-strategies", "--impl", "reference", "--fail-under", 100)
+    assert (ran.status, ran.out.count("(100.0%)")) == (0, 2)
