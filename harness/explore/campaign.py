@@ -10,7 +10,7 @@ from itertools import islice, zip_longest
 
 from harness.explore.attempt import Outcome, audit, disagreements
 from harness.explore.guide import guides_of
-from harness.explore.history import History, load_history, sources_digest, store_history
+from harness.explore.history import SearchHistory, load_history, sources_digest, store_history
 from harness.explore.search import Search, reads
 from harness.explore.statistics import Statistics
 from harness.run.model import Ending
@@ -156,7 +156,7 @@ class Campaign:
             failing = [each.given for each in self.findings]
             # Those that this search has not come to are still due.
             failing += search.replays
-            history = History(self.seed + 1, self._sources, search.corpus, failing)
+            history = SearchHistory(self.seed + 1, self._sources, search.corpus, failing)
             store_history(self.program, history)
 
     def _is_known(self, found: Disagreement) -> bool:

@@ -14,7 +14,7 @@ from harness.suite.model import Program
 
 
 @dataclass(frozen=True)
-class History:
+class SearchHistory:
     searches: int
     sources: str
     """A digest of the code from which the corpus was learnt."""
@@ -23,13 +23,13 @@ class History:
     """The inputs of the findings, so that a fault is reported for as long as it is there."""
 
 
-def load_history(program: Program) -> History | None:
+def load_history(program: Program) -> SearchHistory | None:
     content = cache.read(_key(program))
     history = content and pickle.loads(b64decode(content))
-    return history if isinstance(history, History) else None
+    return history if isinstance(history, SearchHistory) else None
 
 
-def store_history(program: Program, history: History) -> None:
+def store_history(program: Program, history: SearchHistory) -> None:
     cache.write(_key(program), b64encode(pickle.dumps(history)).decode())
 
 
