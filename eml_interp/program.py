@@ -19,7 +19,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator, Mapping, Sequence
 
-    from eml_interp.syntax.diagnostics import Diagnostic
     from eml_interp.syntax.nodes import Module
 
 
@@ -52,7 +51,7 @@ def read_program(path: str, in_memory: Sequence[Source] = ()) -> Program:
     `in_memory` holds modules that are not files, such as those of a bundle.
     Raises `CompileError` with the errors of all of them, or `OSError`.
     """
-    modules = dict(_reachable(path, in_memory))
+    modules = dict(read_modules([path], in_memory))
     if errors := [d for module in modules.values() for d in module.diagnostics if d.is_error]:
         raise CompileError(errors)
     valid = {file: module for file, module in modules.items() if isinstance(module, Analysed)}
@@ -66,39 +65,38 @@ def read_program(path: str, in_memory: Sequence[Source] = ()) -> Program:
     return Program(valid[entry], os.path.dirname(absolute), siblings, valid)
 
 
-def diagnose(
-    path: str, in_memory: Sequence[Source] = ()
-) -> Iterator[tuple[str, tuple[Diagnostic, ...]]]:
-    """The diagnostics of `path` and of each module that it can import."""
-    for file, module in _reachable(path, in_memory):
-        yield file, module.diagnostics
-
-
-def _reachable(
-    path: str, in_memory: Sequence[Source]
+def read_modules(
+    paths: Sequence[str], in_memory: Sequence[Source], portable: bool = False
 ) -> Iterator[tuple[str, Analysed | CompileError]]:
-    entry = path.removeprefix("./") if path[2:3] not in ("", "/") else path
-    files, held = [entry], {source.name: source for source in in_memory}
+    """Yield each of `paths`, then each module that they can import, analysed or with its errors."""
+    files = [path.removeprefix("./") if path[2:3] not in ("", "/") else path for path in paths]
+    found, held = set(files), {source.name: source for source in in_memory}
     for file in files:
+        source = held.get(file) or Source.read(file)
         try:
-            module = _analysed(held.get(file) or Source.read(file))
+            module = _analysed(source, portable)
         except CompileError as error:
+            from eml_interp.syntax.recovery import scan_imports
+
             yield file, error
-            continue
-        yield file, module
-        for name in module.imports:
-            sibling = entry.removesuffix(os.path.basename(entry)) + f"{name}.eml"
-            if sibling not in files and (sibling in held or os.path.isfile(sibling)):
+            imports = scan_imports(source)
+        else:
+            yield file, module
+            imports = module.imports
+        for name in imports:
+            sibling = file.removesuffix(os.path.basename(file)) + f"{name}.eml"
+            if sibling not in found and (sibling in held or os.path.isfile(sibling)):
+                found.add(sibling)
                 files.append(sibling)
 
 
-def _analysed(source: Source) -> Analysed:
+def _analysed(source: Source, portable: bool) -> Analysed:
     """Analyse a module. The cache's key is the text alone, so a copy starts as quickly."""
 
     def make() -> Analysed:
         from eml_interp.analysis.passes import analyse
 
-        return analyse(source)
+        return analyse(source, portable=portable)
 
     def dump(module: Analysed) -> bytes:
         with raised_recursion_limit():
@@ -109,4 +107,5 @@ def _analysed(source: Source) -> Analysed:
         diagnostics = tuple(each.replacing(file=source.name) for each in module.diagnostics)
         return module.replacing(source=source, diagnostics=diagnostics)
 
-    return cached(f"tree of {source.text}", make, dump, load)
+    kind = f"portable tree, BOM {source.had_bom}," if portable else "tree"
+    return cached(f"{kind} of {source.text}", make, dump, load)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from eml_interp.analysis.issue import Issue
-from eml_interp.analysis.names import bound_by
+from eml_interp.analysis.names import bound_anywhere
 from eml_interp.syntax import nodes as n
 from eml_interp.syntax.hints import ASSIGNMENT
 from eml_interp.syntax.spelling import Spelling
@@ -18,14 +18,14 @@ _BY_POSITION = "leave out the names, and pass the values by position"
 
 
 def find_lookalikes(nodes: Sequence[n.Node], spelling: Spelling) -> Iterator[Issue]:
-    bound = {name for node in nodes for name, _ in bound_by(node)}
-    functions = {node.name for node in nodes if isinstance(node, n.Function | n.Class)}
+    bound = bound_anywhere(nodes)
+    functions = {d.name: _parameters(d) for d in nodes if isinstance(d, n.Function | n.Class)}
     for node in nodes:
         if isinstance(node, n.Evaluate) and left_of_equals(node.value):
             yield Issue(node.at, "HINT", "this compares, and assigns nothing", ASSIGNMENT)
         elif isinstance(node, n.Call):
             callee = _last_name(node.callee)
-            keywords = () if callee in functions else _BUILT_IN_KEYWORDS.get(callee, ())
+            keywords = functions.get(callee, _BUILT_IN_KEYWORDS.get(callee, ()))
             for name in map(left_of_equals, node.arguments):
                 if isinstance(name, n.Name) and (name.id not in bound or name.id in keywords):
                     message = f"this compares '{name.written}'; EML has no keyword arguments"
@@ -42,6 +42,13 @@ def left_of_equals(node: n.Node) -> n.Expr | None:
         case n.Compare(operator="=", left=n.Name() | n.Index() | n.Attribute() | n.Tuple()):
             return node.left
     return None
+
+
+def _parameters(node: n.Function | n.Class) -> tuple[str, ...]:
+    if isinstance(node, n.Function):
+        return tuple(each.id for each in node.parameters)
+    methods = {each.name: each for each in node.body if isinstance(each, n.Function)}
+    return _parameters(methods["__init__"]) if "__init__" in methods else ()
 
 
 def _last_name(callee: n.Expr) -> str:

@@ -4,6 +4,7 @@ import sys
 from collections.abc import Iterator, Mapping, Sequence
 
 from eml_interp.analysis import Variables
+from eml_interp.analysis.names import bound_by
 from eml_interp.syntax import nodes as n
 
 _IMPLIED = {n.Output: "print", n.Range: "range", n.Sum: "sum", n.Matrix: "np", n.Transpose: "np"}
@@ -28,30 +29,19 @@ def assigned_names(nodes: Sequence[n.Node]) -> tuple[str, ...]:
             case n.Assign(target=n.Attribute(name=name)):
                 names[name] = None
             case n.Assign() | n.Overlay() | n.For() | n.With():
-                names |= dict.fromkeys(_bound_by(node))
+                names |= dict.fromkeys(bound_by(node))
     return tuple(names)
 
 
 def _variables(function: n.Function, nested: Mapping[n.Function, Variables]) -> Variables:
     parameters = [parameter.id for parameter in function.parameters]
     statements = n.walk(*function.body, skipping=(n.Function, n.Class))
-    bound = {*parameters, *(name for node in statements for name in _bound_by(node))}
+    bound = {*parameters, *(name for node in statements for name in bound_by(node))}
     uses = list(_uses(function.body, nested))
     cells = {name for name, is_inner in uses if is_inner} & bound
     plain = [name for name, _ in uses if name in bound and name not in cells]
     own = dict.fromkeys([*parameters, *plain, *sorted(cells)])
     return Variables(function, tuple(own), tuple(sorted({name for name, _ in uses} - bound)))
-
-
-def _bound_by(node: n.Node) -> tuple[str, ...]:
-    match node:
-        case n.Assign() | n.Augment() | n.Overlay() if isinstance(node.target, n.Name):
-            return (node.target.id,)
-        case n.For() | n.With() | n.Handler() if node.variable:
-            return (node.variable.id,)
-        case n.Function(name=name) | n.Class(name=name) | n.Import(module=name):
-            return (name,)
-    return ()
 
 
 def _uses(body: n.Block, nested: Mapping[n.Function, Variables]) -> Iterator[tuple[str, bool]]:
@@ -72,7 +62,7 @@ def _uses(body: n.Block, nested: Mapping[n.Function, Variables]) -> Iterator[tup
                 yield from ((name, True) for name in nested[node].outer)
                 parts = [*node.decorators, node.name]
             case n.Class():
-                members = frozenset(name for each in node.body for name in _bound_by(each))
+                members = frozenset(name for each in node.body for name in bound_by(each))
                 pending += [(each, members, True) for each in node.body]
                 parts = [node.name]
             case n.Sum() | n.Comprehension():

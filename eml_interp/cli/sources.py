@@ -16,7 +16,7 @@ class Sources(NamedTuple):
     entry: str | None
     """The module that runs first, or `None` for a folder that does not tell."""
     in_memory: tuple[Source, ...] = ()
-    """The modules that are not files, as `read_program` and `diagnose` take them."""
+    """The modules that are not files, as `read_program` and `read_modules` take them."""
 
     @classmethod
     def of(cls, source: Source) -> "Sources":

@@ -14,6 +14,7 @@ from eml_interp.syntax.source import Position, Source
 
 _STRUCTURE = re.compile(rf"{STRING_OR_COMMENT.pattern}|[()\[\]{{}}\n]", re.DOTALL)
 _LINE_WITH_CODE = re.compile(r"(?m)^([ \t]*+)(?=[^#\n])(\w*)")
+_IMPORT = re.compile(r"(?ma)^[ \t]*+(?:import|from)[ \t]+(\w+)")
 _OPENERS, _CLOSERS = ("(", "[", "{"), (")", "]", "}")
 
 # After the block of one of these stand-ins, the clauses that are named may follow.
@@ -146,6 +147,11 @@ class Recovery:
 
     def _error(self, offset: int, code: str, message: str) -> Diagnostic:
         return Diagnostic.at(self._source, self._position(offset), code, message)
+
+
+def scan_imports(source: Source) -> tuple[str, ...]:
+    """Return the modules that a text seems to import, for text that does not parse."""
+    return tuple(_IMPORT.findall(source.text))
 
 
 def _is_open(match: re.Match[str]) -> bool:

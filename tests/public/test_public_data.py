@@ -30,7 +30,10 @@ def test_expansions_and_their_warnings(shared):
     for each in expansions:
         text = (shared / "eml-suite" / "corpus" / each["name"] / "main.eml").read_bytes()
         assert eml_interp.transpile(text) == each["python"], each["name"]
-        assert [d.code for d in eml_interp.check(text)] == each["warnings"], each["name"]
+        codes = [d.code for d in eml_interp.check(text, portable=True)]
+        warnings = [code for code in codes if code != "W_UPSTREAM_DIFFERS"]
+        assert warnings == each["warnings"], each["name"]
+        assert (codes != warnings) == ("upstream_drops_grouping" in each), each["name"]
 
 
 def test_mappings(shared):

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from eml_interp.analysis import Analysed
 from eml_interp.analysis.decorators import TEMPORAL_ARGUMENTS, TEMPORAL_NAMES
-from eml_interp.analysis.names import bound_by
+from eml_interp.analysis.names import bound_anywhere
 from eml_interp.analysis.portability.rejections import Place, overlay_advice
 from eml_interp.syntax import nodes as n
 from eml_interp.syntax.spelling import Spelling
@@ -59,7 +59,7 @@ def _temporal_support(nodes: Sequence[n.Node]) -> Iterator[Place]:
     functions = [node for node in nodes if isinstance(node, n.Function) and not node.is_method]
     if any(each.name == "temporal_loop" for function in functions for each in function.decorators):
         return
-    missing = TEMPORAL_NAMES - {name for node in nodes for name, _ in bound_by(node)}
+    missing = TEMPORAL_NAMES - bound_anywhere(nodes)
     for node in nodes:
         if isinstance(node, n.Name) and node.id in missing:
             message = f"upstream defines '{node.id}' only in a module with a temporal loop"
