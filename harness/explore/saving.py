@@ -49,15 +49,14 @@ def save(pool: Pool, campaign: Campaign, trust: str | None, show: OnProgress) ->
     proposals: Iterator[Proposal] = (_for_finding(program, f, trust) for f in campaign.findings)
     if not campaign.flaky:
         proposals = chain(proposals, _for_coverage(pool, campaign, show))
-    cases, folder = list(campaign.cases), program.suite / "sessions" / program.name
+    cases = list(campaign.cases)
     for case, words in proposals:
         if case is None:
             yield f"Not saved: {words}"
         elif twin := next((each for each in cases if each.input == case.input), None):
             yield f"{program.name}/{twin.name} is saved already"
         else:
-            names = chain([case.name], (f"{case.name}-{number}" for number in count(2)))
-            name = next(each for each in names if not any(folder.glob(f"{each}.*")))
+            name = unused_name(program, case.name)
             cases.append(replace(case, name=name))
             add_case(program.suite, program.name, cases[-1])
             yield f"Saved {program.name}/{name}, {counted(len(case.input.lines), 'line')}, {words}"
@@ -71,11 +70,11 @@ def _for_finding(program: Program, finding: Counterexample, trust: str | None) -
         key=lambda group: (bool(raised(runs[group[0]])), -len(group)),
     )
     texts = (found.shared + side.rest for side in found.sides)
-    title = _name("finding", next(filter(_WORD.search, texts), "ending"))
+    title = case_name("finding", next(filter(_WORD.search, texts), "ending"))
     refusals = []
     for name in [trust] if trust else [group[0] for group in ranked]:
         try:
-            case = _recorded(program, title, finding.given, runs[name])
+            case = recorded(program, title, finding.given, runs[name])
         except SuiteError as error:
             refusals.append(f"{name}: {error.args[0]}")
             continue
@@ -155,19 +154,26 @@ def _agreed(pool: Pool, program: Program, point: SourcePoint, given: BoundedInpu
         return Proposal(None, f"{what} ends in {exception}, whose traceback no other repeats")
     if len(groups(runs, program.rules)) > 1:
         return Proposal(None, f"{what} the implementations do not agree on it")
-    name = "-".join(filter(None, (_name("explored", point.text), outcome)))
+    name = "-".join(filter(None, (case_name("explored", point.text), outcome)))
     try:
-        return Proposal(_recorded(program, name, given, runs[0]), f"which {gain}: {point.text}")
+        return Proposal(recorded(program, name, given, runs[0]), f"which {gain}: {point.text}")
     except SuiteError as error:
         return Proposal(None, f"{what} {error.args[0]}")
 
 
-def _name(kind: str, text: str) -> str:
+def unused_name(program: Program, name: str) -> str:
+    """Return the name, with a number after it if the program has a case of that name."""
+    folder = program.suite / "sessions" / program.name
+    names = chain([name], (f"{name}-{number}" for number in count(2)))
+    return next(each for each in names if not any(folder.glob(f"{each}.*")))
+
+
+def case_name(kind: str, text: str) -> str:
     words = [each for each in _WORD.findall(text.lower()) if each != "self"]
     return "-".join([kind, *words[:_WORDS_IN_A_NAME]])[:_LONGEST_NAME].rstrip("-")
 
 
-def _recorded(program: Program, name: str, given: BoundedInput, run: Transcript) -> Case:
+def recorded(program: Program, name: str, given: BoundedInput, run: Transcript) -> Case:
     timeout = max(given.timeout, DEFAULT_TIMEOUT)
     return new_case(program, Case(name, given.input, Expected(), timeout=timeout), run)
 
