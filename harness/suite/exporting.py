@@ -21,7 +21,7 @@ def as_bundle(program: Program) -> str:
     entry = kept.get("entry", str, "main.eml")
     if entry != "main.eml" and (folder / entry).exists():
         entry = "main.eml"
-    others = [f for f in visible_entries(folder) if f.suffix == ".eml" and f.name != "main.eml"]
+    others = [file for file in _modules(program) if file.name != "main.eml"]
     sources = {entry: program.entry} | {file.name: file for file in others}
 
     fresh = {
@@ -37,6 +37,21 @@ def as_bundle(program: Program) -> str:
             if "python" not in module:
                 module["python"] = _expansion(module["eml"], sources[module["name"]])
     return json.dumps(bundle, indent=2, ensure_ascii=False) + "\n"
+
+
+def portability_warnings(program: Program) -> list[eml_interp.Diagnostic]:
+    """Return the places in a program's modules that upstream would reject or run differently."""
+    return [
+        diagnostic
+        for file in _modules(program)
+        for diagnostic in eml_interp.check(_text(file), str(file), portable=True)
+        if diagnostic.code.startswith("W_UPSTREAM_")
+    ]
+
+
+def _modules(program: Program) -> list[Path]:
+    entries = visible_entries(program.suite / "corpus" / program.name)
+    return [file for file in entries if file.suffix == ".eml"]
 
 
 def _metadata(file: Path) -> Table:

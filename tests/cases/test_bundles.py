@@ -74,6 +74,17 @@ def test_an_exported_program_conforms_as_a_bundle_settings_included(suite, tmp_p
     assert (checked.status, len(checked.verdicts), len(checked.report["expansions"])) == (0, 3, 4)
 
 
+def test_export_warns_of_what_upstream_would_not_run_alike(greet):
+    assert greet.run("export", "greet", "-o", "-").err == ""
+    ran = greet.write({"corpus/greet/more.eml": "x^+1 + 2\n7 * (5 % 3)\n"}).run(
+        "export", "greet", "-o", "-"
+    )
+    assert (ran.status, len(json.loads(ran.out)["modules"])) == (0, 2)
+    assert "more.eml:1:1: W_UPSTREAM_REJECTS" in ran.err
+    assert "write `1 + 2 => x`" in ran.err
+    assert "more.eml:2:6: W_UPSTREAM_DIFFERS" in ran.err
+
+
 def test_only_force_replaces_and_never_a_reference(greet, small):
     greet.write({"sessions/greet/z.toml": "exit = 1", "corpus/greet/old.eml": ""})
     before = greet.files()

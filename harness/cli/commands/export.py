@@ -3,8 +3,8 @@ from pathlib import Path
 import click
 
 from harness.cli import destinations, options
-from harness.cli.outcome import open_suite, say
-from harness.suite.exporting import as_bundle
+from harness.cli.outcome import open_suite, say, warn
+from harness.suite.exporting import as_bundle, portability_warnings
 from harness.suite.saving import settings_of
 from harness.text import listed
 
@@ -16,9 +16,14 @@ from harness.text import listed
 )
 @options.suite
 def command(name: str, output: Path, root: Path | None) -> None:
-    """Write a program's modules and sessions as a bundle."""
+    """Write a program's modules and sessions as a bundle.
+
+    What the upstream toolchain would reject or run differently gets a warning.
+    """
     program = open_suite(root).program(name.rstrip("/"))
     destinations.vet(output, may_be_bundle=True)
     destinations.deliver(output, as_bundle(program))
+    for each in portability_warnings(program):
+        warn(f"{each.file}:{each.line}:{each.column}: {each.code} {each.message}; {each.hint}")
     if special := [case.name for case in program.cases if settings_of(case)]:
         say(f"note: only this tool reads the `settings` that are written for {listed(special)}")
