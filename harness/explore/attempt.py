@@ -89,10 +89,11 @@ def run_solver(
         return log_of(run_probed(given, guide, replace(_options(attempt), operands=True), runner))
 
     chance = Random(attempt.plan.seed)
+    dictionary = replace(attempt.dictionary, queues={})
     solver, outcomes = Solver(measure, chance), []
     for lines in solver.solutions(attempt.start.lines, wanted):
         plan = replace(attempt.plan, lines=(*lines, *[None] * _TAIL), seed=chance.getrandbits(64))
-        outcomes.append(_run(replace(attempt, plan=plan), runner))
+        outcomes.append(_run(replace(attempt, plan=plan, dictionary=dictionary), runner))
         if outcomes[-1].suspicions and not attempt.known.changes:
             break
     return TaskResult(outcomes, solver.tried)

@@ -101,7 +101,7 @@ class InputGenerator(Recorder):
             self._queues[prompt] = list(self._dictionary.queues.get(prompt, ()))
         if (due := self._queues[prompt]) and chance.random() < self._queue_share:
             self._log.used_queue = True
-            return due.pop(int(chance.random() ** 2 * len(due)))
+            return due.pop(0)
         usual = self._usual()
         # If every known answer ends the run, then to repeat one is mostly to repeat an input.
         effects = self._dictionary.answers.get(prompt, ())

@@ -181,7 +181,8 @@ def common_typos(line: str) -> list[str]:
 def sweep(line: str, place: int) -> list[str]:
     """Return lines that together have every printable ASCII character in the word at `place`.
 
-    The word keeps its length, in case that matters. A sign goes alone, as it is likelier refused.
+    The first three have a whole alphabet there. In the others the word keeps its length, in case
+    that matters, and a sign goes alone, as it is likelier to be refused.
     """
     words = line.split(" ")
     word = words[place]
@@ -192,7 +193,7 @@ def sweep(line: str, place: int) -> list[str]:
         for start in range(0, len(alphabet), len(word))
     ]
     signs = [word[:-1] + sign for sign in string.punctuation]
-    others = (alphabets[0], *pieces, *alphabets[1:], string.punctuation, *signs)
+    others = (*alphabets, *pieces, string.punctuation, *signs)
     return [" ".join([*words[:place], each, *words[place + 1 :]]) for each in others]
 
 

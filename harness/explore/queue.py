@@ -10,7 +10,7 @@ from harness.explore.vocabulary import Vocabulary
 _HINTS_OF_A_COMPARISON = 16
 _MOST_NUMBERS, _MOST_LITERALS = 60, 120
 _SWEEPS_OF_A_SHAPE = 2
-_AT_ONCE = 90
+_AT_ONCE, _SHARES = 480, 12
 
 
 class PromptQueue:
@@ -45,7 +45,9 @@ class PromptQueue:
             shape = tuple(keywords[:1]), place
             if word.isalnum() and is_free and self._swept[shape] < _SWEEPS_OF_A_SHAPE:
                 self._swept[shape] += 1
-                self._enter(self._sweeps, sweep(line, place))
+                lines = sweep(line, place)
+                self._enter(self._hints, lines[:3])
+                self._enter(self._sweeps, lines[3:])
 
     def strike(self, line: str) -> None:
         for lines in (self._hints, self._typos, self._sweeps, self._words):
@@ -61,3 +63,8 @@ class PromptQueue:
         self._entered.update(new)
         due |= new
         return len(new)
+
+
+def share_of(lines: tuple[str, ...], task: int) -> tuple[str, ...]:
+    """Return a task's share of queued lines, so that tasks side by side type different ones."""
+    return lines[task % _SHARES :: _SHARES] if len(lines) > _SHARES else lines

@@ -14,6 +14,7 @@ from harness.explore.generator import Plan
 from harness.explore.guide import Guide
 from harness.explore.known import KnownChanges
 from harness.explore.planner import Planner
+from harness.explore.queue import share_of
 from harness.explore.vocabulary import vocabulary_of
 from harness.run.model import SLOWDOWN, BoundedInput, Ending
 from harness.run.pool import Pool, Task
@@ -132,7 +133,11 @@ class Search:
                 usual = self._attempt(self.starts[0], Plan(()))
                 usual = replace(usual, seen=frozenset(self.corpus.seen))
             plan = Plan((), self._chance.getrandbits(64), most_effort=self._most_effort)
-            attempt = replace(usual, program=self.program, known=self.known, plan=plan)
+            queues = {p: share_of(due, number) for p, due in usual.dictionary.queues.items()}
+            dictionary = replace(usual.dictionary, queues=queues)
+            attempt = replace(
+                usual, program=self.program, known=self.known, plan=plan, dictionary=dictionary
+            )
             solving = None if self.replays or number < _ROUNDS[0][0] else planner.comparison()
             if solving and (guide := self._guide_of(solving[0])):
                 site, given = solving
