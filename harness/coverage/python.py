@@ -11,16 +11,15 @@ import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from importlib import resources
-from importlib.util import decode_source
 from pathlib import Path
 from typing import Any
 
 import coverage
 
 from harness.coverage.model import Item, SourceFile, Subject
+from harness.coverage.port_modules import port_modules
 from harness.run.model import Job, Transcript
 from harness.run.runner import Runner
-from harness.suite.documents import read_bytes
 from harness.suite.model import Implementation, SuiteError
 
 _PYTHON = re.compile(r"(python|pypy)[\d.]*t?")
@@ -42,19 +41,8 @@ def entry_of(implementation: Implementation) -> Path | None:
 
 
 def source_files(entry: Path, shown_in: Path) -> Iterator[SourceFile]:
-    """Yield the entry, and the files of its folder that it can import.
-
-    A `main.py` has the folder to itself, so the modules that merely lie beside it count too.
-    """
-    folder = entry.parent
-    beside = sorted(folder.glob("[!.]*.py")) if entry.name == "main.py" else []
-    paths = list(dict.fromkeys([entry, *beside]))
-    for path in paths:
-        text, tree = _parsed(path)
-        for name in sorted(_imported(tree)):
-            found = [*folder.glob(f"{name}.py"), *sorted(folder.glob(f"{name}/**/[!.]*.py"))]
-            paths += [each for each in found if each not in paths]
-        name = str(shown_in / path.relative_to(folder))
+    for path, text, tree in port_modules(entry):
+        name = str(shown_in / path.relative_to(entry.parent))
         yield SourceFile(path, name, text, tuple(_items(path, tree)))
 
 
@@ -78,28 +66,6 @@ def run(subject: Subject, job: Job, runner: Runner) -> tuple[Transcript, list[li
         arcs = [data.arcs(str(file.path.resolve())) or [] for file in subject.files]
         data.close()
     return transcript, list(map(_ran, subject.files, arcs)) if any(arcs) else None
-
-
-def _parsed(path: Path) -> tuple[str, ast.Module]:
-    try:
-        text = decode_source(read_bytes(path))
-        with warnings.catch_warnings(action="ignore"):
-            return text, ast.parse(text)
-    except SyntaxError as error:
-        raise SuiteError(f"{path}:{error.lineno or 1}: not valid Python: {error.msg}") from None
-    except (ValueError, RecursionError, MemoryError) as error:
-        raise SuiteError(f"{path}: not valid Python: {error}") from None
-
-
-def _imported(tree: ast.Module) -> set[str]:
-    """Return the top-level names of the modules and packages that a module imports."""
-    names = set()
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Import):
-            names |= {alias.name for alias in node.names}
-        elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
-            names.add(node.module)
-    return {name.partition(".")[0] for name in names}
 
 
 def _items(path: Path, tree: ast.Module) -> Iterator[Item]:
