@@ -34,7 +34,7 @@ def carets(module: Analysed, line: int, link: TracebackType, error: BaseExceptio
 def _failed_part(node: n.Expr, error: BaseException | None) -> n.Expr:
     """Return the part of `node` that failed, where one closure does the work of several nodes."""
     match node, error:
-        case (n.Conditional(test=part) | n.Not(operand=part), _):
+        case (n.Conditional(test=part) | n.Not(operand=part) | n.Logical(operands=(part, _)), _):
             return _failed_part(part, error)
         case (n.Call(callee=n.Name() as part) | n.Binary(right=n.Name() as part), NameError()):
             return part

@@ -30,7 +30,7 @@ _INTROSPECTIVE = frozenset(
     {"type", "eval", "exec", "globals", "locals", "vars", "dir", "super"}
     | {"namedtuple", "Enum", "IntEnum", "Flag", "make_dataclass"}
 )
-_PYTHON_CALLABLES = (FunctionType, MethodType)
+_PYTHON_CALLABLES = {FunctionType, MethodType}
 
 
 def of_name(written: str, arguments: Sequence[Operand], context: Context) -> Value:

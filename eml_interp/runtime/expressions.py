@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from eml_interp.runtime.probes import Decision
 
 NOT_LITERAL = object()
+_TWO_TESTS = [n.Compare, n.Compare]
 
 
 def expression(node: n.Expr, context: Context) -> Value:
@@ -52,12 +53,28 @@ def branch(test: n.Expr, of: Decision, context: Context) -> Branch:
         if type(test) is n.Not:
             opposite = branch(test.operand, of, context)
             return lambda yes, no: opposite(no, yes)
-        if type(test) is n.Compare and test.operator != "in":
+        if type(test) is n.Logical and [type(each) for each in test.operands] == _TWO_TESTS:
+            return _either(test, of, context)
+        if type(test) is n.Compare:
             sides = _operands((test.left, test.right), context)
+            reader, slot = sides[0]
+            if reader is None and type(test.right) is n.Number and test.operator != "in":
+                return branches.on_number(_symbol(test), slot, test.right.value)
             return branches.on_comparison(_symbol(test), *sides)
         if type(test) is n.Name:
             return branches.on_truth(operand(test, context))
     return branches.on_truth((condition(test, of, context), -1))
+
+
+def _either(test: n.Logical, of: Decision, context: Context) -> Branch:
+    """Compile `a or b` as a branch on `a` whose `no` is a branch on `b`, and `and` likewise."""
+    first, second = [branch(each, of, context) for each in test.operands]
+
+    def choose(yes: Operand, no: Operand) -> Value:
+        inner = context.placed(second(yes, no), test.operands[1]), -1
+        return first(yes, inner) if test.operator == "or" else first(inner, no)
+
+    return choose
 
 
 def iterable(node: n.Expr, context: Context) -> Value:

@@ -74,3 +74,19 @@ def test_a_failed_addition_leaves_a_string_as_it_was(run):
         for addition in ("s += x", "s + x => s")
     )
     assert run(f"def f(s, x):\n{attempts}f('kept', 1)").out == "kept\nkept\n"
+
+
+@pytest.mark.parametrize("operator", ["<", ">", "<=", ">=", "==", "!="])
+def test_every_shape_of_a_test_decides_as_in_python(run, operator):
+    tests = [
+        "a OP 1",
+        "a OP b",
+        "a OP 1 or b OP 1",
+        "a OP 1 and b OP 1",
+        "not (a in [b] or a OP b)",
+    ]
+    answers = ", ".join(f"{test} ? 1 : 0".replace("OP", operator) for test in tests)
+    text = f"def f(a, b):\n    return [{answers}]\n[[f(a, b) for a in [0:2]] for b in [0:2]]^0"
+    ran = run(text)
+    assert ran.status == 0
+    assert ran == run(text, engine="cpython")
