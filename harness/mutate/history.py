@@ -27,6 +27,7 @@ class History:
         self._sessions: dict[str, list[Any]] = kept.get("sessions", {})
         self._baselines: dict[str, list[Any]] = kept.get("baselines", {})
         self._fates: dict[str, dict[str, str]] = kept.get("fates", {})
+        self._searches: dict[str, int] = kept.get("searches", {})
         self._case_keys: dict[str, str] = {}
         self._saved = time.monotonic()
 
@@ -56,12 +57,19 @@ class History:
         if time.monotonic() > self._saved + _SECONDS_BETWEEN_SAVES:
             self.save()
 
+    def searches(self, mutant: Mutant) -> int:
+        """Return how often an input that kills the mutant has been sought."""
+        return self._searches.get(str(mutant.number), 0)
+
+    def add_search(self, mutant: Mutant) -> None:
+        self._searches[str(mutant.number)] = self.searches(mutant) + 1
+
     def forget(self, mutant: Mutant) -> None:
         self._fates.pop(str(mutant.number), None)
 
     def save(self) -> None:
         kept = {"sessions": self._sessions, "baselines": self._baselines, "fates": self._fates}
-        cache.write(self._key, kept)
+        cache.write(self._key, kept | {"searches": self._searches})
         self._saved = time.monotonic()
 
     def _case_key(self, case: Case | None) -> str:

@@ -34,6 +34,9 @@ class Mutant:
     def place(self) -> str:
         return f"{self.file.name}:{self.change.line}"
 
+    def __str__(self) -> str:
+        return f"{self.place}: {self.change.description}"
+
     @property
     def lines(self) -> tuple[list[str], list[str]]:
         """The lines that the change touches, as they were and as they become."""

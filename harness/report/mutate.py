@@ -16,7 +16,7 @@ def mutate_report(program: Program, results: Sequence[MutationResult]) -> Iterat
     for result in results:
         for mutant in result.having(Fate.SURVIVED):
             note = " (no session reaches it)" if mutant in result.unreached else ""
-            heading = visible(f"{mutant.place}: {mutant.change.description}{note}")
+            heading = visible(f"{mutant}{note}")
             yield Text.assemble(("SURVIVED ", "bold yellow"), (heading, "bold"))
             yield from (*_diff(mutant), Text())
     for result in results:
@@ -26,6 +26,11 @@ def mutate_report(program: Program, results: Sequence[MutationResult]) -> Iterat
             yield Text(visible(f"not counted: {program.target(case)}: {reason}"), "yellow")
         yield from _details(result)
         yield Text(label(result.coverage.subject, len(results)) + _summary(result), "bold")
+
+
+def saving_report(notes: Sequence[str]) -> Iterator[Text]:
+    if notes:
+        yield from (*(Text(visible(note)) for note in notes), Text())
 
 
 def _diff(mutant: Mutant) -> Iterator[Text]:
@@ -42,9 +47,8 @@ def _details(result: MutationResult) -> Iterator[Text]:
     if invalid := len(result.having(Fate.INVALID)):
         yield Text(f"not counted: {counted(invalid, 'change')} that did not compile or did nothing")
     for mutant in result.having(Fate.EQUIVALENT):
-        what = f"{mutant.place}: {mutant.change.description}"
         reason = result.selection.marks[mutant].reason
-        yield Text(visible(f"not counted: {what}: marked as equivalent: {reason}"))
+        yield Text(visible(f"not counted: {mutant}: marked as equivalent: {reason}"))
     if len(result.fates) < (population := result.selection.population):
         yield Text(f"a sample: {len(result.fates):,} of {population:,} changes were made")
 

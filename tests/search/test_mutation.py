@@ -188,3 +188,35 @@ def test_a_mark_needs_a_reason_and_one_place(countdown, reason, error):
     countdown.write({"conformance.toml": mark, "corpus/down/main.eml": "1^0\n1^0\n"})
     ran = countdown.run("mutate", "down")
     assert (ran.status, f"equivalent[0].{error}" in ran.err) == (2, True)
+
+
+@pytest.fixture
+def sizes(suite):
+    return suite.write(
+        {
+            "corpus/size/main.eml": "len(input()) => n\n(n > 2)^0\n",
+            "reference/size/main.py": "print(len(input()) > 2)\n",
+            "sessions/size/a.in": "a\n",
+            "sessions/size/a.screen": "a\nFalse\n",
+        }
+    )
+
+
+def test_save_keeps_a_case_for_the_survivors_of_both_sides(sizes):
+    ran = sizes.run("mutate", "size", "--save", "--fail-under", 100)
+    assert re.findall(r"(\w+): \d+ mutants: \d+ killed \((.*)\)", ran.out) == [
+        ("interp", "100.0%"),
+        ("reference", "100.0%"),
+    ]
+    saved = sorted(re.findall(r"Saved size/([\w-]+), 1 line, which kills", ran.out))
+    assert (ran.status, saved) == (0, ["kills-n-2-0", "kills-n-2-0-2"])
+    assert {len(sizes.read(f"sessions/size/{name}.in")) - 1 for name in saved} == {2, 3}
+    assert sizes.check().status == 0
+
+
+def test_save_keeps_no_case_that_another_implementation_fails(sizes):
+    sizes.write({"reference/size/main.py": "input()\nprint(False)\n"})
+    ran = sizes.run("mutate", "size", "--save", "--impl", "interp")
+    assert "kills it, but the screen of interp is not that of reference" in ran.out
+    assert (ran.status, len(survivors(ran))) == (1, 1)
+    assert sizes.check().status == 0

@@ -10,9 +10,10 @@ from harness.cli.outcome import NONCONFORMING, open_suite, say, warn
 from harness.coverage.subjects import principal, subjects_of
 from harness.mutate.campaign import MutationResult, mutate
 from harness.mutate.execution import KILLED
+from harness.mutate.saving import Saver
 from harness.mutate.selection import Place, select
 from harness.report.coverage import label
-from harness.report.mutate import mutate_report
+from harness.report.mutate import mutate_report, saving_report
 from harness.report.printing import print_lines
 from harness.report.progress import progress
 from harness.run.pool import Pool
@@ -44,6 +45,9 @@ def _place(text: str) -> Place:
     help="Try just the mutants of this line, afresh; repeatable.",
 )
 @click.option("--fresh", is_flag=True, help="Do not go on from what earlier runs decided.")
+@click.option(
+    "--save", is_flag=True, help="Search for an input that kills each survivor; keep it as a case."
+)
 @options.fail_under
 def command(
     target: str,
@@ -55,42 +59,55 @@ def command(
     seed: int,
     only: tuple[Place, ...],
     fresh: bool,
+    save: bool,
     fail_under: float | None,
 ) -> None:
     """Make small changes to the EML or a Python port, and show each that no session notices.
 
     TARGET is PROGRAM, PROGRAM/CASE or a bundle file. Without --impl it changes the EML, or the
-    ports if there is no EML. Some changes make no difference on any input, so survivors alone do
-    not fail the command; --fail-under sets the share that must be killed.
+    ports if there is no EML; --save and --only take both. Some changes make no difference on any
+    input, so survivors alone do not fail the command; --fail-under sets the share that must be
+    killed. It goes on from what earlier runs decided, while sources and sessions are unchanged.
     """
-    with selected(open_suite(root), [target], warn) as [program]:
-        subjects = subjects_of(program, names, warn, with_ports=bool(only))
+    suite = open_suite(root, to_write=save)
+    with selected(suite, [target], warn) as [program], Pool(jobs, seconds) as pool:
+        if save:
+            suite.require_program(program.name)
+        subjects = subjects_of(program, names, warn, with_ports=save or bool(only))
         selections = select(
             program, subjects, warn, only=only, count=count, seed=seed, is_fresh=fresh
         )
-        with progress() as show, Pool(jobs, seconds) as pool:
+        with progress() as show:
             results = [mutate(pool, program, each, show) for each in selections]
+        if resumed := sum(result.resumed for result in results):
+            say(f"{counted(resumed, 'result')} came from earlier runs; --fresh decides all anew")
+        saver = Saver(pool, program, seed)
+        try:
+            if save:
+                with progress() as show:
+                    results = saver.run(results, show)
+        finally:  # Even after Ctrl-C, say which cases are new.
+            print_lines(saving_report(saver.notes))
     print_lines(mutate_report(program, results))
 
-    if resumed := sum(result.resumed for result in results):
-        say(f"{counted(resumed, 'result')} came from earlier runs; --fresh decides all anew")
+    faults = ["the implementations disagree"] if saver.has_found_divergence else []
+    for result in results:
+        _warn_of_wrong_marks(result)
+        subject = result.coverage.subject
+        least = fail_under if only or subject.name in principal(program, names) else None
+        faults += (label(subject, len(results)) + each for each in _faults(result, least))
     if any(result.having(None) for result in results):
         say("time ran out; run the command again to go on from here")
-    for result in results:
-        for mutant in result.selection.marks.keys() & result.having(*KILLED):
-            cause = f"a session kills this mutant of {mutant.place}, so it is not equivalent"
-            warn(str(result.selection.marks[mutant].table.error("mutant", cause)))
-    gated = principal(program, names)
-    faults = [
-        label(result.coverage.subject, len(results)) + fault
-        for result in results
-        for fault in _faults(
-            result, fail_under if only or result.coverage.subject.name in gated else None
-        )
-    ]
     for fault in faults:
         say(fault)
     sys.exit(NONCONFORMING if faults else 0)
+
+
+def _warn_of_wrong_marks(result: MutationResult) -> None:
+    for mutant in result.having(*KILLED):
+        if mark := result.selection.marks.get(mutant):
+            cause = f"a session kills this mutant of {mutant.place}, so it is not equivalent"
+            warn(str(mark.table.error("mutant", cause)))
 
 
 def _faults(result: MutationResult, fail_under: float | None) -> Iterator[str]:
