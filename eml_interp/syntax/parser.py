@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from lark import Token
@@ -73,19 +73,27 @@ def parse(source: Source) -> tuple[nodes.Module, Spelling]:
     return module, spelling
 
 
-def _recover(source: Source, error: CompileError, errors: list[Diagnostic]) -> None:
+def _recover(source: Source, error: CompileError | None, errors: list[Diagnostic]) -> None:
     """Add the error that stopped the parser to `errors`, then those of the text after it."""
     recovery = Recovery(source)
-    while len(errors) <= MAX_ERRORS:
-        cause, rest = recovery.skip(error.diagnostics[0], isinstance(error, IncompleteError))
-        errors.append(cause)
-        if rest is None:
-            return
+    while error and len(errors) <= MAX_ERRORS:
+        cause, beginnings = recovery.skip(error.diagnostics[0], isinstance(error, IncompleteError))
+        error, lesser = _next_errors(beginnings)
+        errors += [cause, *lesser]
+
+
+def _next_errors(beginnings: Iterable[PlainText]) -> tuple[CompileError | None, list[Diagnostic]]:
+    """Return the error that stops the parser, if any, and those before it that do not."""
+    stop, lesser = None, list[Diagnostic]()
+    for plain in beginnings:
+        stop, lesser = None, []
         try:
-            _module(rest, errors)
-            return
-        except CompileError as next_error:
-            error = next_error
+            _module(plain, lesser)
+        except IncompleteError as error:
+            stop = error
+        except CompileError as error:
+            return error, lesser
+    return stop, lesser
 
 
 def _listed(errors: list[Diagnostic]) -> list[Diagnostic]:

@@ -6,6 +6,7 @@ lines that stand in for that statement and for the headers of the blocks around 
 
 import re
 from bisect import bisect_right
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from eml_interp.syntax.diagnostics import Diagnostic
@@ -15,11 +16,14 @@ from eml_interp.syntax.source import Position, Source
 _STRUCTURE = re.compile(rf"{STRING_OR_COMMENT.pattern}|[()\[\]{{}}\n]", re.DOTALL)
 _LINE_WITH_CODE = re.compile(r"(?m)^([ \t]*+)(?=[^#\n])(\w*)")
 _IMPORT = re.compile(r"(?ma)^[ \t]*+(?:import|from)[ \t]+(\w+)")
+_LOOKAHEAD = 4000
+"""How many characters are read after an error at first, so that each error costs little."""
 _OPENERS, _CLOSERS = ("(", "[", "{"), (")", "]", "}")
 
-# After the block of one of these stand-ins, the clauses that are named may follow.
+# A stand-in must admit the clauses that could follow the statement. Most are `if`, even for a
+# statement that is no header at all, because it may stand before a wrongly indented `if`.
 _IF, _TRY, _OTHER = ("if 1:",), ("try:", " pass", "except E:"), ("while 1:",)
-_HEADERS = {"if": _IF, "elif": _IF, "else": _IF, "try": _TRY, "except": _TRY}
+_HEADERS = {"try": _TRY, "except": _TRY, "for": _OTHER, "while": _OTHER}
 _HEADER_BEFORE = {"elif": _IF, "else": _IF, "except": _TRY, "finally": _TRY}
 
 
@@ -39,24 +43,28 @@ class Recovery:
         self._blocks: list[_Statement] = []
         """The statement that was read last, after the headers of the blocks that it is in."""
 
-    def skip(self, error: Diagnostic, is_incomplete: bool) -> tuple[Diagnostic, PlainText | None]:
-        """Return what to report for `error`, and the text that is still to be parsed, if any.
+    def skip(
+        self, error: Diagnostic, is_incomplete: bool
+    ) -> tuple[Diagnostic, Iterable[PlainText]]:
+        """Return what to report for `error`, and the text that is still to be parsed.
+
+        That text comes as ever longer beginnings of it, and the last one is all of it.
 
         A quote or a bracket that is left open stops the parser only on a later line. Then the
         quote or the bracket is what is reported.
         """
         at = self._line_starts[error.line - 1] + error.column - 1
         if at < self._read or not (statement := self._advance(at)):
-            return error, None
+            return error, ()
         if (quote := self._open_quote(statement, at)) is not None:
             if quote < self._line_starts[error.line - 1]:
                 error = self._error(quote, "E_LEX", "this string is not closed on its line")
             end = self._end_by_layout(statement, quote, lists_go_on=False)
         elif is_incomplete:
-            return error, None
+            return error, ()
         else:
             before = max(statement.start, self._line_starts[error.line - 1] - 1)
-            _, bracket = self._end_by_brackets(statement.start, len(self._text))
+            _, bracket = self._end_by_brackets(statement.start, at + _LOOKAHEAD)
             limit = self._end_by_layout(statement, before, lists_go_on=bracket is None)
             end, bracket = self._end_by_brackets(statement.start, limit)
             if bracket is not None and end <= at:
@@ -71,7 +79,7 @@ class Recovery:
             while self._blocks and self._blocks[-1].indent >= statement.indent:
                 self._blocks.pop()
             self._blocks.append(statement)
-            self._read, _ = self._end_by_brackets(statement.start, len(self._text))
+            self._read, _ = self._end_by_brackets(statement.start, at + 1)
             if self._read > at or not self._statement_from(self._read):
                 return statement
         return None
@@ -113,7 +121,7 @@ class Recovery:
         A string may span lines. It was not meant to if the line where it ends has its own quotes
         in pairs, or if it never ends.
         """
-        for match in STRING_OR_COMMENT.finditer(self._text, statement.start):
+        for match in STRING_OR_COMMENT.finditer(self._text, statement.start, at + _LOOKAHEAD):
             if match.start() > at:
                 break
             if match["quotes"] in ("'", '"') and "\n" in match[0]:
@@ -122,18 +130,22 @@ class Recovery:
                     return match.start()
         return None
 
-    def _rest(self) -> PlainText | None:
+    def _rest(self) -> Iterator[PlainText]:
         if not (following := self._statement_from(self._read)):
-            return None
+            return
         stand_ins = [] if self._blocks[0].indent == 0 else [*_OTHER]
         for statement in self._blocks:
-            header = _HEADERS.get(statement.keyword, _OTHER)
+            header = _HEADERS.get(statement.keyword, _IF)
             if statement is self._blocks[-1] and following.indent <= statement.indent:
                 header = (*_HEADER_BEFORE.get(following.keyword, _OTHER), " pass")
             stand_ins += [" " * statement.indent + line for line in header]
         first_line = self._position(following.start).line - len(stand_ins)
-        part = "\n".join([*stand_ins, self._text[following.start :]])
-        return PlainText(self._source, part, first_line)
+        end, length = 0, _LOOKAHEAD
+        while end < len(self._text):
+            end = self._text.find("\n", following.start + length) + 1 or len(self._text)
+            part = "\n".join([*stand_ins, self._text[following.start : end]])
+            yield PlainText(self._source, part, first_line)
+            length *= 4
 
     def _position(self, offset: int) -> Position:
         line = bisect_right(self._line_starts, offset)

@@ -30,6 +30,7 @@ mean([1])^0
     "a missing block": "if a:\nb #!\nelse:\n  c\nd e #!",
     "a line indented too far": "def f():\n  a\n    b #!\n  c\n  d e #!",
     "a line indented too little": "def f():\n    a\n  b #!\n    c\n    d e #!",
+    "a header indented too far": "a\n if b: #!\n    c\nelse:\n    d e #!",
     "an indented first line": "  a #!\n  b\nc\nd e #!",
     "a missing handler": "try:\n  a\nb #!\nc d #!",
     "decorators": "@a.b #!\ndef f():\n  1\n@cold\nclass A: #!\n  1 => x",
@@ -69,3 +70,13 @@ def test_a_flood_of_errors_is_cut_short_with_a_note(line):
     *shown, note = check(line * 2000)
     assert [each.line for each in shown] == list(range(1, 101))
     assert (note.line, "only 100 are shown" in note.message) == (101, True)
+
+
+@pytest.mark.parametrize(
+    "filler",
+    ["1^0\n" * 1500, "[\n" + "100,\n" * 1500 + "]\n", '"""\n' + "a b\n" * 1500 + '"""\n'],
+    ids=["statements", "list", "string"],
+)
+def test_errors_that_are_far_apart(filler):
+    text = f"a b\n1 => None\n{filler}c d"
+    assert [each.line for each in check(text)] == [1, 2, text.count("\n") + 1]
