@@ -102,7 +102,8 @@ class Draft:
                 "the screen holds the suite's path, so it will not match from another folder"
             )
         written = _complete_case(self.folder, recorded)
-        report = check_programs(pool, [replace(self.program, cases=(recorded,))])
+        fresh = replace(recorded, recorded_by=run.implementation)
+        report = check_programs(pool, [replace(self.program, cases=(fresh,))])
         return Recording(tuple(written), replace(report, warnings=tuple(warnings)))
 
 

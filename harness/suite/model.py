@@ -76,6 +76,8 @@ class Case:
     origin: str = ""
     """Where the screen is recorded."""
     timeout: float = DEFAULT_TIMEOUT
+    recorded_by: str | None = None
+    """The implementation that has just made the recording. A saved case does not keep this."""
 
     @property
     def end(self) -> End:

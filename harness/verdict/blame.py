@@ -1,15 +1,20 @@
-"""Who is the odd one out, when the runs of one case do not all conform."""
+"""Who is the odd one out, when the runs of one case do not all conform.
+
+`interp` and `cpython` run the same EML, so a mistake in it shows in both. They count as one voice,
+and a recording that one of them has just made is part of that voice.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from harness.run.model import Ending
-from harness.suite.model import Rules
 from harness.text import listed
 from harness.verdict.compare import groups
 from harness.verdict.judge import Result
 from harness.verdict.recording_damage import recording_damage
 from harness.verdict.results import Row
+
+_NORMAL = (Ending.EXITED, Ending.WAITING)
 
 
 class Blame(NamedTuple):
@@ -30,26 +35,47 @@ def blame(row: Row) -> Blame | None:
                 (), "The recording and every implementation agree, and the check finds them wrong."
             )
         return None
+    if matching and row.case.recorded_by and _are_all_eml(row, [*matching, row.case.recorded_by]):
+        return _with_fresh_recording(row, matching, differing)
     if matching:
         heading = "Odd one out" if len(names) == 1 else "Odd ones out"
         return Blame(
             tuple(names),
             f"{heading}: {listed(names)}. The recording agrees with {listed(matching)}.",
         )
-    odd_ones, explanation = _with_none_matching(differing, row.program.rules)
+    odd_ones, explanation = _with_none_matching(row)
     cause = next(
         filter(None, (recording_damage(r.expected, r.transcript.output) for r in differing)), None
     )
     return Blame(odd_ones, f"{explanation} {cause}" if cause else explanation)
 
 
-def _with_none_matching(results: Sequence[Result], rules: Rules) -> Blame:
+def _are_all_eml(row: Row, names: Sequence[str]) -> bool:
+    return {each.name for each in row.program.implementations if each.eml_entry} >= set(names)
+
+
+def _with_fresh_recording(row: Row, matching: Sequence[str], differing: Sequence[Result]) -> Blame:
+    names = [result.implementation for result in differing]
+    ports = [each.transcript for each in differing if not _are_all_eml(row, [each.implementation])]
+    agree = len(groups(ports, row.program.rules)) == 1 < len(ports)
+    if agree and all(run.ending in _NORMAL for run in ports):
+        others = listed([run.implementation for run in ports])
+        words = f"Odd one out: the EML, which made the recording. {others} agree with each other."
+        return Blame((*matching, "recording"), words)
+    made = f"{row.case.recorded_by} has just made the recording, which is no evidence for the EML"
+    return Blame((), f"{made}: either the EML or {listed(names)} may be wrong.")
+
+
+def _with_none_matching(row: Row) -> Blame:
+    results, rules = row.results, row.program.rules
     names = [result.implementation for result in results]
-    if any(each.transcript.ending not in (Ending.EXITED, Ending.WAITING) for each in results):
+    if any(each.transcript.ending not in _NORMAL for each in results):
         return Blame((), "No implementation matches the recording.")
     if len(names) == 1:
         return Blame((), f"Only {names[0]} ran, so either it or the recording may be wrong.")
     if len(groups((result.transcript for result in results), rules)) == 1:
+        if _are_all_eml(row, names):
+            return Blame((), "Only the EML ran, so either it or the recording may be wrong.")
         return Blame(
             ("recording",), f"Odd one out: the recording. {listed(names)} agree with each other."
         )

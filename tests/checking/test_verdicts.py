@@ -68,6 +68,23 @@ def test_the_recording_against_all_is_reported_once(suite):
     assert checked.result("cpython")["odd_ones_out"] == ["recording"]
 
 
+def test_the_two_engines_are_one_voice_against_the_recording(suite):
+    suite.replace(SCREEN, b"!", b".")
+    checked = suite.check("--impl", "interp", "--impl", "cpython")
+    assert "Only the EML ran, so either it or the recording may be wrong." in checked.out
+    assert checked.result("cpython")["odd_ones_out"] == []
+
+
+def test_a_recording_that_the_eml_has_just_made_is_no_voice_of_its_own(suite):
+    suite.replace("corpus/greet/main.eml", b"Hello", b"Hullo")
+    out = suite.run("record", "greet/bo", typed=b"Bo\n").out
+    assert "either the EML or reference may be wrong" in out
+    assert "Odd one" not in out
+    twin = '[implementations.twin]\ncommand = ["{python}", "{suite}/reference/greet/main.py"]'
+    out = suite.write({"conformance.toml": twin}).run("record", "greet/cy", typed=b"Cy\n").out
+    assert "Odd one out: the EML, which made the recording. reference and twin agree" in out
+
+
 def test_nobody_is_blamed_without_evidence(suite):
     suite.replace(SCREEN, b"!", b".")
     assert "either it or the recording" in suite.check("--impl", "interp").out
