@@ -36,16 +36,22 @@ class Explanation:
     """If only a check objects, the place is where this starts."""
 
 
-def explanations(pool: Pool, row: Row) -> Iterator[Explanation]:
+def explanations(pool: Pool, row: Row, is_full: bool = False) -> Iterator[Explanation]:
     """Explain each distinct failure of a case, and then each known divergence."""
     known = [[result] for result in row.results if result.verdict is Verdict.KNOWN]
-    return (_explain(pool, row, results) for results in (*row.failures, *known))
+    return (explain_results(pool, row, results, is_full) for results in (*row.failures, *known))
 
 
-def _explain(pool: Pool, row: Row, results: Sequence[Result]) -> Explanation:
+def explain_results(
+    pool: Pool, row: Row, results: Sequence[Result], is_full: bool = False
+) -> Explanation:
+    """Explain runs that failed alike. With `is_full`, no value is cut short."""
+
     def side(result: Result, aim: Aim) -> Trace:
         implementation = row.program.implementation(result.implementation)
-        origin = find_origin(pool, row.program, row.case, implementation, result.transcript, aim)
+        origin = find_origin(
+            pool, row.program, row.case, implementation, result.transcript, aim, is_full
+        )
         return Trace(implementation, result, origin)
 
     def divergence(counterpart: bytes, output: bytes) -> int:

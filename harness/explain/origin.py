@@ -69,9 +69,10 @@ def find_origin(
     implementation: Implementation,
     plain: Transcript,
     aim: Aim,
+    is_full: bool = False,
 ) -> Origin:
     """`plain` is the run that `check` would have judged."""
-    search = _Search(pool, program, case, implementation, plain, aim, aim(plain.output))
+    search = _Search(pool, program, case, implementation, plain, aim, aim(plain.output), is_full)
     if len(plain.output) > search.offset + _LONG_REST:
         # Observing is slow, so this is stopped past the byte, as endless output is. That can be in
         # the middle of the very write, which is logged only once it returns.
@@ -97,6 +98,7 @@ class _Search:
     plain: Transcript
     aim: Aim
     offset: int
+    is_full: bool
     follow_private: bool = False
     stops_early: bool = False
 
@@ -129,6 +131,7 @@ class _Search:
             lines=(_lines_before(plain, offset), min(len(plain.typed_at), len(case.input.lines))),
             watch_end=_ENDS.get(plain.ending) if len(plain.output) - offset < _NEARBY else None,
             follow_private=self.follow_private,
+            is_full=self.is_full,
         )
         job = replace(case_job(case, self.implementation), timeout=SLOWDOWN * case.timeout)
         if self.stops_early:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from rich.text import Text
 
+from harness.explain.evidence import shown_as
 from harness.explain.explanation import Explanation, Trace
 from harness.explain.observation import StackFrame
 from harness.explain.origin import Doing, Gap
@@ -32,7 +33,7 @@ _LINELESS = "an error there that none of its lines raised, such as a syntax erro
 _UNFAITHFUL = "Its observed run gave another transcript: it varies, or it notices the observer."
 
 
-def explain_report(row: Row, explanations: Iterable[Explanation]) -> Iterator[Text]:
+def explain_report(row: Row, explanations: Iterable[Explanation], is_full: bool) -> Iterator[Text]:
     label = visible(row.label)
     if all(result.verdict is Verdict.EQUAL for result in row.results):
         names = visible(listed([result.implementation for result in row.results]))
@@ -46,7 +47,7 @@ def explain_report(row: Row, explanations: Iterable[Explanation]) -> Iterator[Te
     )
     if verdict := blame(row):
         yield Text(f"  {visible(verdict.explanation)}")
-    printer, shown = _Printer(row), []
+    printer, shown = _Printer(row, is_full), []
     for explanation in explanations:
         shown.append(explanation)
         yield from (*printer.lines(explanation), Text())
@@ -56,8 +57,8 @@ def explain_report(row: Row, explanations: Iterable[Explanation]) -> Iterator[Te
 class _Printer:
     """Words one case's explanations, and shows a stack once even if both engines have it."""
 
-    def __init__(self, row: Row) -> None:
-        self._row = row
+    def __init__(self, row: Row, is_full: bool) -> None:
+        self._row, self._is_full = row, is_full
         self._typed_shown: int | None = None
         self._baseline_shown: Trace | None = None
         self._stacks_shown: list[tuple[object, str]] = []
@@ -114,7 +115,9 @@ class _Printer:
                 yield Text(f"    In the end it {ending}.")
 
     def _stack(self, side: Trace, calls: Sequence[StackFrame]) -> Iterator[Text]:
-        lines = listing(calls, partial(_place, self._row.program, side.implementation))
+        lines = listing(
+            calls, partial(_place, self._row.program, side.implementation), self._is_full
+        )
         content = [(call[:3], dict(call.variables)) for call in calls]
         for shown, name in self._stacks_shown:
             if calls and shown == content:
@@ -177,11 +180,4 @@ def _typed(lines: Sequence[bytes], total: int) -> Iterator[Text]:
 
 def _place(program: Program, implementation: Implementation, call: StackFrame) -> str:
     """Return `FILE:LINE`, with the suite's or the bundle's path as the user gave it."""
-    file, source = Path(call.file), implementation.source
-    is_unpacked = program.bundle and implementation.name != "reference"
-    if is_unpacked and source and file.resolve().parent == source.resolve().parent:
-        return f"{program.bundle}: {file.name}:{call.line}"
-    for root in (program.suite.absolute(), program.suite.resolve()):
-        if file.is_relative_to(root):
-            return f"{program.suite / file.relative_to(root)}:{call.line}"
-    return f"{file}:{call.line}"
+    return str(shown_as(program, implementation, call.file, call.line))

@@ -17,8 +17,10 @@ _WIDTH, _OUTER_WIDTH = 200, 92
 _CONSTANT = re.compile(r"[A-Z_][A-Z_0-9]+")
 
 
-def listing(calls: Sequence[StackFrame], place_of: Callable[[StackFrame], str]) -> Iterator[Text]:
-    """The innermost call first. A run of calls from one line, as in a recursion, is shown once."""
+def listing(
+    calls: Sequence[StackFrame], place_of: Callable[[StackFrame], str], is_full: bool
+) -> Iterator[Text]:
+    """List the innermost call first. Repeated calls from one line, as in a recursion, show once."""
     runs = [list(run) for _, run in groupby(reversed(calls), key=lambda call: call[:3])]
     for depth, (call, *repeats) in enumerate(runs[:_MOST_CALLS]):
         more = f", and {counted(len(repeats), 'more call')} from that line" if repeats else ""
@@ -28,13 +30,13 @@ def listing(calls: Sequence[StackFrame], place_of: Callable[[StackFrame], str]) 
             visible(f", in {call.function}{more}"),
         )
         yield from (Text(f"      | {line}", "" if depth else "bold") for line in _statement(call))
-        yield from _variables(call, is_outer=depth > 0)
+        yield from _variables(call, is_outer=depth > 0, is_full=is_full)
     if unshown := sum(map(len, runs[_MOST_CALLS:])):
         yield Text(f"    ... and {counted(unshown, 'outer call')}", "dim")
 
 
-def _variables(call: StackFrame, *, is_outer: bool) -> Iterator[Text]:
-    """Constants, and the earliest of too many, are left out unless the statement names them."""
+def _variables(call: StackFrame, *, is_outer: bool, is_full: bool) -> Iterator[Text]:
+    """List the variables, without constants or the earliest of too many unless they are used."""
     most, width = (_MOST_OUTER_VARIABLES, _OUTER_WIDTH) if is_outer else (_MOST_VARIABLES, _WIDTH)
     words = set(re.findall(r"\w+", "\n".join(_statement(call))))
     variables = [
@@ -42,13 +44,14 @@ def _variables(call: StackFrame, *, is_outer: bool) -> Iterator[Text]:
     ]
     kept = sorted(variables, key=lambda variable: variable[0] in words)[-most:]
     for name, value in filter(kept.__contains__, variables):
-        yield Text(f"        {_cut(f'{name} = {value}', width)}", "dim" if is_outer else "")
+        shown = visible(f"{name} = {value}") if is_full else _cut(f"{name} = {value}", width)
+        yield Text(f"        {shown}", "dim" if is_outer else "")
     if unshown := len(variables) - len(kept):
         yield Text(f"        ... and {counted(unshown, 'more variable')}", "dim")
 
 
 def _statement(call: StackFrame) -> list[str]:
-    """The line, with the next few if it ends in the middle of brackets."""
+    """Return the call's line, with the next few if it ends in the middle of brackets."""
     lines = linecache.getlines(call.file)[max(call.line - 1, 0) :][:_LONGEST_STATEMENT]
     for count in range(1, len(lines) + 1):
         text = "".join(lines[:count])

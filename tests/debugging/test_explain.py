@@ -1,4 +1,4 @@
-"""`explain` as a user meets it. test_origin.py has the many ways of printing."""
+"""`explain` in use. test_origin.py has the ways of printing, test_causes.py the search."""
 
 import json
 import os
@@ -13,6 +13,7 @@ import pytest
 from tests.scaffolding import HARNESS, eventually, is_alive, linux_only
 
 pytestmark = linux_only
+EXPLAIN = ("explain", "echo/c", "--seconds", "0")
 
 
 def pasted(out, purpose, cwd):
@@ -24,7 +25,7 @@ def pasted(out, purpose, cwd):
 
 def test_the_whole_explanation(echo):
     suite = echo("print('GOT', line)")
-    status, out, _ = suite.run("explain", "echo/c", cwd=suite.root)
+    status, out, _ = suite.run(*EXPLAIN, cwd=suite.root)
     assert status == 1
     assert out.replace(f"{suite.root}/", "").split("\n\n")[1:4] == [
         '  Typed before it, 2 of 4 lines:\n    "one" "a 17 b"',
@@ -71,13 +72,13 @@ def test_it_works_for_a_bundle_and_names_its_modules(greet, tmp_path):
 
 
 def test_an_equal_case(echo):
-    status, out, _ = echo('print("got", line)').run("explain", "echo/c")
+    status, out, _ = echo('print("got", line)').run(*EXPLAIN)
     assert (status, out.splitlines()[-1]) == (0, "  There is nothing to explain.")
 
 
 def test_a_known_divergence_is_explained_and_is_no_failure(echo):
     known = '[[known]]\ncase = "echo/c"\nimplementation = "reference"\nreason = "it shouts"\n'
-    status, out, _ = echo("print('GOT')", known).run("explain", "echo/c")
+    status, out, _ = echo("print('GOT')", known).run(*EXPLAIN)
     assert status == 0
     assert "known: it shouts" in out
     assert "main.py:4, in" in out
@@ -88,14 +89,14 @@ def test_redacted_text_of_any_length_does_not_shift_the_place(echo):
     suite.replace("sessions/echo/c.screen", b"> ", b"#\n> ")
     suite.replace("twin.py", b"\n", b"; print('#' * 999)\n")
     suite.replace("reference/echo/main.py", b"\n", b"; print('#' * (1 + os.getpid() % 999))\n")
-    _, out, _ = suite.run("explain", "echo/c")
+    _, out, _ = suite.run(*EXPLAIN)
     assert re.findall(r"(\w+\.py:\d+), in", out) == ["main.py:4", "twin.py:4"]
 
 
 def test_where_only_a_check_objects_its_line_is_explained(echo):
     checks = 'from harness import Finding\ncheck = lambda *_: [Finding("sums", 6, ["it is odd"])]'
     suite = echo('print("got", line)').write({"sessions/echo/checks.py": checks})
-    status, out, _ = suite.run("explain", "echo/c", "--impl", "reference")
+    status, out, _ = suite.run(*EXPLAIN, "--impl", "reference")
     assert status == 1
     assert "sums, line 6: it is odd" in out
     assert re.search(r"printed line 6 \(sums\)\n    at .*main.py:6, ", out)
@@ -103,21 +104,21 @@ def test_where_only_a_check_objects_its_line_is_explained(echo):
 
 def test_another_language_gets_what_is_known_without_source(echo):
     other = '[implementations.sh]\ncommand = ["sh", "-c", "printf \'> \'; read x; exit 3"]\n'
-    _, out, _ = echo("", other).run("explain", "echo/c", "--impl", "sh", "--impl", "twin")
+    _, out, _ = echo("", other).run(*EXPLAIN, "--impl", "sh", "--impl", "twin")
     assert "sh printed nothing more: it exited with status 3\n    No line is named" in out
     assert "twin.py:6, in" in out
 
 
 def test_no_escape_sequence_reaches_the_console(echo):
     fault = 'odd = type("\\x1b[2J", (), {})(); line += "\\x9b"; os.write(1, b"\\x1b[H")  # \x1b[5m'
-    _, out, _ = echo(fault).run("explain", "echo/c")
+    _, out, _ = echo(fault).run(*EXPLAIN)
     assert r"odd = <\x1b[2J>" in out
     assert out.replace("\n", "").isprintable()
 
 
 @pytest.mark.parametrize("command", ["explain", "shrink"])
 def test_ctrl_c_leaves_no_process_and_no_file(echo, tmp_path, command):
-    """The first runs end. A later one, observed or rehearsed, notes its number and hangs."""
+    """The first runs end. A later one, observed or in a search, notes its number and hangs."""
     count, number, scratch = (tmp_path / name for name in ("count", "number", "scratch"))
     scratch.mkdir()
     suite = echo(

@@ -51,7 +51,7 @@ def test_explain_names_the_line_on_both_sides(suite, plant, fault, part):
         return f"{suite.root}/{part}/{GAME}/{file}", str(before.count(b"\n") + 1)
 
     plant(fault, part)
-    status, out, _ = suite.run("explain", f"{GAME}/long")
+    status, out, _ = suite.run("explain", f"{GAME}/long", "--seconds", "0")
     named = re.findall(r"^  (\w+) printed .*\n    at (.+?):(\d+), in ", out, re.MULTILINE)
     suspects = ["interp", "cpython"] if part == "corpus" else ["reference"]
     assert status == 1

@@ -1,28 +1,86 @@
+import re
 import sys
 from collections.abc import Sequence
+from contextlib import redirect_stdout
+from itertools import tee
 from pathlib import Path
 
 import click
 
-from harness.api.opening import checked_case
+from harness.api.explaining import case_to_explain
 from harness.cli import options
+from harness.cli.destinations import deliver, vet
 from harness.cli.outcome import NONCONFORMING, open_suite, warn
+from harness.explain.diagnosis import find_causes
 from harness.explain.explanation import explanations
+from harness.explain.history import write_histories
+from harness.report.causes import causes_as_json, diagnosis_lines, history_lines
 from harness.report.explain import explain_report
 from harness.report.printing import print_lines
+from harness.report.progress import progress
 from harness.run.pool import Pool
+
+
+def _seconds(text: str) -> float:
+    return 0 if text == "0" else options.positive_seconds(text)
+
+
+def _name(text: str) -> str:
+    if not re.search(r"[^\W\d]", text.replace("[key]", "")):
+        raise click.BadParameter(f"expected the name of a variable or field, not {text!r}")
+    return text
 
 
 @click.command("explain")
 @click.argument("target", metavar="PROGRAM/CASE")
 @options.suite
 @options.implementations
+@click.option(
+    "--seconds",
+    type=_seconds,
+    default="15",
+    metavar="S",
+    help="Search for causes this long at most; 0 for not at all. Default: 15.",
+)
+@click.option(
+    "--json",
+    "json_file",
+    type=options.FILE_TO_WRITE,
+    metavar="FILE",
+    help="Write the causes as JSON; - for standard output.",
+)
+@click.option("--why", type=_name, metavar="NAME", help="List the writes to a variable or field.")
+@click.option("--full", "is_full", is_flag=True, help="Do not cut long values short.")
 @options.jobs
-def command(target: str, root: Path | None, names: Sequence[str], jobs: int | None) -> None:
-    """Show the source line behind the first differing byte, on both sides.
+def command(
+    target: str,
+    root: Path | None,
+    names: Sequence[str],
+    seconds: float,
+    json_file: Path | None,
+    why: str | None,
+    is_full: bool,
+    jobs: int | None,
+) -> None:
+    """Show the line that printed the first differing byte, and rank its likely causes.
 
-    With its call stack, its variables and the lines typed before it. BUNDLE/CASE works too.
+    With call stacks, variables and the lines typed before it. BUNDLE/CASE works too.
     """
-    with Pool(jobs) as pool, checked_case(pool, open_suite(root), target, names, warn) as row:
-        print_lines(explain_report(row, explanations(pool, row)))
+    if json_file:
+        vet(json_file)
+    with (
+        Pool(jobs) as pool,
+        case_to_explain(pool, open_suite(root), target, names, warn) as row,
+        redirect_stdout(sys.stderr if str(json_file) == "-" else sys.stdout),
+    ):
+        to_print, kept = tee(explanations(pool, row, is_full))
+        print_lines(explain_report(row, to_print, is_full))
+        found = list(kept)
+        for history in write_histories(pool, row, found, why, is_full) if why else ():
+            print_lines(history_lines(history, row.case.input, is_full))
+        with progress() as show:
+            diagnoses = list(find_causes(pool, row, found, seconds, show, is_full))
+        print_lines(line for each in diagnoses for line in diagnosis_lines(each))
+    if json_file:
+        deliver(json_file, causes_as_json(diagnoses))
     sys.exit(NONCONFORMING if row.failures else 0)

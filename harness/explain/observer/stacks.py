@@ -71,9 +71,14 @@ def forget_locals(innermost: FrameType) -> None:
                 frame.f_locals.clear()
 
 
-def described(calls: Sequence[RawCall]) -> Stack:
+def described(calls: Sequence[RawCall], is_full: bool) -> Stack:
     """A runaway recursion has a thousand calls, and only the last few are worth describing."""
     return [
-        (file, line, function, variables(bound) if len(calls) - depth <= _WITH_VARIABLES else [])
+        (
+            file,
+            line,
+            function,
+            variables(bound, is_full) if len(calls) - depth <= _WITH_VARIABLES else [],
+        )
         for depth, (file, line, function, bound) in enumerate(calls)
     ]

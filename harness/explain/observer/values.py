@@ -7,12 +7,22 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 from types import GetSetDescriptorType, MemberDescriptorType, ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 
 from harness.explain.observer.hooks import Hook
 
-_WIDTH = 140
-_MOST_ITEMS, _DEEPEST = 12, 3
+
+class _Extent(NamedTuple):
+    """How much of a value is described."""
+
+    width: int
+    items: int
+    depth: int
+    bits: int
+
+
+_SHORT = _Extent(width=140, items=12, depth=3, bits=1000)
+_FULL = _Extent(width=10**6, items=10**5, depth=8, bits=14_000)
 _BRACKETS = {list: "[%s]", tuple: "(%s)", set: "{%s}", frozenset: "{%s}", deque: "[%s]"}
 # Their own text is harmless, and says more than their attributes do.
 _TRUSTED = {
@@ -25,10 +35,10 @@ _TRUSTED = {
 }
 
 
-def variables(bound: Mapping[str, Any]) -> list[tuple[str, str]]:
+def variables(bound: Mapping[str, Any], is_full: bool) -> list[tuple[str, str]]:
     """Those that hold data: no modules, functions or classes."""
     return [
-        (name, describe(value))
+        (name, describe(value, is_full))
         for name, value in list(bound.items())
         if type(name) is str
         and name.isidentifier()
@@ -37,12 +47,13 @@ def variables(bound: Mapping[str, Any]) -> list[tuple[str, str]]:
     ]
 
 
-def describe(value: Any) -> str:
+def describe(value: Any, is_full: bool = False) -> str:
+    extent = _FULL if is_full else _SHORT
     try:
-        text = _text(value, 0)
+        text = _text(value, extent, ())
     except Exception:  # Such as a container that another thread is changing.
         text = f"<{_about(type(value), '__name__')}>"
-    return text if len(text) <= _WIDTH else f"{text[: _WIDTH - 3]}..."
+    return text if len(text) <= extent.width else f"{text[: extent.width - 3]}..."
 
 
 def _is_data(value: Any) -> bool:
@@ -56,8 +67,14 @@ def _about(kind: type, attribute: str) -> Any:
     return vars(type)[attribute].__get__(kind)
 
 
-def _text(value: Any, depth: int) -> str:
+def _text(value: Any, extent: _Extent, outer: tuple[int, ...]) -> str:
+    """Describe a value. `outer` has the ids of those that it is inside, which ends a cycle."""
     kind = type(value)
+    most = extent.items if len(outer) < extent.depth and id(value) not in outer else 0
+
+    def inner(each: Any) -> str:
+        return _text(each, extent, (*outer, id(value)))
+
     name: str = _about(kind, "__name__")
     if name in _TRUSTED.get(_about(kind, "__module__").partition(".")[0], ()):
         return repr(value)
@@ -67,33 +84,33 @@ def _text(value: Any, depth: int) -> str:
     base: Any
     for base in (str, bytes, bytearray):
         if issubclass(kind, base):
-            return repr(base.__getitem__(value, slice(_WIDTH)))
+            return repr(base.__getitem__(value, slice(extent.width)))
     if issubclass(kind, int):
         bits = int.bit_length(value)
-        return int.__repr__(value) if bits < 1000 else f"<an int of {bits:,} bits>"
+        return int.__repr__(value) if bits < extent.bits else f"<an int of {bits:,} bits>"
 
     if issubclass(kind, dict):
-        pairs = (f"{_text(k, depth + 1)}: {_text(v, depth + 1)}" for k, v in dict.items(value))
-        text = f"{{{_items(pairs, dict.__len__(value), depth)}}}"
+        pairs = (f"{inner(k)}: {inner(v)}" for k, v in dict.items(value))
+        text = f"{{{_items(pairs, dict.__len__(value), most)}}}"
         return text if kind is dict else f"{name}({text})"
     for base, brackets in _BRACKETS.items():
         if issubclass(kind, base):
             size = base.__len__(value)
-            items = _items((_text(each, depth + 1) for each in base.__iter__(value)), size, depth)
+            items = _items((inner(each) for each in base.__iter__(value)), size, most)
             text = brackets % (f"{items}," if base is tuple and size == 1 else items)
             is_literal = kind is list or kind is tuple or (kind is set and size)
             return text if is_literal else f"{name}({text if size else ''})"
     if issubclass(kind, BaseException):
         arguments = vars(BaseException)["args"].__get__(value)
-        return f"{name}({_items((_text(a, depth + 1) for a in arguments), len(arguments), depth)})"
+        return f"{name}({_items((inner(a) for a in arguments), len(arguments), most)})"
     if not attributes:
         return f"<{name}>"
-    fields = (f"{key}={_text(each, depth + 1)}" for key, each in attributes.items())
-    return f"{name}({_items(fields, len(attributes), depth)})"
+    fields = (f"{key}={inner(each)}" for key, each in attributes.items())
+    return f"{name}({_items(fields, len(attributes), most)})"
 
 
-def _items(texts: Iterable[str], size: int, depth: int) -> str:
-    shown = list(islice(texts, _MOST_ITEMS if depth < _DEEPEST else 0))
+def _items(texts: Iterable[str], size: int, most: int) -> str:
+    shown = list(islice(texts, most))
     if len(shown) < size:
         shown.append(f"... {size - len(shown):,} more" if shown else "...")
     return ", ".join(shown)

@@ -52,6 +52,8 @@ class ObserverOptions(NamedTuple):
     """So are the reads that follow so many typed lines."""
     watch_end: WatchedEnd | None
     follow_private: bool
+    is_full: bool = False
+    """Whether values are described whole, and not cut short."""
     sample_seconds: float = 0
     """How often to log where it is; 0 for never."""
 
@@ -99,7 +101,7 @@ class _Watcher:
 
     def _stack(self, where: FrameType | BaseException, calls: Calls | None = None) -> Stack:
         try:
-            return described((calls or self._calls)(where))
+            return described((calls or self._calls)(where), self._options.is_full)
         except Exception:  # Near the recursion limit, say. The program must not notice.
             return []
 
@@ -121,7 +123,7 @@ class _Watcher:
             # No line of the program's is running, so Python is printing its traceback.
             if error is not self._uncaught:
                 self._uncaught = error
-                self._note("raise", self._stack(error), describe(error))
+                self._note("raise", self._stack(error), describe(error, self._options.is_full))
             self._note("traceback", start, size)
         elif is_near:
             self._note("write", start, size, self._here())

@@ -1,0 +1,303 @@
+"""The small edits that may repair a statement, each with a weight for how often such a one does.
+
+They are the changes of mutation testing, and others that undo a slip: a wrong name or constant,
+a missing copy or conversion, a term too many, a statement in the wrong place.
+"""
+
+import keyword
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from difflib import get_close_matches
+from itertools import pairwise
+from typing import Self, TypeAlias
+
+from harness.explain.samples import Sample
+from harness.explain.tracing.statements import CLOSING, OPENING, SourceText, Statement, Token
+from harness.mutate.change import Change, Edit
+from harness.text import decoded
+
+Weighted: TypeAlias = Iterator[tuple[float, Edit]]
+
+_ALTERNATIVES = [
+    ("<", "<=", ">", ">=", "==", "!="),
+    ("+", "-", "*", "%", "//"),
+    ("if", "elif"),
+    ("if", "while"),
+    ("break", "continue", "return"),
+    ("upper", "lower", "title", "capitalize", "casefold"),
+    ("strip", "lstrip", "rstrip"),
+    ("isalpha", "isalnum", "isdigit"),
+    ("append", "extend"),
+    ("keys", "values", "items"),
+    ("int", "round", "float", "abs"),
+    ("min", "max", "sum", "len"),
+    ("list", "sorted", "set", "reversed"),
+]
+_WRAPPERS = {
+    "number": ("({} + 1)", "({} - 1)", "abs({})", "int({})", "round({})", "(0 - {})", "max({}, 0)"),
+    "text": ("{}.lower()", "{}.strip()", "{}.upper()"),
+    "container": ("{}.copy()", "list({})", "sorted({})", "list(reversed({}))"),
+}
+_ARITHMETIC = ("+", "-", "*", "/", "//", "%")
+_ASSIGNING = ("=", "+=", "-=", "*=", "/=", "%=", "//=")
+_WORD = re.compile(r"\w+|.", re.DOTALL)
+_FEW = 4
+
+
+@dataclass(frozen=True)
+class Ingredients:
+    """What an edit may put into the source."""
+
+    kinds: dict[str, set[str]]
+    """For a name, the kinds of value that it has held, among the keys of `_WRAPPERS`."""
+    literals: Sequence[Token]
+    """Those that the other side's source has and this one's lacks."""
+    wording: tuple[str, str]
+    """The first word or sign that is wrong in the output, and the one that is expected there."""
+
+    @classmethod
+    def of(
+        cls, samples: Sequence[Sample], ours: Iterable[SourceText], theirs: Iterable[SourceText]
+    ) -> Self:
+        kinds = defaultdict[str, set[str]](set)
+        for name, value in {w for each in samples for e in each.suspect.events for w in e.writes}:
+            if name.endswith("[]") or value[:1] == "[":
+                kinds[name.removesuffix("[]")].add("container")
+            elif value[:1] in "'\"" or value[-1:].isdigit():
+                kinds[name].add("number" if value[-1:].isdigit() else "text")
+        known = {token.text for source in ours for token in _tokens(source)}
+        missing = {t.text: t for source in theirs for t in _tokens(source) if t.text not in known}
+        first = samples[0]
+        shown = first.suspect.shown(first.wrong_at.step if first.wrong_at else 0).start
+        wrong, right = (
+            _WORD.findall(decoded(run.transcript.output[shown:]))
+            for run in (first.suspect, first.baseline)
+        )
+        wording = next(((a, b) for a, b in zip(wrong, right, strict=False) if a != b), ("", ""))
+        return cls(dict(kinds), [t for t in missing.values() if t.kind != "name"], wording)
+
+
+def repairs(
+    source: SourceText, statement: Statement, changes: Iterable[Change], stock: Ingredients
+) -> list[tuple[float, Edit]]:
+    """Return the edits to try on one statement. `changes` are the file's mutations."""
+    mutations = ((_weight(c), c.edit) for c in changes if c.line in statement.lines)
+    best: dict[Edit, float] = {}
+    for weight, edit in (
+        *mutations,
+        *_replacements(source, statement, stock),
+        *_expressions(source, statement, stock),
+        *_rewrites(source, statement),
+    ):
+        if weight > best.get(edit, 0) and edit.replacement != source.text[edit.start : edit.end]:
+            best[edit] = weight
+    return [(weight, edit) for edit, weight in best.items()]
+
+
+def _weight(change: Change) -> float:
+    if "X" in change.edit.replacement and "X" not in change.description.split("becomes")[0]:
+        return 0  # It spoils a string.
+    return 0.3 if "always" in change.description else 1
+
+
+def _tokens(source: SourceText) -> Iterator[Token]:
+    return (token for statement in source.statements for token in statement.tokens)
+
+
+def _role(tokens: Sequence[Token], index: int) -> tuple[bool, bool]:
+    """Say whether a name is an attribute, and whether it is called."""
+    before, after = tokens[max(index - 1, 0)], tokens[min(index + 1, len(tokens) - 1)]
+    return before.text == ".", after.text == "("
+
+
+def _names(source: SourceText, statement: Statement) -> dict[tuple[bool, bool], list[str]]:
+    """Return, by role, the names that could stand in a statement, the nearest first."""
+    defined = {each.tokens[1].text for each in source.statements if each.keyword == "def"}
+    found = defaultdict[tuple[bool, bool], dict[str, None]](dict)
+    for other in sorted(source.statements, key=lambda each: abs(each.line - statement.line)):
+        is_visible = other.function is statement.function or not other.header
+        for index, token in enumerate(other.tokens):
+            is_attribute, is_called = role = _role(other.tokens, index)
+            is_usable = token.text in defined if is_called else is_attribute or is_visible
+            if token.kind == "name" and not keyword.iskeyword(token.text) and is_usable:
+                found[role][token.text] = None
+    return {role: list(names) for role, names in found.items()}
+
+
+def _replacements(source: SourceText, statement: Statement, stock: Ingredients) -> Weighted:
+    """Yield the edits that put one token in the place of another."""
+    names, tokens = _names(source, statement), statement.tokens
+    numbers = [
+        name for name in names.get((False, False), ()) if "number" in stock.kinds.get(name, ())
+    ]
+    for index, token in enumerate(tokens):
+        word, role = token.text, _role(tokens, index)
+        options = [(0.25, each) for group in _ALTERNATIVES if word in group for each in group]
+        literals = [each.text for each in stock.literals if each.kind == token.kind]
+        if token.kind == "name" and word in names.get(role, ()):
+            kinds = stock.kinds.get(word, set())
+            alike = [each for each in names[role] if stock.kinds.get(each, set()) == kinds]
+            options += [(0.8 / (1 + n / 2), each) for n, each in enumerate(alike[: 2 * _FEW])]
+            options += [(0.1, each) for each in ("0", "1") if "number" in kinds and not role[0]]
+        elif token.kind == "number":
+            options += [(0.8, each) for each in _nearest(word, literals)]
+            own = [each.text for each in _tokens(source) if each.kind == "number"]
+            options += [(0.15, each) for each in (*_nearest(word, own), *numbers[:_FEW], "0")]
+        elif token.kind == "string":
+            options += [(0.6, each) for each in get_close_matches(word, literals, 2, 0.7)]
+            own = [each.text for each in _tokens(source) if each.kind == "string"]
+            options += [(0.2, each) for each in get_close_matches(word, set(own), _FEW, 0.3)]
+            wrong, right = stock.wording
+            for match in re.finditer(re.escape(wrong), word) if wrong.strip() else ():
+                options.append((1.5, word[: match.start()] + right + word[match.end() :]))
+        elif word == "=" and index:
+            options += [(0.3, "+=")]
+        elif word == "pass":
+            for other in source.statements:
+                if {"=>", *_ASSIGNING} & {each.text for each in other.tokens} and len(
+                    other.lines
+                ) == 1:
+                    options.append((0.1, _text(source, other.tokens)))
+        yield from ((weight, Edit(token.start, token.end, text)) for weight, text in options)
+
+
+def _nearest(number: str, others: Iterable[str]) -> list[str]:
+    def distance(other: str) -> tuple[float, str]:
+        try:
+            return abs(float(other) - float(number)) / (float(other) + float(number) + 1), other
+        except ValueError:
+            return 1, other
+
+    return sorted(set(others) - {number}, key=distance)[:_FEW]
+
+
+def _operands(tokens: Sequence[Token]) -> list[range]:
+    """Return each name, literal or bracket with the calls, items and attributes that follow it."""
+    closers, stack = {}, []
+    for index, token in enumerate(tokens):
+        if token.text in OPENING:
+            stack.append(index)
+        elif token.text in CLOSING and stack:
+            closers[stack.pop()] = index
+    found, inner = [], set()
+    for start, token in enumerate(tokens):
+        is_atom = token.kind != "sign" and not keyword.iskeyword(token.text)
+        if start in inner or not (is_atom or start in closers):
+            continue
+        end = closers.get(start, start) + 1
+        while end < len(tokens) - 1 and tokens[end].text in ("(", "[", "."):
+            inner |= {end + 1 if tokens[end].text == "." else end}
+            end = closers.get(end, end + 1) + 1
+        found.append(range(start, end))
+    return found
+
+
+def _text(source: SourceText, tokens: Sequence[Token]) -> str:
+    return source.text[tokens[0].start : tokens[-1].end]
+
+
+def _expressions(source: SourceText, statement: Statement, stock: Ingredients) -> Weighted:
+    """Yield the edits that wrap, unwrap, drop or swap operands."""
+    tokens = statement.tokens
+    words = [*(token.text for token in tokens), ""]
+    operands = _operands(tokens)
+    variables = _names(source, statement).get((False, False), [])
+    numbers = [name for name in variables if "number" in stock.kinds.get(name, ())][:_FEW]
+
+    def edit(first: int, end: int, text: str) -> Edit:
+        return Edit(tokens[first].start, tokens[end - 1].end, text)
+
+    for span in operands:
+        start, end, text = span.start, span.stop, _text(source, tokens[span.start : span.stop])
+        is_target = words[end] in _ASSIGNING or words[start - 1] in ("=>", "for", "def", "as")
+        if (
+            is_target
+            or len(span) == len(tokens)
+            or (len(span) == 1 and tokens[start].kind != "name")
+        ):
+            kinds = set()
+        elif tokens[end - 1].kind == "name":
+            kinds = stock.kinds.get(words[end - 1], {"container"})
+        else:
+            kinds = set(_WRAPPERS)
+        for kind in sorted(kinds):
+            for index, wrapper in enumerate(_WRAPPERS[kind]):
+                weight = (0.6 if index < 2 else 0.15) / len(kinds)
+                yield weight, edit(start, end, wrapper.format(text))
+        for name in numbers if kinds == {"number"} else ():
+            yield from ((0.06, edit(start, end, f"({text} {sign} {name})")) for sign in "+-")
+        if words[end - 1] in CLOSING:
+            opening = _opening(words, end - 1)
+            inside = [each for each in operands if opening < each.start < end]
+            if opening == start + 1 or opening == start:  # A function's call, or parentheses.
+                yield (
+                    0.6,
+                    edit(start, end, source.text[tokens[opening].end : tokens[end - 1].start]),
+                )
+                for each in inside if "," in words[opening:end] else ():
+                    yield 0.15, edit(start, end, _text(source, tokens[each.start : each.stop]))
+            if opening > start and (words[opening] == "[" or words[opening - 2] == "."):
+                yield 0.4, edit(opening if words[opening] == "[" else opening - 2, end, "")
+
+    starting = {span.start: span for span in operands}
+    for left in operands:
+        if right := starting.get(left.stop + 1):
+            sign = words[left.stop]
+            one, other = (_text(source, tokens[each.start : each.stop]) for each in (left, right))
+            whole = left.start, right.stop
+            if sign in (*_ARITHMETIC, "and", "or"):
+                yield from ((0.7, edit(*whole, one)), (0.3, edit(*whole, other)))
+            if sign in (",", "-", "/", "//", "+"):
+                yield (
+                    0.1 if sign == "+" else 0.4,
+                    edit(*whole, f"{other} {sign} {one}".replace(" ,", ",")),
+                )
+            if sign in _ARITHMETIC and {words[left.start - 1], words[right.stop]} & {*_ARITHMETIC}:
+                yield 0.5, edit(*whole, f"({one} {sign} {other})")
+            if sign == "/":
+                yield 0.7, edit(*whole, f"divmod({one}, {other})[0]")
+
+
+def _opening(words: Sequence[str], closing: int) -> int:
+    depth = 0
+    for index in reversed(range(closing + 1)):
+        depth += (words[index] in CLOSING) - (words[index] in OPENING)
+        if not depth:
+            return index
+    return closing
+
+
+def _rewrites(source: SourceText, statement: Statement) -> Weighted:
+    """Yield the edits that change the form of a statement, or move it."""
+    start, end = statement.tokens[0].start, statement.tokens[-1].end
+    text = source.text[start:end]
+    for pattern, replacement in (
+        (r"(.+) => ([\w.\[\]\"]+)", r"\2 += \1"),
+        (r"([\w.\[\]\"]+) [-+]= (.+)", r"\2 => \1"),
+        (r"(\w+)\.sort\((.*)\)", r"\1 = sorted(\1, \2)"),
+        (r"(\w+)\.sort\(\)", r"sorted(\1) => \1"),
+        (r"(\w+)\.reverse\(\)", r"\1 = \1[::-1]"),
+        (r"(.+)\.insert\(0, (.+)\)", r"\1.append(\2)"),
+        (r"(if|elif|while) (.+):", r"\1 not (\2):"),
+    ):
+        if match := re.fullmatch(pattern, text):
+            yield 0.6, Edit(start, end, match.expand(replacement))
+    if text.endswith(":"):
+        return
+    for first, second in pairwise(source.statements):
+        between = _text(source, [*first.tokens, *second.tokens])
+        if statement in (first, second) and first.indent == second.indent and between[-1] != ":":
+            swapped = [_text(source, each.tokens) for each in (second, first)]
+            gap = source.text[first.tokens[-1].end : second.tokens[0].start]
+            yield 0.3, Edit(first.tokens[0].start, second.tokens[-1].end, gap.join(swapped))
+        if statement is second and first.indent > second.indent:
+            yield 0.3, Edit(start - statement.indent, start, _margin(source, first))
+        if statement is first and first.indent > second.indent and first.header:
+            yield 0.3, Edit(start - statement.indent, start, _margin(source, first.header))
+
+
+def _margin(source: SourceText, statement: Statement) -> str:
+    start = statement.tokens[0].start
+    return source.text[start - statement.indent : start]

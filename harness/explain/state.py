@@ -1,0 +1,126 @@
+"""Where the two sides' data comes to differ, as it is seen at each prompt.
+
+Two ports name and shape their data differently. So a field of one is paired with the field of the
+other with which it has shared the most values, at the same prompts of the same runs.
+"""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple, TypeAlias
+
+from harness.explain.samples import Sample
+from harness.explain.tracing.steps import Leaf, Value
+
+_State: TypeAlias = dict[str, list[Leaf]]
+_WEAKEST = 0.25
+
+
+class FieldPair(NamedTuple):
+    suspect: str
+    baseline: str
+    is_ordered: bool
+    """Whether both keep their values in one order."""
+    strength: float
+    """From 0 to 1: how sure it is that the two mean the same."""
+
+
+class StateDifference(NamedTuple):
+    step: int
+    pair: FieldPair
+    suspect: Leaf | None
+    """`None` if this side only lacks the other's value."""
+    baseline: Leaf | None
+    lasts: bool
+    """Whether the two go on differing until the output does."""
+
+
+def last_name(field: str) -> str:
+    """Return the variable, attribute or key that a field ends with, as in `Bank.history[][2]`."""
+    return str(re.findall(r"[^\W\d]\w*", field.replace("[key]", ""))[-1])
+
+
+def pair_fields(samples: Sequence[Sample]) -> list[FieldPair]:
+    """Return the pairs in which each field is the other's best match."""
+    prompts = [
+        ({f: _values(v) for f, v in ours.items()}, {f: _values(v) for f, v in theirs.items()})
+        for sample in samples
+        for ours, theirs in _prompts(sample)
+    ]
+    shared = defaultdict[tuple[str, str], set[object]](set)
+    for ours, theirs in prompts:
+        holders = defaultdict(list)
+        for field, values in theirs.items():
+            holders[tuple(sorted(values))].append(field)
+        for field, values in ours.items():
+            for other in holders.get(key := tuple(sorted(values)), ()) if values else ():
+                shared[field, other].add(key)
+
+    pairs, best = [], defaultdict[tuple[int, str], float](float)
+    for (field, other), history in shared.items():
+        both = Counter((a[field], b[other]) for a, b in prompts if field in a and other in b)
+        equal = [(a, b) for a, b in both if sorted(a) == sorted(b)]
+        names = {last_name(each).strip("_").lower() for each in (field, other)}
+        changes = len(history) - 1 + (len(names) == 1)
+        agreement = sum(both[each] for each in equal) / both.total()
+        strength = (changes + 0.1) / (changes + 1) * agreement**0.5
+        is_ordered = any(a == b and len(set(a)) > 1 for a, b in equal)
+        pairs.append(FieldPair(field, other, is_ordered, strength))
+        for side in enumerate((field, other)):
+            best[side] = max(best[side], strength)
+    return [p for p in pairs if _WEAKEST < p.strength == best[0, p.suspect] == best[1, p.baseline]]
+
+
+def state_differences(sample: Sample, pairs: Sequence[FieldPair]) -> list[StateDifference]:
+    """Return, in order, each time that a pair of fields comes to differ in a failing sample."""
+    found: list[StateDifference] = []
+    differing: dict[FieldPair, int] = {}
+    prompts = list(_prompts(sample))
+    for step, (ours, theirs) in enumerate(prompts):
+        for pair in pairs:
+            leaves = None
+            if pair.suspect in ours and pair.baseline in theirs:
+                leaves = _unequal(ours[pair.suspect], theirs[pair.baseline], pair.is_ordered)
+            if leaves and pair not in differing:
+                differing[pair] = len(found)
+                found.append(StateDifference(step, pair, *leaves, lasts=True))
+            elif not leaves and pair in differing and step < len(prompts) - 1:
+                index = differing.pop(pair)
+                found[index] = found[index]._replace(lasts=False)
+    return found
+
+
+def _unequal(
+    ours: Sequence[Leaf], theirs: Sequence[Leaf], is_ordered: bool
+) -> tuple[Leaf | None, Leaf | None] | None:
+    """Return the values in which two fields differ, or `None` if they are equal."""
+    if _values(ours) == _values(theirs):
+        return None
+    extra, missing = _surplus(ours, theirs), _surplus(theirs, ours)
+    if extra or missing:
+        return _latest(extra), _latest(missing)
+    moved = ((a, b) for a, b in zip(ours, theirs, strict=True) if a.value != b.value)
+    return next(moved) if is_ordered else None
+
+
+def _prompts(sample: Sample) -> Iterator[tuple[_State, _State]]:
+    for ours, theirs in zip(sample.suspect.steps, sample.baseline.steps, strict=False):
+        yield ours.state, theirs.state
+
+
+def _values(leaves: Iterable[Leaf]) -> tuple[Value, ...]:
+    return tuple(leaf.value for leaf in leaves)
+
+
+def _latest(leaves: Iterable[Leaf]) -> Leaf | None:
+    return max(leaves, key=lambda leaf: leaf.writer or 0, default=None)
+
+
+def _surplus(leaves: Sequence[Leaf], others: Sequence[Leaf]) -> list[Leaf]:
+    """Return the leaves whose values the others lack. Of equal ones, those are the latest."""
+    left, found = Counter(_values(others)), []
+    for leaf in sorted(leaves, key=lambda leaf: leaf.writer or 0):
+        left[leaf.value] -= 1
+        if left[leaf.value] < 0:
+            found.append(leaf)
+    return found

@@ -1,0 +1,1 @@
+"""Tracing a program from inside its process: what each statement read and wrote, and its data."""
