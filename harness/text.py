@@ -30,3 +30,15 @@ def listed(names: Sequence[str]) -> str:
 def percentage(part: int, whole: int) -> str:
     """Round down, so that only all is 100%."""
     return f"{part * 1000 // whole / 10 if whole else 100:.1f}%"
+
+
+def common_length(old: Sequence[object], new: Sequence[object]) -> int:
+    """Return the length of the common prefix. Bisecting leaves the comparing to slices, in C."""
+    start, end = 0, min(len(old), len(new))
+    while start < end:
+        middle = (start + end + 1) // 2
+        if old[start:middle] == new[start:middle]:
+            start = middle
+        else:
+            end = middle - 1
+    return start

@@ -142,4 +142,5 @@ def job(command, *lines, recording=None, timeout=60, end="exit", env=None, **opt
     """A job for a bare command. `recording` and `end` say what is expected of it."""
     given = Input(env=env or {}).with_lines(lines, eof=end == "eof")
     expected = None if recording is None else Expected(recording, is_waiting=end == "waiting")
+    options.setdefault("settle", 0.7)
     return Job(Implementation("test", tuple(command)), given, timeout, expected, **options)

@@ -11,7 +11,7 @@ from harness.run.model import Pacing
 from harness.run.pool import OnProgress, Pool
 from harness.suite.folder import Suite
 from harness.suite.model import Program
-from harness.suite.selection import Shard, runnable
+from harness.suite.selection import Shard, left_out, runnable
 from harness.verdict.judge import Result
 from harness.verdict.results import Report, RunKey, check_programs
 
@@ -45,6 +45,7 @@ class CheckRequest:
         warnings: list[str] = []
         with selected(Suite.open(self.root), self.targets, warnings.append) as chosen:
             programs = runnable(chosen, self.names)
+            warnings += left_out(chosen if self.targets else (), self.names)
             yield self.shard.of(programs) if self.shard else programs, warnings
 
     def run(

@@ -2,31 +2,27 @@
 
 import math
 import os
+import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import eml_interp
-from harness import files
+from harness.api.drafts import Draft, RecordOptions, open_draft
 from harness.run.model import Ending, Job, Transcript
 from harness.run.pool import Pool
 from harness.run.pty.keyboard import Keyboard
 from harness.run.runner import Runner
-from harness.suite.cases import read_draft
-from harness.suite.folder import Suite
-from harness.suite.model import Case, End, Implementation, Program, SuiteError, compiling
-from harness.suite.names import unusable
-from harness.suite.saving import case_files, settings_of
-from harness.suite.selection import chosen
-from harness.suite.typed import typed_lines
-from harness.text import counted
+from harness.suite.model import Case, End, Input, SuiteError
+from harness.suite.typed import typed_text, with_typed
+from harness.text import counted, decoded
 from harness.verdict.compare import truncated
-from harness.verdict.endings import as_recorded
+from harness.verdict.endings import as_recorded, ending_of
+from harness.verdict.replay import replay_failures, terminal_question
 from harness.verdict.results import Report, check_programs
 
 
 class RefusedError(Exception):
-    """The run is not fit to be a recording, and nothing was saved."""
+    """The run is not fit to be a recording, and no case was saved. Each argument is a reason."""
 
 
 @dataclass(frozen=True)
@@ -49,99 +45,90 @@ def record(
     jobs: int | None = None,
 ) -> Recording:
     """Do what `eml-harness record` does with the lines of `typed` piped in, and print nothing."""
-    draft = open_draft(Path(suite), target, implementation, args, env or {}, end, timeout)
+    options = RecordOptions(implementation, tuple(args), env or {}, end, timeout)
     content = typed.encode() if isinstance(typed, str) else typed
-    return draft.record(typed_lines(content, "the typed lines"), jobs)
+    return record_text(open_draft(Path(suite), target, options), content, "the typed lines", jobs)
 
 
-@dataclass(frozen=True)
-class Draft:
-    """A case that is about to be recorded."""
+def record_text(draft: Draft, content: bytes, origin: str, jobs: int | None) -> Recording:
+    """Type what `content` holds, in the form of a `.in` file, after the draft's own lines."""
+    start = draft.case.input
+    more = with_typed(replace(start, keystrokes=()), content, origin).lines
+    given = start.with_lines((*start.lines, *more), eof=draft.end == "eof")
+    with Pool(jobs) as pool:
+        [run] = pool.run([_job(draft, given)])
+        return _save(pool, draft, given, run, [])
 
-    program: Program
-    implementation: Implementation
-    case: Case
-    folder: Path
 
-    def record(self, lines: Sequence[bytes], jobs: int | None) -> Recording:
-        case = replace(self.case, input=self.case.input.with_lines(lines))
-        with Pool(jobs) as pool:
-            [transcript] = pool.run([Job(self.implementation, case.input, case.timeout)])
-            return self._save(pool, case, transcript, [])
-
-    def record_live(self, keyboard: Callable[[bool], Keyboard], jobs: int | None) -> Recording:
-        """Let a person type. `keyboard` is told whether their Ctrl-D types end of file."""
-        if os.path.lexists(typed := self.folder / f"{self.case.name}.in"):
-            raise SuiteError(
-                f"{typed}: exists, and is not overwritten; give it as --input to use it"
-            )
-        given, warnings = self.case.input, []
-        person = keyboard(eof := self.case.end != "waiting")
-        job = Job(self.implementation, replace(given, keystrokes=()), math.inf)
-        transcript = Runner().run(replace(job, typist=lambda _: person))
-        case = replace(self.case, input=given.with_lines(person.lines, eof=eof))
-        if not given.has_eof and _mishandles_end_of_file(transcript, len(person.lines)):
-            transcript = truncated(transcript, len(person.lines))
+def record_live(draft: Draft, keyboard: Callable[[Input], Keyboard], jobs: int | None) -> Recording:
+    """Let a person type, after the draft's own lines."""
+    start, warnings = draft.case.input, []
+    has_eof = draft.end != "waiting" and not start.is_keys
+    person = keyboard(start.with_lines((), eof=has_eof))
+    with Pool(jobs) as pool:
+        job = replace(_job(draft, start), timeout=math.inf, typist=lambda _: person)
+        with person.attached():
+            run = Runner(pool.builds).run(job)
+        given = start.with_lines((*start.lines, *person.typed), eof=has_eof and person.is_finished)
+        if draft.end != "eof" and _mishandles_end_of_file(run, len(given.lines)):
+            given = given.with_lines(given.lines, eof=False)
+            run = replace(truncated(run, len(given.lines)), files=run.files)
             warnings.append(
                 "the program does not handle end of file, so the case stops where it was waiting"
             )
-        with Pool(jobs) as pool:
-            return self._save(pool, case, transcript, warnings)
-
-    def _save(self, pool: Pool, case: Case, run: Transcript, warnings: list[str]) -> Recording:
-        try:
-            recorded = as_recorded(case, run)
-        except SuiteError as error:
-            raise RefusedError(f"{run.implementation}: {'; '.join(error.args)}") from None
-        if unread := len(case.input.lines) - len(recorded.input.lines):
-            warnings.append(
-                f"the program exited before the last {counted(unread, 'line')}, left out"
-            )
-        if os.fsencode(self.program.suite.absolute()) + b"/" in run.output:
-            warnings.append(
-                "the screen holds the suite's path, so it will not match from another folder"
-            )
-        written = _complete_case(self.folder, recorded)
-        fresh = replace(recorded, recorded_by=run.implementation)
-        report = check_programs(pool, [replace(self.program, cases=(fresh,))])
-        return Recording(tuple(written), replace(report, warnings=tuple(warnings)))
+        return _save(pool, draft, given, run, warnings)
 
 
-def open_draft(
-    root: Path,
-    target: str,
-    implementation: str | None,
-    args: Sequence[str],
-    env: Mapping[str, str],
-    end: End | None,
-    timeout: float | None,
-) -> Draft:
-    """Start from the `.toml` that the case may have. Raises `SuiteError` if it has a screen."""
-    name, _, case_name = target.partition("/")
-    if not case_name:
-        raise SuiteError(f"{target}: expected PROGRAM/CASE, with a name for the new case")
-    for part in (name, case_name):
-        if reason := unusable(part):
-            raise SuiteError(f"{target}: {part!r} {reason}")
-    for word in (*args, *env, *env.values()):
-        if word != word.encode(errors="replace").decode():
-            raise SuiteError(f"{word}: not UTF-8, so CASE.toml could not hold it")
-    program = Suite.open(root, name).program_to_record(name)
-    folder = root / "sessions" / name
-    if os.path.lexists(screen := folder / f"{case_name}.screen"):
-        raise SuiteError(f"{screen}: exists, and is not overwritten; `update` renews a screen")
-    require_sound_source(program)
-    case = read_draft(folder, case_name)
-    given = replace(case.input, args=tuple(args) or case.input.args, env={**case.input.env, **env})
-    case = replace(case, input=given, timeout=timeout or case.timeout).ending_with(end or case.end)
-    return Draft(program, chosen(program, implementation), case, folder)
+def _job(draft: Draft, given: Input) -> Job:
+    given = replace(given, compares_files=True)
+    return Job(draft.implementation, given, draft.case.timeout, settle=draft.case.settle)
 
 
-def require_sound_source(program: Program) -> None:
-    """Refuse EML that does not compile: both engines print that alike, and it is no recording."""
-    if program.entry:
-        with compiling():
-            eml_interp.load(program.entry)
+def _save(
+    pool: Pool, draft: Draft, given: Input, run: Transcript, warnings: list[str]
+) -> Recording:
+    try:
+        recorded = _as_case(pool, draft, given, run)
+        written = draft.save(recorded)
+    except (RefusedError, SuiteError) as error:
+        raise type(error)(*error.args, *_keep(given)) from None
+    if unread := len(given.lines) - len(recorded.input.lines):
+        warnings.append(f"the program exited before the last {counted(unread, 'line')}, left out")
+    if os.fsencode(draft.program.suite.absolute()) + b"/" in run.output:
+        warnings.append(
+            "the screen holds the suite's path, so it will not match from another folder"
+        )
+    fresh = replace(recorded, recorded_by=run.implementation)
+    report = check_programs(pool, [replace(draft.program, cases=(fresh,))])
+    return Recording(tuple(written), replace(report, warnings=tuple(warnings)))
+
+
+def _as_case(pool: Pool, draft: Draft, given: Input, run: Transcript) -> Case:
+    """Raises `RefusedError` unless the same implementation passes the case that this returns."""
+    name = run.implementation
+    if not (run.files or given.files or draft.case.input.compares_files):
+        run = replace(run, files=None)
+    given = replace(given, compares_files=run.files is not None)
+    try:
+        recorded = as_recorded(replace(draft.case, input=given), run)
+    except SuiteError as error:
+        reasons = (f"{name}: {error.args[0]}", *error.args[1:], terminal_question(run))
+        raise RefusedError(*filter(None, reasons)) from None
+    if run.status and given.lines and not run.typed_at:
+        last = f'its last output was "{decoded(run.last_words)}"'
+        raise RefusedError(f"{name} {ending_of(run)} before it read any of its input; {last}")
+    if failures := list(replay_failures(pool, draft.program, recorded, run)):
+        raise RefusedError(*failures)
+    return recorded
+
+
+def _keep(given: Input) -> list[str]:
+    """Save what was typed outside the suite, and say where."""
+    if not given.lines:
+        return []
+    with tempfile.NamedTemporaryFile(prefix="eml-typed-", suffix=".in", delete=False) as file:
+        file.write(typed_text(given))
+    return [f"what was typed is kept in {file.name}; give that as --input to try again"]
 
 
 def _mishandles_end_of_file(transcript: Transcript, lines: int) -> bool:
@@ -150,22 +137,3 @@ def _mishandles_end_of_file(transcript: Transcript, lines: int) -> bool:
         return False
     has_raised = transcript.status and b"EOFError" in transcript.output[transcript.typed_at[-1] :]
     return bool(has_raised) or transcript.ending is not Ending.EXITED
-
-
-def _complete_case(folder: Path, case: Case) -> list[Path]:
-    """Write those of a case's files that are not there yet. The others must say the same."""
-    draft = read_draft(folder, case.name)
-    contents = case_files(folder, case)
-    typed, settings, screen = contents
-    if os.path.lexists(typed) and draft.input.lines != case.input.lines:
-        raise SuiteError(f"{typed}: exists, but the program read other lines; nothing is saved")
-    if os.path.lexists(settings) and settings_of(draft) != settings_of(case):
-        cause = f"exists, but the run needs {settings_of(case) or 'the defaults'}"
-        raise SuiteError(f"{settings}: {cause}; nothing is saved")
-    missing = {
-        file: content
-        for file, content in contents.items()
-        if content is not None and (file == screen or not os.path.lexists(file))
-    }
-    files.write(missing, replace=False)
-    return list(missing)

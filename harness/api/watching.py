@@ -5,21 +5,23 @@ known to depend on: a report or a log written into the suite must not set off an
 """
 
 import os
+import re
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import TypeAlias
 
-from harness.suite.cases import SUFFIXES
+from harness.suite.commands import source_places
 from harness.suite.folder import PARTS
 from harness.suite.model import Implementation, Program
+from harness.suite.sources import source_files
 from harness.verdict.results import RunKey, run_key
 
 Stamps: TypeAlias = Mapping[str, tuple[int, ...]]
 
 _POLL_SECONDS = 0.2
-_NOT_SOURCE = ("~", ".swp", ".pyc", "__pycache__", "node_modules")
+_CASE_PART = re.compile(r"\.(in|screen|toml)$|\.(before|after)/")
 
 
 def watched_places(root: Path, programs: Sequence[Program]) -> set[Path]:
@@ -31,17 +33,17 @@ def watched_places(root: Path, programs: Sequence[Program]) -> set[Path]:
 
 
 def stamps(places: Iterable[Path]) -> Stamps:
-    """For each file at or under these, what any save changes."""
+    """For each file at or under these places, return what any save changes."""
     found = {}
-    for file in (file for place in places for file in _files(place)):
+    for file in (file for place in places for file in source_files(place)):
         with suppress(OSError, ValueError):
             status = file.stat()
-            found[str(file)] = (status.st_ino, status.st_ctime_ns, status.st_size)
+            found[os.path.realpath(file)] = (status.st_ino, status.st_ctime_ns, status.st_size)
     return found
 
 
 def await_change(places: set[Path], before: Stamps) -> None:
-    """Returns once they differ from `before` and hold still, since one save can be many writes."""
+    """Return once they differ from `before` and hold still, since one save can be many writes."""
     latest = before
     while True:
         time.sleep(_POLL_SECONDS)
@@ -50,44 +52,33 @@ def await_change(places: set[Path], before: Stamps) -> None:
             return
 
 
-def fingerprints(programs: Sequence[Program]) -> dict[RunKey, object]:
-    """For each run, something that stays equal for as long as its result must."""
+def fingerprints(
+    root: Path, programs: Sequence[Program], reports: Iterable[Path]
+) -> dict[RunKey, object]:
+    """For each run, return something that stays equal for as long as its result must.
+
+    Any port may import any file of the suite, so what belongs to nobody counts for them all.
+    """
+    owned = stamps([*watched_places(root, programs), *reports]).keys()
+    unowned = {file: stamp for file, stamp in stamps([root]).items() if file not in owned}
+    ports = stamps([root / "reference"])
     found: dict[RunKey, object] = {}
     for program in programs:
-        sessions = stamps([program.suite / "sessions" / program.name])
-        shared = {file: stamp for file, stamp in sessions.items() if not file.endswith(SUFFIXES)}
+        sessions = stamps([root / "sessions" / program.name])
+        checks = {file: stamp for file, stamp in sessions.items() if not _CASE_PART.search(file)}
         for each in program.implementations:
-            code = stamps(_sources(program, each)), None if each.source else each.command
+            code = stamps(_sources(program, each)), unowned, each.has_fresh_home
+            how: object = ports if each.name == "reference" else None
+            if not each.source:
+                how = each.command, each.build, each.env
             for case in program.cases:
-                stem = case.origin.removesuffix(".screen")
-                saved = [sessions.get(stem + suffix) for suffix in SUFFIXES]
-                rules = shared, program.rules, program.known.get((case.name, each.name))
-                found[run_key(program, case, each.name)] = code, case, saved, rules
+                rules = checks, program.rules, program.known.get((case.name, each.name))
+                found[run_key(program, case, each.name)] = code, how, case, rules
     return found
 
 
 def _sources(program: Program, implementation: Implementation) -> Iterator[Path]:
-    if program.bundle and implementation.name != "reference":
+    if program.bundle and implementation.source and implementation.name != "reference":
         yield program.bundle
-    elif implementation.source:
-        yield implementation.source.parent
     else:
-        # A command names its main file at most; the rest is taken to lie beside that.
-        root = program.suite.absolute()
-        for word in implementation.command:
-            if (start := word.find(f"{root}{os.sep}")) >= 0:
-                path = Path(word[start:])
-                is_whole = path.parent == root or os.path.isdir(path)  # noqa: PTH112
-                yield path if is_whole else path.parent
-
-
-def _files(place: Path) -> Iterator[Path]:
-    if not os.path.isdir(place):  # noqa: PTH112 - unlike is_dir, it takes any name
-        yield place
-    for folder, subfolders, names in os.walk(place):
-        subfolders[:] = filter(_is_source, subfolders)
-        yield from (Path(folder, name) for name in filter(_is_source, names))
-
-
-def _is_source(name: str) -> bool:
-    return not (name.startswith((".", "#")) or name.endswith(_NOT_SOURCE))
+        yield from source_places(implementation, program.suite)

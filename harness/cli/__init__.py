@@ -25,6 +25,7 @@ class _Commands(click.Group):
 
     def main(self, *args: Any, **options: Any) -> Any:
         streams.prepare()
+        signal.signal(signal.SIGCHLD, signal.SIG_DFL)  # If it is ignored, no status can be had.
         for number in (signal.SIGTERM, signal.SIGHUP):
             if signal.getsignal(number) is signal.SIG_DFL:
                 signal.signal(number, signal.default_int_handler)

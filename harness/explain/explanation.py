@@ -11,7 +11,6 @@ from harness.run.pool import Pool
 from harness.suite.model import Implementation
 from harness.verdict.divergence import common_length
 from harness.verdict.judge import Result, Verdict
-from harness.verdict.redaction import reconcile
 from harness.verdict.results import Row
 
 
@@ -46,6 +45,7 @@ def explain_results(
     pool: Pool, row: Row, results: Sequence[Result], is_full: bool = False
 ) -> Explanation:
     """Explain runs that failed alike. With `is_full`, no value is cut short."""
+    rules = row.program.rules.of(results[0].implementation)
 
     def side(result: Result, aim: Aim) -> Trace:
         implementation = row.program.implementation(result.implementation)
@@ -55,9 +55,7 @@ def explain_results(
         return Trace(implementation, result, origin)
 
     def divergence(counterpart: bytes, output: bytes) -> int:
-        return common_length(
-            reconcile(counterpart, output, row.program.rules.redactions)[0], output
-        )
+        return common_length(rules.reconcile(counterpart, output).expected, output)
 
     first = results[0]
     check_failures = (each for each in first.findings if each.problems and first.matches_recording)

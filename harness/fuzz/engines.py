@@ -74,7 +74,7 @@ def sides(runs: Mapping[str, Execution]) -> list[list[str]]:
 def _execute(
     runner: Runner, implementation: Implementation, error_file: Path, may_fork: bool
 ) -> Execution:
-    if not shutil.which(program := implementation.command[0]):
+    if not (shutil.which(program := implementation.command[0]) or implementation.build):
         cause = f"{program} was not found, or is not executable"
         started(Transcript(b"", Ending.NOT_RUN, reason=cause, implementation=implementation.name))
     command = ("/bin/sh", "-c", 'exec "$@" 2>"$0"', str(error_file), *implementation.command)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from fnmatch import fnmatch
 from functools import cache, partial
 from pathlib import Path
+from typing import Any
 
 import pytest
 
@@ -34,6 +35,16 @@ class Suites:
         self._load = cache(_load)
         self._entered: set[Path] = set()  # Folders that pytest would skip but for a suite in them.
         self._pool = Pool(1)
+
+    def pytest_sessionstart(self, session: pytest.Session) -> None:
+        if shared := getattr(session.config, "workerinput", {}).get("eml_builds"):
+            self._pool = Pool(1, builds=Path(shared))
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_configure_node(self, node: Any) -> None:
+        """Let xdist's workers on this machine share one run of each build step."""
+        if node.gateway.spec.popen:
+            node.workerinput["eml_builds"] = str(self._pool.builds)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection(self, session: pytest.Session) -> None:

@@ -5,13 +5,14 @@ from collections.abc import Iterator, Sequence
 from rich.text import Text
 
 from harness.report.failures import labelled_diff
+from harness.report.file_diff import file_diff
 from harness.run.model import Transcript
 from harness.suite.model import Rules
 from harness.text import visible
 from harness.verdict.compare import screens
 from harness.verdict.divergence import first_divergence
 from harness.verdict.endings import ending_of
-from harness.verdict.redaction import reconcile
+from harness.verdict.file_differences import file_differences
 
 
 def quoted(line: bytes) -> str:
@@ -33,5 +34,11 @@ def difference(old: Transcript, new: Transcript, rules: Rules) -> Iterator[Text]
         yield Text(visible(f"    {endings}."))
         if new.status and new.last_words:
             yield Text(f"    its last output: {quoted(new.last_words)}")
-    _, used = reconcile(old.output, new.output, rules.redactions)
-    yield from (Text(visible(f"    redacted: text that matches {each}")) for each in used)
+    for each in file_differences(old.files, new.files):
+        yield Text(visible(f"    {new.implementation}'s {each}"))
+        yield from file_diff(each)
+    used = rules.of(old.implementation, new.implementation).reconcile(old.output, new.output)
+    yield from (Text(visible(f"    redacted: text that matches {p}")) for p in used.redactions)
+    yield from (
+        Text(visible(f"    normalized: text that matches {p}")) for p in used.normalizations
+    )

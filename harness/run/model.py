@@ -2,13 +2,22 @@
 
 import math
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import Enum
 from types import CodeType
 from typing import Literal, Protocol, Self, TypeAlias
 
 import eml_interp
-from harness.suite.model import LARGEST_SCREEN, Case, Expected, Implementation, Input
+from harness.suite.model import (
+    DEFAULT_SETTLE,
+    LARGEST_SCREEN,
+    Case,
+    Expected,
+    Files,
+    Implementation,
+    Input,
+)
+from harness.suite.rules import Rules
 
 Pacing: TypeAlias = Literal["auto", "recording"]
 
@@ -20,6 +29,7 @@ SLOWDOWN = 4
 """How many times longer than usual a run may take before it counts as hanging."""
 
 _LAST_WORDS = 300
+_SEARCH_SETTLE = 0.2  # What a search finds is confirmed with the full time.
 
 
 class Typist(Protocol):
@@ -72,6 +82,9 @@ class Job:
     """Makes what goes on typing after the input's keystrokes, from the probes or the compiler."""
     stop_signal: int | None = None
     """Sent to a program left waiting on the terminal, which may then exit before it is killed."""
+    settle: float = DEFAULT_SETTLE
+    rules: Rules = field(default_factory=Rules)
+    """How the output may differ from the expected screen, and still be on course."""
 
     @property
     def most_output(self) -> int:
@@ -81,7 +94,7 @@ class Job:
 
 def case_job(case: Case, implementation: Implementation, pacing: Pacing = "auto") -> Job:
     """Return the job whose transcript is judged against the case."""
-    return Job(implementation, case.input, case.timeout, case.expected, pacing)
+    return Job(implementation, case.input, case.timeout, case.expected, pacing, settle=case.settle)
 
 
 @dataclass(frozen=True)
@@ -92,10 +105,11 @@ class BoundedInput:
     timeout: float
     usual_output: int = 0
     """Output that passes this by `EXCESS_OUTPUT` counts as endless."""
+    settle: float = DEFAULT_SETTLE
 
     @classmethod
     def of(cls, case: Case) -> Self:
-        return cls(case.input, case.timeout, len(case.expected.screen))
+        return cls(case.input, case.timeout, len(case.expected.screen), case.settle)
 
     @property
     def lines(self) -> tuple[bytes, ...]:
@@ -117,6 +131,7 @@ class BoundedInput:
             output_limit=self.usual_output + EXCESS_OUTPUT,
             memory_limit=SEARCH_MEMORY,
             fork=ForkOptions(cpu_seconds=self.timeout / SLOWDOWN) if may_fork else None,
+            settle=min(self.settle, _SEARCH_SETTLE) if may_fork else self.settle,
         )
 
 
@@ -140,8 +155,9 @@ class Transcript:
     """The exit status, or for a crash the signal."""
     typed_at: tuple[int, ...] = ()
     """For each line that the program took, how much output there was when it was typed."""
-    pacing: Pacing = "auto"
-    """`recording` if the driver ever had to act without seeing what the program was doing."""
+    pacing: Pacing | Literal["timer"] = "auto"
+    """`timer` if silence ever decided when to type or to stop. Otherwise `recording` if the
+    driver ever had to act without seeing what the program was doing."""
     seconds: float = 0.0
     reason: str = ""
     """Why it was not run."""
@@ -152,6 +168,16 @@ class Transcript:
     """Counted only under `max_steps`, and only if the program ended."""
     log: object = None
     """What the job's typist learnt."""
+    files: Files | None = None
+    """What the run left in its folder, if the input `compares_files`."""
+    uncompared_files: tuple[str, ...] = ()
+    """Otherwise, the names of what it made or changed there."""
+    discarded_line: int | None = None
+    """The first typed line, from 1, that the program took only in part, or threw away."""
+    terminal_faults: tuple[str, ...] = ()
+    """How the program left the terminal when it ended, such as "with echo off"."""
+    build_output: bytes = b""
+    """What the build printed, if that is why it was not run."""
 
     @property
     def is_cut_off(self) -> bool:

@@ -14,6 +14,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 from multiprocessing.connection import Connection, Pipe, wait
 from operator import methodcaller
+from pathlib import Path
 from typing import Any, NamedTuple, Self, TypeAlias, TypeVar
 
 from harness.installation import import_environment
@@ -57,6 +58,11 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
+def new_builds_folder() -> Path:
+    """Return a path that the first build step, if there is any, will create."""
+    return Path(tempfile.gettempdir(), f"eml-builds-{os.urandom(8).hex()}")
+
+
 def lost_run(job: Job) -> Transcript:
     """Return the transcript of a job whose worker died."""
     return Transcript(b"", Ending.NOT_RUN, reason=_DIED, implementation=job.implementation.name)
@@ -69,7 +75,12 @@ class Pool:
     has passed, waiting raises `OutOfTime`.
     """
 
-    def __init__(self, jobs: int | None = None, seconds: float | None = None) -> None:
+    def __init__(
+        self, jobs: int | None = None, seconds: float | None = None, builds: Path | None = None
+    ) -> None:
+        """Pools that are given the same `builds` share their build steps; the caller removes it."""
+        self.builds = builds or new_builds_folder()
+        self._owns_builds = builds is None
         self.jobs = jobs or cores()
         self.deadline = time.monotonic() + (seconds or math.inf)
         self._workers: dict[Connection, _Worker] = {}
@@ -85,6 +96,8 @@ class Pool:
     def close(self) -> None:
         self._queue.clear()
         self._dismiss(list(self._workers))
+        if self._owns_builds:
+            shutil.rmtree(self.builds, ignore_errors=True)
 
     def run(self, jobs: Sequence[Job]) -> list[Transcript]:
         """Return the transcripts, in the order of the jobs."""
@@ -172,7 +185,13 @@ class Pool:
         scratch = tempfile.mkdtemp(prefix="eml-worker-")
         with theirs:
             process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "harness.run.worker", str(theirs.fileno()), scratch],
+                [
+                    sys.executable,
+                    "-P",
+                    "-m",
+                    "harness.run.worker",
+                    *map(str, (theirs.fileno(), scratch, self.builds)),
+                ],
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 pass_fds=[theirs.fileno()],
@@ -189,7 +208,8 @@ class Pool:
             worker.close()
             self._busy.pop(worker, None)
         for process, scratch in leaving:
-            if process.wait():  # It was killed, and could not clean up.
+            process.wait()  # Its status is lost if SIGCHLD is ignored, so its folder tells.
+            if Path(scratch).exists():  # It was killed, and could not clean up.
                 kill_marked(_MARK, scratch)
                 shutil.rmtree(scratch, ignore_errors=True)
 

@@ -15,7 +15,7 @@ from functools import cache
 from pathlib import Path
 
 _PR_SET_CHILD_SUBREAPER = 36
-_SYS_PIDFD_SEND_SIGNAL = 424
+_SYS_PIDFD_SEND_SIGNAL, _SYS_PIDFD_OPEN, _SYS_PIDFD_GETFD = 424, 434, 438
 _KILL_SECONDS = 5
 _PAUSE = 0.0002
 
@@ -29,12 +29,12 @@ class ProcessTree:
     """The descendants of this process that were not there when the run began."""
 
     def __init__(self) -> None:
-        self._earlier = set(_children(os.getpid()))
+        self._earlier = set(children(os.getpid()))
 
     def members(self) -> list[int]:
         found = self._own_children()
         for pid in found:
-            found += _children(pid)
+            found += children(pid)
         return found
 
     def resident_bytes(self) -> int:
@@ -44,31 +44,32 @@ class ProcessTree:
                 pages += int(read_proc(f"/proc/{pid}/statm").split()[1])
         return pages * os.sysconf("SC_PAGE_SIZE")
 
-    def kill(self, leader: int | None = None) -> None:
+    def kill(self, leader: int | None = None, *groups: int) -> None:
         """Kill every process of the tree, and leave `leader` for pexpect to reap.
 
-        Without /proc only the leader's group is in reach.
+        Without /proc only the leader's group, and the other `groups`, are in reach.
         """
         if leader and not can_see_processes():
-            with suppress(OSError):
-                os.killpg(leader, signal.SIGKILL)
+            for group in (*groups, leader):
+                with suppress(OSError):
+                    os.killpg(group, signal.SIGKILL)
             return
         deadline = time.monotonic() + _KILL_SECONDS
         # Each generation becomes our children when the one before it dies.
         while time.monotonic() < deadline:
             was_over = leader is None or _has_ended(leader)
-            children = self._own_children()
-            for pid in children:
+            own = self._own_children()
+            for pid in own:
                 kill_child(pid)
                 if pid != leader:
                     with suppress(ChildProcessError):
                         os.waitpid(pid, os.WNOHANG)
-            if not children or (was_over and children == [leader]):
+            if not own or (was_over and own == [leader]):
                 return
             time.sleep(_PAUSE)
 
     def _own_children(self) -> list[int]:
-        return [pid for pid in _children(os.getpid()) if pid not in self._earlier]
+        return [pid for pid in children(os.getpid()) if pid not in self._earlier]
 
 
 def kill_child(pid: int) -> None:
@@ -83,11 +84,11 @@ def kill_child(pid: int) -> None:
 @contextmanager
 def adopting_orphans() -> Iterator[ProcessTree]:
     """Make a daemon that forks twice our child, not init's, so that it stays in the tree."""
-    _set_subreaper(1)
+    set_subreaper(1)
     try:
         yield ProcessTree()
     finally:
-        _set_subreaper(0)
+        set_subreaper(0)
 
 
 def kill_marked(variable: str, value: str) -> None:
@@ -113,7 +114,23 @@ def read_proc(path: str) -> bytes:
         return file.readall()
 
 
-def _children(pid: int) -> list[int]:
+def borrowed_descriptor(pid: int, descriptor: int) -> int:
+    """Return our own copy of a descendant's descriptor. Raises `OSError` if it cannot be had."""
+    process = _syscall(_SYS_PIDFD_OPEN, pid, 0)
+    try:
+        return _syscall(_SYS_PIDFD_GETFD, process, descriptor, 0)
+    finally:
+        os.close(process)
+
+
+def _syscall(*words: int) -> int:
+    """Not every build of Python has the `pidfd` calls, and none has them all."""
+    if (result := _libc().syscall(*map(ctypes.c_long, words))) < 0:
+        raise OSError(ctypes.get_errno(), "the system call failed")
+    return int(result)
+
+
+def children(pid: int) -> list[int]:
     found: list[int] = []
     for thread in threads(pid):
         with suppress(OSError):
@@ -134,17 +151,15 @@ def _kill_if_marked(folder: Path, mark: bytes) -> bool:
     with suppress(OSError), ExitStack() as opened:
         opened.callback(os.close, process := os.open(folder, os.O_DIRECTORY))
         if mark in b"\0" + read_proc(f"{folder}/environ"):
-            # Not every build of Python has `signal.pidfd_send_signal`.
-            words = map(ctypes.c_long, (_SYS_PIDFD_SEND_SIGNAL, process, signal.SIGKILL, 0, 0))
-            return not _libc().syscall(*words)
+            return not _syscall(_SYS_PIDFD_SEND_SIGNAL, process, signal.SIGKILL, 0, 0)
     return False
 
 
-def _set_subreaper(value: int) -> None:
+def set_subreaper(value: int) -> None:
     if sys.platform == "linux":
         _libc().prctl(_PR_SET_CHILD_SUBREAPER, ctypes.c_ulong(value), 0, 0, 0)
 
 
 @cache
 def _libc() -> ctypes.CDLL:
-    return ctypes.CDLL(None)
+    return ctypes.CDLL(None, use_errno=True)

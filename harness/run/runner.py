@@ -3,11 +3,14 @@
 import time
 from collections.abc import Callable
 from dataclasses import replace
+from pathlib import Path
 
+from harness.run.builds import BuildError, built
 from harness.run.forkserver.client import ForkClient, ServerKey, server_key
 from harness.run.model import Ending, Job, Transcript
 from harness.run.pty.driver import drive
-from harness.suite.model import SuiteError
+from harness.suite.model import Implementation, SuiteError
+from harness.text import decoded
 
 _MOST_SERVERS = 24
 
@@ -15,17 +18,27 @@ _MOST_SERVERS = 24
 class Runner:
     """Not for use in threads. Unless a person is typing, get one from a `Pool`."""
 
-    def __init__(self, is_cancelled: Callable[[], bool] = lambda: False) -> None:
+    def __init__(self, builds: Path, is_cancelled: Callable[[], bool] = lambda: False) -> None:
+        self._builds = builds
         self._is_cancelled = is_cancelled
         self._clients: dict[ServerKey, ForkClient] = {}
 
     def run(self, job: Job) -> Transcript:
         """Use the fork server if the job and the program allow it, and otherwise the terminal."""
         try:
-            transcript = self._forked(job) or drive(job, self._is_cancelled)
+            ready = replace(job, implementation=self.built(job.implementation))
+            transcript = self._forked(ready) or drive(ready, self._is_cancelled)
+        except BuildError as error:
+            transcript = Transcript(
+                b"", Ending.NOT_RUN, reason=str(error), build_output=error.output
+            )
         except OSError as error:  # Such as no terminal, or no disk, left.
             transcript = Transcript(b"", Ending.NOT_RUN, reason=str(error))
         return replace(transcript, implementation=job.implementation.name)
+
+    def built(self, implementation: Implementation) -> Implementation:
+        """Run its build step, unless that has been done. Raises `BuildError`."""
+        return built(implementation, self._builds, self._is_cancelled)
 
     def audit(
         self, job: Job, same: Callable[[Transcript, Transcript], bool]
@@ -65,5 +78,6 @@ def started(transcript: Transcript) -> Transcript:
     """Return the transcript, or raise `SuiteError` if its implementation could not be run."""
     if transcript.ending is Ending.NOT_RUN:
         name = transcript.implementation
-        raise SuiteError(f"implementation '{name}' cannot start: {transcript.reason}")
+        output = decoded(transcript.build_output).splitlines()
+        raise SuiteError(f"implementation '{name}' cannot start: {transcript.reason}", *output)
     return transcript

@@ -10,17 +10,19 @@ import sys
 import tempfile
 from contextlib import closing, suppress
 from multiprocessing.connection import Connection
+from pathlib import Path
 
 from harness.run.model import Cancelled
 from harness.run.runner import Runner
 from harness.suite.model import SuiteError
 
 
-def serve(connection: Connection) -> None:
+def serve(connection: Connection, builds: Path) -> None:
     signals: list[int] = []
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda number, _: signals.append(number))
-    runner = Runner(is_cancelled=lambda: bool(signals) or connection.poll())
+    signal.signal(signal.SIGCHLD, signal.SIG_DFL)  # If it is ignored, no status can be had.
+    runner = Runner(builds, is_cancelled=lambda: bool(signals) or connection.poll())
     with closing(runner), suppress(Cancelled, EOFError, ConnectionError):
         while not signals:
             task = connection.recv()
@@ -32,8 +34,8 @@ def serve(connection: Connection) -> None:
 
 
 if __name__ == "__main__":
-    _, descriptor, tempfile.tempdir = sys.argv
+    _, descriptor, tempfile.tempdir, builds = sys.argv
     try:
-        serve(Connection(int(descriptor)))
+        serve(Connection(int(descriptor)), Path(builds))
     finally:
         shutil.rmtree(sys.argv[2], ignore_errors=True)

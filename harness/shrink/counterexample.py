@@ -96,7 +96,7 @@ def shrink(
             lambda inputs: pool.map(partial(oracle.lines_needed, lines) for lines in inputs),
             deadline,
             batch=2 * pool.jobs,
-            open_ended=not found.needs_end_of_file,
+            open_ended=not (found.needs_end_of_file or found.files),
             hints=offered(pair[0].output, found.lines),
             on_progress=on_progress,
         )

@@ -15,6 +15,7 @@ from harness.suite.model import Rules
 from harness.text import decoded
 from harness.verdict.compare import same, screens, truncated
 from harness.verdict.divergence import common_length
+from harness.verdict.file_differences import file_differences
 
 _WORD = re.compile(r"[^\W\d_]+")
 _TOKEN = re.compile(r"[^\W\d_]+|\d+|.|\Z", re.DOTALL)
@@ -44,6 +45,8 @@ class Disagreement:
     shared: str
     """The start of the line, which both printed."""
     sides: tuple[Side, Side]
+    files: tuple[tuple[str, str], ...] = ()
+    """If only the files differ: the name of each, and how."""
 
 
 def disagreement(
@@ -74,7 +77,15 @@ def disagreement(
         for text, run, output in zip(texts, (first, second), outputs, strict=True)
     )
     names = first.implementation, second.implementation
-    return Disagreement(names, lines[:typed], typed > len(lines), texts[0][:split], (one, other))
+    files = file_differences(first.files, second.files) if outputs[0] == outputs[1] else ()
+    return Disagreement(
+        names,
+        lines[:typed],
+        typed > len(lines),
+        texts[0][:split],
+        (one, other),
+        tuple((each.name, each.kind) for each in files),
+    )
 
 
 def alike(one: Disagreement, other: Disagreement) -> bool:
@@ -92,7 +103,7 @@ def may_repeat(found: Disagreement, side: int, lines: Lines, run: Transcript) ->
     own, fewest, most = found.sides[side], _Typed(found.lines), _Typed((*found.lines, *lines))
     if own.has_failed and own.ending != (run.ending, run.status):
         return False
-    if any(each.has_failed for each in found.sides):
+    if found.files or any(each.has_failed for each in found.sides):
         return True
     words = most.own_words(found.shared if fewest.own_words(found.shared) else own.rest)
     screen = decoded(run.output).split("\n")
@@ -127,6 +138,8 @@ def _signature(found: Disagreement, typed: _Typed) -> object:
         # Where both do, as at end of file, the fault may lie in what they printed before that.
         said = first.has_failed and second.has_failed and typed.own_words(found.shared)
         return "failure", failure(first), failure(second), said
+    if found.files:
+        return "files", found.files
     if not (first.rest or second.rest):
         return "ending", first.ending, second.ending, typed.own_words(found.shared)
     if lead := typed.own_words(found.shared):

@@ -1,16 +1,17 @@
 """A bundle: the JSON form in which the EML project publishes a program."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from harness.suite import commands
-from harness.suite.cases import with_settings
+from harness.suite.bundle_files import unpacked
+from harness.suite.cases import with_files, with_settings
 from harness.suite.documents import Table
 from harness.suite.folder import Suite
-from harness.suite.model import Case, Expected, Input, Module, Program, SuiteError
+from harness.suite.model import Case, Expected, Files, Input, Module, Program, SuiteError
 from harness.suite.names import unusable
-from harness.suite.typed import typed_lines
+from harness.suite.typed import with_typed
 
 _SIGNS = {"slug", "modules"}
 
@@ -23,6 +24,7 @@ class Bundle:
     modules: tuple[Module, ...]
     cases: tuple[Case, ...]
     has_python: bool
+    has_fresh_home: bool
 
 
 def is_bundle(file: Path) -> bool:
@@ -42,8 +44,10 @@ def read_bundle(file: Path) -> Bundle:
     modules = tuple(_module(*each, has_python) for each in _named(document, "module"))
     if entry not in [module.name for module in modules]:
         raise document.error("entry", f"the bundle has no module '{entry}'")
-    cases = tuple(_case(*each) for each in _named(document, "session"))
-    return Bundle(document, slug, entry, modules, cases, has_python)
+    sessions = dict(_named(document, "session"))
+    cases = tuple(_case(name, sessions) for name in sessions)
+    has_fresh_home = document.choice("home", ("inherit", "fresh")) == "fresh"
+    return Bundle(document, slug, entry, modules, cases, has_python, has_fresh_home)
 
 
 def unpack(file: Path, suite: Suite, scratch: Path) -> Program:
@@ -62,6 +66,16 @@ def unpack(file: Path, suite: Suite, scratch: Path) -> Program:
     if bundle.has_python:
         script = (scratch / "python" / bundle.entry).with_suffix(".py")
         implementations.append(commands.python_script("published", script))
+    for command in suite.config.commands:
+        # One for all programs that is no implementation of EML has a port only of the suite's own.
+        has_port = (
+            command.programs or bundle.slug in suite.names or "{entry}" in "".join(command.words)
+        )
+        if has_port and command.implements(bundle.slug):
+            entry = scratch / "eml" / bundle.entry
+            implementations.append(commands.configured(command, suite.root, bundle.slug, entry))
+    if bundle.has_fresh_home:
+        suite = replace(suite, config=replace(suite.config, has_fresh_home=True))
     cases = _joined(bundle.cases, suite.cases(bundle.slug))
     program = suite.assemble(bundle.slug, implementations, cases)
     return replace(program, bundle=file, published=bundle.modules if bundle.has_python else ())
@@ -89,12 +103,18 @@ def _module(name: str, table: Table, has_python: bool) -> Module:
     return Module(name, table.get("eml", str), table.get("python", str) if has_python else "")
 
 
-def _case(name: str, table: Table) -> Case:
+def _case(name: str, sessions: Mapping[str, Table]) -> Case:
+    table, settings = sessions[name], sessions[name].table("settings")
     place = f"{table.file}: {table.place}"
     typed, screen = table.get("input", str).encode(), table.get("screen", str).encode()
-    lines = typed_lines(typed, f"{place}input", screen)
-    case = Case(name, Input().with_lines(lines), Expected(screen), f"{place}screen")
-    return with_settings(case, table.table("settings"))
+    case = Case(name, Input(), Expected(screen), f"{place}screen")
+    case = with_settings(case, settings, "before", "after")
+    case = replace(case, input=with_typed(case.input, typed, f"{place}input", screen))
+
+    def after_of(other: str) -> Files | None:
+        return unpacked(sessions[other].table("settings"), "after") if other in sessions else None
+
+    return with_files(case, unpacked(settings, "before"), after_of(name), settings, after_of)
 
 
 def _joined(published: tuple[Case, ...], own: tuple[Case, ...]) -> tuple[Case, ...]:

@@ -6,9 +6,12 @@ module or a session, such as its Python, is put back only while its text is unch
 
 import hashlib
 import json
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from harness.suite.documents import Table
+from harness.suite.errors import SuiteError
 
 FILE_NAME = "bundle.meta.json"
 _TEXTS = {"modules": ("eml",), "sessions": ("input", "screen", "settings")}
@@ -48,3 +51,12 @@ def _with_rest(entry: Fields, kept: Fields, kind: str) -> Fields:
 def _digest(entry: Fields, kind: str) -> str:
     texts = json.dumps([entry.get(key) for key in _TEXTS[kind]], sort_keys=True)
     return hashlib.sha256(texts.encode()).hexdigest()
+
+
+def is_published_port(corpus: Path, reference: Path) -> bool:
+    """Say whether a program's Python is only what came in the bundle that it was imported from."""
+    with suppress(SuiteError, OSError):
+        modules = Table.read(corpus / FILE_NAME, "JSON").table("bundle").tables("modules")
+        published = {each.get("python", str).encode() for each in modules}
+        return {file.read_bytes() for file in reference.glob("*.py")} == published
+    return False

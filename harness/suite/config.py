@@ -4,12 +4,15 @@ import os
 import re
 import sys
 import warnings
+from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
 from harness.suite.documents import Table
+from harness.suite.rules import Normalization, Rules
 
 BUILT_IN = ("interp", "cpython", "reference", "published")
 
@@ -18,9 +21,16 @@ BUILT_IN = ("interp", "cpython", "reference", "published")
 class Command:
     name: str
     words: tuple[str, ...]
+    """For the programs that are not in `by_program`; empty if there are only those."""
     programs: tuple[str, ...] | None
     """`None` for all."""
     table: Table
+    by_program: Mapping[str, tuple[str, ...]]
+    build: tuple[str, ...]
+    env: Mapping[str, str]
+
+    def implements(self, program: str) -> bool:
+        return self.programs is None or program in self.programs
 
 
 @dataclass(frozen=True)
@@ -31,13 +41,18 @@ class Known:
     reason: str
     applies: bool
     """Whether this Python is one of those that it is about."""
+    screen: Path | None
     table: Table
 
 
 @dataclass(frozen=True)
-class Redaction:
-    program: str
-    pattern: re.Pattern[str]
+class Pattern:
+    """An entry of `[[redact]]` or, if it has a replacement, of `[[normalize]]`."""
+
+    program: str | None
+    implementation: str | None
+    regex: re.Pattern[str]
+    replacement: str | None
     table: Table
 
 
@@ -45,7 +60,19 @@ class Redaction:
 class Config:
     commands: tuple[Command, ...] = ()
     known: tuple[Known, ...] = ()
-    redactions: tuple[Redaction, ...] = ()
+    patterns: tuple[Pattern, ...] = ()
+    has_fresh_home: bool = False
+
+    def rules(self, program: str) -> Rules:
+        own = [each for each in self.patterns if each.program in (None, program)]
+        return Rules(
+            tuple(each.regex for each in own if each.replacement is None),
+            tuple(
+                Normalization(each.regex, each.replacement, each.implementation)
+                for each in own
+                if each.replacement is not None
+            ),
+        )
 
 
 def read_config(file: Path) -> Config:
@@ -53,27 +80,48 @@ def read_config(file: Path) -> Config:
         return Config()
     document = Table.read(file, "TOML")
     document.require_version()
-    document.allow_only("version", "implementations", "known", "redact", "equivalent")
+    document.allow_only(
+        "version", "home", "implementations", "known", "redact", "normalize", "equivalent"
+    )
     implementations = document.table("implementations")
-    commands = tuple(_command(implementations, name) for name in implementations.fields)
-    known = tuple(map(_known, document.tables("known")))
-    return Config(commands, known, tuple(map(_redaction, document.tables("redact"))))
+    redactions = map(_redaction, document.tables("redact"))
+    return Config(
+        tuple(_command(implementations, name) for name in implementations.fields),
+        tuple(map(_known, document.tables("known"))),
+        (*redactions, *map(_normalization, document.tables("normalize"))),
+        document.choice("home", ("inherit", "fresh")) == "fresh",
+    )
 
 
 def _command(implementations: Table, name: str) -> Command:
     if name in (*BUILT_IN, "recording"):
         raise implementations.error(name, "this name is taken by the harness; choose another")
     table = implementations.table(name)
-    table.allow_only("command", "programs")
-    words = table.words("command")
-    if not words or not words[0]:
-        raise table.error("command", 'expected a program and its arguments, as in ["node", "x.js"]')
+    table.allow_only("command", "commands", "programs", "build", "env")
+    listed = table.table("commands")
+    by_program = {program: _words(listed, program) for program in listed.fields}
+    has_command = "command" in table.fields or "commands" not in table.fields
     programs = table.words("programs") if "programs" in table.fields else None
-    return Command(name, words, programs, table)
+    if programs is not None and not has_command:
+        raise table.error("programs", "it goes with command; commands names its own programs")
+    if programs is not None or not has_command:
+        programs = (*(programs or ()), *by_program)
+    words = _words(table, "command") if has_command else ()
+    build = _words(table, "build") if "build" in table.fields else ()
+    env = table.variables("env")
+    if not build and any("{build}" in word for word in chain(words, *by_program.values())):
+        raise table.error("build", "missing, although a command uses {build}")
+    return Command(name, words, programs, table, by_program, build, env)
+
+
+def _words(table: Table, key: str) -> tuple[str, ...]:
+    if not (words := table.words(key)) or not words[0]:
+        raise table.error(key, 'expected a program and its arguments, as in ["node", "x.js"]')
+    return words
 
 
 def _known(table: Table) -> Known:
-    table.allow_only("case", "implementation", "python", "reason")
+    table.allow_only("case", "implementation", "python", "reason", "screen")
     program, _, case = table.get("case", str).partition("/")
     if not (program and case):
         raise table.error("case", 'expected "PROGRAM/CASE"')
@@ -84,16 +132,35 @@ def _known(table: Table) -> Known:
     except InvalidSpecifier:
         raise table.error("python", 'expected a range of versions, such as "<3.12"') from None
     applies = versions.contains(".".join(map(str, sys.version_info[:3])))
-    return Known(program, case, table.get("implementation", str), reason, applies, table)
+    screen = table.file.parent / table.word("screen") if "screen" in table.fields else None
+    return Known(program, case, table.get("implementation", str), reason, applies, screen, table)
 
 
-def _redaction(table: Table) -> Redaction:
+def _redaction(table: Table) -> Pattern:
     table.allow_only("program", "pattern")
+    if (regex := _regex(table)).fullmatch(""):
+        raise table.error("pattern", "it matches the empty string; write + for *, for instance")
+    return Pattern(_optional(table, "program"), None, regex, None, table)
+
+
+def _normalization(table: Table) -> Pattern:
+    table.allow_only("program", "implementation", "pattern", "replace")
+    regex, replacement = _regex(table), table.get("replace", str)
+    try:
+        regex.sub(replacement, "")
+    except (re.error, IndexError) as error:
+        raise table.error("replace", f"not a replacement for this pattern: {error}") from None
+    program, implementation = _optional(table, "program"), _optional(table, "implementation")
+    return Pattern(program, implementation, regex, replacement, table)
+
+
+def _regex(table: Table) -> re.Pattern[str]:
     try:
         with warnings.catch_warnings(action="ignore"):
-            pattern = re.compile(table.get("pattern", str))
+            return re.compile(table.get("pattern", str))
     except (re.error, OverflowError, RecursionError, ValueError) as error:
         raise table.error("pattern", f"not a regular expression: {error}") from None
-    if pattern.fullmatch(""):
-        raise table.error("pattern", "it matches the empty string; write + for *, for instance")
-    return Redaction(table.get("program", str), pattern, table)
+
+
+def _optional(table: Table, key: str) -> str | None:
+    return table.get(key, str) if key in table.fields else None

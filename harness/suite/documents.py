@@ -6,7 +6,7 @@ import re
 import stat
 import tomllib
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -19,6 +19,12 @@ from harness.suite.syntax_hints import syntax_hint
 LARGEST_FILE = LARGEST_SCREEN
 
 _LARGEST_TOML = 4 * 2**20  # Its parser is written in Python.
+_LONGEST_KEY, _MOST_KEY_PARTS = 200, 100
+_KEY_PART = r"""(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')"""
+# The parser's time grows with the square of a dotted key's parts.
+_DEEP_KEY = re.compile(
+    rf"(?m)(?:^|[\[{{,])[ \t]*+{_KEY_PART}(?:[ \t]*+\.[ \t]*+{_KEY_PART}){{{_MOST_KEY_PARTS}}}"
+)
 _VERSION = 1
 _Value = TypeVar("_Value")
 _KINDS = {
@@ -51,7 +57,7 @@ def text_of(content: bytes, file: Path) -> str:
 
 
 def suggestion(name: str, choices: Collection[str]) -> str:
-    if close := difflib.get_close_matches(name, choices, n=1):
+    if close := difflib.get_close_matches(name[:_LONGEST_KEY], choices, n=1):
         return f"; did you mean '{close[0]}'?"
     return f"; there is {', '.join(choices)}" if 0 < len(choices) <= 12 else ""
 
@@ -82,6 +88,10 @@ class Table:
     def read(cls, file: Path, syntax: str) -> "Table":
         content = read_bytes(file, _LARGEST_TOML if syntax == "TOML" else LARGEST_FILE)
         text = text_of(as_utf8(content), file)
+        if syntax == "TOML" and (deep := _DEEP_KEY.search(text)):
+            line = text.count("\n", 0, deep.end()) + 1
+            cause = f"nested too deeply: a key may have {_MOST_KEY_PARTS} parts"
+            raise SuiteError(f"{file}:{line}: {cause}")
         try:
             fields = _PARSERS[syntax](text)
         except RecursionError:
@@ -94,7 +104,9 @@ class Table:
         return cls(file, "", fields)
 
     def error(self, key: str, cause: str) -> SuiteError:
-        return SuiteError(f"{self.file}: {self.place}{key}: {cause}")
+        place = f"{self.place}{key}"
+        place = place if len(place) <= _LONGEST_KEY else f"{place[:_LONGEST_KEY]}..."
+        return SuiteError(f"{self.file}: {place}: {cause}")
 
     def require_version(self) -> None:
         """Refuse another version of the format. Call this first, or its keys look like typos."""
@@ -114,6 +126,21 @@ class Table:
         if default is None:
             raise self.error(key, f"missing; expected {_KINDS[kind]}")
         return default
+
+    def choice(self, key: str, choices: Sequence[str]) -> str:
+        """Return one of the choices, by default the first."""
+        if (value := self.get(key, str, choices[0])) not in choices:
+            *others, last = (f'"{each}"' for each in choices)
+            raise self.error(key, f"expected {', '.join(others)} or {last}, not {value!r:.60}")
+        return value
+
+    def variables(self, key: str) -> dict[str, str]:
+        """Return a table of environment variables."""
+        table = self.table(key)
+        for name in table.fields:
+            if not name or "=" in name or "\0" in name:
+                raise table.error(name, "not a name that an environment variable can have")
+        return {name: table.word(name) for name in table.fields}
 
     def word(self, key: str) -> str:
         """A string that can be handed to a process."""

@@ -5,10 +5,12 @@ from pathlib import Path
 
 import eml_interp
 from harness.suite import bundle_metadata
+from harness.suite.bundle_files import packed
 from harness.suite.bundle_metadata import Fields
 from harness.suite.cases import visible_entries
 from harness.suite.documents import Table, read_bytes, text_of
 from harness.suite.encodings import as_utf8, wide_encoding
+from harness.suite.journal import case_paths
 from harness.suite.model import Case, Program, SuiteError, compiling
 from harness.suite.saving import settings_of
 
@@ -31,6 +33,9 @@ def as_bundle(program: Program) -> str:
         "modules": [{"name": name, "eml": _text(file)} for name, file in sources.items()],
         "sessions": [_session(case) for case in program.cases],
     }
+    has_files = any(case.input.files or case.input.compares_files for case in program.cases)
+    if has_files and program.implementations[0].has_fresh_home:
+        fresh["home"] = "fresh"
     bundle = bundle_metadata.restored(fresh, kept)
     if not kept.fields or any("python" in each.fields for each in kept.tables("modules")):
         for module in bundle["modules"]:
@@ -69,13 +74,22 @@ def _text(file: Path) -> str:
 
 def _session(case: Case) -> Fields:
     screen = Path(case.origin)
-    typed = _text(screen.with_suffix(".in"))
+    typed = _text(case_paths(screen.parent, case.name)[".in"])
     session: Fields = {
         "name": case.name,
         "input": typed,
         "screen": text_of(case.expected.screen, screen),
     }
-    if settings := settings_of(case):
+    settings = settings_of(case)
+    for key, files in (("before", case.before), ("after", case.expected.files)):
+        for name in files or ():
+            if name != name.encode(errors="replace").decode():
+                raise SuiteError(
+                    f"{screen.with_suffix(f'.{key}') / name}: a bundle holds only names in UTF-8"
+                )
+        if files is not None:
+            settings[key] = packed(files)
+    if settings:
         session["settings"] = settings
     return session
 

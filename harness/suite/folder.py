@@ -2,15 +2,19 @@
 
 import difflib
 import os
-from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
 from pathlib import Path
 
 from harness.suite import commands
 from harness.suite.cases import read_cases, visible_entries
-from harness.suite.config import BUILT_IN, Config, read_config
-from harness.suite.documents import suggestion
-from harness.suite.model import Case, Implementation, Program, Rules, SuiteError
+from harness.suite.config import BUILT_IN, Config, Known, Pattern, read_config
+from harness.suite.documents import read_bytes, suggestion
+from harness.suite.model import Case, Implementation, KnownDivergence, Program, SuiteError
+from harness.suite.sources import has_bytecode
+from harness.suite.unchecked import unchecked_in_program, unchecked_in_suite
 
 PARTS = ("corpus", "reference", "sessions")
 # Any one is enough: a damaged suite must be reported, not passed over for one that passes.
@@ -40,8 +44,7 @@ class Suite:
     config: Config
 
     @classmethod
-    def open(cls, root: Path, newcomer: str | None = None) -> "Suite":
-        """`newcomer` is a program about to get its first case, which the configuration may name."""
+    def open(cls, root: Path) -> "Suite":
         if not root.is_dir():
             raise SuiteError(f"{root}: no such folder")
         if not is_suite(root):
@@ -49,12 +52,14 @@ class Suite:
         entries = [entry for part in PARTS for entry in visible_entries(root / part)]
         names = dict.fromkeys(sorted({entry.name for entry in entries if entry.is_dir()}))
         suite = cls(root, names, read_config(root / "conformance.toml"))
-        suite._vet_config(newcomer)
+        suite._vet_implementation_names()
         return suite
 
     def program(self, name: str) -> Program:
         if name not in self.names:
             raise SuiteError(f"{self.root}: no program '{name}'{suggestion(name, self.names)}")
+        if self._misnamed_program:
+            raise self._misnamed_program
         cases = self.cases(name)
         return self.assemble(name, self._implementations(name, needed=bool(cases)), cases)
 
@@ -72,20 +77,25 @@ class Suite:
     def assemble(
         self, name: str, implementations: Iterable[Implementation], cases: tuple[Case, ...] | None
     ) -> Program:
-        """A program, with all that the suite says about that name."""
+        """Return a program, with all that the suite says about that name."""
         checks = self.root / "sessions" / name / "checks.py"
         return Program(
             name,
             self.root,
-            tuple(implementations),
+            tuple(self._in_suite(name, each) for each in implementations),
             cases or (),
             checks if os.path.lexists(checks) else None,
             {} if cases is None else self._known(name, cases),
-            Rules(tuple(each.pattern for each in self.config.redactions if each.program == name)),
+            self.config.rules(name),
+            case_count=len(cases or ()),
         )
 
     def cases(self, name: str) -> tuple[Case, ...]:
-        return read_cases(self.root / "sessions" / name)
+        return read_cases(self.root / "sessions" / name, self.known_screens)
+
+    @cached_property
+    def known_screens(self) -> set[Path]:
+        return {known.screen.resolve() for known in self.config.known if known.screen}
 
     def reference(self, name: str) -> list[Implementation]:
         script = self.root / "reference" / name / "main.py"
@@ -96,7 +106,7 @@ class Suite:
         implementations = commands.engines(entry) if entry.exists() else []
         implementations += self.reference(name)
         for command in self.config.commands:
-            if command.programs is None or name in command.programs:
+            if command.implements(name):
                 implementations.append(commands.configured(command, self.root, name, entry))
         if needed and not implementations:
             raise SuiteError(
@@ -105,50 +115,61 @@ class Suite:
             )
         return implementations
 
-    def _known(self, name: str, cases: tuple[Case, ...]) -> dict[tuple[str, str], str]:
+    def _in_suite(self, program: str, implementation: Implementation) -> Implementation:
+        """Python trusts cached bytecode by a file's time and size, so it is kept from any."""
+        env, source = dict(implementation.env), implementation.source
+        if source:
+            places = [source.parent if implementation.eml_entry else source.parent.parent]
+        else:
+            is_python = any(re.search(r"python|\.py$", word) for word in implementation.command)
+            places = [self.root] if is_python else []
+        if any(map(self._has_bytecode, places)):
+            env.setdefault("PYTHONPYCACHEPREFIX", os.devnull)
+        has_fresh_home = self.config.has_fresh_home
+        return replace(implementation, env=env, program=program, has_fresh_home=has_fresh_home)
+
+    @cached_property
+    def _has_bytecode(self) -> Callable[[Path], bool]:
+        return cache(has_bytecode)
+
+    def _known(self, name: str, cases: tuple[Case, ...]) -> dict[tuple[str, str], KnownDivergence]:
         entries = [known for known in self.config.known if known.program == name]
         names = {case.name: None for case in cases}
         for known in entries:
             if known.case not in names:
                 cause = f"{name} has no case '{known.case}'{suggestion(known.case, names)}"
                 raise known.table.error("case", cause)
-        return {(k.case, k.implementation): k.reason for k in entries if k.applies}
+        return {
+            (each.case, each.implementation): KnownDivergence(
+                each.reason, read_bytes(each.screen) if each.screen else None
+            )
+            for each in entries
+            if each.applies
+        }
 
-    def warnings(self, programs: Iterable[Program]) -> Iterator[str]:
+    def _vet_implementation_names(self) -> None:
+        names = (*BUILT_IN, *(command.name for command in self.config.commands))
+        entries: list[Known | Pattern] = [*self.config.known, *self.config.patterns]
+        for entry in entries:
+            if (name := entry.implementation) is not None and name not in names:
+                cause = f"no implementation '{name}'{suggestion(name, names)}"
+                raise entry.table.error("implementation", cause)
+
+    @cached_property
+    def _misnamed_program(self) -> SuiteError | None:
+        """An error for a command whose program does not exist. `record` may yet make that."""
+        for command in self.config.commands:
+            for name in command.programs or ():
+                if name not in self.names:
+                    cause = f"no program '{name}'{suggestion(name, self.names)}"
+                    key = "commands" if name in command.by_program else "programs"
+                    return command.table.error(key, f"{cause} (`record {name}/CASE` would add it)")
+        return None
+
+    def warnings(self, programs: Sequence[Program]) -> Iterator[str]:
         """Name what is in the suite, but has no effect on a check of `programs`."""
         own = [program for program in programs if not program.bundle]
         for program in own:
-            yield from self._unchecked(program)
-        if len(own) < len(self.names):
-            return
-        for stray in sorted(self.root.glob("sessions/*.screen")):
-            yield f"{stray} is not in a program's folder, so it is not a case"
-        for known in self.config.known:
-            if known.program not in self.names:
-                yield str(known.table.error("case", f"no program '{known.program}' in the suite"))
-        for redaction in self.config.redactions:
-            if (name := redaction.program) not in self.names:
-                cause = f"no program '{name}'{suggestion(name, self.names)}"
-                yield str(redaction.table.error("program", cause))
-
-    def _unchecked(self, program: Program) -> Iterator[str]:
-        if not program.cases:
-            yield f"{program.name} has no sessions, so nothing checks it"
-        for stray in sorted((self.root / "sessions" / program.name).glob("*/**/*.screen")):
-            yield f"{stray} is not directly in its program's folder, so it is not a case"
-        for part, entry in (("corpus", "main.eml"), ("reference", "main.py")):
-            folder = self.root / part / program.name
-            if any(folder.glob(f"*{Path(entry).suffix}")) and not (folder / entry).exists():
-                yield f"{folder} has no {entry}, so it is not an implementation"
-
-    def _vet_config(self, newcomer: str | None) -> None:
-        for command in self.config.commands:
-            for name in command.programs or ():
-                if name not in self.names and name != newcomer:
-                    cause = f"no program '{name}'{suggestion(name, self.names)}"
-                    raise command.table.error("programs", cause)
-        names = (*BUILT_IN, *(command.name for command in self.config.commands))
-        for known in self.config.known:
-            if (name := known.implementation) not in names:
-                cause = f"no implementation '{name}'{suggestion(name, names)}"
-                raise known.table.error("implementation", cause)
+            yield from unchecked_in_program(self.config, program, self.known_screens)
+        if len(own) == len(self.names):
+            yield from unchecked_in_suite(self.root, self.config, self.names, self.known_screens)

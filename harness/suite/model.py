@@ -1,37 +1,26 @@
 """What a suite is made of."""
 
-import re
-from collections.abc import Collection, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Literal, Self, TypeAlias
 
-import eml_interp
+from harness.suite.errors import SuiteError as SuiteError
+from harness.suite.errors import compiling as compiling
+from harness.suite.rules import Rules as Rules
 
 End: TypeAlias = Literal["exit", "waiting", "eof"]
+Files: TypeAlias = Mapping[str, bytes | str]
+"""A folder's content, by relative path. An empty folder's path ends in `/`.
+
+What is not a plain file, such as a link, is there as words that describe it.
+"""
 
 DEFAULT_TIMEOUT = 30.0
+DEFAULT_SETTLE = 3.0
 END_OF_FILE = b"\x04"
 LARGEST_SCREEN = 128 * 2**20
-
-
-class SuiteError(Exception):
-    """The suite, or the call, is wrong. Each argument is one fault, with its file and place."""
-
-    @classmethod
-    def of(cls, error: eml_interp.CompileError) -> "SuiteError":
-        return cls(*(str(each).partition("\n")[0] for each in error.diagnostics))
-
-
-@contextmanager
-def compiling() -> Iterator[None]:
-    """Report EML that does not compile as a fault of the suite."""
-    try:
-        yield
-    except eml_interp.CompileError as error:
-        raise SuiteError.of(error) from None
 
 
 @dataclass(frozen=True)
@@ -42,20 +31,33 @@ class Input:
     """Each is sent when the program waits: a line with its newline, or `END_OF_FILE` last."""
     args: tuple[str, ...] = ()
     env: Mapping[str, str] = field(default_factory=dict)
+    is_keys: bool = False
+    """Whether each keystroke is sent as it is, and keys such as Ctrl-C have their usual effect."""
+    size: tuple[int, int] | None = None
+    """Rows and columns."""
+    files: Files = field(default_factory=dict)
+    """What the working folder holds at the start."""
+    compares_files: bool = False
+    ignore: tuple[str, ...] = ()
+    """Patterns for the files that are not compared."""
 
     @property
     def has_eof(self) -> bool:
-        return self.keystrokes[-1:] == (END_OF_FILE,)
+        """Whether the lines are followed by end of file. Among keys, Ctrl-D is just another."""
+        return not self.is_keys and self.keystrokes[-1:] == (END_OF_FILE,)
 
     @cached_property
     def lines(self) -> tuple[bytes, ...]:
-        """The typed lines, without their newlines."""
+        """The typed lines, without their newlines; or the keys."""
+        if self.is_keys:
+            return self.keystrokes
         return tuple(keys[:-1] for keys in self.keystrokes[: -1 if self.has_eof else None])
 
     def with_lines(self, lines: Iterable[bytes], *, eof: bool | None = None) -> Self:
         """Return this input with other lines. Without `eof`, it ends as this one does."""
         last = [END_OF_FILE] if (self.has_eof if eof is None else eof) else []
-        return replace(self, keystrokes=(*(line + b"\n" for line in lines), *last))
+        keystrokes = filter(None, lines) if self.is_keys else (line + b"\n" for line in lines)
+        return replace(self, keystrokes=(*keystrokes, *last))
 
 
 @dataclass(frozen=True)
@@ -66,6 +68,10 @@ class Expected:
     exit: int = 0
     is_waiting: bool = False
     """Whether it must be left asking for more input, and so has no exit status."""
+    signal: int | None = None
+    """The signal by which it must end, in place of an exit status."""
+    files: Files | None = None
+    """What the working folder must hold afterwards, if the input `compares_files`."""
 
 
 @dataclass(frozen=True)
@@ -76,6 +82,12 @@ class Case:
     origin: str = ""
     """Where the screen is recorded."""
     timeout: float = DEFAULT_TIMEOUT
+    settle: float = DEFAULT_SETTLE
+    """Seconds of silence after which a program that may yet print counts as waiting."""
+    source: str | None = None
+    """The case whose expected files this one starts from."""
+    before: Files | None = None
+    """The case's own `.before` folder, which is laid over those."""
     recorded_by: str | None = None
     """The implementation that has just made the recording. A saved case does not keep this."""
 
@@ -96,6 +108,10 @@ class Implementation:
     env: Mapping[str, str] = field(default_factory=dict)
     source: Path | None = None
     """The entry file of a built-in implementation: EML for the engines, else Python."""
+    build: tuple[str, ...] = ()
+    """The command that fills the folder which `{build}` stands for."""
+    program: str = ""
+    has_fresh_home: bool = False
     allows_fork: bool = True
     """False once a fork-server run of it has been seen to differ from a run on the terminal."""
 
@@ -114,10 +130,10 @@ class Module:
 
 
 @dataclass(frozen=True)
-class Rules:
-    """What may differ between two screens that still count as the same."""
-
-    redactions: tuple[re.Pattern[str], ...] = ()
+class KnownDivergence:
+    reason: str
+    screen: bytes | None = None
+    """The one output that is excused. Without it, any difference is."""
 
 
 @dataclass(frozen=True)
@@ -127,11 +143,13 @@ class Program:
     implementations: tuple[Implementation, ...]
     cases: tuple[Case, ...]
     checks: Path | None = None
-    known: Mapping[tuple[str, str], str] = field(default_factory=dict)
-    """By case and implementation, the reason for each divergence that is expected on this host."""
-    rules: Rules = Rules()
+    known: Mapping[tuple[str, str], KnownDivergence] = field(default_factory=dict)
+    """By case and implementation, each divergence that is expected on this host."""
+    rules: Rules = field(default_factory=Rules)
     bundle: Path | None = None
     published: tuple[Module, ...] = ()
+    case_count: int = 0
+    """How many cases it has, including any that are not selected."""
 
     @property
     def entry(self) -> Path | None:

@@ -2,12 +2,12 @@
 
 import os
 from pathlib import Path
+from signal import Signals
 
 import tomli_w
 
-from harness import files
-from harness.suite.cases import SUFFIXES
-from harness.suite.model import Case, Expected, Input, SuiteError
+from harness.suite.journal import case_paths, change_case
+from harness.suite.model import Case, Expected, Files, Input, SuiteError
 from harness.suite.names import unusable
 from harness.suite.typed import typed_text
 
@@ -16,27 +16,27 @@ def vet_new_case(root: Path, program: str, name: str) -> None:
     """Raise `SuiteError` unless a case of this name could be added."""
     if reason := unusable(name):
         raise SuiteError(f"the case name {name!r} {reason}")
-    for suffix in SUFFIXES:
-        if os.path.lexists(file := root / "sessions" / program / f"{name}{suffix}"):
-            raise SuiteError(f"{file}: case '{name}' exists already, and is not overwritten")
+    for path in case_paths(root / "sessions" / program, name).values():
+        if os.path.lexists(path):
+            raise SuiteError(f"{path}: case '{name}' exists already, and is not overwritten")
 
 
 def add_case(root: Path, program: str, case: Case) -> list[Path]:
     """Write a new case, overwriting nothing, and return its files."""
     vet_new_case(root, program, case.name)
-    contents = case_files(root / "sessions" / program, case)
-    written = {file: content for file, content in contents.items() if content is not None}
-    files.write(written, replace=False)
-    return list(written)
+    parts = {suffix: part for suffix, part in case_parts(case).items() if part is not None}
+    return change_case(root / "sessions" / program, case.name, parts)
 
 
-def case_files(folder: Path, case: Case) -> dict[Path, bytes | None]:
-    """Return the content of each file. The screen is last, since it makes the case complete."""
+def case_parts(case: Case) -> dict[str, bytes | Files | None]:
+    """Return the content of each of the case's files and folders, by its suffix."""
     settings = settings_of(case)
     return {
-        folder / f"{case.name}.in": typed_text(case.input.lines),
-        folder / f"{case.name}.toml": tomli_w.dumps(settings).encode() if settings else None,
-        folder / f"{case.name}.screen": case.expected.screen,
+        ".in": typed_text(case.input),
+        ".toml": tomli_w.dumps(settings).encode() if settings else None,
+        ".before": case.before if case.source else case.input.files or None,
+        ".after": case.expected.files,
+        ".screen": case.expected.screen,
     }
 
 
@@ -53,4 +53,10 @@ def _settings(case: Case) -> dict[str, object]:
         "exit": case.expected.exit,
         "timeout": case.timeout,
         "end": case.end,
+        "from": case.source,
+        "ignore": case.input.ignore,
+        "size": case.input.size,
+        "input": "keys" if case.input.is_keys else "lines",
+        "signal": case.expected.signal and Signals(case.expected.signal).name,
+        "settle": case.settle,
     }

@@ -3,7 +3,7 @@
 import hashlib
 import os
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -80,6 +80,13 @@ def runnable(programs: Sequence[Program], names: Sequence[str]) -> list[Program]
     require_names("--impl", names, present, "no selected program has this implementation")
     narrowed = (program.only(names) for program in programs)
     return [program for program in narrowed if program.implementations]
+
+
+def left_out(programs: Sequence[Program], names: Sequence[str]) -> Iterator[str]:
+    """Name the programs that have none of the implementations which `--impl` names."""
+    for program in programs if names else ():
+        if not program.only(names).implementations:
+            yield f"{program.name} is not checked: it has no {' or '.join(names)} implementation"
 
 
 def chosen(program: Program, name: str | None, option: str = "--impl") -> Implementation:

@@ -23,14 +23,17 @@ print(f"Hello, {name}!" if name else "Hello, whoever you are.")
 # Sessions are compared byte for byte: no line-end conversion, no whitespace fixing.
 *.in -text -whitespace
 *.screen -text -whitespace
+**/*.before/** -text -whitespace
+**/*.after/** -text -whitespace
 """,
     "sessions/.editorconfig": """\
-[*.{in,screen}]
+[{*.in,*.screen,**/*.before/**,**/*.after/**}]
 trim_trailing_whitespace = false
 insert_final_newline = unset
 """,
     "conformance.toml": """\
 version = 1
+home = "fresh"    # each run has its own HOME, so that none can read what another saved
 
 # Any command can be an implementation. It runs without a shell, in an empty folder.
 # [implementations.node]

@@ -1,42 +1,77 @@
-"""The `sessions/P/checks.py` hook: `check(transcript, recording)` yields `Finding`s."""
+"""The `sessions/P/checks.py` hook: `check(transcript, recording)` yields `Finding`s.
 
-import runpy
+It runs in a process of its own, so that it cannot end, hang or change the harness.
+"""
+
+import os
+import signal
+import sys
 import traceback
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from functools import cache
+import warnings
+from contextlib import suppress
+from multiprocessing.connection import Pipe
 from pathlib import Path
+from types import ModuleType
 
 from harness.finding import Field, Finding
+from harness.run.processes import kill_child
 from harness.suite.model import SuiteError
+from harness.suite.sources import has_bytecode
 
 
 class CheckError(Exception):
     """The hook itself failed, so the transcript is not verified."""
 
 
-@dataclass(frozen=True)
-class Checks:
-    file: Path
-    _check: Callable[[bytes, bytes], Iterable[Finding]]
-
-    @staticmethod
-    @cache
-    def load(file: Path) -> "Checks":
+def run_checks(
+    file: Path, transcript: bytes, recording: bytes, seconds: float
+) -> tuple[Finding, ...]:
+    """Raises `SuiteError` if the file cannot be loaded, and `CheckError` if its function fails."""
+    ours, theirs = Pipe(duplex=False)
+    with ours, warnings.catch_warnings(action="ignore"):  # A progress bar is a thread.
+        with theirs:
+            if (child := os.fork()) == 0:
+                try:
+                    os.setsid()
+                    signal.alarm(min(int(seconds) + 2, 2**30))  # In case the harness is killed.
+                    theirs.send(_answer(file, transcript, recording))
+                finally:
+                    os._exit(0)
         try:
-            check = runpy.run_path(str(file)).get("check")
-        except (Exception, SystemExit) as error:
-            raise SuiteError(_describe(error, file)) from None
-        if not callable(check):
-            raise SuiteError(f"{file}: expected a function check(transcript, recording)")
-        return Checks(file, check)
+            if not ours.poll(min(seconds, 2**20)):
+                raise CheckError(f"{file}: no answer within the case's timeout of {seconds:g} s")
+            answer: tuple[Finding, ...] | Exception = ours.recv()
+        except EOFError:
+            raise CheckError(f"{file}: its process ended before it had finished") from None
+        finally:
+            kill_child(child)
+            with suppress(ChildProcessError):
+                os.waitpid(child, 0)
+    if isinstance(answer, Exception):
+        raise answer
+    return answer
 
-    def __call__(self, transcript: bytes, recording: bytes) -> tuple[Finding, ...]:
-        try:
-            findings = tuple(self._check(transcript, recording))
-            return tuple(map(_vetted, findings))
-        except (Exception, SystemExit) as error:
-            raise CheckError(_describe(error, self.file)) from None
+
+def _answer(file: Path, transcript: bytes, recording: bytes) -> tuple[Finding, ...] | Exception:
+    sys.stdout = sys.stderr  # What it prints must not land in a report.
+    sys.dont_write_bytecode = True
+    if has_bytecode(file.parent):
+        sys.pycache_prefix = os.devnull
+    sys.path.insert(0, str(file.parent.absolute()))
+    for name in {each.stem for each in file.parent.glob("*.py")} & sys.modules.keys():
+        del sys.modules[name]  # A module beside it comes first, as it would for a script.
+    sys.modules["checks"] = module = ModuleType("checks")
+    module.__file__ = str(file)
+    try:
+        exec(compile(file.read_bytes(), str(file), "exec", optimize=0), vars(module))
+    except BaseException as error:
+        return SuiteError(_describe(error, file))
+    if not callable(check := vars(module).get("check")):
+        return SuiteError(f"{file}: expected a function check(transcript, recording)")
+    try:
+        return tuple(map(_vetted, check(transcript, recording)))
+    except BaseException as error:
+        return CheckError(_describe(error, file))
 
 
 def _vetted(finding: object) -> Finding:

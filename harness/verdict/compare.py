@@ -1,7 +1,7 @@
 """Whether two runs are the same. Every command that compares runs with each other asks here.
 
-Three things that differ are not held against them: redacted text, the wording of a traceback, and
-how far each run got before a limit cut it off. `judge` allows a recording only the first.
+Three things that differ are not held against them: text that the suite's rules excuse, the wording
+of a traceback, and how far each run got before a limit cut it off. `judge` allows only the first.
 """
 
 import re
@@ -13,7 +13,7 @@ from harness.run.model import Ending, Transcript
 from harness.suite.model import Rules
 from harness.text import decoded
 from harness.verdict.divergence import Divergence, first_divergence
-from harness.verdict.redaction import reconcile
+from harness.verdict.file_differences import file_differences
 
 TRACEBACK = b"Traceback (most recent call last):\n"
 
@@ -22,7 +22,9 @@ _EXCEPTION = re.compile(rb"(?m)^(?:[\w.]+\.)?(\w+)(?::|$)")
 
 
 def same(first: Transcript, second: Transcript, rules: Rules, *, may_be_slow: bool = False) -> bool:
-    """Say whether two runs read as many lines, printed the same bytes and ended alike.
+    """Say whether two runs read as many lines, printed the same bytes, and ended alike.
+
+    Where their input compares files, they must also have left the same.
 
     With `may_be_slow`, one run's timeout is no difference, even if the other came to an end.
     """
@@ -31,8 +33,10 @@ def same(first: Transcript, second: Transcript, rules: Rules, *, may_be_slow: bo
     if is_slow or Ending.EXHAUSTED in endings or (first.is_cut_off and second.is_cut_off):
         return _same_so_far(first, second, rules)
     first, second = _without_tracebacks(first, second)
-    ends = [(each.ending, each.status, len(each.typed_at)) for each in (first, second)]
-    return ends[0] == ends[1] and not divergence_between(first, second, rules)
+    ends = {(r.ending, r.status, len(r.typed_at), r.discarded_line) for r in (first, second)}
+    if len(ends) > 1 or file_differences(first.files, second.files):
+        return False
+    return not divergence_between(first, second, rules)
 
 
 def groups(transcripts: Iterable[Transcript], rules: Rules) -> list[list[str]]:
@@ -47,8 +51,9 @@ def groups(transcripts: Iterable[Transcript], rules: Rules) -> list[list[str]]:
 
 
 def screens(first: Transcript, second: Transcript, rules: Rules) -> tuple[bytes, bytes]:
-    """Return both outputs as they are compared: the first takes the second's redacted text."""
-    return reconcile(first.output, second.output, rules.redactions)[0], second.output
+    """Return both outputs as they are compared: the first takes what the rules excuse."""
+    own = rules.of(first.implementation, second.implementation)
+    return own.reconcile(first.output, second.output).expected, second.output
 
 
 def divergence_between(first: Transcript, second: Transcript, rules: Rules) -> Divergence | None:
@@ -59,12 +64,15 @@ def truncated(transcript: Transcript, typed: int) -> Transcript:
     """Return the run as it would have been, had only so many lines been typed."""
     if typed >= len(transcript.typed_at):
         return transcript
+    discarded = transcript.discarded_line
     return replace(
         transcript,
         output=transcript.output[: transcript.typed_at[typed]],
         ending=Ending.WAITING,
         status=None,
         typed_at=transcript.typed_at[:typed],
+        files=None,
+        discarded_line=discarded if discarded and discarded <= typed else None,
     )
 
 
@@ -82,7 +90,7 @@ def _same_so_far(first: Transcript, second: Transcript, rules: Rules) -> bool:
         return not typed or same(truncated(first, typed - 1), truncated(second, typed - 1), rules)
     old, new = screens(first, second, rules)
     size = min(len(old), len(new))
-    if rules.redactions:  # Half a match is no match.
+    if rules != Rules():  # Half a match is no match.
         size = new.rfind(b"\n", 0, size) + 1
     typed_before = {bisect_left(each.typed_at, size) for each in (first, second)}
     return old[:size] == new[:size] and (len(typed_before) == 1 or old != first.output)
@@ -102,7 +110,7 @@ def _without_tracebacks(first: Transcript, second: Transcript) -> tuple[Transcri
 
 
 def _traceback_start(run: Transcript) -> int | None:
-    if run.ending is not Ending.EXITED or not run.status:
+    if run.ending not in (Ending.EXITED, Ending.CRASHED) or not run.status:
         return None
     start = run.output.find(TRACEBACK, max(run.typed_at, default=0))
     return start if start >= 0 else None

@@ -5,6 +5,8 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from harness.text import common_length as common_length
+
 
 @dataclass(frozen=True)
 class Divergence:
@@ -16,18 +18,6 @@ class Divergence:
     typed_number: int | None = None
     """Which line was typed last before it, from 1."""
     typed_line: bytes | None = None
-
-
-def common_length(old: Sequence[object], new: Sequence[object]) -> int:
-    """Return the length of the common prefix. Bisecting leaves the comparing to slices, in C."""
-    start, end = 0, min(len(old), len(new))
-    while start < end:
-        middle = (start + end + 1) // 2
-        if old[start:middle] == new[start:middle]:
-            start = middle
-        else:
-            end = middle - 1
-    return start
 
 
 def first_divergence(

@@ -6,27 +6,34 @@ from dataclasses import replace
 
 from harness.run.model import Ending, Transcript
 from harness.suite.model import Case, Expected, SuiteError
+from harness.suite.snapshots import require_plain
+from harness.text import decoded
 
 
 def ending_problems(case: Case, transcript: Transcript) -> Iterator[str]:
     typed, total = len(transcript.typed_at), len(case.input.lines)
+    signal_number = case.expected.signal
     progress = f"{min(typed, total)} of {total} lines typed"
+    if transcript.discarded_line:
+        advice = 'a program that takes single keys needs input = "keys"'
+        yield f"typed line {transcript.discarded_line} was read only in part, or flushed; {advice}"
     match transcript.ending:
         case Ending.NOT_RUN:
             yield f"could not be run: {transcript.reason}"
+            yield from decoded(transcript.build_output).splitlines()
         case Ending.TIMED_OUT:
             yield f"timed out after {case.timeout:g} s, with {progress}"
         case Ending.FLOODED:
             yield f"endless output: stopped after {len(transcript.output):,} bytes, with {progress}"
         case Ending.EXHAUSTED:
             yield f"took too much memory, or too many steps, with {progress}"
-        case Ending.CRASHED:
+        case Ending.CRASHED if not is_expected_signal(case, transcript):
             yield f"crashed: killed by {signal_name(transcript.status)}, with {progress}"
         case Ending.WAITING if case.end == "eof":
             yield "asks for more input after end of file"
         case Ending.WAITING if case.end == "exit":
             yield f"asks for more input than the session has, with {progress}"
-        case Ending.EXITED:
+        case Ending.EXITED | Ending.CRASHED:
             if typed < total:
                 are_blank = not any(line.strip() for line in case.input.lines[typed:])
                 hint = "; a blank line at the end of a .in is input too" if are_blank else ""
@@ -35,8 +42,14 @@ def ending_problems(case: Case, transcript: Transcript) -> Iterator[str]:
                 yield "exited without reading to end of file"
             if case.end == "waiting":
                 yield f"exited with status {transcript.status}, but should be waiting for input"
-            elif transcript.status != case.expected.exit:
+            elif signal_number and transcript.ending is Ending.EXITED:
+                yield f"{ending_of(transcript)}, but should end by {signal_name(signal_number)}"
+            elif transcript.status != (signal_number or case.expected.exit):
                 yield f"exit status: recorded {case.expected.exit}, got {transcript.status}"
+
+
+def is_expected_signal(case: Case, transcript: Transcript) -> bool:
+    return transcript.ending is Ending.CRASHED and transcript.status == case.expected.signal
 
 
 def as_recorded(case: Case, transcript: Transcript) -> Case:
@@ -46,9 +59,14 @@ def as_recorded(case: Case, transcript: Transcript) -> Case:
     """
     taken = replace(case.input, keystrokes=case.input.keystrokes[: len(transcript.typed_at)])
     is_waiting = transcript.ending is Ending.WAITING and not taken.has_eof
-    if not (is_waiting or transcript.ending is Ending.EXITED):
+    signal_number = transcript.status if transcript.ending is Ending.CRASHED else None
+    by_key = taken.is_keys and signal_number in (signal.SIGINT, signal.SIGQUIT)
+    has_ended = transcript.ending is Ending.EXITED or by_key or is_expected_signal(case, transcript)
+    if transcript.discarded_line or not (is_waiting or has_ended):
         raise SuiteError(*ending_problems(case, transcript))
-    expected = Expected(transcript.output, transcript.status or 0, is_waiting)
+    files = transcript.files and require_plain(transcript.files, "it left ")
+    status = 0 if signal_number else transcript.status or 0
+    expected = Expected(transcript.output, status, is_waiting, signal_number, files)
     return replace(case, input=taken, expected=expected)
 
 

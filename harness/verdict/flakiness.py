@@ -6,9 +6,15 @@ from typing import NamedTuple
 from harness.run.model import Ending, Job, Transcript
 from harness.run.pool import Pool
 from harness.suite.model import Rules
-from harness.verdict.compare import divergence_between, same
+from harness.text import visible
+from harness.verdict.compare import same, screens
+from harness.verdict.divergence import first_divergence
+from harness.verdict.endings import ending_of
+from harness.verdict.file_differences import file_differences
 
 FLAKY_ADVICE = "Give it a fixed seed, or [[redact]] what varies."
+
+_BYTES_SHOWN = 80
 
 
 class Flaky(NamedTuple):
@@ -17,8 +23,16 @@ class Flaky(NamedTuple):
     again: Transcript
 
     def describe(self, rules: Rules) -> str:
-        divergence = divergence_between(self.first, self.again, rules)
-        place = f"at line {divergence.line} of the screen" if divergence else "in how it ends"
+        outputs = screens(self.first, self.again, rules)
+        if divergence := first_divergence(*outputs):
+            start = outputs[0].rfind(b"\n", 0, divergence.offset) + 1
+            start = max(start, divergence.offset - _BYTES_SHOWN // 2)
+            old, new = (visible(each[start:][:_BYTES_SHOWN].split(b"\n")[0]) for each in outputs)
+            place = f'at line {divergence.line} of the screen: "{old}", and then "{new}"'
+        elif files := file_differences(self.first.files, self.again.files):
+            place = f"in its files, which `ignore` can leave out: {files[0]}"
+        else:
+            place = f"in how it ends: it {ending_of(self.first)}, and then {ending_of(self.again)}"
         return f"{self.first.implementation} disagrees with itself from run to run, {place}."
 
 

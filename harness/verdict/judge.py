@@ -3,14 +3,18 @@
 import math
 from dataclasses import dataclass, replace
 from enum import Enum
+from pathlib import Path
 
 from harness.finding import Finding
 from harness.run.model import Ending, Transcript
 from harness.suite.model import Case, Program, SuiteError
-from harness.verdict.checks import CheckError, Checks
+from harness.text import counted, listed
+from harness.verdict.checks import CheckError, run_checks
 from harness.verdict.divergence import Divergence, first_divergence
-from harness.verdict.endings import as_recorded, ending_problems
-from harness.verdict.redaction import reconcile
+from harness.verdict.endings import as_recorded, ending_problems, is_expected_signal
+from harness.verdict.file_differences import FileDifference, file_differences
+
+_NAMES_SHOWN = 5
 
 
 class Verdict(Enum):
@@ -31,7 +35,7 @@ class Result:
     verdict: Verdict
     transcript: Transcript
     expected: bytes
-    """The recording, with this run's own text wherever that is redacted."""
+    """The recording, with this run's own text wherever a rule excuses a difference."""
     matches_recording: bool
     """In its bytes and in how it ended, whatever the checks say."""
     divergence: Divergence | None = None
@@ -40,11 +44,26 @@ class Result:
     findings: tuple[Finding, ...] = ()
     known_reason: str | None = None
     redactions: tuple[str, ...] = ()
-    """The patterns that excused a difference."""
+    normalizations: tuple[str, ...] = ()
+    """The patterns of each kind that excused a difference."""
+    file_differences: tuple[FileDifference, ...] = ()
+    """Each is among the `problems` too."""
 
     @property
     def implementation(self) -> str:
         return self.transcript.implementation
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        """What the run did that has no say in its verdict, but that its user should know."""
+        found = []
+        if names := self.transcript.uncompared_files:
+            shown = ", ".join(names[:_NAMES_SHOWN]) + ", ..." * (len(names) > _NAMES_SHOWN)
+            left = f"left {counted(len(names), 'file')} ({shown})"
+            found.append(f"{left}, not compared, as the case has no .after folder")
+        if faults := self.transcript.terminal_faults:
+            found.append(f"left the terminal {listed(faults)}")
+        return tuple(found)
 
     @property
     def reach(self) -> float:
@@ -66,32 +85,50 @@ _ABNORMAL = {
 
 
 def judge(program: Program, case: Case, transcript: Transcript) -> Result:
-    problems = tuple(ending_problems(case, transcript))
-    expected, redactions = reconcile(
-        case.expected.screen, transcript.output, program.rules.redactions
-    )
+    result = _compared(program, case, transcript)
+    if program.checks and result.verdict in (Verdict.EQUAL, Verdict.DIVERGED):
+        result = _checked(result, program.checks, case)
+    if not (known := program.known.get((case.name, transcript.implementation))):
+        return result
+    if result.verdict is Verdict.EQUAL:
+        problem = f"it is equal now; remove it from the [[known]] divergences ({known.reason})"
+        verdict = Verdict.UNEXPECTEDLY_EQUAL
+        return replace(result, verdict=verdict, problems=(problem,), known_reason=known.reason)
+    # This excuses no crash, no hang, and no check that fails although the recording is matched.
+    if result.verdict is not Verdict.DIVERGED or result.matches_recording:
+        return result
+    if known.screen is not None:
+        excused = replace(case, expected=replace(case.expected, screen=known.screen))
+        if not (other := _compared(program, excused, transcript)).matches_recording:
+            how = f"at line {other.divergence.line}" if other.divergence else "not in the screen"
+            problem = f"this is not the [[known]] divergence ({known.reason}): it differs {how}"
+            return replace(result, problems=(*result.problems, problem))
+    return replace(result, verdict=Verdict.KNOWN, known_reason=known.reason)
+
+
+def _compared(program: Program, case: Case, transcript: Transcript) -> Result:
+    rules, output = program.rules.of(transcript.implementation), transcript.output
+    expected, redactions, normalizations = rules.reconcile(case.expected.screen, output)
     divergence = None
     if transcript.ending is not Ending.NOT_RUN:
-        divergence = first_divergence(
-            expected, transcript.output, case.input.lines, transcript.typed_at
-        )
+        divergence = first_divergence(expected, output, case.input.lines, transcript.typed_at)
+    abnormal = None if is_expected_signal(case, transcript) else _ABNORMAL.get(transcript.ending)
+    files = () if abnormal else file_differences(case.expected.files, transcript.files)
+    problems = (*ending_problems(case, transcript), *map(str, files))
+    if case.expected.files is not None and transcript.files is None and not abnormal:
+        problems += ("its files were not collected",)
     matches = not (divergence or problems)
-    verdict = Verdict.EQUAL if matches else _ABNORMAL.get(transcript.ending, Verdict.DIVERGED)
-    result = Result(
-        verdict, transcript, expected, matches, divergence, problems, redactions=redactions
+    return Result(
+        Verdict.EQUAL if matches else abnormal or Verdict.DIVERGED,
+        transcript,
+        expected,
+        matches,
+        divergence,
+        problems,
+        redactions=redactions,
+        normalizations=normalizations,
+        file_differences=files,
     )
-
-    if program.checks and transcript.ending not in _ABNORMAL:
-        result = _checked(result, Checks.load(program.checks), case)
-    known_reason = program.known.get((case.name, transcript.implementation))
-    # This excuses no crash, no hang, and no check that fails although the recording is matched.
-    if known_reason and result.verdict is Verdict.DIVERGED and not matches:
-        return replace(result, verdict=Verdict.KNOWN, known_reason=known_reason)
-    if known_reason and result.verdict is Verdict.EQUAL:
-        problem = f"it is equal now; remove it from the [[known]] divergences ({known_reason})"
-        verdict = Verdict.UNEXPECTEDLY_EQUAL
-        return replace(result, verdict=verdict, problems=(problem,), known_reason=known_reason)
-    return result
 
 
 def new_case(program: Program, case: Case, transcript: Transcript) -> Case:
@@ -102,9 +139,9 @@ def new_case(program: Program, case: Case, transcript: Transcript) -> Case:
     return recorded
 
 
-def _checked(result: Result, checks: Checks, case: Case) -> Result:
+def _checked(result: Result, checks: Path, case: Case) -> Result:
     try:
-        findings = checks(result.transcript.output, case.expected.screen)
+        findings = run_checks(checks, result.transcript.output, case.expected.screen, case.timeout)
     except CheckError as error:
         problems = (*result.problems, f"the check itself failed: {error}")
         return replace(result, verdict=Verdict.ERROR, problems=problems)

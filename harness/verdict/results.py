@@ -5,12 +5,13 @@ from collections.abc import Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import groupby
 from typing import TypeAlias
 
 from harness.run.model import Job, Pacing, case_job
 from harness.run.pool import OnProgress, Pool, lost_run
 from harness.run.runner import Runner
-from harness.suite.model import Case, Program
+from harness.suite.model import Case, Implementation, Program
 from harness.verdict.compare import same
 from harness.verdict.expansion import ExpansionResult, compare_expansion
 from harness.verdict.judge import Result, judge
@@ -72,16 +73,50 @@ class Report:
         return [result for row in self.rows for result in row.results]
 
     @property
+    def run_warnings(self) -> tuple[str, ...]:
+        """The warnings that only running could bring."""
+        found = [
+            f"{row.label} under {result.implementation} {warning}"
+            for row in self.rows
+            for result in row.results
+            for warning in result.warnings
+        ]
+        for _, grouped in groupby(self.rows, key=lambda row: id(row.program)):
+            program = (rows := list(grouped))[0].program
+            results = [result for row in rows for result in row.results]
+            is_idle = not any(each.findings or each.verdict.is_failure for each in results)
+            if program.checks and is_idle and len(rows) == program.case_count:
+                found.append(
+                    f"{program.checks} yields no finding on any case, so it verifies nothing"
+                )
+        return tuple(found)
+
+    @property
+    def all_warnings(self) -> tuple[str, ...]:
+        return (*self.warnings, *self.run_warnings)
+
+    @property
     def conforms(self) -> bool:
         verdicts = [result.verdict for result in self.results]
         verdicts += [result.verdict for _, result in self.expansions]
         fails = any(verdict.is_failure for verdict in verdicts)
-        return not (fails or (self.is_strict and self.warnings))
+        return not (fails or (self.is_strict and self.all_warnings))
 
     @property
     def verified(self) -> Counter[str]:
         findings = (finding for result in self.results for finding in result.findings)
         return Counter(finding.kind for finding in findings if not finding.problems)
+
+
+def job_for(
+    program: Program, case: Case, implementation: Implementation, pacing: Pacing = "auto"
+) -> Job:
+    """Return the case's job, paced by the screen that this implementation is known to print."""
+    known = program.known.get((case.name, implementation.name))
+    if known and known.screen is not None:
+        case = replace(case, expected=replace(case.expected, screen=known.screen))
+    rules = program.rules.of(implementation.name)
+    return replace(case_job(case, implementation, pacing), rules=rules)
 
 
 def run_and_judge(program: Program, case: Case, job: Job, runner: Runner) -> Result:
@@ -97,7 +132,11 @@ def check_programs(
 ) -> Report:
     """Run and judge all, except what has a result in `earlier`. The order is that of the suite."""
     runs = [
-        (replace(program, cases=()), case, case_job(case, each, pacing))  # They are pickled.
+        (
+            replace(program, cases=()),
+            case,
+            job_for(program, case, each, pacing),
+        )  # They are pickled.
         for program in programs
         for case in program.cases
         for each in program.implementations

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from harness.verdict.redaction import reconcile
+from harness.suite.rules import Rules
 
 TIME = r"\d\d:\d\d"
 
@@ -20,7 +20,7 @@ TIME = r"\d\d:\d\d"
     ],
 )
 def test_only_a_match_can_stand_for_a_match_and_only_in_its_place(output, is_equal):
-    expected, _ = reconcile(b"at 12:00, \xff 12:01\n", output, [re.compile(TIME)])
+    expected = Rules((re.compile(TIME),)).reconcile(b"at 12:00, \xff 12:01\n", output).expected
     assert (expected == output) is is_equal
 
 

@@ -1,12 +1,14 @@
+from functools import partial
+
 import pytest
 
 from harness import Field
-from harness.verdict.checks import Checks
+from harness.verdict.checks import run_checks
 from tests.scaffolding import ROOT
 
 SESSIONS = ROOT / "sessions" / "pig-dice-game"
 BASIC = (SESSIONS / "basic.screen").read_bytes()
-check = Checks.load(SESSIONS / "checks.py")
+check = partial(run_checks, SESSIONS / "checks.py", seconds=60)
 
 
 def problems(transcript, recording):

@@ -106,13 +106,18 @@ def test_a_forked_run_is_bounded_in_time_output_and_memory(pool, script):
 def test_memory_is_bounded_on_the_terminal(script):
     port = script("import time; big = b'x' * 2**26; time.sleep(99)")
     assert (
-        Runner().run(replace(fresh(port, typing()), memory_limit=2**25)).ending is Ending.EXHAUSTED
+        Runner(Path()).run(replace(fresh(port, typing()), memory_limit=2**25)).ending
+        is Ending.EXHAUSTED
     )
 
 
 def test_the_deadline_ends_a_run_under_way(script):
     with Pool(1, seconds=0.2) as pool, pytest.raises(OutOfTime):
         pool.run([fresh(script("import time; time.sleep(99)"), typing())])
+
+
+GRANDPARENT = "int(open(f'/proc/{os.getppid()}/stat').read().split()[3])"
+WORKER = {"pool": GRANDPARENT, "terminal": GRANDPARENT, "fork": "os.getppid()"}
 
 
 @linux_only
@@ -122,7 +127,7 @@ def test_a_killed_worker_leaves_no_process_and_no_folder(script, tmp_path, way):
         "import os, time\n"
         f"open({str(tmp_path / 'facts')!r}, 'w').write(f'{{os.getpid()}} {{os.getcwd()}}')\n"
         "import signal; signal.signal(signal.SIGHUP, signal.SIG_IGN)\n"
-        "os.kill(os.getppid(), 9); time.sleep(99)\n"
+        f"os.kill({WORKER[way]}, 9); time.sleep(99)\n"
     )
     if way == "pool":
         with Pool(1) as pool:

@@ -96,10 +96,10 @@ def test_a_reader_that_is_early_does_not_get_its_line_before_the_prompt(pacing):
 
 
 @linux_only
-def test_an_orphan_that_reads_the_terminal_is_seen(tmp_path):
+def test_an_orphan_that_reads_the_terminal_is_seen():
     """The program is then one thread with no children, as most are, yet it is not alone."""
-    orphan = "(sleep 0.2; printf 'a? '; read a </dev/tty; echo $a > $0) &"
-    command = ("sh", "-c", f"mkfifo $0; ({orphan}); read a < $0; echo $a", str(tmp_path / "fifo"))
+    orphan = "(sleep 0.2; printf 'a? ' >&2; read a </dev/tty; echo $a) &"
+    command = ("sh", "-c", f"a=$({orphan}); echo $a")
     transcript = typed(command, b"1", recording=None)
     assert (transcript.output, transcript.pacing) == (b"a? 1\n1\n", "auto")
 
@@ -206,7 +206,7 @@ def test_a_program_starts_with_its_terminal_and_nothing_else_of_ours(monkeypatch
     with (tmp_path / "ours").open("w") as ours:
         os.dup2(ours.fileno(), 200)
         code = (
-            "from os import *\nprint(tcgetpgrp(open('/dev/tty', 0)) == getsid(0) == getpid())\n"
+            "from os import *\nprint(tcgetpgrp(open('/dev/tty', 0)) == getpid() != getsid(0))\n"
             "print(path.exists('/dev/fd/200'), *get_terminal_size(2))"
         )
         try:

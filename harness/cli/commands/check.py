@@ -91,6 +91,8 @@ def _check(
         warn(warning)
     with progress(log_seconds=math.inf) as show:
         report = request.run(programs, warnings, show, earlier)
+    for warning in report.run_warnings:
+        warn(warning)
     try:
         for name, file in files.items():
             # Each writer has libraries of its own, which a plain check need not wait for.
@@ -115,8 +117,10 @@ def _watch(request: CheckRequest, files: Mapping[str, Path]) -> NoReturn:
         try:
             with request.programs() as (programs, warnings):
                 places = watching.watched_places(request.root, programs)
-                now = watching.fingerprints(programs)
+                now = watching.fingerprints(request.root, programs, files.values())
                 earlier = {run: results[run] for run in now if before.get(run) == now[run]}
+                if len(earlier) == len(now):  # Something was saved, and nothing is known to use it.
+                    earlier = {}
                 if before:
                     tell(f"\nRerunning {counted(len(now) - len(earlier), 'run')}.")
                 report = _check(request, files, programs, warnings, earlier)

@@ -25,5 +25,9 @@ def command(name: str, output: Path, root: Path | None) -> None:
     destinations.deliver(output, as_bundle(program))
     for each in portability_warnings(program):
         warn(f"{each.file}:{each.line}:{each.column}: {each.code} {each.message}; {each.hint}")
-    if special := [case.name for case in program.cases if settings_of(case)]:
+    if special := [
+        case.name
+        for case in program.cases
+        if settings_of(case) or case.before or case.input.compares_files
+    ]:
         say(f"note: only this tool reads the `settings` that are written for {listed(special)}")

@@ -9,7 +9,11 @@ import click
 from harness.api.opening import selected
 from harness.cli import options
 from harness.cli.outcome import open_suite, warn
+from harness.run.builds import BuildError, built
+from harness.run.pool import Pool
+from harness.suite.model import SuiteError
 from harness.suite.selection import chosen
+from harness.text import decoded
 
 
 @click.command("play")
@@ -22,8 +26,11 @@ def command(target: str, args: tuple[str, ...], root: Path | None, name: str | N
 
     Nothing is saved or compared. The exit status is the program's.
     """
-    with selected(open_suite(root), [target], warn, need_cases=False) as [program]:
-        implementation = chosen(program, name)
+    with selected(open_suite(root), [target], warn, need_cases=False) as [program], Pool() as pool:
+        try:
+            implementation = built(chosen(program, name), pool.builds)
+        except BuildError as error:
+            raise SuiteError(str(error), *decoded(error.output).splitlines()) from None
         env = {**os.environ, "PYTHONDONTWRITEBYTECODE": "1", **implementation.env}
         signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl-C is for the program.
         status = subprocess.run([*implementation.command, *args], env=env).returncode

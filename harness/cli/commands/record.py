@@ -1,19 +1,22 @@
+import os
+import re
 import sys
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import click
 
-from harness.api.recording import RefusedError, open_draft
+from harness.api.drafts import Draft, RecordOptions, open_draft
+from harness.api.recording import Recording, RefusedError, record_live, record_text
 from harness.cli import options
 from harness.cli.outcome import NONCONFORMING, say, suite_root, warn
 from harness.report.console import print_report
 from harness.run.pty.keyboard import Keyboard
+from harness.suite.cases import is_size
 from harness.suite.documents import LARGEST_FILE
-from harness.suite.model import End, SuiteError
-from harness.suite.typed import typed_lines
+from harness.suite.model import SuiteError
 from harness.text import listed, visible
 
 
@@ -24,12 +27,23 @@ def _environment(_context: object, _option: object, pairs: Sequence[str]) -> dic
     return dict(pair.split("=", 1) for pair in pairs)
 
 
+def _size(_context: object, _option: object, text: str | None) -> tuple[int, ...] | None:
+    if text is None:
+        return None
+    match = re.fullmatch(r"([0-9]{1,9})x([0-9]{1,9})", text)
+    if not match or not is_size(size := tuple(map(int, match.groups()))):
+        raise click.BadParameter(f"expected ROWSxCOLUMNS, such as 24x80, not {text!r}")
+    return size
+
+
 @click.command("record")
 @click.argument("target", metavar="PROGRAM/CASE")
 @click.argument("args", nargs=-1, metavar="[-- ARG...]")
 @options.suite
 @click.option("--input", "source", type=click.File("rb"), metavar="FILE", help="The lines to type.")
-@click.option("--impl", "name", metavar="NAME", help="The one to record. Default: the first.")
+@click.option(
+    "--impl", "implementation", metavar="NAME", help="The one to record. Default: the first."
+)
 @click.option("--env", multiple=True, callback=_environment, metavar="NAME=VALUE", help="For runs.")
 @click.option(
     "--end",
@@ -39,44 +53,64 @@ def _environment(_context: object, _option: object, pairs: Sequence[str]) -> dic
 @click.option(
     "--timeout", type=options.positive_seconds, metavar="S", help="For each run. Default: 30."
 )
+@click.option(
+    "--settle",
+    type=options.positive_seconds,
+    metavar="S",
+    help="Silence after which a program with timers counts as waiting. Default: 3.",
+)
+@click.option("--keys", "is_keys", is_flag=True, help="Record single keys, and not lines.")
+@click.option("--size", callback=_size, metavar="ROWSxCOLUMNS", help="The terminal's size.")
+@click.option(
+    "--files",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    metavar="DIR",
+    help="What the working folder holds at the start.",
+)
+@click.option("--ignore", multiple=True, metavar="PATTERN", help="Files that are not compared.")
+@click.option(
+    "--from", "start", metavar="CASE[:N]", help="Begin with this case's settings and first N lines."
+)
+@click.option("--force", is_flag=True, help="Replace the case if it exists.")
 @options.jobs
 def command(
-    target: str,
-    args: tuple[str, ...],
-    root: Path | None,
-    source: BinaryIO | None,
-    name: str | None,
-    env: dict[str, str],
-    end: End | None,
-    timeout: float | None,
-    jobs: int | None,
+    target: str, root: Path | None, source: BinaryIO | None, jobs: int | None, **chosen: Any
 ) -> None:
-    """Play a program, save that as a new case, and check it.
+    """Use a program, save that as a new case, and check it.
 
-    With --input, or with lines piped in, there is nothing to play. ARGs go to the program.
+    With --input, or with lines piped in, you type nothing. ARGs go to the program. The case is
+    saved only if the same implementation reproduces it.
     """
-    draft = open_draft(suite_root(root, to_write=True), target, name, args, env, end, timeout)
+    draft = open_draft(suite_root(root, to_write=True), target, RecordOptions(**chosen))
     try:
         if source is None and sys.stdin.isatty():
-            recorded = draft.implementation.name
-            say(f"recording {recorded}. Ctrl-D ends the input; Ctrl-C saves nothing.")
-            try:
-                recording = draft.record_live(partial(Keyboard, 0, sys.stdout.buffer), jobs)
-            finally:
-                print()
+            recording = _live(draft, jobs)
         else:
-            recording = draft.record(_lines(source or sys.stdin.buffer), jobs)
+            source = source or sys.stdin.buffer
+            if len(content := source.read(LARGEST_FILE + 1)) > LARGEST_FILE:
+                raise SuiteError(
+                    f"{source.name}: larger than the limit of {LARGEST_FILE >> 20} MiB"
+                )
+            recording = record_text(draft, content, source.name, jobs)
     except RefusedError as error:
-        say(f"{error}; nothing is saved")
+        for reason in (*error.args, "nothing is saved"):
+            say(reason)
         sys.exit(NONCONFORMING)
     print(f"Saved {visible(listed([str(file) for file in recording.files]))}\n")
-    for warning in recording.report.warnings:
+    for warning in recording.report.all_warnings:
         warn(warning)
     print_report(recording.report)
     sys.exit(0 if recording.report.conforms else NONCONFORMING)
 
 
-def _lines(source: BinaryIO) -> tuple[bytes, ...]:
-    if len(content := source.read(LARGEST_FILE + 1)) > LARGEST_FILE:
-        raise SuiteError(f"{source.name}: larger than the limit of {LARGEST_FILE >> 20} MiB")
-    return typed_lines(content, source.name)
+def _live(draft: Draft, jobs: int | None) -> Recording:
+    if not draft.force and os.path.lexists(typed := draft.folder / f"{draft.case.name}.in"):
+        raise SuiteError(f"{typed}: exists, and is not overwritten; give it as --input to use it")
+    how = "Ctrl-D ends the input; Ctrl-C saves nothing."
+    if draft.case.input.is_keys:
+        how = "Every key goes to the program, Ctrl-C too; Ctrl-] ends the input."
+    say(f"recording {draft.implementation.name}. {how}")
+    try:
+        return record_live(draft, partial(Keyboard, sys.stdin.fileno(), sys.stdout.buffer), jobs)
+    finally:
+        print()

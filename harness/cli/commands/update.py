@@ -12,13 +12,16 @@ from harness.api.updating import Refusal, update
 from harness.cli import options
 from harness.cli.outcome import NONCONFORMING, open_suite, say, warn
 from harness.report.diff import diff
+from harness.report.file_diff import file_diff
 from harness.report.printing import print_lines
 from harness.report.progress import progress
+from harness.report.runs import difference
 from harness.run.pool import Pool
 from harness.suite.model import Case
 from harness.suite.selection import runnable
 from harness.text import counted, visible
 from harness.verdict.divergence import first_divergence
+from harness.verdict.file_differences import file_differences
 from harness.verdict.results import Row
 
 _ANSWERS = {"accept": "accepted", "reject": "rejected", "skip": "skipped"}
@@ -31,9 +34,10 @@ _LINES_SHOWN = 400
 @click.option("--yes", "-y", is_flag=True, help="Accept every screen that is not refused.")
 @options.jobs
 def command(targets: Sequence[str], root: Path | None, yes: bool, jobs: int | None) -> None:
-    """Review the screens that have changed, and keep the new ones.
+    """Review the screens and files that have changed, and keep the new ones.
 
-    A screen is refused if the implementations disagree on it, or the program's checks object.
+    A screen is refused if the implementations disagree on it, if one does not reproduce it, or
+    if the program's checks object.
     """
     with selected(open_suite(root, to_write=True), targets, warn) as chosen, Pool(jobs) as pool:
         answers = update(pool, runnable(chosen, ()), partial(_review, yes), progress(math.inf))
@@ -45,14 +49,17 @@ def command(targets: Sequence[str], root: Path | None, yes: bool, jobs: int | No
 def _review(yes: bool, row: Row, renewed: Case | Refusal) -> str:
     if isinstance(renewed, Refusal):
         heading = Text(f"REFUSED {visible(row.label)}", "bold red")
-        print_lines([heading, *(Text(f"  {visible(why)}") for why in renewed.reasons), Text()])
+        first, *rest = (Text(f"  {visible(why)}") for why in renewed.reasons)
+        runs = difference(*renewed.runs, row.program.rules) if renewed.runs else ()
+        print_lines([heading, first, *runs, *rest, Text()])
         return "refused"
 
-    file, old, new = Path(row.case.origin), row.case.expected.screen, renewed.expected.screen
-    divergence = first_divergence(old, new)
-    assert divergence
-    heading = Text(visible(f"CHANGED {row.label} ({file})"), "bold yellow")
-    print_lines([heading, *diff(old, new, divergence.line, _LINES_SHOWN)])
+    old, new = row.case.expected, renewed.expected
+    print_lines([Text(visible(f"CHANGED {row.label} ({row.case.origin})"), "bold yellow")])
+    if divergence := first_divergence(old.screen, new.screen):
+        print_lines(diff(old.screen, new.screen, divergence.line, _LINES_SHOWN))
+    for each in file_differences(old.files, new.files):
+        print_lines([Text(visible(f"  {each}"), "bold"), *file_diff(each, _LINES_SHOWN)])
     fate = "accepted" if yes else _ask()
     print()
     return fate

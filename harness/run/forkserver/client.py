@@ -33,6 +33,8 @@ def server_key(job: Job) -> ServerKey | None:
     implementation, fork = job.implementation, job.fork
     if not (fork and implementation.source and implementation.allows_fork):
         return None
+    if job.input.is_keys or job.input.size or job.input.compares_files:
+        return None
     if any(name.startswith(_READ_AT_START) for name in job.input.env):
         return None
     settings = repr((replace(job.input, keystrokes=()), fork.max_steps, fork.probes, fork.compiler))

@@ -80,6 +80,7 @@ class ForkServer:
         os.setsid()
         os.chdir(self._workspace.folder)
         os.environ.update(self._workspace.env)
+        sys.pycache_prefix = os.environ.get("PYTHONPYCACHEPREFIX")
         signal.signal(signal.SIGINT, signal.default_int_handler)
         for number in (signal.SIGTERM, signal.SIGHUP):
             signal.signal(number, signal.SIG_DFL)

@@ -4,42 +4,45 @@ The terminal echoes a line as it is typed, so a line typed early lands in the wr
 in a transcript is always the terminal's own.
 """
 
+import math
 import time
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import ExitStack, closing
+from dataclasses import replace
 
 from harness.run.model import Cancelled, Ending, Job, Transcript
 from harness.run.processes import ProcessTree, adopting_orphans
-from harness.run.pty.input_wait import InputWait, Monitor, is_observable
-from harness.run.pty.pacing import Pacer
+from harness.run.pty.input_wait import InputWait, Monitor, Sight, is_observable
+from harness.run.pty.keyboard import Keyboard
+from harness.run.pty.pacing import OUTPUT_IS_DUE, Pacer, Patience
 from harness.run.pty.terminal import StartError, Terminal
 from harness.run.workspace import Workspace
-from harness.suite.model import END_OF_FILE
+from harness.suite.model import DEFAULT_TIMEOUT, END_OF_FILE
 
 _SHORTEST_LOOK, _LONGEST_LOOK = 0.0001, 0.02
-_PROBE_SECONDS = 0.1
-_STRAGGLER_SECONDS = 1.0
-_STOP_SECONDS = 10.0
+_PROBE_SECONDS, _STOP_SECONDS = 0.1, 10
+_POLLING_SECONDS = 0.5
+_SHARE_TO_WAIT = 0.8
+"""Of the timeout, for output that is due. The rest is left for the run to show how it differs."""
 
 
 def drive(job: Job, is_cancelled: Callable[[], bool] = lambda: False) -> Transcript:
     """Run a job on a new terminal. However this ends, no process that it started is left."""
-    command = (*job.implementation.command, *job.input.args)
-    with closing(Workspace(job)) as workspace, adopting_orphans() as tree:
-        try:
-            link = workspace.private / "terminal"
-            terminal = Terminal(command, workspace.env, workspace.folder, link)
-        except StartError as error:
-            return Transcript(b"", Ending.NOT_RUN, reason=str(error))
-        try:
-            with closing(Monitor(tree, terminal.pid, terminal.device)) as monitor:
-                transcript = _Driver(job, terminal, tree, monitor, is_cancelled).transcript()
+    with closing(Workspace(job)) as workspace:
+        with adopting_orphans() as tree, ExitStack() as cleanup:
+            try:
+                terminal = Terminal(job, workspace, cleanup)
+            except StartError as error:
+                tree.kill()
+                return Transcript(b"", Ending.NOT_RUN, reason=str(error))
+            cleanup.callback(tree.kill, terminal.leader, terminal.pid)
+            timeout = job.timeout if job.timeout < math.inf else DEFAULT_TIMEOUT
+            monitor = Monitor(tree, terminal.leader, terminal.pid, terminal.device, timeout)
+            cleanup.callback(monitor.close)
+            transcript = _Driver(job, terminal, tree, monitor, is_cancelled).transcript()
             if job.stop_signal and transcript.ending is Ending.WAITING:
                 terminal.stop(job.stop_signal, _STOP_SECONDS)
-            return transcript
-        finally:
-            tree.kill(terminal.pid)
-            terminal.close()
+        return workspace.with_files(transcript)
 
 
 class _Driver:
@@ -60,86 +63,175 @@ class _Driver:
         self._keystrokes = list(job.input.keystrokes)
         self._pacer = Pacer(job)
         self._can_observe = job.pacing == "auto" and is_observable()
-        self._is_too_large = False
         self._output = bytearray()
         self._typed_at: list[int] = []
-        self._acted_unseen = False
-        self._probed = False
+        self._so_far = Transcript(b"", Ending.NOT_RUN, pacing=job.pacing)
+        self._has_probed = False
+        self._settling = 0.0
+        """The silence that is being sat out, which is not held against the timeout."""
+        self._timer = 0.0
+        """The silence by which the timer that was first seen in it will have gone off."""
+        self._idle_threads: set[str] = set()
+        """Those whose timers have been waited out once, and brought nothing."""
+        self._read_before: int | None = None
+        """What the run had read before the last line, if it may yet throw that line away."""
         self._started = self._last_event = self._last_asked = time.monotonic()
+        self._deadline = self._started + job.timeout
 
     def transcript(self) -> Transcript:
-        ending, status = self._converse(), None
-        if ending is Ending.EXITED:
-            ending, status = self._finish()
-        pacing = "recording" if self._acted_unseen else self._job.pacing
-        seconds = time.monotonic() - self._started
-        output, log = bytes(self._output), self._typist and self._typist.log()
-        return Transcript(output, ending, status, tuple(self._typed_at), pacing, seconds, log=log)
+        ending = self._converse()
+        if ending is Ending.EXITED and self._has_probed and not self._terminal.has_unread_input():
+            ending = Ending.WAITING
+        status = self._terminal.status
+        if ending is Ending.EXITED and status is not None:
+            ending = self._await_children() or (Ending.CRASHED if status < 0 else ending)
+            self._so_far = replace(self._so_far, terminal_faults=self._terminal.faults())
+        self._check_last_line(has_exited=ending in (Ending.EXITED, Ending.CRASHED))
+        return replace(
+            self._so_far,
+            output=bytes(self._output),
+            ending=ending,
+            status=abs(status or 0) if ending in (Ending.EXITED, Ending.CRASHED) else None,
+            typed_at=tuple(self._typed_at),
+            seconds=time.monotonic() - self._started,
+            log=self._typist and self._typist.log(),
+        )
 
     def _converse(self) -> Ending:
-        while True:
-            # Look often just after something has happened, and seldom once nothing does.
-            self._listen(min(max(self._silence() / 4, _SHORTEST_LOOK), _LONGEST_LOOK))
-            self._heed_cancellation()
-            if self._is_flooded():
-                return Ending.FLOODED
-            if self._is_too_large:
-                return Ending.EXHAUSTED
-            if self._terminal.has_exited():
+        while not (limit := self._pause()):
+            if self._terminal.status is not None:
                 return Ending.EXITED
-            if time.monotonic() - self._started > self._job.timeout:
-                return Ending.TIMED_OUT
+            if self._terminal.has_ended:
+                self._so_far = replace(self._so_far, reason="its parent process was killed")
+                return Ending.NOT_RUN
             if self._terminal.has_unread_input():
                 continue
-            if self._probed:
+            if self._has_probed:
                 return Ending.WAITING
-
-            wait = InputWait.UNKNOWN
-            if self._can_observe:
-                wait = self._monitor.wait()
-            if self._is_outdated(wait):
+            keys, sight = self._upcoming(), self._look()
+            # Output may have been on its way. A program that is surely waiting has made its last.
+            if self._listen(0) and (sight.wait is not InputWait.WAITING or self._listen(0)):
                 continue
-            if self._silence() < self._pacer.patience(wait, self._output, len(self._typed_at)):
+            if not self._is_waiting(sight, keys) or self._is_flooded():
                 continue
-
-            self._acted_unseen |= wait is InputWait.UNKNOWN
+            if self._typist and len(self._typed_at) == len(self._keystrokes):
+                self._keystrokes += filter(None, [b"" if keys is None else self._typist.keys()])
             if len(self._typed_at) < len(self._keystrokes):
-                self._type_next()
-            elif self._typist and not self._typist.is_finished:
-                if keys := self._typist.keys():
-                    self._keystrokes.append(keys)
-                    self._type_next()
-            elif wait is not InputWait.UNKNOWN or self._takes_probe():
+                self._type_next(sight)
+            elif keys is None and (sight.wait is not InputWait.UNKNOWN or self._takes_probe()):
                 return Ending.WAITING
+        return limit
 
-    def _is_outdated(self, wait: InputWait) -> bool:
-        """By output that was on its way. A program that is surely waiting has made its last."""
-        if wait is not InputWait.WAITING:
-            return self._listen(0)
-        return self._listen(0) and (self._listen(0) or self._is_flooded())
-
-    def _heed_cancellation(self) -> None:
-        """Asking costs about as much as a look, and need not be as prompt."""
-        if (now := time.monotonic()) - self._last_asked >= _LONGEST_LOOK:
+    def _pause(self) -> Ending | None:
+        """Wait for output, or a moment, and return the limit that the run has passed, if any."""
+        # Look often just after something has happened, and seldom once nothing does.
+        self._listen(min(max(self._silence() / 4, _SHORTEST_LOOK), _LONGEST_LOOK))
+        now = time.monotonic()
+        if now - self._last_asked >= _LONGEST_LOOK:  # These cost as much as a look.
             self._last_asked = now
             if self._is_cancelled():
                 raise Cancelled
-            if limit := self._job.memory_limit:  # No rlimit: runtimes reserve more than they use.
-                self._is_too_large = self._tree.resident_bytes() > limit
+            # Memory is watched and not limited, since some runtimes reserve far more than they use.
+            if (most := self._job.memory_limit) and self._tree.resident_bytes() > most:
+                return Ending.EXHAUSTED
+        if self._is_flooded():
+            return Ending.FLOODED
+        return Ending.TIMED_OUT if now > self._deadline + self._settling else None
 
-    def _type_next(self) -> None:
+    def _upcoming(self) -> bytes | None:
+        """Return the next keys; `b""` if a typist has yet to choose them; `None` at the end."""
+        if len(self._typed_at) < len(self._keystrokes):
+            return self._keystrokes[len(self._typed_at)]
+        if not self._typist or self._typist.is_finished:
+            return None
+        return self._typist.upcoming() if isinstance(self._typist, Keyboard) else b""
+
+    def _look(self) -> Sight:
+        sight = self._monitor.look() if self._can_observe else Sight(InputWait.UNKNOWN)
+        if not self._timer and sight.timer < math.inf and sight.wait is not InputWait.NOT_READING:
+            self._timer = self._silence() + sight.timer
+        return sight
+
+    def _is_waiting(self, sight: Sight, keys: bytes | None) -> bool:
+        wait = sight.wait
+        if wait is InputWait.WAITING:
+            return True
+        if wait is InputWait.NOT_READING:
+            # A signal needs no reader, and a game loop polls for single keys between short sleeps.
+            is_polling = sight.timer < _POLLING_SECONDS and not self._terminal.is_canonical
+            if not (is_polling or (keys and self._terminal.is_interrupt(keys))):
+                return False
+            wait = InputWait.BUSY
+        if wait is InputWait.UNKNOWN and self._can_observe and self._silence() < _PROBE_SECONDS:
+            return False  # Most calls that are not in the table soon return.
+
+        if keys is None:
+            patience = self._pacer.before_stopping(wait, self._timer, self._output)
+        else:
+            echo, typed = self._terminal.echo_of(keys), len(self._typed_at)
+            patience = self._pacer.before_keys(wait, self._timer, self._output, typed, echo)
+            if patience.is_guess and patience != OUTPUT_IS_DUE and sight.timed_threads:
+                if sight.timed_threads <= self._idle_threads:
+                    return True
+                if self._silence() >= patience.seconds >= self._job.settle:
+                    self._idle_threads |= sight.timed_threads
+        is_over = self._is_over(patience)
+        if is_over and wait is InputWait.UNKNOWN and self._so_far.pacing == "auto":
+            self._so_far = replace(self._so_far, pacing="recording")
+        return is_over
+
+    def _is_over(self, patience: Patience) -> bool:
+        """Say whether the silence has been long enough, and mark the run if that is a guess."""
+        if patience == OUTPUT_IS_DUE:
+            left = self._deadline - time.monotonic()
+            is_over = left < (1 - _SHARE_TO_WAIT) * self._job.timeout
+            is_over &= self._silence() >= min(self._job.settle, self._job.timeout / 10)
+        else:
+            is_over = self._silence() >= patience.seconds
+            self._settling = patience.seconds * patience.is_guess
+        if is_over and patience.is_guess:
+            self._so_far = replace(self._so_far, pacing="timer")
+        return is_over
+
+    def _type_next(self, sight: Sight) -> None:
+        self._check_last_line(has_exited=False)
         keys = self._keystrokes[len(self._typed_at)]
+        is_plain_line = not self._job.input.is_keys and min(keys[:-1], default=32) >= 32
+        if (
+            sight.is_countable
+            and is_plain_line
+            and sight.read_size < len(keys)
+            and keys != END_OF_FILE
+        ):
+            self._read_before = self._monitor.bytes_read()
+        self._deadline += min(self._silence(), self._settling)
         self._typed_at.append(len(self._output))
         self._terminal.type(keys)
-        self._last_event = time.monotonic()
+        self._note_event()
+
+    def _check_last_line(self, *, has_exited: bool) -> None:
+        """Note a line that the program left unread, took only in part, or flushed."""
+        before, self._read_before = self._read_before, None
+        unread = self._terminal.take_unread_input() if has_exited else b""
+        if self._has_probed or not self._typed_at:
+            return
+        keys = self._keystrokes[len(self._typed_at) - 1]
+        if len(unread) >= len(keys):
+            self._typed_at.pop()  # Its echo is on the screen, but the program never took it.
+            return
+        after = None if before is None else self._monitor.bytes_read()
+        was_flushed = before is not None and after is not None and 0 <= after - before < len(keys)
+        if unread or (was_flushed and not self._terminal.has_unread_input()):
+            first = self._so_far.discarded_line or len(self._typed_at)
+            self._so_far = replace(self._so_far, discarded_line=first)
 
     def _takes_probe(self) -> bool:
-        """Asks an unseen program whether it is waiting, by typing end of file, which has no echo.
+        """Ask an unseen program whether it is waiting, by typing end of file, which has no echo.
 
         If that is read at once, it was, and what it prints in reply is not part of the session.
         Otherwise the probe stays for it to find, and everything that it prints counts.
         """
-        self._probed = True
+        self._has_probed = True
         self._terminal.type(END_OF_FILE)
         deadline = time.monotonic() + _PROBE_SECONDS
         while time.monotonic() < deadline:
@@ -148,40 +240,33 @@ class _Driver:
             time.sleep(0.001)
         return False
 
-    def _finish(self) -> tuple[Ending, int | None]:
-        """The program has exited, but its last output may still be on the way."""
-        unread = self._terminal.release()
-        last_typed = self._keystrokes[: len(self._typed_at)][-1:]
-        if not self._probed and unread in last_typed:
-            self._typed_at.pop()  # Its echo is on the screen, but the program never took it.
-
-        deadline = time.monotonic() + _STRAGGLER_SECONDS
-        while (chunk := self._terminal.read(_LONGEST_LOOK)) is not None:
-            self._keep(chunk)
+    def _await_children(self) -> Ending | None:
+        """Take what is printed after the program's end, and return any limit that cuts it off."""
+        self._note_event()
+        while not self._terminal.has_ended:
+            if limit := self._pause():
+                return limit
+            if self._silence() < _LONGEST_LOOK:
+                continue
+            if not self._monitor.is_terminal_held():
+                break
+            if self._is_over(self._pacer.before_stopping(InputWait.NOT_READING, 0, self._output)):
+                break
+        while self._listen(0):
             if self._is_flooded():
-                return Ending.FLOODED, None
-            if time.monotonic() > deadline:
-                self._tree.kill(self._terminal.pid)
-                if not chunk:
-                    break
-
-        child = self._terminal.child
-        if self._probed and not unread:
-            return Ending.WAITING, None
-        if child.signalstatus is not None:
-            return Ending.CRASHED, child.signalstatus
-        return Ending.EXITED, child.exitstatus
+                return Ending.FLOODED
+        return None
 
     def _listen(self, timeout: float) -> bool:
         if chunk := self._terminal.read(timeout):
-            self._keep(chunk)
-            self._last_event = time.monotonic()
+            self._output += chunk
+            if self._typist:
+                self._typist.show(chunk)
+            self._note_event()
         return bool(chunk)
 
-    def _keep(self, chunk: bytes) -> None:
-        self._output += chunk
-        if self._typist:
-            self._typist.show(chunk)
+    def _note_event(self) -> None:
+        self._last_event, self._timer, self._settling = time.monotonic(), 0, 0
 
     def _silence(self) -> float:
         return time.monotonic() - self._last_event

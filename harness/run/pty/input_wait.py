@@ -1,110 +1,162 @@
-"""Whether a program is waiting for a line, as far as the system can tell."""
+"""Whether a program is waiting for input, as far as the system can tell."""
 
+import math
 import os
 import re
 from collections.abc import Sequence
 from contextlib import suppress
 from enum import Enum, auto
-from typing import TypeAlias
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple, TypeAlias
 
 from harness.run.processes import ProcessTree, can_see_processes, read_proc, threads
 from harness.run.pty import syscalls
+from harness.run.pty.syscalls import Source, ThreadWait
 
-_STATUS = re.compile(rb"\n(?:State|(?:non)?voluntary_ctxt_switches):\s*(\w+)")
-_LONE_STATUS = re.compile(
-    rb"\nState:\t([^Z]).*\nThreads:\t1\n.*\nvoluntary_ctxt_switches:\t(\d+)\n"
-    rb"nonvoluntary_ctxt_switches:\t(\d+)\n",
-    re.DOTALL,
+# The Java runtime's own threads wake on timers for ever, and print nothing.
+_HOUSEKEEPING = re.compile(
+    rb"VM |G1 |GC Thread|C[12] Compiler|Monitor Deflati|Sweeper thread|Service Thread"
+    rb"|Common-Cleaner|ZDirector|ZStat|Shenandoah"
 )
 _PAGE = 4096
 
 _States: TypeAlias = dict[str, Sequence[bytes]]
+"""For each live thread: its name, its state, and its two counts of context switches."""
 
 
 class InputWait(Enum):
     NOT_READING = auto()
-    """Nothing is reading the terminal."""
     WAITING = auto()
-    """Something is, and nothing else can happen until it gets its line."""
-    TIMED = auto()
-    """Something is, and all are asleep, but on a timer: Java and Node are usually like this."""
+    """Something reads the terminal, and nothing else can happen until it gets its input."""
+    UNSURE = auto()
+    """Something reads it and all are asleep, but a timer or a socket may wake the program."""
     BUSY = auto()
-    """Something is, while something else still runs."""
+    """Something reads it, while something else still runs."""
     UNKNOWN = auto()
+    """The system does not show whether anything reads it."""
 
 
+class Sight(NamedTuple):
+    wait: InputWait
+    timer: float = math.inf
+    """At most how many seconds are left of the longest timer that is worth waiting for."""
+    read_size: int = 0
+    """How many bytes the reader is sure to take; 0 if it has only asked to be told of them."""
+    is_countable: bool = False
+    """Whether the bytes that the reader takes will show in `Monitor.bytes_read`."""
+    timed_threads: frozenset[str] = frozenset()
+    """If the reader plainly blocks: the other threads, whose timers are the only doubt."""
+
+
+@cache
 def is_observable() -> bool:
-    return syscalls.KNOWN_ARCHITECTURE and can_see_processes()
+    """gVisor lists a process's children, but not the call that it sleeps in."""
+    has_calls = Path("/proc/self/syscall").exists()
+    return syscalls.KNOWN_ARCHITECTURE and can_see_processes() and has_calls
 
 
 class Monitor:
-    """Watches the tree of `leader`, which has `device` as its terminal."""
+    """Watches the processes below a session's leader, which have `device` as their terminal."""
 
-    def __init__(self, tree: ProcessTree, leader: int, device: int) -> None:
+    def __init__(
+        self, tree: ProcessTree, leader: int, program: int, device: int, timeout: float
+    ) -> None:
+        """A timer that is longer than `timeout` cannot go off during the run, and is ignored."""
         self._tree = tree
         self._leader = leader
+        self._program = program
         self._device = device
-        self._thread = f"/proc/{leader}/task/{leader}"
-        self._ours = f"/proc/self/task/{os.getpid()}/children"
+        self._timeout = timeout
+        self._thread = f"/proc/{program}/task/{program}"
         self._open: dict[str, int] = {}
 
     def close(self) -> None:
         while self._open:
             os.close(self._open.popitem()[1])
 
-    def wait(self) -> InputWait:
-        """Only meaningful once the last line has been read: until then that read looks blocked.
+    def look(self) -> Sight:
+        """Call this only once the last input has been read: until then that read looks blocked.
 
         Threads are read one at a time, and one can wake another in between. So their context
         switches are counted before and after: if none has changed, all was true at one moment.
         """
         # A lone thread that has not run since can have started nothing, so it is still alone.
-        states = self._leaders_state
+        states = self._own_state
         if not (before := self._state_if_alone()):
             before = (states := self._states)()
-        waits, is_hidden = [], False
-        for thread, (state, *_) in before.items():
-            try:
-                if state == b"S":
-                    read = self._reread if thread == self._thread else read_proc
-                    waits.append(syscalls.wait_of(thread, self._device, read))
-            except PermissionError:
-                is_hidden = True
-            except OSError:
-                return InputWait.NOT_READING
-        is_read = any(wait.on_terminal for wait in waits)
-        if not (is_read or is_hidden):
-            return InputWait.NOT_READING
+        waits: dict[str, ThreadWait] = {}
+        for thread, (name, state, *_) in before.items():
+            if state.startswith(b"S") and (wait := self._wait_of(thread)):
+                is_housekeeping = _HOUSEKEEPING.match(name)
+                waits[thread] = wait._replace(timeout=math.inf) if is_housekeeping else wait
+        sources = frozenset[Source]().union(*(wait.sources for wait in waits.values()))
+        is_read = Source.TERMINAL in sources
+        if len(waits) < len(before) or not before or states() != before:
+            return Sight(InputWait.BUSY if is_read else InputWait.NOT_READING)
 
-        if any(state != b"S" for state, *_ in before.values()) or states() != before:
-            return InputWait.BUSY if is_read else InputWait.NOT_READING
+        timers = {each: w.timeout for each, w in waits.items() if w.timeout < self._timeout}
+        timer = max((t for t in timers.values() if t < self._timeout / 3), default=math.inf)
         if not is_read:
-            return InputWait.UNKNOWN
-        has_timer = is_hidden or any(wait.has_timeout for wait in waits)
-        return InputWait.TIMED if has_timer else InputWait.WAITING
+            is_unknown = Source.UNKNOWN in sources
+            return Sight(InputWait.UNKNOWN if is_unknown else InputWait.NOT_READING, timer)
+        readers = [wait for wait in waits.values() if Source.TERMINAL in wait.sources]
+        is_plain = len(sources) == 1 and all(reader.is_blocking_read for reader in readers)
+        return Sight(
+            InputWait.UNSURE if timers or len(sources) > 1 else InputWait.WAITING,
+            timer,
+            min(reader.read_size for reader in readers),
+            all(reader.read_size or not reader.is_blocking_read for reader in readers),
+            frozenset(timers if is_plain else ()),
+        )
+
+    def bytes_read(self) -> int | None:
+        """Return how much the run has read so far, from anywhere, or `None` if that is hidden.
+
+        A process that is reaped hands its count to its parent. One that is reaped while the
+        others are read would be missed, so the processes must be the same afterwards.
+        """
+        with suppress(OSError):
+            members = self._tree.members()
+            total = sum(int(read_proc(f"/proc/{pid}/io").split()[1]) for pid in members)
+            return total if members == self._tree.members() else None
+        return None
+
+    def is_terminal_held(self) -> bool:
+        """Say whether any process that the program left behind could still print."""
+        others = [pid for pid in self._tree.members() if pid != self._leader]
+        if not can_see_processes() or any(syscalls.holds_terminal(p, self._device) for p in others):
+            return True
+        return not {self._leader, *others}.issuperset(self._tree.members())  # One forked meanwhile.
+
+    def _wait_of(self, thread: str) -> ThreadWait | None:
+        """A thread that has just ended looks unknown too, but then its state has changed."""
+        read = self._reread if thread == self._thread else read_proc
+        try:
+            return syscalls.wait_of(thread, self._device, read)
+        except (OSError, OverflowError):  # Hidden from us, or 32-bit and so another call.
+            return ThreadWait(frozenset({Source.UNKNOWN}))
 
     def _states(self) -> _States:
-        """For each live thread, its state and its counts of context switches."""
-        members = self._tree.members()
+        members = (pid for pid in self._tree.members() if pid != self._leader)
         states = {thread: _state(thread) for pid in members for thread in threads(pid)}
-        return {thread: state for thread, state in states.items() if state[0] != b"Z"}
+        return {thread: state for thread, state in states.items() if not state[1].startswith(b"Z")}
 
     def _state_if_alone(self) -> _States:
         """Most programs are one thread, which files that stay open show at a tenth of the cost."""
-        state = self._leaders_state()
-        try:
-            children = self._reread(f"{self._thread}/children") + self._reread(self._ours)
-        except OSError:
-            return {}
-        return state if children.split() == [b"%d" % self._leader] else {}
+        state, leader = self._own_state(), f"/proc/{self._leader}/task/{self._leader}"
+        with suppress(OSError):
+            children = self._reread(f"{self._thread}/children") + self._reread(f"{leader}/children")
+            return state if children.split() == [b"%d" % self._program] else {}
+        return {}
 
-    def _leaders_state(self) -> _States:
-        """Empty unless it is alive, and has one thread."""
-        try:
-            status = _LONE_STATUS.search(self._reread(f"{self._thread}/status"))
-        except OSError:
-            return {}
-        return {self._thread: status.groups()} if status else {}
+    def _own_state(self) -> _States:
+        """Return the program's state if it is alive and has one thread, and otherwise nothing."""
+        with suppress(OSError):
+            status = self._reread(f"{self._thread}/status")
+            if b"\nThreads:\t1\n" in status and b"\nState:\tZ" not in status:
+                return {self._thread: _fields(status)}
+        return {}
 
     def _reread(self, path: str) -> bytes:
         if path not in self._open:
@@ -112,7 +164,13 @@ class Monitor:
         return os.pread(self._open[path], _PAGE, 0)
 
 
-def _state(thread: str) -> list[bytes]:
+def _state(thread: str) -> Sequence[bytes]:
     with suppress(OSError):
-        return _STATUS.findall(read_proc(f"{thread}/status")) or [b"gone"]
-    return [b"gone"]
+        return _fields(read_proc(f"{thread}/status"))
+    return b"", b"gone"
+
+
+def _fields(status: bytes) -> Sequence[bytes]:
+    name = status[len(b"Name:\t") : status.find(b"\n")]
+    state = status.partition(b"\nState:\t")[2][:1]
+    return name, state, *status.partition(b"\nvoluntary_ctxt_switches:")[2].split()[:3]

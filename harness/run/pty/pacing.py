@@ -1,82 +1,108 @@
 """How long a program must have been silent before the driver takes it to be waiting.
 
-When the system shows that it is waiting, not at all. In every other case the recording says where
-each line belongs, and silence settles only what the recording leaves open: without one, all.
+When the system shows that it is surely waiting, not at all. Otherwise the recording says where each
+line belongs, and while it has output to come the driver waits for that. Silence settles only what
+the recording leaves open, and a run in which it did is marked.
 """
 
 import math
+from typing import NamedTuple
 
 from harness.run.model import Job
 from harness.run.pty.input_wait import InputWait
-from harness.suite.model import END_OF_FILE
+from harness.suite.model import Expected
+from harness.suite.rules import Rules
 
-_BRIEF = 0.1
-_SETTLED = 0.7
+_BRIEF, _PAUSE = 0.1, 0.7
+_TIMER_SLACK = 0.5
+
+
+class Patience(NamedTuple):
+    seconds: float
+    """Infinite while output is due. The driver then waits until the time is nearly up."""
+    is_guess: bool = False
+    """Whether silence decides, and not the recording."""
+
+
+OUTPUT_IS_DUE = Patience(math.inf, is_guess=True)
 
 
 class Pacer:
     def __init__(self, job: Job) -> None:
         self._job = job
-        self._recording = job.expected.screen if job.expected else b""
-        self._keystrokes = job.input.keystrokes
-        # Typing, or giving up, where the recording has output still to come is sure to fail.
-        self._last_resort = max(job.timeout / 3, _SETTLED)
-        self._must_exit = bool(job.expected and not job.expected.is_waiting)
+        self._expected = job.expected or Expected()
+        self._recording = self._expected.screen
         self._compared = 0
         self._has_strayed = False
-        self._latest = []
+        self._reconciled: dict[tuple[int, bytes], int | None] = {}
+        self._last_chances: list[int] = []
+        """For each line, the fewest bytes of the recording that can be left when it is typed."""
         limit = len(self._recording)
-        for keys in reversed(self._keystrokes):
-            if keys != END_OF_FILE:
-                limit = self._recording.rfind(keys, 0, max(limit, 0))
-            self._latest.append(limit)
-        self._latest.reverse()
+        for line in () if job.input.is_keys else reversed(job.input.lines):
+            place = self._recording.rfind(line + b"\n", 0, limit)
+            place = max(place, self._recording.rfind(line + b"\r\n", max(place, 0), limit))
+            limit = limit if place < 0 else place
+            self._last_chances.append(-1 if place < 0 else len(self._recording) - place)
+        self._last_chances.reverse()
 
-    def patience(self, wait: InputWait, output: bytearray, typed: int) -> float:
-        """The seconds of silence after which the program counts as waiting for its next line."""
-        if wait is InputWait.WAITING:
-            return 0
-        if wait is InputWait.NOT_READING:
-            return math.inf
+    def before_keys(
+        self, wait: InputWait, timer: float, output: bytearray, typed: int, echo: bytes | None
+    ) -> Patience:
+        """`echo` is what the terminal would show for the next keys, or `None` if it shows none.
+
+        `timer` is the silence by which the program's pending timer will have gone off, or 0.
+        """
+        if self._job.timeout == math.inf and typed >= len(self._job.input.keystrokes):
+            return Patience(_BRIEF)  # A person is typing, and decides when.
         if self._job.expected is None:
-            is_prompted = wait is InputWait.TIMED and _ends_in_prompt(output)
-            return _BRIEF if is_prompted and typed < len(self._keystrokes) else _SETTLED
-        if not self._is_on_course(output):
+            return self._settled(timer)
+        is_prompted = bool(output) and not output.endswith(b"\n")
+        if (left := self._left(output)) is None:
             # It has diverged already, and pacing can only make the rest of the diff easier to read.
-            return _BRIEF if typed < len(self._keystrokes) else _SETTLED
-        if typed == len(self._keystrokes):
-            return self._after_last_line(wait, len(output))
-        patience = self._before_line(wait, output, typed)
-        return max(patience, _BRIEF) if wait is InputWait.BUSY else patience
+            seconds = _BRIEF if is_prompted and wait is not InputWait.BUSY else _PAUSE
+            return Patience(min(seconds, self._job.settle), is_guess=True)
 
-    def _is_on_course(self, output: bytearray) -> bool:
-        """Compares only what is new, as this is asked at every look."""
+        last_chance = self._last_chances[typed] if typed < len(self._last_chances) else -1
+        echoes = [echo] if echo else []
+        if echo is None and 0 <= last_chance <= left:  # A line editor does its own echo.
+            echoes = [self._job.input.lines[typed] + end for end in (b"\n", b"\r\n")]
+        soonest = _BRIEF if wait is InputWait.BUSY else 0
+        if not echoes:  # The recording does not show the place, unless it ends there.
+            return self._settled(timer) if left else Patience(soonest)
+        if all(self._left(output, each) is None for each in echoes):
+            return OUTPUT_IS_DUE if left else self._settled(timer)
+        if left == last_chance:
+            return Patience(soonest)
+        # The echo fits here, but these could also be bytes that the program is about to print.
+        if is_prompted or self._job.input.is_keys:
+            return Patience(min(timer, self._job.settle) + _BRIEF)
+        return self._settled(timer)
+
+    def before_stopping(self, wait: InputWait, timer: float, output: bytearray) -> Patience:
+        """Say how long to wait once all is typed, or once the program has left only children."""
+        if self._job.expected is None:
+            return self._settled(timer)
+        if (left := self._left(output)) is None:
+            return Patience(min(max(_PAUSE, timer), self._job.settle), is_guess=True)
+        may_yet_exit = not self._expected.is_waiting and wait in (InputWait.UNSURE, InputWait.BUSY)
+        return OUTPUT_IS_DUE if left or may_yet_exit else self._settled(timer)
+
+    def _settled(self, timer: float) -> Patience:
+        """Wait for the case's `settle`, or until the pending timer has had its effect."""
+        return Patience(max(self._job.settle, timer + min(timer, _TIMER_SLACK)), is_guess=True)
+
+    def _left(self, output: bytearray, more: bytes = b"") -> int | None:
+        """Return how many bytes of the recording follow these, or `None` if they have left it."""
         start, self._compared = self._compared, len(output)
         self._has_strayed |= not self._recording.startswith(output[start:], start)
-        return not self._has_strayed
-
-    def _before_line(self, wait: InputWait, output: bytearray, typed: int) -> float:
-        keys = self._keystrokes[typed]
-        if len(output) == self._latest[typed]:
-            return 0  # Its echo fits nowhere later.
-        if keys == END_OF_FILE:
-            return _SETTLED  # It has no echo, so the recording does not show its place.
-        if not self._recording.startswith(keys, len(output)):
-            return self._last_resort
-        # The echo fits here, but these could also be bytes that the program is about to print.
-        follows_prompt = _ends_in_prompt(output)
-        if wait is InputWait.TIMED and (follows_prompt or keys != b"\n"):
-            return 0
-        return _BRIEF if follows_prompt else _SETTLED
-
-    def _after_last_line(self, wait: InputWait, length: int) -> float:
-        if not self._must_exit:
-            return _SETTLED if length == len(self._recording) else self._last_resort
-        # Unseen, it is asked with a probe, which is harmless. Seen reading, it may yet exit.
-        if wait is InputWait.UNKNOWN:
-            return _SETTLED
-        return self._last_resort if wait is InputWait.TIMED else self._job.timeout * 0.9
-
-
-def _ends_in_prompt(output: bytearray) -> bool:
-    return bool(output) and not output.endswith(b"\n")
+        if not self._has_strayed and self._recording.startswith(more, len(output)):
+            return len(self._recording) - len(output) - len(more)
+        if self._job.rules == Rules():
+            return None
+        if (key := (len(output), more)) not in self._reconciled:
+            shown = bytes(output + more)
+            expected = self._job.rules.reconcile(self._recording, shown).expected
+            self._reconciled[key] = (
+                len(expected) - len(shown) if expected.startswith(shown) else None
+            )
+        return self._reconciled[key]

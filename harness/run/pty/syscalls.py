@@ -1,96 +1,193 @@
 """What a sleeping Linux thread is waiting for, read from /proc."""
 
 import ctypes
+import math
 import os
 import platform
 import re
 import select
+import socket
+import stat
 import struct
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from enum import Enum, auto
 from pathlib import Path
 from typing import NamedTuple
 
-from harness.run.processes import read_proc
+from harness.run.processes import borrowed_descriptor, read_proc
 
-_X86_64 = {
-    **dict.fromkeys((0, 19, 275, 326, 327), "read"),  # with readv, splice and their like
-    7: "poll",
-    271: "ppoll",
-    23: "select",
-    270: "select",
-    232: "epoll",
-    281: "epoll",
-    441: "epoll2",
-    202: "futex",
-    128: "sigtimedwait",
-    **dict.fromkeys((35, 219, 230), "sleep"),
+# Each kind of call, with its numbers on x86-64 and on the generic table of AArch64 and RISC-V.
+_NUMBERS = {
+    "read": ((0,), (63,)),
+    "read-like": ((19, 45, 47, 275, 326, 327), (65, 207, 212, 76, 285, 286)),  # splice, recv, ...
+    "sendfile": ((40,), (71,)),
+    "poll": ((7,), ()),
+    "ppoll": ((271,), (73,)),
+    "select": ((23,), ()),
+    "pselect": ((270,), (72,)),
+    "epoll": ((232, 281), (22,)),
+    "epoll2": ((441,), (441,)),
+    "futex": ((202,), (98,)),
+    "sigtimedwait": ((128,), (137,)),
+    "nanosleep": ((35,), (101,)),
+    "clock_nanosleep": ((230,), (115,)),
+    "resumed": ((219,), (128,)),  # restart_syscall, of a call with a timeout
+    "relative": ((34, 61, 130, 247), (95, 133, 260)),  # pause, wait4, sigsuspend, waitid
+    "outside": (  # write, open, connect, accept, send, fcntl, flock
+        (1, 2, 20, 42, 43, 44, 46, 72, 73, 257, 288),
+        (25, 32, 56, 64, 66, 202, 203, 206, 211, 242),
+    ),
 }
-_GENERIC = {
-    **dict.fromkeys((63, 65, 76, 285, 286), "read"),
-    73: "ppoll",
-    72: "select",
-    22: "epoll",
-    441: "epoll2",
-    98: "futex",
-    137: "sigtimedwait",
-    **dict.fromkeys((101, 115, 128), "sleep"),
-}
-_CALLS = {"x86_64": _X86_64, "aarch64": _GENERIC, "riscv64": _GENERIC}.get(platform.machine(), {})
+_TABLE = {"x86_64": 0, "aarch64": 1, "riscv64": 1}.get(platform.machine())
+_CALLS = {} if _TABLE is None else {n: call for call, row in _NUMBERS.items() for n in row[_TABLE]}
 KNOWN_ARCHITECTURE = bool(_CALLS)
 
 # Which argument of a call is its timeout: as milliseconds (-1 for none), or as a pointer.
 _MILLISECONDS = {"poll": 2, "epoll": 3}
-_POINTER = {"ppoll": 2, "select": 4, "epoll2": 3, "futex": 3, "sigtimedwait": 2}
+_POINTER = {"ppoll": 2, "select": 4, "pselect": 4, "epoll2": 3, "futex": 3, "sigtimedwait": 2}
+_POINTER |= {"nanosleep": 0, "clock_nanosleep": 2}
+_FUTEX_COMMAND, _FUTEX_REALTIME, _TIMER_ABSTIME = 0x7F, 0x100, 1
+_READABLE = select.POLLIN | select.POLLRDNORM
 _DEV_TTY = os.makedev(5, 0)
+_MOST_DESCRIPTORS = 2**16
+_INSIDE = ("pipe:", "anon_inode:[eventfd]", "anon_inode:[signalfd]", "anon_inode:[pidfd]", "pidfd:")
 
 
-class Wait(NamedTuple):
-    on_terminal: bool
-    has_timeout: bool
+class Source(Enum):
+    """Something that can end a thread's wait."""
+
+    TERMINAL = auto()
+    OUTSIDE = auto()
+    """A socket, a named pipe or the like, on which something outside the run may answer."""
+    UNKNOWN = auto()
+    """A call that is not in the table, which may be a way to read the terminal."""
 
 
-def wait_of(thread: str, device: int, read: Callable[[str], bytes] = read_proc) -> Wait:
-    """Raises `PermissionError` if we may not look, and another `OSError` if the thread is gone."""
+class ThreadWait(NamedTuple):
+    sources: frozenset[Source]
+    """Without those that only another thread of the run could set off, such as its own pipes."""
+    timeout: float = math.inf
+    """At most how many seconds are left before it wakes by itself."""
+    read_size: int = 0
+    """How many bytes it will take, if it is in a plain `read` of the terminal."""
+    is_blocking_read: bool = False
+
+
+def wait_of(
+    thread: str, device: int, read: Callable[[str], bytes] = read_proc
+) -> ThreadWait | None:
+    """Return `None` if the thread is running. Raises `OSError` if it is gone or hidden from us."""
     number, *words = read(f"{thread}/syscall").split()
-    call = _CALLS.get(int(number)) if number.isdigit() else None
-    if call is None:
-        return Wait(on_terminal=False, has_timeout=False)
+    if not number.isdigit():
+        return None
+    if (call := _CALLS.get(int(number))) is None:
+        return ThreadWait(frozenset({Source.UNKNOWN}))
+    if call == "outside":
+        return ThreadWait(frozenset({Source.OUTSIDE}))
     arguments = [int(word, 16) for word in words[:5]]
-    has_timeout = (
-        call == "sleep"
-        or (call in _MILLISECONDS and ctypes.c_int(arguments[_MILLISECONDS[call]]).value >= 0)
-        or (call in _POINTER and arguments[_POINTER[call]] != 0)
+    found = [
+        each
+        for descriptor, is_reading in _descriptors(thread, call, arguments)
+        for each in _sources(thread, descriptor, is_reading, device)
+    ]
+    sources = frozenset(each for each in found if isinstance(each, Source))
+    timeout = min([_timeout(thread, call, arguments), *(t for t in found if isinstance(t, float))])
+    is_blocking = Source.TERMINAL in sources and call in ("read", "read-like", "sendfile")
+    return ThreadWait(
+        sources, timeout, arguments[2] * (is_blocking and call == "read"), is_blocking
     )
-    watched = _descriptors(thread, call, arguments)
-    return Wait(any(_is_terminal(thread, fd, device) for fd in watched), has_timeout)
 
 
-def _descriptors(thread: str, call: str, arguments: list[int]) -> list[int]:
-    """Those that the call waits to read from."""
-    first, second = arguments[:2]
+def holds_terminal(pid: int, device: int) -> bool:
+    with suppress(OSError):
+        for link in Path(f"/proc/{pid}/fd").iterdir():
+            with suppress(OSError):
+                if link.stat().st_rdev in (device, _DEV_TTY):
+                    return True
+    return False
+
+
+def _timeout(thread: str, call: str, arguments: list[int]) -> float:
+    if call in _MILLISECONDS:
+        milliseconds = ctypes.c_int(arguments[_MILLISECONDS[call]]).value
+        return milliseconds / 1000 if milliseconds >= 0 else math.inf
+    if call not in _POINTER or not (address := arguments[_POINTER[call]]):
+        return 0 if call == "resumed" else math.inf
+    whole, fraction = struct.unpack("qq", _memory(thread, address, 16))
+    seconds: float = whole + fraction / (1e6 if call == "select" else 1e9)
+    if call == "futex" and arguments[1] & _FUTEX_COMMAND:  # All but the first wait until a time.
+        seconds -= time.time() if arguments[1] & _FUTEX_REALTIME else time.monotonic()
+    elif call == "clock_nanosleep" and arguments[1] & _TIMER_ABSTIME:
+        seconds -= time.clock_gettime(arguments[0])
+    return max(seconds, 0)
+
+
+def _descriptors(thread: str, call: str, arguments: list[int]) -> list[tuple[int, bool]]:
+    """Return those that the call waits on, each with whether that is to read it."""
+    first, second, third = ctypes.c_int(arguments[0]).value, *arguments[1:3]
     match call:
-        case "read":
-            return [first]
-        case "poll" | "ppoll" if second:
-            entries = struct.iter_unpack("ihh", _memory(thread, first, 8 * second))
-            return [fd for fd, events, _ in entries if events & select.POLLIN]
-        case "select" if second:
-            bits = int.from_bytes(_memory(thread, second, (first + 7) // 8), "little")
-            return [fd for fd in range(first) if bits >> fd & 1]
+        case "read" | "read-like":
+            return [(first, True)]
+        case "sendfile":
+            return [(second, True)]
+        case "poll" | "ppoll" if count := min(second, _MOST_DESCRIPTORS):
+            entries = struct.iter_unpack("ihh", _memory(thread, arguments[0], 8 * count))
+            return [(fd, bool(events & _READABLE)) for fd, events, _ in entries if fd >= 0]
+        case "select" | "pselect" if 0 < first <= _MOST_DESCRIPTORS:
+            size = (first + 7) // 8
+            reads, writes = (
+                int.from_bytes(_memory(thread, address, size), "little") if address else 0
+                for address in (second, third)
+            )
+            return [
+                (fd, bool(reads >> fd & 1)) for fd in range(first) if (reads | writes) >> fd & 1
+            ]
         case "epoll" | "epoll2":
-            listing = read_proc(f"{thread}/fdinfo/{first}")
-            watches = re.findall(rb"tfd:\s*(\d+)\s+events:\s*(\w+)", listing)
-            return [int(fd) for fd, events in watches if int(events, 16) & select.POLLIN]
+            return _watches(thread, first)
     return []
+
+
+def _watches(thread: str, epoll: int) -> list[tuple[int, bool]]:
+    watches = re.findall(rb"tfd:\s*(\d+)\s+events:\s*(\w+)", read_proc(f"{thread}/fdinfo/{epoll}"))
+    return [(int(fd), bool(int(events, 16) & _READABLE)) for fd, events in watches]
+
+
+def _sources(thread: str, fd: int, is_reading: bool, device: int) -> Iterator[Source | float]:
+    """Yield what a descriptor stands for, and for a timer the seconds that it has left."""
+    try:
+        status = os.stat(link := f"{thread}/fd/{fd}")  # noqa: PTH116 - the driver's hot path
+        if status.st_rdev in (device, _DEV_TTY):
+            yield from [Source.TERMINAL] * is_reading
+            return
+        target = os.readlink(link)  # noqa: PTH115
+    except FileNotFoundError:  # It was closed, but epoll still lists it.
+        return
+    if target == "anon_inode:[eventpoll]":
+        for watch in _watches(thread, fd):
+            yield from _sources(thread, *watch, device)
+    elif target == "anon_inode:[timerfd]":
+        left = re.search(rb"it_value: \((\d+), (\d+)\)", read_proc(f"{thread}/fdinfo/{fd}"))
+        if left and (seconds := int(left[1]) + int(left[2]) / 1e9):
+            yield seconds
+    elif target == "anon_inode:[io_uring]":
+        yield Source.UNKNOWN
+    elif not target.startswith(_INSIDE) and not (
+        stat.S_ISSOCK(status.st_mode) and _is_socket_pair(thread, fd)
+    ):
+        yield Source.OUTSIDE
+
+
+def _is_socket_pair(thread: str, fd: int) -> bool:
+    """Event loops wake themselves, and talk to their children, through a pair with no names."""
+    with suppress(OSError):
+        pid = int(thread.split("/")[2])
+        with socket.socket(fileno=borrowed_descriptor(pid, fd)) as copy:
+            return copy.family == socket.AF_UNIX and not (copy.getsockname() or copy.getpeername())
+    return False
 
 
 def _memory(thread: str, address: int, size: int) -> bytes:
     with Path(thread, "mem").open("rb", buffering=0) as memory:
         return os.pread(memory.fileno(), size, address).ljust(size, b"\0")
-
-
-def _is_terminal(thread: str, fd: int, device: int) -> bool:
-    try:
-        return os.stat(f"{thread}/fd/{fd}").st_rdev in (device, _DEV_TTY)  # noqa: PTH116 - hot
-    except FileNotFoundError:
-        return False

@@ -1,25 +1,33 @@
-"""A process on a pseudo-terminal that changes no byte in either direction."""
+"""A program on a pseudo-terminal that changes none of its output, driven through pexpect."""
 
 import errno
 import os
 import re
 import select
-import signal
+import sys
 import termios
 import time
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import pexpect
 
-from harness.suite.model import END_OF_FILE
+from harness.run.model import Job
+from harness.run.pty.session import become_foreground_job
+from harness.run.workspace import Workspace
+from harness.suite.model import END_OF_FILE, Input
 
 # Readline redraws, and so garbles, an echo that is wider than the window.
 _SIZE = (24, 8192)
 _SLAVE_FLAGS = os.O_RDWR | os.O_NOCTTY | os.O_NONBLOCK
-_INHERITED_SIGNALS = (signal.SIGPIPE, signal.SIGXFSZ, signal.SIGINT, signal.SIGQUIT, signal.SIGHUP)
+_IUTF8 = 0x4000
+_INTERRUPT_KEYS = (termios.VINTR, termios.VQUIT)
+# macOS holds less of a line than Linux does, and echoes Ctrl-D.
+_IS_MACOS = sys.platform == "darwin"
+_LONGEST_MACOS_LINE = 1024
+_MACOS_EOF_ECHO = re.compile(rb"\A(?:\x04|\^D)\x08{0,2}")
 
 
 class StartError(Exception):
@@ -27,113 +35,168 @@ class StartError(Exception):
 
 
 class Terminal:
-    def __init__(
-        self, command: Sequence[str], env: Mapping[str, str], folder: Path, link: Path
-    ) -> None:
-        program, *arguments = command
-        # Given no arguments, pexpect would split the program's own path into words.
-        executable = program if arguments else re.sub(r"""([\\\s'"])""", r"\\\1", program)
-        try:
-            self.child: pexpect.spawn[bytes] = pexpect.spawn(
-                executable,
-                arguments,
-                cwd=str(folder),
-                env=env,
-                dimensions=_SIZE,
-                preexec_fn=partial(_prepare, link),
-            )
-        except pexpect.ExceptionPexpect:
-            raise StartError(f"{program} was not found, or is not executable") from None
-        except ValueError as error:  # Such as a NUL in an argument.
-            raise StartError(f"{program}: {error}") from None
-        except OSError as error:
-            # pexpect has found the file, and rebuilds a failed exec's error without its strerror.
-            cause = os.strerror(error.errno) if error.errno else str(error)
-            if error.errno == errno.ENOENT:
-                cause = "the interpreter that its #! line names was not found"
-            raise StartError(f"{program}: {cause}") from None
-        self.child.delaybeforesend = None
-        self.child.ptyproc.delayafterclose = 0  # type: ignore[attr-defined]
-        assert self.child.pid is not None
-        self.pid = self.child.pid
-        self._slave: int | None = os.open(link, _SLAVE_FLAGS)
+    def __init__(self, job: Job, workspace: Workspace, cleanup: ExitStack) -> None:
+        """Start the program. What must be closed afterwards is added to `cleanup`."""
+        self._input = job.input
+        self._enter = b"\n" if _has_literal_cr(job.input) else b"\r"
+        self._follows_eof = False
+        os.mkfifo(messages := workspace.private / "messages")
+        self._messages = os.open(messages, os.O_RDONLY | os.O_NONBLOCK)
+        cleanup.callback(os.close, self._messages)
+        self._child = _spawn(job, workspace, messages)
+        cleanup.callback(self._child.close, force=True)
+        self.leader = self._child.pid or 0
+        self.has_ended = False
+        """Whether the leader is gone, which it is after the last process that the program left."""
+        self._heard = b""
+        self._hear_leader()
+        if not self._heard:
+            raise StartError("the terminal's session could not be set up")
+        name, pid = self._heard.split()[:2]
+        self.pid = int(pid)
+        self._slave = os.open(name, _SLAVE_FLAGS)  # Held open, so that reading never meets an end.
+        cleanup.callback(os.close, self._slave)
         self.device = os.fstat(self._slave).st_rdev
-        self._exit_watch = _exit_watch(self.pid)
-        self._may_have_exited = not self._exit_watch
 
-    def read(self, timeout: float) -> bytes | None:
-        """New output; empty if there is none in time; `None` once nobody could write any.
+    @property
+    def status(self) -> int | None:
+        """The program's exit status, or minus its signal; `None` until it has ended."""
+        words = self._heard.split()
+        return os.waitstatus_to_exitcode(int(words[2])) if len(words) > 2 else None
 
-        The wait is cut short, once, by the program's exit.
-        """
-        watched = [self.child.child_fd, *([] if self._may_have_exited else self._exit_watch)]
+    def read(self, timeout: float) -> bytes:
+        """Return new output, if there is some in time. The program's end cuts the wait short."""
+        watched = [self._child.child_fd, *([] if self.has_ended else [self._messages])]
         ready = select.select(watched, [], [], timeout)[0]
-        self._may_have_exited |= bool(ready) and ready[-1] != self.child.child_fd
-        if self.child.child_fd not in ready:
-            return b""
-        try:
-            return self.child.read_nonblocking(65536, timeout=0)
-        except pexpect.EOF:
-            return None
-
-    def has_exited(self) -> bool:
-        return self._may_have_exited and not self.child.isalive()
+        if self._messages in ready:
+            self._hear_leader()
+        output = b""
+        if self._child.child_fd in ready:
+            with suppress(pexpect.EOF):  # macOS revokes the terminal when its leader exits.
+                output = self._child.read_nonblocking(65536, timeout=0)
+        if output and self._follows_eof:
+            output, self._follows_eof = _MACOS_EOF_ECHO.sub(b"", output), False
+        return output
 
     def type(self, keys: bytes) -> None:
+        """Send keystrokes. A line ends with a keyboard's Enter, which is CR."""
+        self._follows_eof = _IS_MACOS and keys.endswith(END_OF_FILE) and self.is_canonical
+        if not self._input.is_keys and keys.endswith(b"\n"):
+            keys = keys[:-1] + self._enter
         while keys:
-            keys = keys[self.child.send(keys) :]
+            keys = keys[self._child.send(keys) :]
 
     def stop(self, number: int, seconds: float) -> None:
-        """Send a signal to the foreground process group, and wait for the program to exit."""
+        """Send a signal to the program's process group, and wait for the program to exit."""
         deadline = time.monotonic() + seconds
         with suppress(OSError):
-            if (group := os.tcgetpgrp(self.child.child_fd)) > 0:
-                os.killpg(group, number)
-                while not self.has_exited() and time.monotonic() < deadline:
-                    self.read(0.01)
+            os.killpg(self.pid, number)
+        while self.status is None and not self.has_ended and time.monotonic() < deadline:
+            self.read(0.01)
+
+    def echo_of(self, keys: bytes) -> bytes | None:
+        """Return what the terminal would show for `keys`, or `None` while its echo is off."""
+        input_modes, _, _, local, *_ = self._modes()
+        if not local & termios.ECHO:
+            return None
+        if local & termios.ICANON:
+            keys = keys.replace(END_OF_FILE, b"")
+        if self._input.is_keys and input_modes & termios.ICRNL:
+            keys = keys.replace(b"\r", b"\n")
+        if local & termios.ECHOCTL:
+            return re.sub(rb"[\x00-\x08\x0b-\x1f]", lambda key: b"^%c" % (key[0][0] + 64), keys)
+        return keys
+
+    def is_interrupt(self, keys: bytes) -> bool:
+        """Say whether `keys` sends a signal, for which the program need not be reading."""
+        *_, local, _, _, special = self._modes()
+        return bool(local & termios.ISIG) and any(keys == special[key] for key in _INTERRUPT_KEYS)
+
+    @property
+    def is_canonical(self) -> bool:
+        """Whether the terminal hands over whole lines, and not single keys."""
+        return bool(self._modes()[3] & termios.ICANON)
+
+    def faults(self) -> tuple[str, ...]:
+        """Say which modes are left in a state that would break the user's shell."""
+        local = self._modes()[3]
+        modes = {"with echo off": termios.ECHO, "in raw mode": termios.ICANON}
+        return tuple(words for words, flag in modes.items() if not local & flag)
 
     def has_unread_input(self) -> bool:
         """`select` waits for typed bytes that are still on their way; `FIONREAD` misses them."""
-        return self._slave is not None and bool(select.select([self._slave], [], [], 0)[0])
+        return bool(select.select([self._slave], [], [], 0)[0])
 
-    def release(self) -> bytes:
-        """Lets go of the program's side, so that output can end, and gives the unread input."""
-        unread = b""
-        if self._slave is not None:
+    def take_unread_input(self) -> bytes:
+        with suppress(OSError):
             if self.has_unread_input():
-                with suppress(OSError):
-                    unread = os.read(self._slave, 65536) or END_OF_FILE
-            os.close(self._slave)
-            self._slave = None
-        return unread
+                return os.read(self._slave, 65536) or END_OF_FILE
+        return b""
 
-    def close(self) -> None:
-        self.release()
-        for descriptor in self._exit_watch:
-            os.close(descriptor)
-        self.child.close(force=True)
+    def _modes(self) -> list[Any]:
+        try:
+            return termios.tcgetattr(self._slave)
+        except termios.error:  # The terminal has been revoked.
+            return termios.tcgetattr(self._child.child_fd)
 
-
-def _exit_watch(pid: int) -> list[int]:
-    """A descriptor that is readable once the process has exited, where the system has those."""
-    with suppress(AttributeError, OSError):
-        return [os.pidfd_open(pid)]
-    return []
+    def _hear_leader(self) -> None:
+        message = os.read(self._messages, 4096)
+        self._heard += message
+        self.has_ended = not message
 
 
-def _prepare(link: Path) -> None:
-    """Set up the terminal and the signals, in the new process just before it runs the program."""
-    terminal = 0
-    for number in _INHERITED_SIGNALS:
-        signal.signal(number, signal.SIG_DFL)
-    input_modes, _, control, local, *speeds, special = termios.tcgetattr(terminal)
+def _spawn(job: Job, workspace: Workspace, messages: Path) -> "pexpect.spawn[bytes]":
+    program, *arguments = (*job.implementation.command, *job.input.args)
+    if _IS_MACOS and any(len(keys) > _LONGEST_MACOS_LINE for keys in job.input.keystrokes):
+        raise StartError(f"macOS takes at most {_LONGEST_MACOS_LINE - 1} bytes in a typed line")
+    if "/" in program and not program.startswith("/"):
+        cause = "a run starts in an empty folder, so a path in the suite must begin with {suite}"
+        raise StartError(f"{program} is a relative path; {cause}")
+    # Given no arguments, pexpect would split the program's own path into words.
+    executable = program if arguments else re.sub(r"""([\\\s'"])""", r"\\\1", program)
+    try:
+        child: pexpect.spawn[bytes] = pexpect.spawn(
+            executable,
+            arguments,
+            cwd=str(workspace.folder),
+            env=workspace.env,
+            dimensions=job.input.size or _SIZE,
+            preexec_fn=partial(_prepare, job.input, messages),
+        )
+    except pexpect.ExceptionPexpect:
+        raise StartError(f"{program} was not found, or is not executable") from None
+    except ValueError as error:  # Such as a NUL in an argument.
+        raise StartError(f"{program}: {error}") from None
+    except OSError as error:
+        # pexpect has found the file, and rebuilds a failed exec's error without its strerror.
+        cause = os.strerror(error.errno) if error.errno else str(error)
+        if error.errno == errno.ENOENT:
+            cause = "the interpreter that its #! line names was not found"
+        raise StartError(f"{program}: {cause}") from None
+    child.delaybeforesend = None
+    child.ptyproc.delayafterclose = 0  # type: ignore[attr-defined]
+    return child
+
+
+def _has_literal_cr(given: Input) -> bool:
+    """A CR within a line must reach the program, so then the terminal cannot take it for Enter."""
+    return not given.is_keys and any(b"\r" in keys for keys in given.keystrokes)
+
+
+def _prepare(given: Input, messages: Path) -> None:
+    """Set the terminal's modes, in the new session just before it runs the program."""
+    input_modes, _, control, local, *speeds, special = termios.tcgetattr(0)
     input_modes &= ~(termios.ICRNL | termios.INLCR | termios.IGNCR | termios.ISTRIP)
     input_modes &= ~(termios.IXON | termios.IXOFF | termios.IMAXBEL | termios.PARMRK)
-    local &= ~(termios.ISIG | termios.IEXTEN | termios.ECHOCTL)
-    local |= termios.ICANON | termios.ECHO
-    special[termios.VERASE] = special[termios.VKILL] = os.fpathconf(terminal, "PC_VDISABLE") & 0xFF
+    input_modes |= 0 if _has_literal_cr(given) else termios.ICRNL
+    local |= termios.ICANON | termios.ECHO | termios.ISIG | termios.IEXTEN | termios.ECHOCTL
     special[termios.VEOF] = END_OF_FILE
+    if given.is_keys:
+        input_modes |= _IUTF8
+    else:  # No byte of a line is special.
+        local &= ~(termios.ISIG | termios.IEXTEN | termios.ECHOCTL)
+        special[termios.VERASE] = special[termios.VKILL] = os.fpathconf(0, "PC_VDISABLE") & 0xFF
     no_output_processing = 0
     modes = [input_modes, no_output_processing, control, local, *speeds, special]
-    termios.tcsetattr(terminal, termios.TCSANOW, modes)
-    os.symlink(os.ttyname(terminal), link)  # noqa: PTH211 - pexpect does not keep that name.
+    termios.tcsetattr(0, termios.TCSANOW, modes)
+    become_foreground_job(messages)

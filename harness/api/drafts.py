@@ -1,0 +1,147 @@
+"""A case that is about to be recorded: where its settings come from, and how it is saved."""
+
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import eml_interp
+from harness.suite.cases import read_case, read_draft
+from harness.suite.folder import Suite
+from harness.suite.journal import case_paths, change_case
+from harness.suite.model import (
+    Case,
+    End,
+    Expected,
+    Implementation,
+    Input,
+    Program,
+    SuiteError,
+    compiling,
+)
+from harness.suite.names import unusable
+from harness.suite.saving import case_parts, settings_of
+from harness.suite.selection import chosen
+from harness.suite.snapshots import require_plain, snapshot, without_ignored
+from harness.text import counted
+
+
+@dataclass(frozen=True)
+class RecordOptions:
+    """The options of `eml-harness record`. Each that is given overrides the draft's setting."""
+
+    implementation: str | None = None
+    args: tuple[str, ...] = ()
+    env: Mapping[str, str] = field(default_factory=dict)
+    end: End | None = None
+    timeout: float | None = None
+    settle: float | None = None
+    is_keys: bool = False
+    size: tuple[int, int] | None = None
+    files: Path | None = None
+    ignore: tuple[str, ...] = ()
+    start: str | None = None
+    """`CASE` or `CASE:N`: the case whose settings, and first N lines, the new one begins with."""
+    force: bool = False
+
+
+@dataclass(frozen=True)
+class Draft:
+    program: Program
+    implementation: Implementation
+    case: Case
+    """With only the lines that are replayed first."""
+    end: End
+    folder: Path
+    force: bool
+
+    def save(self, case: Case) -> list[Path]:
+        """Write the case. Without `force`, its parts that exist must say the same, and stay."""
+        parts, paths = case_parts(case), case_paths(self.folder, case.name)
+        if self.force:
+            return change_case(self.folder, case.name, parts)
+        draft = read_draft(self.folder, case.name)
+        conflicts = {
+            ".in": draft.input.lines != case.input.lines and "the program read other lines",
+            ".toml": settings_of(draft) != settings_of(case)
+            and f"the run needs {settings_of(case) or 'the defaults'}",
+            ".before": draft.input.files != case.input.files and "the run started from other files",
+            ".after": draft.expected.files != case.expected.files and "the run left other files",
+            ".screen": "it has been recorded meanwhile",
+        }
+        for suffix, conflict in conflicts.items():
+            if conflict and os.path.lexists(paths[suffix]):
+                raise SuiteError(f"{paths[suffix]}: exists, but {conflict}; nothing is saved")
+        missing = {
+            s: part for s, part in parts.items() if part is not None and not paths[s].exists()
+        }
+        return change_case(self.folder, case.name, missing)
+
+
+def open_draft(root: Path, target: str, options: RecordOptions) -> Draft:
+    """Raises `SuiteError` if the case has a screen already, unless it is to be replaced."""
+    name, _, case_name = target.partition("/")
+    if not case_name:
+        raise SuiteError(f"{target}: expected PROGRAM/CASE, with a name for the new case")
+    for part in (name, case_name):
+        if reason := unusable(part):
+            raise SuiteError(f"{target}: {part!r} {reason}")
+    for word in (*options.args, *options.env, *options.env.values(), *options.ignore):
+        if word != word.encode(errors="replace").decode():
+            raise SuiteError(f"{word}: not UTF-8, so CASE.toml could not hold it")
+    program = Suite.open(root).program_to_record(name)
+    folder = root / "sessions" / name
+    if os.path.lexists(screen := case_paths(folder, case_name)[".screen"]) and not options.force:
+        advice = "`update` renews a screen, and --force replaces the case"
+        raise SuiteError(f"{screen}: exists, and is not overwritten; {advice}")
+    require_sound_source(program)
+
+    case = Case(case_name, Input(), Expected(), str(folder / f"{case_name}.screen"))
+    if options.start:
+        case = replace(_beginning(folder, options.start), name=case.name, origin=case.origin)
+    elif not options.force:
+        case = read_draft(folder, case_name)
+    end = options.end or case.end
+    if not options.start:
+        case = replace(case, input=replace(case.input, keystrokes=()))
+    implementation = chosen(program, options.implementation)
+    return Draft(program, implementation, _overridden(case, options), end, folder, options.force)
+
+
+def require_sound_source(program: Program) -> None:
+    """Refuse EML that does not compile: both engines print that alike, and it is no recording."""
+    if program.entry:
+        with compiling():
+            eml_interp.load(program.entry)
+
+
+def _beginning(folder: Path, start: str) -> Case:
+    match = re.fullmatch(r"(?s)(.*?)(?::([0-9]{1,9}))?", start.removeprefix(f"{folder.name}/"))
+    assert match
+    if unusable(name := match[1]) or not case_paths(folder, name)[".screen"].exists():
+        raise SuiteError(f"--from {start}: {folder.name} has no case '{name}'")
+    case = read_case(folder, name)
+    count, lines = int(match[2]) if match[2] else None, case.input.lines
+    if (count or 0) > len(lines):
+        raise SuiteError(f"--from {start}: the case has only {counted(len(lines), 'line')}")
+    return replace(case, input=case.input.with_lines(lines[:count], eof=False), expected=Expected())
+
+
+def _overridden(case: Case, options: RecordOptions) -> Case:
+    given = case.input
+    if options.is_keys and not given.is_keys:
+        given = replace(given, is_keys=True).with_lines(line + b"\r" for line in given.lines)
+    given = replace(
+        given,
+        args=options.args or given.args,
+        env={**given.env, **options.env},
+        size=options.size or given.size,
+        ignore=(*given.ignore, *options.ignore),
+    )
+    if options.files:
+        files = require_plain(snapshot(options.files.resolve()), f"{options.files}/")
+        given = replace(given, files=without_ignored({**given.files, **files}, ()))
+        case = replace(case, before={**(case.before or {}), **files})
+    timeout, settle = options.timeout or case.timeout, options.settle or case.settle
+    return replace(case, input=given, timeout=timeout, settle=settle)

@@ -1,0 +1,92 @@
+"""An implementation's build step: run once, by whichever process first needs it."""
+
+import fcntl
+import hashlib
+import os
+import shlex
+import subprocess
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from harness.run.model import Cancelled
+from harness.run.processes import adopting_orphans
+from harness.suite.model import Implementation
+
+_SECONDS = 600
+_OUTPUT_KEPT = 2**16
+_LOOK = 0.05
+
+
+class BuildError(Exception):
+    def __init__(self, reason: str, output: bytes) -> None:
+        super().__init__(reason)
+        self.output = output
+
+
+def built(
+    implementation: Implementation, builds: Path, is_cancelled: Callable[[], bool] = lambda: False
+) -> Implementation:
+    """Return the implementation with `{build}` filled in. Raises `BuildError` if that failed.
+
+    `builds` is new for each command, so nothing stale is run. Its users share it through a lock.
+    """
+    if not implementation.build:
+        return implementation
+    identity = (implementation.name, implementation.program, implementation.build)
+    place = builds / hashlib.sha256(ascii(identity).encode()).hexdigest()[:16]
+    folder, log, outcome = place / "build", place / "log", place / "outcome"
+
+    def filled(word: str) -> str:
+        return word.replace("{build}", str(folder))
+
+    env = {name: filled(value) for name, value in implementation.env.items()}
+    builds.mkdir(0o700, exist_ok=True)
+    folder.mkdir(parents=True, exist_ok=True)
+    with (place / "lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not outcome.exists():
+            failure = _build([*map(filled, implementation.build)], env, folder, log, is_cancelled)
+            outcome.write_bytes(os.fsencode(failure))
+    if failure := os.fsdecode(outcome.read_bytes()):
+        with log.open("rb") as output:
+            reason = f"its build {failure}: {shlex.join(implementation.build)}"
+            raise BuildError(reason, output.read(_OUTPUT_KEPT))
+    return replace(implementation, command=tuple(map(filled, implementation.command)), env=env)
+
+
+def _build(
+    command: list[str],
+    env: dict[str, str],
+    folder: Path,
+    log: Path,
+    is_cancelled: Callable[[], bool],
+) -> str:
+    """Say how the build failed, or return the empty string."""
+    with log.open("wb") as output, adopting_orphans() as tree:
+        try:
+            process = subprocess.Popen(
+                command,
+                cwd=folder,
+                env={**os.environ, "PWD": str(folder), **env},
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+                start_new_session=True,
+            )
+        except OSError as error:
+            return f"could not start ({error.strerror})"
+        try:
+            deadline = time.monotonic() + _SECONDS
+            while time.monotonic() < deadline:
+                if is_cancelled():
+                    raise Cancelled
+                with suppress(subprocess.TimeoutExpired):
+                    status = process.wait(_LOOK)
+                    return f"failed with status {status}" if status else ""
+            return f"took over {_SECONDS} s"
+        finally:
+            tree.kill(process.pid)
+            process.wait()

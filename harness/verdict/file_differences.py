@@ -1,0 +1,45 @@
+"""Where the files that a run left differ from those that were expected."""
+
+from dataclasses import dataclass
+
+from harness.suite.model import Files
+from harness.verdict.divergence import first_divergence
+
+
+@dataclass(frozen=True)
+class FileDifference:
+    name: str
+    """The path within the working folder. That of an empty folder ends in `/`."""
+    expected: bytes | str | None
+    actual: bytes | str | None
+    """`None` where there is no such file, and words for what is not a plain file."""
+
+    @property
+    def kind(self) -> str:
+        return (
+            "extra" if self.expected is None else "missing" if self.actual is None else "different"
+        )
+
+    def __str__(self) -> str:
+        what = f"{'folder' if self.name.endswith('/') else 'file'} {self.name}"
+        if isinstance(self.actual, str):
+            return f"{what} is {self.actual}"
+        if isinstance(self.expected, bytes) and self.actual is not None:
+            found = first_divergence(self.expected, self.actual)
+            assert found
+            return (
+                f"{what} differs at byte {found.offset} (line {found.line}, column {found.column})"
+            )
+        return f"{what} is {self.kind}"
+
+
+def file_differences(expected: Files | None, actual: Files | None) -> tuple[FileDifference, ...]:
+    """Compare two folders, if both are known. A folder that has gained files is not named."""
+    if expected is None or actual is None:
+        return ()
+    names = sorted(n for n in expected.keys() | actual.keys() if expected.get(n) != actual.get(n))
+    return tuple(
+        FileDifference(name, expected.get(name), actual.get(name))
+        for name, following in zip(names, [*names[1:], ""], strict=False)
+        if not (name.endswith("/") and following.startswith(name))
+    )
