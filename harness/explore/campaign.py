@@ -9,7 +9,7 @@ from functools import partial
 from itertools import islice, zip_longest
 
 from harness.explore.attempt import Outcome, audit, disagreements
-from harness.explore.guide import guides_of
+from harness.explore.guide import as_port, guides_of
 from harness.explore.history import SearchHistory, load_history, sources_digest, store_history
 from harness.explore.search import Search, reads
 from harness.explore.statistics import Statistics
@@ -240,4 +240,4 @@ def _compared(program: Program, names: Sequence[str]) -> Program:
         raise SuiteError(
             f"{program.name}: it takes two implementations to disagree; there is {has}"
         )
-    return compared
+    return replace(compared, implementations=tuple(map(as_port, compared.implementations)))

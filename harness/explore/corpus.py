@@ -34,7 +34,7 @@ class Corpus:
         self.inputs: list[BoundedInput] = []
         """Those that showed a new feature or typed a queued line, for trying on changed code."""
         self.solved = Counter[int]()
-        """For each comparison's site, how often the solver has been set on it."""
+        """How often the solver has worked on each site, and started from each feature's input."""
         self._answers: _Table = defaultdict(dict)
         self._hints: _Table = defaultdict(dict)
         self._queues: dict[int, PromptQueue] = {}

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from harness.explore.attempt import Outcome
-from harness.explore.guide import guides_of
+from harness.explore.guide import as_port, guides_of
 from harness.explore.search import Search
 from harness.run.pool import Pool
 from harness.shrink.counterexample import Counterexample, confirm
@@ -20,9 +20,8 @@ class Distinguisher:
 
     def __init__(self, pool: Pool, program: Program, original: Implementation, seed: int) -> None:
         """Run the program's sessions on `original`, which is an engine or a Python port."""
-        alone = program.only([original.name])
+        alone = replace(program, implementations=(as_port(original),))
         self._pool = pool
-        self._original = original
         self._guides = guides_of(alone, alone)
         self._search = Search(pool, alone, self._guides, seed)
         for _ in self._search.sessions(program.cases):
@@ -38,7 +37,7 @@ class Distinguisher:
         shrunk, the mutant is called `MUTANT`. `OutOfTime` comes only from the pool's own deadline.
         """
         search, places = self._search, {(file, line) for line in lines}
-        pair = (search.program.implementation(self._original.name), replace(mutant, name=MUTANT))
+        pair = (search.program.implementations[0], replace(as_port(mutant), name=MUTANT))
         search.program = replace(search.program, implementations=pair)
         focus = {s for guide in self._guides for s, place in guide.lines.items() if place in places}
         search.replays.clear()

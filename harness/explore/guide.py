@@ -1,17 +1,19 @@
 """The implementations whose code the search can see into, and which therefore steer it."""
 
-import warnings
-from collections.abc import Iterator
+import sys
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
-from importlib.util import decode_source
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from harness.coverage.port_modules import port_modules
 from harness.coverage.sources import sources_of
 from harness.explore.features import SourcePoint
 from harness.explore.probes import eml_lines, eml_points
 from harness.explore.python_probes import python_lines, python_points
-from harness.suite.model import Implementation, Program
+from harness.suite.model import Implementation, Program, SuiteError
+
+_LARGEST_SOURCE = 2**18
 
 
 @dataclass(eq=False)
@@ -33,11 +35,8 @@ def guides_of(program: Program, compared: Program) -> list[Guide]:
 
     The first one makes the inputs, and a port does that fastest.
     """
-    guides = [
-        _python_guide(each, each.source.resolve().parent)
-        for each in compared.implementations
-        if each.source and not each.eml_entry
-    ]
+    ports = (each for each in compared.implementations if not each.eml_entry)
+    guides = [_python_guide(each, each.source) for each in ports if each.source]
     if program.entry:
         sources = sources_of(program)
         guides.append(guide := Guide(sources.interpreter, list(eml_points(sources.modules))))
@@ -48,21 +47,34 @@ def guides_of(program: Program, compared: Program) -> list[Guide]:
     return guides
 
 
-def _python_guide(implementation: Implementation, folder: Path) -> Guide:
+def as_port(implementation: Implementation) -> Implementation:
+    """Treat a command that only gives a script to our own Python as any other Python port."""
+    match implementation.command:
+        case (sys.executable, script) if not (implementation.source or implementation.env):
+            if (file := Path(script)).is_absolute() and file.suffix == ".py" and file.is_file():
+                return replace(implementation, source=file)
+    return implementation
+
+
+def source_texts(
+    guides: Iterable[Guide], implementations: Iterable[Implementation]
+) -> Iterator[str]:
+    """Yield the guides' modules, and the text files that the other commands name."""
+    yield from (text for guide in guides for text in guide.texts)
+    for each in implementations:
+        for word in () if each.source else each.command:
+            with suppress(OSError, ValueError):
+                file = Path(word)
+                if file.is_absolute() and file.is_file() and file.stat().st_size <= _LARGEST_SOURCE:
+                    yield file.read_text("utf-8")
+
+
+def _python_guide(implementation: Implementation, entry: Path) -> Guide:
     guide = Guide(implementation)
-    for file in _modules(folder):
-        # A port that does not compile is for the runs to show.
-        with suppress(OSError, SyntaxError, ValueError), warnings.catch_warnings(action="ignore"):
-            guide.texts.append(text := decode_source(file.read_bytes()))
-            guide.points += python_points(text, str(file))
-            guide.lines |= {site: (file.name, line) for site, line in python_lines(text).items()}
+    with suppress(SuiteError):  # A port that does not compile is for the runs to show.
+        for file, text, tree in port_modules(entry):
+            guide.texts.append(text)
+            guide.points += python_points(tree, text, str(file))
+            lines = python_lines(tree, text)
+            guide.lines |= {site: (file.name, line) for site, line in lines.items()}
     return guide
-
-
-def _modules(folder: Path) -> Iterator[Path]:
-    """Yield the Python files in a folder and in the folders there that could be packages."""
-    for path in sorted(folder.iterdir()):
-        if path.suffix == ".py":
-            yield path
-        elif path.name.isidentifier() and path.is_dir() and not path.is_symlink():
-            yield from _modules(path)

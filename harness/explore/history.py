@@ -7,8 +7,7 @@ from dataclasses import dataclass
 
 from harness import cache
 from harness.explore.corpus import Corpus
-from harness.explore.guide import Guide
-from harness.explore.vocabulary import source_texts
+from harness.explore.guide import Guide, source_texts
 from harness.run.model import BoundedInput
 from harness.suite.model import Program
 

@@ -171,9 +171,9 @@ def common_typos(line: str) -> list[str]:
         spellings = (f"+{digits}", f"-{digits}", f"0{digits}", f"{digits}.5")
         typos += (before + each + after for each in (*spellings, _in_script(_ZEROS[0], digits)))
     if line[-1:].isalpha():
-        typos += (f"{line[:-1]}é", f"{line[:-1]}1")
+        typos += (f"{line[:-1]}é", f"{line[:-1]}ß", f"{line[:-1]}1")
     words = line.split(" ")
-    for place, name in product(range(1, min(len(words), 4)), ("a", "Bc")):
+    for place, name in product(range(1, min(len(words), 4)), ("a", "Bc", "Weiß")):
         typos.append(" ".join([*words[:place], name, *words[place + 1 :]]))
     return typos + _lookalikes(line)
 

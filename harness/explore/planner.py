@@ -1,5 +1,6 @@
 """Chooses what to try next: an input to build on and how, or a comparison to solve."""
 
+import math
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from itertools import accumulate
@@ -17,7 +18,8 @@ Draft: TypeAlias = list[bytes | Vary | None]
 _TAILS = (10, 40, 40, 100, 100, 250)
 _LONGEST_INPUT = 600
 _BOUNDARY = {EQUAL, EQUAL + 1, EQUAL + 2}
-_MOST_SOLVING, _LEAST_SOLVING = 0.2, 0.03
+_MOST_SOLVING, _LEAST_SOLVING = 0.2, 0.1
+_LEAST_GAIN = 0.1
 _FOCUS = 30
 """How much more the sites in focus count than others."""
 
@@ -35,14 +37,14 @@ class Planner:
         for site, detail in map(split, sorted(corpus.shortest)):
             self._details[site].append(detail)
 
-        self.wanted: dict[int, float] = {}
+        self._wanted: dict[int, float] = {}
         """For each comparison's site, how much is left to gain by solving it."""
         self._parents: list[BoundedInput] = []
         weights = []
         for site, details in self._details.items():
             factor = _FOCUS if site in focus else 1
             if gain := _gain(details):
-                self.wanted[site] = factor * gain / (1 + corpus.solved[site]) ** 2
+                self._wanted[site] = factor * gain / (1 + corpus.solved[site] / 2) ** 2
             # Of the gaps between numbers, only the nearest are worth building on.
             near = [each for each in details if each >= EQUAL][:3]
             for detail in (*(each for each in details if each < EQUAL), *near):
@@ -53,13 +55,27 @@ class Planner:
 
     def comparison(self) -> tuple[int, BoundedInput] | None:
         """Now and then, return a site to solve and an input that reaches it."""
-        chance, total = self._chance, sum(self.wanted.values())
+        chance, total = self._chance, sum(self._wanted.values())
         if not total or chance.random() > min(max(total / 30, _LEAST_SOLVING), _MOST_SOLVING):
             return None
-        [site] = chance.choices(list(self.wanted), list(self.wanted.values()))
-        inputs = [self._corpus.shortest[site + detail] for detail in self._details[site]]
-        weights = (1 / rank / (len(each.lines) + 10) for rank, each in enumerate(inputs, 1))
-        return site, chance.choices(inputs, list(weights))[0]
+        [site] = chance.choices(list(self._wanted), list(self._wanted.values()))
+        corpus, features = self._corpus, [site + detail for detail in self._details[site]]
+        # The commonest gap tends to be the one that nothing typed has moved.
+        weights = (
+            1
+            / math.sqrt(rank * corpus.seen[each])
+            / (len(corpus.shortest[each].lines) + 30)
+            / (1 + corpus.solved[each]) ** 3
+            for rank, each in enumerate(features, 1)
+        )
+        [feature] = chance.choices(features, list(weights))
+        corpus.solved.update([site, feature])
+        return site, corpus.shortest[feature]
+
+    def along_with(self, site: int) -> dict[int, float]:
+        """Return the sites that are worth solving in the same runs as this one, with weights."""
+        others = {each: gain for each, gain in self._wanted.items() if gain > _LEAST_GAIN}
+        return others | {site: _FOCUS**2}
 
     def draft(self) -> tuple[BoundedInput, Draft]:
         """Return the input whose settings the next one takes, and a draft of its lines."""

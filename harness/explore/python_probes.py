@@ -46,16 +46,18 @@ class PythonProbes(Probes):
         return hash(frozenset(places))
 
 
-def python_lines(text: str) -> dict[int, int]:
-    """Return the line of each site. Raises `SyntaxError`."""
-    sites = _sites(ast.parse(text), text)
+def python_lines(tree: ast.Module, text: str) -> dict[int, int]:
+    """Return the line of each site."""
+    sites = _sites(tree, text)
     return {site: node.lineno for node, site in sites.items() if hasattr(node, "lineno")}
 
 
-def python_points(text: str, file: str) -> Iterator[tuple[SourcePoint, frozenset[int]]]:
-    """Yield each statement and outcome of a test, with its feature. Raises `SyntaxError`."""
+def python_points(
+    tree: ast.Module, text: str, file: str
+) -> Iterator[tuple[SourcePoint, frozenset[int]]]:
+    """Yield each statement and outcome of a test, with its feature."""
     lines = text.split("\n")
-    for node, site in _sites(ast.parse(text), text).items():
+    for node, site in _sites(tree, text).items():
         if isinstance(node, ast.stmt) and _is_counted(node):
             yield SourcePoint(file, node.lineno, lines[node.lineno - 1].strip()), frozenset([site])
         if isinstance(node, ast.If | ast.While | ast.IfExp):

@@ -11,7 +11,7 @@ from harness.explore.attempt import Attempt, Outcome, TaskResult, run_planned, r
 from harness.explore.corpus import Corpus
 from harness.explore.features import SECOND_BOUND
 from harness.explore.generator import Plan
-from harness.explore.guide import Guide
+from harness.explore.guide import Guide, source_texts
 from harness.explore.known import KnownChanges
 from harness.explore.planner import Planner
 from harness.explore.queue import share_of
@@ -35,7 +35,7 @@ class Search:
         self.program = replace(program, cases=())
         self.guides = list(guides)
         """Those that steer the search. One that needs a terminal drops out."""
-        self.corpus = Corpus(vocabulary_of(guides, program.implementations))
+        self.corpus = Corpus(vocabulary_of(source_texts(guides, program.implementations)))
         self.known = KnownChanges()
         self.replays: deque[BoundedInput] = deque()
         """Inputs to try before any new ones."""
@@ -141,9 +141,8 @@ class Search:
             solving = None if self.replays or number < _ROUNDS[0][0] else planner.comparison()
             if solving and (guide := self._guide_of(solving[0])):
                 site, given = solving
-                self.corpus.solved[site] += 1
                 attempt = replace(attempt, start=given.within(self._slowest))
-                yield partial(run_solver, attempt, guide.implementation, planner.wanted)
+                yield partial(run_solver, attempt, guide.implementation, planner.along_with(site))
                 continue
             given, plan = self._replayed(plan) if self.replays else self._drafted(planner, plan)
             is_audited = number % _AUDIT_EVERY == _AUDIT_EVERY // 2

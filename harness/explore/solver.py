@@ -10,6 +10,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
+from itertools import islice
 from random import Random
 from typing import NamedTuple
 
@@ -20,7 +21,8 @@ from harness.text import decoded
 
 _NUMBER = re.compile(r"(?:(?<!\S)-)?[0-9]{1,18}(?:\.[0-9]{1,18})?")
 _WORD = re.compile(r"[^\W\d_]{2,}")
-_MOST_RUNS, _MOST_VARIABLES, _MOST_SOLVED, _MOST_ROUNDS = 45, 8, 4, 3
+_MOST_RUNS, _MOST_VARIABLES, _MOST_SOLVED = 45, 8, 4
+_MOST_COMBINED, _MOST_ROUNDS = 3, 3
 
 
 class _Variable(NamedTuple):
@@ -65,16 +67,16 @@ class Solver:
         self._measure = measure
         self._chance = chance
         self._logs: dict[Lines, InputLog] = {}
+        self._slopes = defaultdict[Comparison, dict[_Variable, float]](dict)
 
     def solutions(self, lines: Lines, wanted: Mapping[int, float]) -> list[Lines]:
         """Return inputs worth trying. `wanted` says how much each comparison's site matters."""
         found = list(self._with_other_word(lines))
         with suppress(_OutOfRuns):
-            slopes = self._slopes(lines, wanted)
-            for target in self._targets(lines, slopes, wanted):
+            self._measure_slopes(lines)
+            for target in self._targets(lines, wanted):
                 self.tried.append(target.site)
-                for solution in self._solved(lines[: target.typed], target, slopes[target]):
-                    found.append(solution)
+                found.extend(self._solved(lines[: target.typed], target))
         return list(dict.fromkeys(found))
 
     def _log(self, lines: Lines) -> InputLog:
@@ -84,10 +86,10 @@ class Solver:
             self._logs[lines] = self._measure(lines)
         return self._logs[lines]
 
-    def _gap(self, lines: Lines, target: Comparison) -> float | None:
-        """Return `None` if these lines do not reach the comparison."""
+    def _gaps(self, lines: Lines) -> dict[Comparison, float]:
+        """Return the gaps of these lines, and perhaps of further ones."""
         longer = (log for known, log in self._logs.items() if known[: len(lines)] == lines)
-        return (next(longer, None) or self._log(lines)).gaps.get(target)
+        return (next(longer, None) or self._log(lines)).gaps
 
     def _with_other_word(self, lines: Lines) -> Iterator[Lines]:
         """Replace a word, wherever it was typed, by a string that it was later compared with."""
@@ -122,67 +124,74 @@ class Solver:
         numbers = sum(not each.is_length for each in chosen)
         return sorted(chosen, key=rank)[: min(numbers + 1, _MOST_VARIABLES)]
 
-    def _slopes(
-        self, lines: Lines, wanted: Mapping[int, float]
-    ) -> dict[Comparison, dict[_Variable, float]]:
-        slopes = defaultdict[Comparison, dict[_Variable, float]](dict)
-        before = self._log(lines).gaps
+    def _measure_slopes(self, lines: Lines) -> None:
+        before = self._gaps(lines)
         for variable in self._variables(lines):
             value = variable.value(lines)
             step = self._chance.choice((1, max(abs(value) // 4, 1)))
             step = step if value < 3 else self._chance.choice((step, -step))
-            for each, gap in self._log(variable.assigned(lines, value + step)).gaps.items():
-                if each.site in wanted and gap != before.get(each, gap):
-                    slopes[each][variable] = (gap - before[each]) / step
-        return slopes
+            for each, gap in self._gaps(variable.assigned(lines, value + step)).items():
+                if gap != before.get(each, gap):
+                    self._slopes[each][variable] = (gap - before[each]) / step
 
-    def _targets(
-        self,
-        lines: Lines,
-        slopes: Mapping[Comparison, Mapping[_Variable, float]],
-        wanted: Mapping[int, float],
-    ) -> list[Comparison]:
-        """Choose a few sites, and of each an evaluation that is near, or else any."""
-        gaps, chance = self._log(lines).gaps, self._chance
-        moved = sorted(slopes, key=lambda each: abs(gaps[each]) * chance.random() ** 2)
+    def _targets(self, lines: Lines, wanted: Mapping[int, float]) -> list[Comparison]:
+        """Choose a few sites that move, and of each an evaluation, a near one being likeliest."""
+        gaps, chance = self._gaps(lines), self._chance
+        moved = [each for each in self._slopes if each.site in wanted]
+        moved.sort(key=lambda each: abs(gaps[each]) * chance.random() ** 2)
         nearest = {each.site: each for each in reversed(moved)}
         sites = sorted(nearest, key=lambda site: chance.expovariate(wanted[site]))
         return [nearest[site] for site in sites[:_MOST_SOLVED]]
 
-    def _solved(
-        self, lines: Lines, target: Comparison, slopes: Mapping[_Variable, float]
-    ) -> Iterator[Lines]:
+    def _solved(self, lines: Lines, target: Comparison) -> Iterator[Lines]:
         """Yield the nearest input that can be found, and if it is near enough its neighbours."""
-        order = sorted(slopes, key=lambda each: -abs(slopes[each]))  # Hours before minutes.
-        order = order if len(order) <= 3 else sorted(self._chance.sample(order, 3), key=order.index)
-        start = lines
+        slopes, start = self._slopes[target], lines
+        order = self._chance.sample(list(slopes), min(len(slopes), _MOST_COMBINED))
+        order.sort(key=lambda each: -abs(slopes[each]))  # Hours come before minutes.
         for variable in order:
-            lines = self._descended(lines, target, variable, slopes[variable])
+            lines = self._descended(lines, target, variable)
         if lines != start:
             yield lines
-        if abs(self._gap(lines, target) or 0) <= abs(slopes[order[-1]]):
+        if abs(self._gaps(lines).get(target, math.inf)) <= abs(slopes[order[-1]]):
             for sign in (-1, 1):
-                steps = ((v, s) for v in reversed(order) for s in _steps(slopes[v]))
+                steps = ((v, step) for v in reversed(order) for step in _steps(slopes[v]))
                 near = (v.assigned(lines, v.value(lines) + sign * step) for v, step in steps)
-                if found := next((n for n in near if self._gap(n, target) is not None), None):
-                    yield found
+                yield from islice((each for each in near if target in self._gaps(each)), 1)
 
-    def _descended(
-        self, lines: Lines, target: Comparison, variable: _Variable, slope: float
-    ) -> Lines:
+    def _descended(self, lines: Lines, target: Comparison, variable: _Variable) -> Lines:
+        """Bring a gap nearer to zero by changing one variable, with the secant method."""
+        slope = self._slopes[target][variable]
         for _ in range(_MOST_ROUNDS):
-            if not (gap := self._gap(lines, target)):
+            if not (gap := self._gaps(lines).get(target)):
                 break
             value = variable.value(lines)
-            for guess in _guesses(value, value - gap / slope):
-                changed = variable.assigned(lines, guess)
-                new = self._gap(changed, target)
-                if new is not None and abs(new) < abs(gap):
+            for guess, changed in self._changes(lines, variable, value - gap / slope):
+                new = self._gaps(changed).get(target, gap)
+                if abs(new) < abs(gap):
                     lines, slope = changed, (new - gap) / (guess - value)
                     break
             else:
                 break
         return lines
+
+    def _changes(
+        self, lines: Lines, variable: _Variable, root: float
+    ) -> Iterator[tuple[float, Lines]]:
+        """Yield values for a variable, each with its input, until one of them will do."""
+        for guess in _guesses(variable.value(lines), root):
+            yield guess, (changed := variable.assigned(lines, guess))
+            yield from ((guess, each) for each in self._compensated(lines, changed, variable))
+
+    def _compensated(self, lines: Lines, changed: Lines, variable: _Variable) -> Iterator[Lines]:
+        """If a change has turned an earlier comparison, turn that back with another variable."""
+        before, after = self._gaps(lines), self._gaps(changed)
+        turned = (each for each, gap in after.items() if gap * before.get(each, gap) < 0)
+        if guard := next((each for each in turned if each.typed <= len(lines)), None):
+            slopes = self._slopes.get(guard, {})
+            if others := [each for each in slopes if each != variable]:
+                other = self._chance.choice(others)
+                shift = (before[guard] - after[guard]) / slopes[other]
+                yield other.assigned(changed, round(other.value(changed) + shift))
 
 
 def _guesses(value: float, root: float) -> list[float]:

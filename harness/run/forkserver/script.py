@@ -60,8 +60,8 @@ class _Finder:
         self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
         spec = PathFinder.find_spec(name, path, target)
-        is_source = spec and type(spec.loader) is SourceFileLoader
-        if spec and is_source and spec.origin and Path(spec.origin).is_relative_to(self._folder):
+        own = self._folder.joinpath(*name.split("."))  # A virtual environment may lie there too.
+        if spec and spec.origin and spec.origin in (f"{own}.py", str(own / "__init__.py")):
             spec.loader = _Loader(name, spec.origin, self._compiler)
         return spec
 
