@@ -18,7 +18,8 @@ ECHO = 'while True:\n    input("? ") => line\n    "<" + line + ">"^0\n'
 
 
 def explore(suite, *words, count=60, program="p"):
-    return suite.run("explore", program, "--count", count, *words)
+    """Search from seed 0, unless `words` give another, so that the cache plays no part."""
+    return suite.run("explore", program, "--count", count, "--seed", 0, *words)
 
 
 def typed(report):
@@ -150,6 +151,11 @@ def test_inputs_that_add_coverage_are_saved_once(suite):
     assert explore(suite, "--save", count=30).status == 0
     saved = suite.files()
     assert sorted(len(text) for name, text in saved.items() if name.endswith(".in")) == [0, 1, 4]
+    assert sorted(Path(name).stem for name in saved if name.endswith(".in")) == [
+        "explored-except-eoferror-true",
+        "explored-if-len-input-3-false",
+        "explored-if-len-input-3-true",
+    ]
     assert suite.run("coverage", "p", "--fail-under", 100).status == 0
     assert explore(suite, "--save", count=1).out.endswith("Nothing to save\n")
     assert suite.files() == saved
@@ -161,6 +167,56 @@ def test_a_known_divergence_is_no_finding(greet):
     ran = explore(greet.write({"conformance.toml": known}), count=4, program="greet")
     assert ran.status == 0
     assert "On 5 inputs they diverged in a way that is known already" in ran.out
+
+
+def known_pair(suite, first, second):
+    """Two commands, of which the second is known to diverge when 0 is typed."""
+    config = "".join(
+        f'[implementations.{name}]\ncommand = ["{{python}}", "{{suite}}/{name}.py"]\n'
+        for name in "ab"
+    )
+    config += '[[known]]\ncase = "p/zero"\nimplementation = "b"\nreason = "banner"\n'
+    session = {"sessions/p/zero.in": "0\n", "sessions/p/zero.screen": "v1\nn? 0\n0\n"}
+    return suite.write({"a.py": first, "b.py": second, "conformance.toml": config, **session})
+
+
+DOUBLING = 'print("v1"); print(int(input("n? ")) * 2)'
+
+
+def test_a_known_divergence_does_not_hide_a_later_one(suite):
+    ran = explore(known_pair(suite, DOUBLING, DOUBLING.replace("2", "3").replace("1", "2")))
+    assert (ran.status, typed(ran.out)) == (1, ["1"])
+    assert "v2" not in ran.out
+    assert "steered by the branches and comparisons of a and b" in ran.out
+
+
+def test_a_known_divergence_that_ends_every_comparison_is_an_error(suite):
+    ran = explore(known_pair(suite, DOUBLING, 'print("v1")'), count=3)
+    assert ran.status == 2
+    assert "a known divergence ended the comparison of every input" in ran.err
+
+
+def test_a_search_goes_on_from_the_last_one_and_tries_its_finding_first(suite):
+    def search(*words, count):
+        return suite.run("explore", "p", "--count", count, "--shrink-seconds", 0, *words)
+
+    echo(suite, "line += '!' * (line == str(7919 * 104729))")
+    first = search("--fresh", count=100)
+    assert (first.status, "went on from" in first.out) == (1, False)
+    assert re.search(r"It took [\d.]+ s in all: [\d.]+ s searching and [\d.]+ s conf", first.out)
+    assert "A simpler input may do too" in first.out
+    again = search(count=1)
+    assert (again.status, typed(again.out)) == (1, typed(first.out))
+    assert "from seed 1.\n" in again.out
+    assert "It went on from what 1 earlier run had learnt" in again.out
+    assert "went on from" not in search("--seed", 1, count=1).out
+
+
+def test_a_branch_of_the_port_alone_is_saved_under_its_name(suite):
+    echo(suite, "if line == str(7919 * 104729): pass")
+    ran = explore(suite, "--save", "--impl", "interp", "--impl", "reference", count=12)
+    assert "1 line, which makes the test true at main.py:4: if line == str(7919" in ran.out
+    assert suite.read("sessions/p/explored-if-line-str-7919-104729-true.in") == b"829348951\n"
 
 
 def test_a_program_that_reads_nothing(suite):

@@ -56,6 +56,10 @@ def essence(transcript):
         "for _ in range(3): print(ascii(input('? ')))",
         "import sys\nfor line in sys.stdin: print(ascii(line), file=sys.stderr)",
         "import sys\nprint('a', end='', flush=True); sys.exit(input())",
+        "import sys, urllib\nprint(hasattr(urllib, 'parse'), input(), hasattr(urllib, 'parse'))",
+        "import sys\ninput(); print([m in sys.modules for m in ('os', 'pathlib', 'pickle')])",
+        "import pathlib, pickle\ninput(); print(pickle.loads(pickle.dumps(pathlib.Path('a'))))",
+        "import __main__\nx = input(); print(ascii(__main__.x))",
         "import random\nrandom.seed(1); input(); print(random.random(), hash('a'))",
     ],
 )
