@@ -72,7 +72,7 @@ class Campaign:
 
     @property
     def shrink_seconds_left(self) -> float:
-        return max(self.limits.shrink_seconds - self.statistics.seconds["shrinking"], 0)
+        return max(self.limits.shrink_seconds - self.statistics.seconds.get("shrinking", 0), 0)
 
     def run(self, show: OnProgress) -> None:
         """Raises `SuiteError` if it found nothing, and also compared nothing."""

@@ -18,7 +18,7 @@ Draft: TypeAlias = list[bytes | Vary | None]
 _TAILS = (10, 40, 40, 100, 100, 250)
 _LONGEST_INPUT = 600
 _BOUNDARY = {EQUAL, EQUAL + 1, EQUAL + 2}
-_MOST_SOLVING, _LEAST_SOLVING = 0.2, 0.1
+_MOST_SOLVING, _LEAST_SOLVING = 0.25, 0.1
 _LEAST_GAIN = 0.1
 _FOCUS = 30
 """How much more the sites in focus count than others."""
@@ -56,7 +56,7 @@ class Planner:
     def comparison(self) -> tuple[int, BoundedInput] | None:
         """Now and then, return a site to solve and an input that reaches it."""
         chance, total = self._chance, sum(self._wanted.values())
-        if not total or chance.random() > min(max(total / 30, _LEAST_SOLVING), _MOST_SOLVING):
+        if not total or chance.random() > min(max(total / 15, _LEAST_SOLVING), _MOST_SOLVING):
             return None
         [site] = chance.choices(list(self._wanted), list(self._wanted.values()))
         corpus, features = self._corpus, [site + detail for detail in self._details[site]]
