@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from harness.coverage.model import Subject
-from harness.mutate.mutants import Mutant, is_valid, planted
+from harness.mutate.mutants import Mutant, changes_nothing, compiles, planted
 from harness.run.model import (
     SEARCH_MEMORY,
     SLOWDOWN,
@@ -83,16 +83,16 @@ def try_mutant(
     runner: Runner,
 ) -> tuple[Fate, Case | None]:
     """Return the fate, and the case that killed it if one did. Only the terminal passes it."""
-    if not is_valid(subject, mutant):
-        return Fate.INVALID, None
     quick = [(case, baseline) for case, baseline in sessions if baseline.may_fork]
     real = [(case, replace(baseline, may_fork=False)) for case, baseline in sessions]
     with planted(subject, mutant) as (copy, folder):
+        if not compiles(subject, mutant, folder):
+            return Fate.INVALID, None
         for case, baseline in (*quick, *real):
             run = runner.run(_job(program, subject, copy, case, baseline))
             if (fate := _fate(program, subject, folder, case, run)) is not Fate.SURVIVED:
                 return fate, case
-    return Fate.SURVIVED, None
+    return Fate.INVALID if changes_nothing(subject, mutant) else Fate.SURVIVED, None
 
 
 def _job(

@@ -51,18 +51,27 @@ class Mutant:
 
 
 def mutants_of(subject: Subject) -> list[Mutant]:
-    """Return every mutant. Some may not be valid."""
+    """Return every mutant. Some may not compile."""
     changes = ((file, change) for file in subject.files for change in _changes(subject, file))
     return [Mutant(number, *each) for number, each in enumerate(changes)]
 
 
-def is_valid(subject: Subject, mutant: Mutant) -> bool:
-    """Tell whether a mutant compiles, and to something else than the original does."""
-    compiled = _expansion if subject.is_eml else _tree
+def compiles(subject: Subject, mutant: Mutant, folder: Path) -> bool:
+    """Tell whether a mutant that is planted in `folder` compiles."""
     try:
-        return compiled(mutant.text) != compiled(mutant.file.text)
+        if subject.is_eml:  # The engines cache what this parses, so its runs need not do it again.
+            eml_interp.load(folder / mutant.file.path.name)
+        else:
+            _tree(mutant.text)
     except (eml_interp.CompileError, SyntaxError):
         return False
+    return True
+
+
+def changes_nothing(subject: Subject, mutant: Mutant) -> bool:
+    """Tell whether a mutant compiles to the same as the original does."""
+    compiled = _expansion if subject.is_eml else _tree
+    return compiled(mutant.text) == compiled(mutant.file.text)
 
 
 @contextmanager

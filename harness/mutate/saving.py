@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -25,8 +26,8 @@ _ROUNDS = (2, 8, 30)
 """Seconds of search for each survivor. Most fall early, and the equivalent ones take it all."""
 _DEFAULT_SECONDS = 300
 _SHRINK_SECONDS = 4
-_SHARE_FOR_SEARCH = 0.9
-"""The rest of the time is for trying the last cases on the survivors."""
+_SHARE_FOR_SEARCH = 0.95
+"""The rest of the time, and more for each new case, is for trying those on the survivors."""
 
 
 class Saver:
@@ -41,6 +42,7 @@ class Saver:
         self._pool = pool
         self._seed = seed
         self._show: OnProgress = _silent
+        self._survivors = 0
         self._searches: dict[str, Distinguisher] = {}
 
     def run(self, results: Sequence[MutationResult], show: OnProgress) -> list[MutationResult]:
@@ -52,9 +54,7 @@ class Saver:
         deadline, now = self._pool.deadline, time.monotonic()
         seconds = _SHARE_FOR_SEARCH * (deadline - now) if deadline < math.inf else _DEFAULT_SECONDS
         self._pool.deadline = now + seconds
-        survivors = [(each.selection, m) for each in results for m in each.having(Fate.SURVIVED)]
-        # A run that was cut short leaves the next to begin with those that it did not get to.
-        survivors.sort(key=lambda each: each[0].history.searches(each[1]))
+        survivors = _queue(results)
         self._seed += sum(selection.history.searches(mutant) for selection, mutant in survivors)
         with suppress(OutOfTime):
             for longest in _ROUNDS:
@@ -69,6 +69,7 @@ class Saver:
     ) -> list[tuple[Selection, Mutant]]:
         """Search once for each survivor, and return those for which nothing was found."""
         left = []
+        self._survivors = len(survivors)
         for done, (selection, mutant) in enumerate(survivors):
             self._show(done / len(survivors), f"searching for an input that kills {mutant}")
             share = (self._pool.deadline - time.monotonic()) / (len(survivors) - done)
@@ -131,8 +132,27 @@ class Saver:
             return f"{refusal}, but the screen of {original} is not that of {listed(failing)}"
         add_case(program.suite, program.name, case)
         self.program = replace(program, cases=(*program.cases, case))
+        self._pool.deadline -= self._survivors * max(r.seconds for r in runs) / self._pool.jobs
         size = counted(len(case.input.lines), "line")
         return f"Saved {program.name}/{name}, {size}, which kills {mutant}"
+
+
+def _queue(results: Sequence[MutationResult]) -> list[tuple[Selection, Mutant]]:
+    """Order the survivors. Each line gets a turn before any has two, since its mutants are alike.
+
+    Those that earlier runs did not get to come first, and so do those that no session reaches.
+    """
+    turns, ranks = Counter[str](), {}
+    for result in results:
+        for mutant in result.having(Fate.SURVIVED):
+            turns[mutant.place] += 1
+            searches, is_reached = (
+                result.selection.history.searches(mutant),
+                mutant not in result.unreached,
+            )
+            ranks[mutant] = searches, turns[mutant.place], is_reached
+    survivors = [(each.selection, m) for each in results for m in each.having(Fate.SURVIVED)]
+    return sorted(survivors, key=lambda each: ranks[each[1]])
 
 
 def _silent(share: float, words: str) -> None:
