@@ -50,14 +50,15 @@ def _count(text: str) -> int:
 
 
 def _run(options: argparse.Namespace) -> int:
-    if options.engine != "interp" and (options.trace or options.max_steps is not None):
+    is_traced = options.trace is not None
+    if options.engine != "interp" and (is_traced or options.max_steps is not None):
         raise UsageError("--trace and --max-steps need --engine interp")
-    if options.trace:
+    if is_traced:
         _restart_with_fixed_hashes(options.words[1:])
     sources, (name, *arguments) = _program(options)
     if sources.entry is None:
         raise UsageError(f"{name}: this folder has no main.eml; name the module to run")
-    trace = _open_trace(options.trace, sources) if options.trace else None
+    trace = _open_trace(options.trace, sources) if is_traced else None
     invocation = Invocation(
         sources.entry,
         arguments,
@@ -84,7 +85,7 @@ def _program(options: argparse.Namespace) -> tuple[Sources, list[str]]:
             raise UsageError("-c needs the TEXT of a program")
         return Sources.of(Source.of(words[0], "<command>")), ["-c", *words[1:]]
     words = options.program[1:] if options.program[:1] == ["--"] else options.program
-    if not words:
+    if not words or not words[0]:
         raise UsageError("run needs the FILE of a program")
     if words[0] == "-":
         return Sources.of(Source.from_stream(sys.stdin.buffer, "<stdin>")), words
