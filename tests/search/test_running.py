@@ -93,6 +93,17 @@ def test_what_only_a_terminal_shows_is_not_forked(pool, script, text):
     assert [run.is_forked for run in pool.run([forked(script(text), typing(eof=True))])] == [False]
 
 
+@pytest.mark.parametrize(("text", "is_forked"), [("file.close()", True), ("", False)])
+def test_each_fork_starts_from_the_same_files(pool, script, text, is_forked):
+    port = script(f"line = input()\nfile = open('d/a', 'a')\nfile.write(line)\n{text}")
+    given = Input(files={"d/a": b"0"}, compares_files=True)
+    runs = pool.run([forked(port, given.with_lines([line])) for line in (b"1", b"2")])
+    assert [(run.files, run.is_forked) for run in runs] == [
+        ({"d/a": b"01"}, is_forked),
+        ({"d/a": b"02"}, is_forked),
+    ]
+
+
 def test_a_forked_run_is_bounded_in_time_output_and_memory(pool, script):
     port = script("exec(input())")
     spins, floods, grows = pool.run(

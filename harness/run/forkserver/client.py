@@ -33,7 +33,7 @@ def server_key(job: Job) -> ServerKey | None:
     implementation, fork = job.implementation, job.fork
     if not (fork and implementation.source and implementation.allows_fork):
         return None
-    if job.input.is_keys or job.input.size or job.input.compares_files:
+    if job.input.is_keys or job.input.size:
         return None
     if any(name.startswith(_READ_AT_START) for name in job.input.env):
         return None
@@ -47,7 +47,7 @@ def _loaded(entry: Path) -> "eml_interp.Program":
 
 
 class ForkClient:
-    """Its server stays open for another job only while the workspace is unchanged."""
+    """Its server stays open for another job as long as the workspace can be reset."""
 
     def __init__(self, key: ServerKey, job: Job, is_cancelled: Callable[[], bool]) -> None:
         self._key = key
@@ -78,7 +78,9 @@ class ForkClient:
                 transcript, is_ready = self._await(self._connection, deadline)
                 if set(tree.members()) - {self._pid}:
                     return None
-                is_reusable = is_ready and self._workspace.is_unchanged()
+                if transcript and job.input.compares_files:
+                    transcript = self._workspace.with_files(transcript)
+                is_reusable = is_ready and self._workspace.reset()
                 return transcript
             except (eml_interp.CompileError, ConnectionError):
                 return None

@@ -127,9 +127,12 @@ class ForkServer:
 
     def _can_fork(self) -> bool:
         """Say whether there are no files, which forks would share, or threads, which they lack."""
-        descriptors = len(list(_DESCRIPTORS.iterdir()))
-        has_files = descriptors != self._descriptors or not self._workspace.is_unchanged()
-        return not has_files and not _has_threads()
+        if self._workspace.folder.resolve() in Path.cwd().parents:  # A reset would remove it.
+            return False
+        return self._workspace.is_unchanged() and not (self._has_open_files() or _has_threads())
+
+    def _has_open_files(self) -> bool:
+        return len(list(_DESCRIPTORS.iterdir())) != self._descriptors
 
     def _fork_for_each_job(self) -> None:
         """Fork once for each job that the client sends. This returns only in the forks."""
@@ -155,7 +158,9 @@ class ForkServer:
             signal.pthread_sigmask(signal.SIG_BLOCK, _ALARMS)
             terminal = self._terminal
             is_touched = os.lseek(0, 0, os.SEEK_CUR) != 0 or os.fstat(0).st_size != 1
-            if not (is_touched or terminal.is_bypassed or _has_threads()):
+            # Only Python's own exit would write out a file that the program has left open.
+            is_unsaved = ending and terminal.job.input.compares_files and self._has_open_files()
+            if not (is_touched or is_unsaved or terminal.is_bypassed or _has_threads()):
                 transcript = self._transcript(how, ending)
                 self._modules.restore()
                 self._client.send(transcript)
