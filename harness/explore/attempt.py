@@ -48,7 +48,9 @@ class Outcome:
     given: BoundedInput
     log: InputLog
     probed: tuple[str, ...]
-    """The guides that gave feedback, which they cannot do on a terminal."""
+    """The guides that gave feedback."""
+    unprobed: tuple[str, ...]
+    """The guides that did something for which they had to run on a terminal, without probes."""
     is_waiting: bool
     """Whether the generator's own run was left asking for input."""
     ran: tuple[str, ...]
@@ -133,6 +135,8 @@ def disagreements(
 
 
 def _run(attempt: Attempt, runner: Runner) -> Outcome:
+    forkable = (each for each in attempt.guides if can_fork(attempt.start.job(each, may_fork=True)))
+    attempt = replace(attempt, guides=tuple(forkable))
     program, first = attempt.program, _generate(attempt, runner)
     given, log, guided = attempt.start, log_of(first), [first]
     if not attempt.is_session:
@@ -176,7 +180,8 @@ def _run(attempt: Attempt, runner: Runner) -> Outcome:
     return Outcome(
         given,
         log,
-        tuple(run.implementation for run in guided[: len(attempt.guides)] if run.is_forked),
+        tuple(run.implementation for run in guided if attempt.guides and run.is_forked),
+        tuple(run.implementation for run in guided if attempt.guides and not run.is_forked),
         first.ending is Ending.WAITING,
         tuple(runs),
         tuple(name for name, run in runs.items() if not run.is_forked),
@@ -203,7 +208,8 @@ def _generate(attempt: Attempt, runner: Runner) -> Transcript:
 
 
 def _options(attempt: Attempt) -> RecorderOptions:
-    return RecorderOptions(attempt.wants_hints, most_decisions=attempt.plan.most_effort)
+    is_keys, most = attempt.start.input.is_keys, attempt.plan.most_effort
+    return RecorderOptions(attempt.wants_hints, is_keys=is_keys, most_decisions=most)
 
 
 def _merge(log: InputLog, other: InputLog) -> None:
@@ -237,7 +243,9 @@ def _complete(
             continue
         # Another's screen stands in for a recording, by which the driver types where it cannot see.
         if whole := next((run for run in runs.values() if not run.is_cut_off), None):
-            job = replace(job, expected=Expected(whole.output, is_waiting=not given.input.has_eof))
+            expected = Expected(whole.output, is_waiting=whole.ending is Ending.WAITING)
+            rules = attempt.program.rules.of(name, whole.implementation)
+            job = replace(job, expected=expected, rules=rules)
         if attempt.is_audited and not has_run_away:
             runs[name], is_faithful = audit(attempt.program, job, runner)
             unfaithful |= set() if is_faithful else {name}

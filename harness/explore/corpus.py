@@ -42,7 +42,7 @@ class Corpus:
 
     def learn(self, given: BoundedInput, log: InputLog, chance: Random, *, is_sound: bool) -> None:
         """An input is built on only if it `is_sound`: all agree on it, and it does not run away."""
-        self._learn_answers(log, chance)
+        self._learn_answers(log, chance, is_keys=given.input.is_keys)
         is_new = not self.shortest.keys() >= log.features.keys()
         if is_sound and (is_new or log.used_queue) and len(self.inputs) < _MOST_INPUTS:
             self.inputs.append(given)
@@ -67,10 +67,10 @@ class Corpus:
         answers, hints = _frozen(self._answers), _frozen(self._hints)
         return Dictionary(self.vocabulary, answers, hints, dict(self._weights), queues)
 
-    def _learn_answers(self, log: InputLog, chance: Random) -> None:
+    def _learn_answers(self, log: InputLog, chance: Random, *, is_keys: bool) -> None:
         for number, (prompt, exchange) in enumerate(zip(log.prompts, log.exchanges, strict=False)):
             if prompt not in self._queues and len(self._queues) < _MOST_PROMPTS:
-                self._queues[prompt] = PromptQueue(self.vocabulary)
+                self._queues[prompt] = PromptQueue(self.vocabulary, is_keys=is_keys)
             if not (queue := self._queues.get(prompt)):
                 continue
             answers, line = self._answers[prompt], decoded(exchange.line)

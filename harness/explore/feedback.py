@@ -60,7 +60,7 @@ class ScreenFeedback:
     def response(self, line: str | None, output: bytes) -> Response:
         for word in _LETTERS.findall(line or ""):
             self._is_own.setdefault(word.casefold(), False)
-        lines = output.decode(errors="replace").split("\n")[line is not None :][-_MOST_SHAPES:]
+        lines = output.decode(errors="replace").split("\n")[-_MOST_SHAPES:]
         shapes = [self._shape(each) for each in lines]
         self._prompt = _digest([each for each in shapes if each][-1:])
         # They are negative, and so apart from those that probes give.

@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeAlias
 
 from harness.explore.feedback import Response
 from harness.explore.hints import Hints
-from harness.explore.mutators import LONGEST, LineMutator
+from harness.explore.mutators import KEYS, LONGEST, LineMutator
 from harness.explore.recorder import Recorder, RecorderOptions
 from harness.explore.retyping import Retyper
 from harness.explore.vocabulary import WORD, Vocabulary
@@ -85,7 +85,16 @@ class InputGenerator(Recorder):
         if isinstance(line, bytes):
             return line
         text = self._answer() if line is None else self._mutator.varied(decoded(line.line))
+        if self._options.is_keys:
+            text = self._as_key(text)
         return text[:LONGEST].encode("utf-8", "surrogateescape")
+
+    def _as_key(self, text: str) -> str:
+        """Leave a key, or whatever a session sends at once, and take one character of all else."""
+        known = self._dictionary.answers.get(self._prompt, {}).values()
+        if text in KEYS or any(text in group for group in known):
+            return text
+        return self._chance.choice([each for each in text if each.isprintable()] or KEYS)
 
     def _has_had_enough(self) -> bool:
         """Say whether a limit is reached. They hold from the first prompt on."""

@@ -51,7 +51,9 @@ def as_port(implementation: Implementation) -> Implementation:
     """Treat a command that only gives a script to our own Python as any other Python port."""
     match implementation.command:
         case (sys.executable, script) if not (implementation.source or implementation.env):
-            if (file := Path(script)).is_absolute() and file.suffix == ".py" and file.is_file():
+            file = Path(script)
+            is_script = file.is_absolute() and file.suffix == ".py" and file.is_file()
+            if is_script and not implementation.build:
                 return replace(implementation, source=file)
     return implementation
 

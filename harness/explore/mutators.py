@@ -12,6 +12,9 @@ from harness.explore.vocabulary import Vocabulary
 LONGEST = 300
 """In characters, which keeps a line far below what a terminal takes."""
 
+KEYS = ("\r", " ", "\t", "\x7f", "\x1b", *(f"\x1b[{arrow}" for arrow in "ABCD"))
+"""Enter, space, tab, backspace, escape and the arrows."""
+
 _EDGES = (
     *(2**bits for bits in (7, 8, 15, 16, 31, 32, 53, 63, 64)),
     *(10**digits for digits in (1, 2, 3, 4, 6, 9, 10, 16, 21)),

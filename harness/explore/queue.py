@@ -1,12 +1,14 @@
 """The lines that are too promising to leave to chance. Each is typed once at its prompt."""
 
+import string
 from collections import Counter
 from collections.abc import Iterable
 from itertools import chain, islice, zip_longest
 
-from harness.explore.mutators import common_typos, sweep
+from harness.explore.mutators import KEYS, common_typos, sweep
 from harness.explore.vocabulary import Vocabulary
 
+_PRINTABLE = string.digits + string.ascii_letters + string.punctuation
 _HINTS_OF_A_COMPARISON = 16
 _MOST_NUMBERS, _MOST_LITERALS = 60, 120
 _SWEEPS_OF_A_SHAPE = 2
@@ -16,7 +18,8 @@ _AT_ONCE, _SHARES = 480, 12
 class PromptQueue:
     """For one prompt: first the hints, then typos, sweeps and the vocabulary by turns."""
 
-    def __init__(self, vocabulary: Vocabulary) -> None:
+    def __init__(self, vocabulary: Vocabulary, *, is_keys: bool) -> None:
+        self._is_keys = is_keys
         numbers = vocabulary.numbers[:_MOST_NUMBERS]
         words = (
             *("", *map(str, numbers), *vocabulary.literals[:_MOST_LITERALS]),
@@ -26,7 +29,7 @@ class PromptQueue:
         self._hints: dict[str, None] = {}
         self._typos: dict[str, None] = {}
         self._sweeps: dict[str, None] = {}
-        self._words = dict.fromkeys(words)
+        self._words = dict.fromkeys((*KEYS, *_PRINTABLE) if is_keys else words)
         self._entered: set[str] = set()
         self._hinted = Counter[int]()
         self._swept = Counter[object]()
@@ -37,6 +40,8 @@ class PromptQueue:
 
     def add_answer(self, line: str) -> None:
         """Take note of the first line to have a new effect."""
+        if self._is_keys:
+            return
         self._enter(self._typos, common_typos(line))
         words = line.split(" ")
         keywords = [each for each in words[:-1] if each.lower() in self._vocabulary.keywords]

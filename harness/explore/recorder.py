@@ -50,6 +50,8 @@ class RecorderOptions:
     hints: bool = False
     operands: bool = False
     """Whether to log these, besides effects and features. Each takes time."""
+    is_keys: bool = False
+    """Whether each "line" is a key, which has no Enter after it and no echo."""
     most_decisions: int | None = None
     """A line that takes more ends the run, as timed out."""
 
@@ -82,7 +84,7 @@ class Recorder:
             self.is_finished = True
             return END_OF_FILE if self._has_eof else b""
         self._typed.append(line)
-        return line + b"\n"
+        return line if self._options.is_keys else line + b"\n"
 
     def log(self) -> InputLog:
         if self._has_eof or not self.is_finished:
@@ -97,6 +99,8 @@ class Recorder:
         line = decoded(self._typed[-1]) if typed and not self.is_finished else None
         printed, self._answered = len(self._screen) - self._answered, len(self._screen)
         output = self._screen[len(self._screen) - min(printed, _LONGEST_OUTPUT) :]
+        if line is not None and not self._options.is_keys:
+            output = output.partition(b"\n")[2]
         response = self._feedback.response(line, bytes(output))
         for feature in response.features.difference(log.features):
             log.features[feature] = typed

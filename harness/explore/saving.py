@@ -69,7 +69,7 @@ def _for_finding(program: Program, finding: Counterexample, trust: str | None) -
         groups(runs.values(), program.rules),
         key=lambda group: (bool(raised(runs[group[0]])), -len(group)),
     )
-    texts = (found.shared + side.rest for side in found.sides)
+    texts = [*dict(found.files), *(found.shared + side.rest for side in found.sides)]
     title = case_name("finding", next(filter(_WORD.search, texts), "ending"))
     refusals = []
     for name in [trust] if trust else [group[0] for group in ranked]:

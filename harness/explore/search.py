@@ -1,6 +1,6 @@
 """The loop that runs the sessions, then inputs planned from all that came before."""
 
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -46,7 +46,8 @@ class Search:
         self._chance = Random(seed)
         self._slowest = 0.0
         self._most_effort = _LEAST_EFFORT
-        self._fallbacks = dict.fromkeys((each.name for each in guides), 0)
+        self._fallbacks = Counter[str]()
+        """For each guide, how many inputs in a row it has needed a terminal for."""
         self._planned = count()
 
     def sessions(self, cases: Sequence[Case]) -> Iterator[Outcome]:
@@ -62,8 +63,9 @@ class Search:
                 effort = sum(each.effort for each in outcome.log.exchanges)
                 self._most_effort = max(self._most_effort, _SPARE * effort)
             yield outcome
-        if self.starts and not self.types_end_of_file:  # It does if that alone ends a run well.
-            alone = self.starts[0].within(self._slowest).with_lines((), eof=True)
+        by_lines = [each for each in self.starts if not each.input.is_keys]
+        if by_lines and not self.types_end_of_file:  # It does if that alone ends a run well.
+            alone = by_lines[0].within(self._slowest).with_lines((), eof=True)
             [run] = self._pool.run([alone.job(self.program.implementations[0], may_fork=True)])
             self.types_end_of_file = run.ending is Ending.EXITED and run.status == 0
 
@@ -104,11 +106,10 @@ class Search:
         self.corpus.learn(outcome.given, outcome.log, self._chance, is_sound=is_sound)
         if outcome.unfaithful:
             self.forbid_forks(outcome.unfaithful)
-        for guide in [] if outcome.is_undecided else list(self.guides):
-            name = guide.name
-            self._fallbacks[name] = 0 if name in outcome.probed else self._fallbacks[name] + 1
-            if self._fallbacks[name] == _MOST_FALLBACKS and name in outcome.on_terminal:
-                self.guides.remove(guide)
+        for name in outcome.probed:
+            self._fallbacks[name] = 0
+        self._fallbacks.update(outcome.unprobed)
+        self.guides = [g for g in self.guides if self._fallbacks[g.name] < _MOST_FALLBACKS]
 
     def _attempt(self, start: BoundedInput, plan: Plan) -> Attempt:
         guides = tuple(each.implementation for each in self.guides)
@@ -164,7 +165,8 @@ class Search:
 
     def _drafted(self, planner: Planner, plan: Plan) -> tuple[BoundedInput, Plan]:
         given, lines = planner.draft()
-        if has_eof := self.types_end_of_file and self._chance.random() < 0.2:
+        may_end = self.types_end_of_file and not given.input.is_keys
+        if has_eof := may_end and self._chance.random() < 0.2:
             del lines[int(self._chance.random() ** 4 * len(lines)) :]
         return given, replace(plan, lines=tuple(lines), types_end_of_file=has_eof)
 

@@ -132,7 +132,8 @@ def _caveats(campaign: Campaign) -> Iterator[str]:
     ):
         if number:
             yield f"On {counted(number, 'input')} they diverged {what}."
-    if search.starts and not (search.types_end_of_file or campaign.findings):
+    by_lines = any(not each.input.is_keys for each in search.starts)
+    if by_lines and not (search.types_end_of_file or campaign.findings):
         yield "End of file was not typed; --eof tries that too."
 
 

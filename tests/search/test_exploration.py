@@ -169,29 +169,31 @@ def test_a_known_divergence_is_no_finding(greet):
     assert "On 5 inputs they diverged in a way that is known already" in ran.out
 
 
-def known_pair(suite, first, second):
-    """Two commands, of which the second is known to diverge when 0 is typed."""
-    config = "".join(
+def two_ports(suite, text, other, session, config=""):
+    """Make the implementations a and b, and the case p/one from its files by suffix."""
+    commands = "".join(
         f'[implementations.{name}]\ncommand = ["{{python}}", "{{suite}}/{name}.py"]\n'
         for name in "ab"
     )
-    config += '[[known]]\ncase = "p/zero"\nimplementation = "b"\nreason = "banner"\n'
-    session = {"sessions/p/zero.in": "0\n", "sessions/p/zero.screen": "v1\nn? 0\n0\n"}
-    return suite.write({"a.py": first, "b.py": second, "conformance.toml": config, **session})
+    files = {"a.py": text, "b.py": other, "conformance.toml": commands + config}
+    return suite.write(files | {f"sessions/p/one.{kind}": each for kind, each in session.items()})
 
 
-DOUBLING = 'print("v1"); print(int(input("n? ")) * 2)'
+def known_pair(suite, other):
+    text = 'print("v1"); print(int(input("n? ")) * 2)'
+    known = '[[known]]\ncase = "p/one"\nimplementation = "b"\nreason = "banner"\n'
+    return two_ports(suite, text, other, {"in": "0\n", "screen": "v1\nn? 0\n0\n"}, known)
 
 
 def test_a_known_divergence_does_not_hide_a_later_one(suite):
-    ran = explore(known_pair(suite, DOUBLING, DOUBLING.replace("2", "3").replace("1", "2")))
+    ran = explore(known_pair(suite, 'print("v2"); print(int(input("n? ")) * 3)'))
     assert (ran.status, typed(ran.out)) == (1, ["1"])
     assert "v2" not in ran.out
     assert "steered by the branches and comparisons of a and b" in ran.out
 
 
 def test_a_known_divergence_that_ends_every_comparison_is_an_error(suite):
-    ran = explore(known_pair(suite, DOUBLING, 'print("v1")'), count=3)
+    ran = explore(known_pair(suite, 'print("v1")'), count=3)
     assert ran.status == 2
     assert "a known divergence ended the comparison of every input" in ran.err
 
@@ -217,6 +219,30 @@ def test_a_branch_of_the_port_alone_is_saved_under_its_name(suite):
     ran = explore(suite, "--save", "--impl", "interp", "--impl", "reference", count=12)
     assert "1 line, which makes the test true at main.py:4: if line == str(7919" in ran.out
     assert suite.read("sessions/p/explored-if-line-str-7919-104729-true.in") == b"829348951\n"
+
+
+def test_a_difference_in_files_is_found_past_a_normalization_and_saved(suite):
+    text = "from pathlib import Path\nline = input('? ')\n"
+    text += "Path('log').write_text(Path('log').read_text() + line)"
+    session = {"in": "b\n", "screen": "? b\n", "before/log": "a", "after/log": "ab"}
+    config = "[[normalize]]\npattern = ' +'\nreplace = ' '\n"
+    two_ports(suite, text, text.replace("'? ')", "'?  ').replace('7', '1')"), session, config)
+    ran = explore(suite, "--save")
+    assert (ran.status, typed(ran.out)) == (1, ["7"])
+    assert re.search(r"b ran \d+, of which 1 on the terminal", ran.out)
+    assert suite.read("sessions/p/finding-log.before/log") == b"a"
+    assert suite.read("sessions/p/finding-log.after/log") == b"a7"
+
+
+def test_keys_are_searched_one_at_a_time(suite):
+    text = "import os, tty\ntty.setcbreak(0)\nprint('go')\n"
+    text += "while (key := os.read(0, 9)) != b'q': print(len(key))"
+    toml = 'input = "keys"\nend = "waiting"\n'
+    session = {"in": "x\n", "screen": "go\n1\n", "toml": toml}
+    two_ports(suite, text, text.replace("len(key)", "len(key) + (key[-1] == 66)"), session)
+    ran = explore(suite, "--shrink-seconds", 0)
+    assert ran.status == 1
+    assert re.fullmatch(r"(\\x1b\[)?B", typed(ran.out)[-1])
 
 
 def test_a_program_that_reads_nothing(suite):
