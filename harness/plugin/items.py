@@ -6,8 +6,9 @@ from typing import Any
 
 import pytest
 
-from harness.report.failures import caveats, explain_row
+from harness.report.failures import explain_row
 from harness.report.printing import plain
+from harness.report.summary import caveats
 from harness.run.pool import Pool
 from harness.suite.model import Implementation, Program, SuiteError
 from harness.text import visible

@@ -1,55 +1,36 @@
-"""The report as one page that needs no network. What it shows is never markup."""
+"""The report as one web page, which needs no network. Text from a suite is never markup in it."""
 
 import base64
 import hashlib
-from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
-from importlib import resources
+import html
+import os
+import platform
+from collections.abc import Iterable
+from datetime import datetime
+from importlib import metadata, resources
 from itertools import groupby
 
 import jinja2
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
-from harness.finding import Finding
+from harness.report import html_cases
+from harness.report.details import NO_DETAILS, Details
+from harness.report.failures import differing_characters
 from harness.report.invocation import harness_command
-from harness.report.side_by_side import Block, Column, side_by_side, typed_columns
+from harness.report.side_by_side import Piece
+from harness.report.summary import caveats, summary, tags
 from harness.text import counted, listed, visible
 from harness.verdict.blame import blame
-from harness.verdict.expansion import ExpansionResult
-from harness.verdict.judge import Result, Verdict
-from harness.verdict.results import Report, Row
-
-# Lines of transcript. They are shared out, so that a thousand failures still make a quick page.
-_ROWS_IN_ALL, _FEWEST_ROWS, _MOST_ROWS = 16_000, 16, 600
-_MOST_TABLES = 3
+from harness.verdict.judge import Verdict
+from harness.verdict.results import Report
 
 
-@dataclass(frozen=True)
-class _Entry:
-    """A case, with the runs that need more than a word, grouped by what they did."""
-
-    number: int
-    row: Row
-    groups: list[list[Result]]
-
-    @property
-    def results(self) -> dict[str, Result]:
-        return {result.implementation: result for result in self.row.results}
-
-    @property
-    def fails(self) -> bool:
-        return any(result.verdict.is_failure for result in self.row.results)
-
-
-def as_html(report: Report) -> str:
-    entries = [_Entry(number, row, _groups(row)) for number, row in enumerate(report.rows, start=1)]
-    comparisons = sum(len(entry.groups) for entry in entries) + len(report.expansions)
-    budget = min(max(_ROWS_IN_ALL // max(comparisons, 1), _FEWEST_ROWS), _MOST_ROWS)
-    verdicts = Counter(result.verdict for result in report.results)
+def as_html(report: Report, details: Details = NO_DETAILS) -> str:
+    entries = [html_cases.PageCase(row) for row in report.rows]
+    results = report.results
     style, script = _asset("style.css"), _asset("script.js")
-
     environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("harness.report", "page"),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         finalize=_printable,
@@ -57,17 +38,24 @@ def as_html(report: Report) -> str:
         lstrip_blocks=True,
     )
     environment.filters |= {"counted": counted, "listed": listed, "number": "{:,}".format}
-    return environment.from_string(_asset("report.html")).render(
+    environment.filters |= {"lines": _lines, "styled": _styled, "address": html_cases.address}
+    environment.globals |= {
+        "layout": html_cases.PageLayout(report, entries, details),
+        "blame": blame,
+        "caveats": caveats,
+        "tags": tags,
+        "differing_characters": differing_characters,
+        "harness_command": harness_command,
+    }
+    return environment.get_template("report.html").render(
         report=report,
+        summary=summary(report),
+        about=_about(report, details),
         entries=entries,
         tables=[list(group) for _, group in groupby(entries, lambda e: e.row.program.bundle)],
-        verdicts={each.value: verdicts[each] for each in Verdict if verdicts[each]},
+        verdicts=[each.value for each in Verdict if any(r.verdict is each for r in results)],
+        all_tags=list({tag: None for result in results for tag in tags(result)}),
         implementations=lambda table: list({name: None for each in table for name in each.results}),
-        tables_and_problems=_tables_and_problems,
-        blame=blame,
-        harness_command=harness_command,
-        transcripts=lambda row, result: _transcripts(row, result, budget),
-        expansions=lambda result: _expansions(result, budget),
         style=Markup(style),
         script=Markup(script),
         policy=f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}; "
@@ -75,42 +63,36 @@ def as_html(report: Report) -> str:
     )
 
 
-def _groups(row: Row) -> list[list[Result]]:
-    return row.grouped([each for each in row.results if each.verdict is not Verdict.EQUAL])
-
-
-def _tables_and_problems(result: Result) -> tuple[list[Finding], list[str]]:
-    """The findings to show as tables, wrong ones if there are any, and the problems of no table."""
-    tabled = [finding for finding in result.findings if finding.fields]
-    tabled = ([finding for finding in tabled if finding.problems] or tabled)[:_MOST_TABLES]
-    theirs = tuple(f"{finding.kind}, line {finding.line}: " for finding in tabled)
-    return tabled, [problem for problem in result.problems if not problem.startswith(theirs)]
-
-
-def _transcripts(row: Row, result: Result, budget: int) -> Sequence[Block]:
-    """A recording does not say what was typed, but a run that printed the same bytes does."""
-    matching = next(
-        (each for each in row.results if each.transcript.output == result.expected), None
-    )
-    typed = typed_columns(result.transcript, row.case.input.lines)
-    if matching:
-        recorded = typed_columns(matching.transcript, row.case.input.lines)
-    else:
-        first_line = result.divergence.line if result.divergence else 0
-        recorded = {index: start for index, start in typed.items() if index < first_line - 1}
-    return side_by_side(
-        Column(result.expected, recorded), Column(result.transcript.output, typed), budget
-    )
-
-
-def _expansions(result: ExpansionResult, budget: int) -> Sequence[Block]:
-    return side_by_side(Column(result.published), Column(result.ours), budget)
+def _about(report: Report, details: Details) -> dict[str, str]:
+    """Return what was checked, how, when and with what."""
+    suites = {
+        os.path.realpath(row.program.bundle or row.program.suite): None for row in report.rows
+    }
+    python = f"{platform.python_implementation()} {platform.python_version()}"
+    facts = {
+        "Suite": ", ".join(suites),
+        "Command": details.command,
+        "Time": datetime.now().astimezone().strftime("%Y-%m-%d %H:%M:%S %Z"),
+        "Versions": f"eml-conformance {metadata.version('eml-conformance')}, {python}",
+    }
+    return {name: fact for name, fact in facts.items() if fact}
 
 
 def _printable(value: object) -> object:
     if isinstance(value, Markup):
         return value
     return visible(value if isinstance(value, bytes) else str(value))
+
+
+def _lines(text: str) -> Markup:
+    """Escape text, and keep its newlines, which `visible` would spell out."""
+    return escape("\n".join(map(visible, text.split("\n"))))
+
+
+def _styled(pieces: Iterable[Piece]) -> Markup:
+    """Return a span for each piece with a style. In a template, this took half of the time."""
+    spans = ((html.escape(text), styles) for text, styles in pieces)
+    return Markup("".join(f'<span class="{s}">{text}</span>' if s else text for text, s in spans))
 
 
 def _asset(name: str) -> str:

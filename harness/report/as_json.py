@@ -4,6 +4,7 @@ import json
 from dataclasses import asdict
 from typing import Any
 
+from harness.report.details import NO_DETAILS, Details
 from harness.suite.model import Program
 from harness.verdict.blame import Blame, blame
 from harness.verdict.divergence import Divergence
@@ -14,7 +15,7 @@ from harness.verdict.results import Report, Row
 _VERSION = 1
 
 
-def as_json(report: Report) -> str:
+def as_json(report: Report, details: Details = NO_DETAILS) -> str:
     document = {
         "version": _VERSION,
         "conforms": report.conforms,

@@ -3,8 +3,10 @@
 from itertools import groupby
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from harness.report.failures import caveats, explain_expansion, explain_row, headline
+from harness.report.details import NO_DETAILS, Details
+from harness.report.failures import explain_expansion, explain_row, headline
 from harness.report.printing import plain
+from harness.report.summary import caveats
 from harness.suite.model import Program
 from harness.text import visible
 from harness.verdict.expansion import ExpansionResult
@@ -12,7 +14,7 @@ from harness.verdict.judge import Result, Verdict
 from harness.verdict.results import Report, Row
 
 
-def as_junit(report: Report) -> str:
+def as_junit(report: Report, details: Details = NO_DETAILS) -> str:
     root = Element("testsuites", name="eml-harness")
     for _, grouped in groupby(report.rows, key=lambda row: id(row.program)):
         rows = list(grouped)

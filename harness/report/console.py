@@ -1,21 +1,16 @@
 """The report on the console."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from rich.text import Text
 
-from harness.report.failures import (
-    caveats,
-    explain_expansion,
-    explain_row,
-    verdict_text,
-)
+from harness.report.failures import explain_expansion, explain_row, verdict_text
 from harness.report.printing import print_lines, table
+from harness.report.summary import caveats, summary, tags
 from harness.suite.model import Program
 from harness.text import counted, visible
-from harness.verdict.judge import Result, Verdict
+from harness.verdict.judge import Result
 from harness.verdict.results import Report, Row
 
 
@@ -58,8 +53,8 @@ def _matrix(rows: Sequence[Row]) -> Iterator[Text]:
 
 
 def _cell(result: Result) -> Text:
-    verdict = verdict_text(result.verdict)
-    return Text.assemble(verdict, (" (redacted)", "yellow")) if result.redactions else verdict
+    verdict, words = verdict_text(result.verdict), ", ".join(tags(result))
+    return Text.assemble(verdict, (f" ({words})", "yellow")) if words else verdict
 
 
 def _summary(report: Report) -> Iterator[Text]:
@@ -68,19 +63,5 @@ def _summary(report: Report) -> Iterator[Text]:
             for caveat in caveats(result):
                 run = visible(f"{row.label} under {result.implementation}")
                 yield Text(f"{run}: {caveat}", "yellow")
-    if unseen := sum(result.transcript.pacing == "recording" for result in report.results):
-        runs = counted(unseen, "run")
-        yield Text(f"{runs} paced by the recording, not by watching the process", "yellow")
-
-    verdicts = Counter(result.verdict for result in report.results)
-    counts = ", ".join(f"{verdicts[each]:,} {each.value}" for each in Verdict if verdicts[each])
-    parts = [f"{counted(verdicts.total(), 'run')}: {counts or 'this shard has no case'}"]
-    parts += [f"{count:,} {visible(kind)} verified" for kind, count in report.verified.items()]
-    if report.expansions:
-        equal = sum(result.verdict is Verdict.EQUAL for _, result in report.expansions)
-        parts.append(f"{equal} of {len(report.expansions)} expansions match the published Python")
-    if report.warnings:
-        strict = ", which --strict makes a failure" if report.is_strict else ""
-        parts.append(counted(len(report.warnings), "warning") + strict)
     heading = ("PASS ", "bold green") if report.conforms else ("FAIL ", "bold red")
-    yield Text.assemble(heading, "; ".join(parts))
+    yield Text.assemble(heading, summary(report))

@@ -10,10 +10,11 @@ from harness.explain.evidence import shown_as
 from harness.explain.explanation import Explanation, Trace
 from harness.explain.observation import StackFrame
 from harness.explain.origin import Doing, Gap
-from harness.report.failures import caveats, explain_failure
+from harness.report.failures import explain_failure
 from harness.report.invocation import harness_command, shell_words
 from harness.report.runs import quoted
 from harness.report.stack import listing
+from harness.report.summary import caveats
 from harness.suite.model import Implementation, Program
 from harness.text import counted, listed, visible
 from harness.verdict.blame import blame

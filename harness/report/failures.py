@@ -1,5 +1,6 @@
 """Why something failed. The console, JUnit, annotations and pytest all give these same lines."""
 
+import unicodedata
 from collections.abc import Iterator, Sequence
 
 from rich.text import Text
@@ -7,7 +8,7 @@ from rich.text import Text
 from harness.report.diff import diff
 from harness.report.invocation import harness_command
 from harness.suite.model import Program
-from harness.text import listed, visible
+from harness.text import decoded, listed, visible
 from harness.verdict.blame import blame
 from harness.verdict.divergence import Divergence
 from harness.verdict.expansion import ExpansionResult
@@ -49,12 +50,17 @@ def headline(result: Result | ExpansionResult) -> str:
     return _place(result.divergence) if result.divergence else visible(result.problems[0])
 
 
-def caveats(result: Result) -> Iterator[str]:
-    """What a verdict relied on, besides the bytes."""
-    if result.verdict is Verdict.KNOWN:
-        yield visible(f"known: {result.known_reason}")
-    for pattern in result.redactions:
-        yield visible(f"redacted: text that matches {pattern}")
+def differing_characters(old: bytes, new: bytes, divergence: Divergence) -> str | None:
+    """Name the first characters that differ, unless both are ASCII: the others can look alike."""
+    start = old.rfind(b"\n", 0, divergence.offset) + 1
+    pair = [
+        decoded(text[start : divergence.offset + 4])[divergence.column - 1 :][:1]
+        for text in (old, new)
+    ]
+    if not all(each and each.isprintable() for each in pair) or "".join(pair).isascii():
+        return None
+    expected, got = (f"U+{ord(each):04X} {unicodedata.name(each, '')}".strip() for each in pair)
+    return f"expected {expected}, got {got}"
 
 
 def explain_failure(row: Row, results: Sequence[Result]) -> Iterator[Text]:
@@ -93,3 +99,5 @@ def labelled_diff(
     yield Text(f"    --- {visible(labels[0])}", "red")
     yield Text(f"    +++ {labels[1]}", "green")
     yield from (Text.assemble("    ", line) for line in diff(old, new, divergence.line))
+    if characters := differing_characters(old, new, divergence):
+        yield Text(f"    {characters}")

@@ -1,15 +1,19 @@
-"""The HTML report, in headless Chromium."""
+"""The HTML report, in headless Chromium, and its basics in Firefox."""
 
+import operator
+import platform
 import re
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from harness.finding import Field, Finding
 from harness.report.as_html import as_html
+from harness.report.transcript import fair_share
 from harness.run.model import Ending, Transcript
-from harness.suite.model import Case, Expected, Input, Program
+from harness.suite.model import Case, Expected, Input, Program, Rules
 from harness.verdict.judge import judge, with_findings
 from harness.verdict.results import Report, Row
 from tests.scaffolding import needs
@@ -29,7 +33,7 @@ def browser():
 
 @pytest.fixture
 def opened(browser, tmp_path):
-    """Opens a page of rows, or a file. The page may ask for nothing else, and may not complain."""
+    """Open a page of rows, or a file. The page may load nothing else, and may log no error."""
     complaints = []
 
     def opened(*rows, file=tmp_path / "report.html", **options):
@@ -49,17 +53,21 @@ def opened(browser, tmp_path):
     assert not complaints
 
 
-def row(name, screen, output=None, *, typed=(), findings=()):
+def row(name, screen, output=None, *, typed=(), findings=(), status=0, redact=()):
     """The implementation `sound` prints the screen, and `port` the output."""
-    program = Program("p", Path(), (), ())
+    program = Program("p", Path(), (), (), rules=Rules(tuple(map(re.compile, redact))))
     case = Case(name, Input().with_lines(typed), Expected(screen), f"{name}.screen")
 
-    def result(implementation, output, findings=()):
+    def result(implementation, output, findings=(), status=0):
         typed_at = tuple(output.index(b"> " + line) + 2 for line in typed)
-        transcript = Transcript(output, Ending.EXITED, 0, typed_at, implementation=implementation)
+        transcript = Transcript(
+            output, Ending.EXITED, status, typed_at, implementation=implementation
+        )
         return with_findings(judge(program, case, transcript), tuple(findings))
 
-    return Row(program, case, (result("sound", screen), result("port", output or screen, findings)))
+    return Row(
+        program, case, (result("sound", screen), result("port", output or screen, findings, status))
+    )
 
 
 def texts(page, selector):
@@ -96,7 +104,7 @@ def test_markup_stays_text_wherever_it_comes_from(opened, suite, tmp_path):
 def test_typed_text_and_invisible_characters_are_set_apart(opened):
     page = opened(row("c", b"> Ann\nHi\n", b"> Ann\nHi\x1b\xff \r\n", typed=(b"Ann",)))
     assert texts(page, ".screens .typed") == ["Ann", "Ann"]
-    assert texts(page, ".new .differs.invisible") == [r"\x1b\xff·\r"]
+    assert texts(page, ".new .differs.invisible") == [r"\x1b", r"\xff·\r"]
 
 
 def test_equal_lines_are_folded_and_open_by_keyboard(opened):
@@ -113,7 +121,7 @@ def test_the_first_difference_is_scrolled_into_view(opened):
     page = opened(row("c", wide + b"a\n" + wide, wide + b"b\n" + wide))
     page.set_viewport_size({"width": 600, "height": 400})
     page.reload()
-    pane, mark = page.locator(".pane"), page.locator(".new .differs").bounding_box()
+    pane, mark = page.locator(".pane:visible"), page.locator("td.new .differs").bounding_box()
     assert pane.evaluate("pane => pane.scrollTop") > 0
     assert 0 < mark["y"] - pane.bounding_box()["y"] < pane.bounding_box()["height"] - mark["height"]
 
@@ -134,7 +142,7 @@ def test_the_keyboard_alone_filters_and_walks_the_failures(opened):
     assert len(texts(page, ".pane")) == 1
 
     page.keyboard.type("/T")
-    assert (texts(page, "#count"), len(texts(page, "details"))) == (["2 of 3 cases"], 1)
+    assert (texts(page, "#count"), len(texts(page, ".failing"))) == (["2 of 3 cases"], 1)
     for key in ("Tab", "ArrowDown"):
         page.keyboard.press(key)
     assert texts(page, ".matrix tbody th") == ["p/two"]
@@ -178,8 +186,14 @@ def test_either_scheme_is_readable_and_can_be_switched(opened, scheme):
 
 
 def test_without_scripts_it_can_still_be_read(opened):
-    page = opened(row("c", b"a\n", b"b\n"), java_script_enabled=False)
-    assert (texts(page, ".new .differs"), texts(page, "#name")) == (["b"], [])
+    same = b"same\n" * 20
+    page = opened(
+        row("c", same + b"a\n", same + b"b\n"), row("d", b"fine\n"), java_script_enabled=False
+    )
+    assert (texts(page, "td.new .differs"), texts(page, "#name")) == (["b"], [])
+    assert texts(page, ".screens td").count("same") == 40
+    page.click("[id='p/d'] > summary")
+    assert texts(page, ".listing pre:not(.n)") == ["fine"]
 
 
 def test_a_thousand_results_make_a_page_of_bounded_size(opened):
@@ -188,7 +202,176 @@ def test_a_thousand_results_make_a_page_of_bounded_size(opened):
     page = opened(*(row(f"c{number}", old, new) for number in range(500)))
     assert page.inner_text("#summary") == "1,000 runs: 500 equal, 500 diverged"
     assert page.evaluate("document.querySelectorAll('*').length") < 150_000
-    assert page.locator("details[open]").count() == 5
+    assert page.locator(".case[open]").count() == 5
     page.fill("#name", "c499")
     page.click(".matrix a:visible")
     assert (focused(page), texts(page, "#count")) == ("p/c499", ["1 of 500 cases"])
+
+
+def test_a_thousand_passing_results_make_a_page_of_bounded_size(opened):
+    screen, typed = b"> x\n" + b"line\n" * 2000, (b"x",)
+    page = opened(*(row(f"c{n}", screen, typed=typed) for n in range(500)))
+    assert Path(page.url.removeprefix("file://")).stat().st_size < 2_000_000
+    page.click("a[href='#p/c7']")
+    page.wait_for_selector(".case[open]")
+    assert texts(page, ".case p.aside") == ["This page holds lines 1 to 119 of 2,001."]
+
+
+def test_short_transcripts_leave_their_room_to_long_ones():
+    assert [fair_share([1, 1, 50, 90], total) for total in (2, 62, 122, 999)] == [0, 30, 70, 90]
+
+
+def test_a_passing_case_opens_on_its_transcript_typed_lines_and_verified_findings(opened):
+    finding = Finding("tallies", 3, [], [Field("total", "7", "7")])
+    both = row("c", b"\n> Ann\ntotal  7\n", typed=(b"Ann",), findings=[finding])
+    page = opened(replace(both, results=both.results[1:]))
+    page.click(".matrix a")
+    page.click(".typing summary")
+    assert texts(page, ".listing pre") == ["1\n2\n3", "> Ann\ntotal  7", "1", "Ann"]
+    assert page.locator(".listing pre").nth(1).text_content().startswith("\n")
+    assert texts(page, ".listing .typed") == ["Ann"]
+    assert page.inner_text(".verified").split() == ["line", "total", "3", "7"]
+
+
+def test_the_head_says_what_was_checked_and_with_what(opened, greet, tmp_path):
+    file = tmp_path / "out.html"
+    greet.run("check", "--impl=reference", "--html", file)
+    suite, command, time, versions = texts(opened(file=file), "#about dd")
+    assert suite == str(greet.root.resolve())
+    assert command == f"eml-harness check --suite '{greet.root}' --impl=reference --html {file}"
+    assert re.match(r"\d{4}-\d\d-\d\d \d\d:\d\d", time)
+    assert re.fullmatch(rf"eml-conformance \d\S+, CPython {platform.python_version()}", versions)
+
+
+def three_failures():
+    return [*(row(name, b"a\n", b"b\n") for name in ("one", "two", "é (3)")), row("fine", b"a\n")]
+
+
+def test_an_implementation_that_is_equal_everywhere_shows_no_failure(opened):
+    page = opened(*three_failures())
+    assert page.inner_text("option[value=diverged]") == "diverged (3 cases)"
+    page.select_option("#implementation", "sound")
+    page.keyboard.press("n")
+    assert (texts(page, ".failing"), texts(page, ".matrix .bad"), focused(page)) == ([], [], None)
+    assert page.inner_text("option[value=diverged]") == "diverged (0 cases)"
+    page.click("a[href='#p/two']")
+    page.wait_for_selector(".failing:visible")
+    assert (texts(page, "h3"), texts(page, ".listing pre")) == (["sound equal"], ["1", "a"])
+
+
+def test_the_filters_apply_after_back(opened):
+    page = opened(*three_failures())
+    page.fill("#name", "o")
+    page.select_option("#implementation", "sound")
+    page.goto("about:blank")
+    page.go_back()
+    page.wait_for_selector("#count:text('2 of 4 cases')")
+    assert texts(page, ".failing") == []
+
+
+def test_the_address_names_the_case_and_follows_the_reader(opened):
+    page = opened(*three_failures())
+    page.keyboard.press("n")
+    assert page.evaluate("location.hash") == "#p/one"
+    page.click("[id='p/two'] .place")
+    page.keyboard.press("n")
+    assert (focused(page), page.evaluate("location.hash")) == ("p/é (3)", "#p/%C3%A9%20%283%29")
+    for name in ("p/fine", "p/é (3)"):
+        page.evaluate("name => { location.hash = name }", name)
+        page.wait_for_selector(f"[data-case='{name}'][open] > summary:focus")
+
+
+@pytest.mark.parametrize("key", ["Enter", "Escape"])
+def test_a_key_leaves_the_filter_as_it_is(opened, key):
+    page = opened(*three_failures())
+    page.keyboard.type("/tw")
+    page.keyboard.press(key)
+    page.keyboard.press("n")
+    assert (focused(page), page.input_value("#name")) == ("p/two", "tw")
+
+
+def test_a_redacted_difference_shows_both_values_and_is_counted_and_filtered(opened):
+    screen, redact = b"at 12:00\nat 12:01 got 10\n", [r"\d+:\d\d"]
+    wrong = row("wrong", screen, b"at 9:30\nat 9:31 got 11\n", redact=redact)
+    right = row("right", screen, b"at 9:30\nat 9:31 got 10\n", redact=redact)
+    page = opened(wrong, right, row("plain", screen))
+    assert texts(page, "td.excused:not(.n)") == ["at 12:00", "at 9:30"]
+    assert texts(page, "td.old:not(.n)") == ["at 12:01 got 10"]
+    assert texts(page, ".changed .excused") == ["12:01", "9:31"]
+    assert texts(page, "td .first") == ["0", "1"]
+    assert page.inner_text("#summary").endswith("; 2 runs redacted")
+
+    page.select_option("#verdict", "redacted")
+    assert texts(page, ".matrix tbody th") == ["p/wrong", "p/right"]
+    page.click("[id='p/right'] > summary")
+    assert texts(page, "[id='p/right'] td .differs") == ["12:00", "9:30", "12:01", "9:31"]
+
+
+def test_the_wrong_output_is_red_and_its_first_wrong_character_stands_out(opened):
+    def red_and_green(selector):
+        colour = page.eval_on_selector(selector, "each => getComputedStyle(each).backgroundColor")
+        return [int(part) for part in re.findall(r"\d+", colour)[:2]]
+
+    page = opened(row("c", b"hello 10000000\n", "h\u0435llo 10000001\n".encode()))
+    assert texts(page, "td .first") == ["e", "\u0435"]
+    assert "got U+0435 CYRILLIC SMALL LETTER IE" in page.inner_text(".case")
+    assert operator.gt(*red_and_green("td.new"))
+    assert operator.lt(*red_and_green("td.old"))
+    assert red_and_green("td.new .first") != red_and_green("td.new .differs:not(.first)")
+
+
+def test_a_failure_with_equal_bytes_shows_its_transcript_and_only_the_failing_table(opened):
+    fields = [Field("total", "7", "7", "8")]
+    findings = [Finding("tallies", line, ["a   b"] * (line == 90), fields) for line in (1, 2, 90)]
+    page = opened(row("c", b"7\n" * 99, findings=findings), row("d", b"bye\n", status=3))
+    assert texts(page, "caption") == ["tallies, line 90: 1 problem"]
+    assert texts(page, ".verified") == []
+    assert page.inner_text(".problems li") == "a   b"
+    assert page.locator(".listing").first.evaluate("pane => pane.scrollTop") > 0
+    assert texts(page, "[id='p/d'] .listing pre:not(.n)") == ["bye"]
+
+
+def test_on_a_phone_the_names_of_cases_stay_in_view(opened):
+    wide = row("c", b"a\n" * 60, b"b\n" * 60)
+    equal = wide.results[0]
+    more = [
+        replace(equal, transcript=replace(equal.transcript, implementation=n * 9)) for n in "xyzw"
+    ]
+    page = opened(replace(wide, results=(*wide.results, *more)))
+    page.set_viewport_size({"width": 360, "height": 400})
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+    assert page.eval_on_selector(".matrix", "m => (m.scrollLeft = 999, m.scrollLeft)") > 100
+    assert page.locator(".matrix a").bounding_box()["x"] > 0
+    page.eval_on_selector(".case", "each => (each.scrollIntoView(), scrollBy(0, 150))")
+    assert page.locator(".case").bounding_box()["y"] < 0 <= page.locator("h2").bounding_box()["y"]
+
+
+@needs("firefox-esr")
+@pytest.mark.filterwarnings("ignore:.telnetlib")
+def test_the_basics_in_firefox(tmp_path):
+    from marionette_driver import Wait
+    from marionette_driver.keys import Keys
+    from marionette_driver.marionette import Marionette
+
+    def found(selector):
+        return [each.text for each in firefox.find_elements("css selector", selector) if each.text]
+
+    def press(keys):
+        firefox.actions.sequence("key", "keyboard").send_keys(keys).perform()
+
+    file = tmp_path / "report.html"
+    file.write_text(as_html(Report(tuple(three_failures()), ())), "utf-8")
+    binary, log = shutil.which("firefox-esr"), str(tmp_path / "firefox.log")
+    firefox = Marionette(bin=binary, headless=True, port=0, gecko_log=log)
+    try:
+        firefox.start_session()
+        firefox.navigate(f"{file.as_uri()}#p/fine")
+        assert found(".listing pre") == ["1", "a"]
+        assert found("td .first") == ["a", "b"] * 3
+        press(f"/tw{Keys.ENTER}n")
+        assert (found("#count"), firefox.get_url()) == (["1 of 4 cases"], f"{file.as_uri()}#p/two")
+        firefox.navigate("about:blank")
+        firefox.go_back()
+        Wait(firefox, timeout=60).until(lambda _: found(".matrix a") == ["p/two"])
+    finally:
+        firefox.cleanup()

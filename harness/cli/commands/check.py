@@ -15,7 +15,9 @@ from harness.api.checking import CheckRequest
 from harness.cli import destinations, options
 from harness.cli.outcome import NONCONFORMING, say, suite_root, warn
 from harness.report.console import print_report
+from harness.report.details import Details
 from harness.report.github import annotating
+from harness.report.invocation import shell_words
 from harness.report.progress import progress
 from harness.run.model import Pacing
 from harness.suite.model import Program, SuiteError
@@ -93,11 +95,12 @@ def _check(
         report = request.run(programs, warnings, show, earlier)
     for warning in report.run_warnings:
         warn(warning)
+    details = Details(shell_words(["eml-harness", *sys.argv[1:]]))
     try:
         for name, file in files.items():
             # Each writer has libraries of its own, which a plain check need not wait for.
             module = importlib.import_module(f"harness.report.as_{name}")
-            destinations.deliver(file, getattr(module, f"as_{name}")(report))
+            destinations.deliver(file, getattr(module, f"as_{name}")(report, details))
     finally:
         with destinations.console_beside(files.values()), annotating(report):
             print_report(report, [row for row in report.rows if row.by_run.keys() - earlier.keys()])
