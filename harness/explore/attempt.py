@@ -36,6 +36,8 @@ class Attempt:
     seen: frozenset[int] = frozenset()
     """The features that are not new."""
     known: KnownChanges = field(default_factory=KnownChanges)
+    quickest: str = ""
+    """The generator types on this one if there is no guide, and none can run in a fork."""
     wants_hints: bool = False
     is_session: bool = False
     is_thorough: bool = False
@@ -55,8 +57,8 @@ class Outcome:
     """Whether the generator's own run was left asking for input."""
     ran: tuple[str, ...]
     on_terminal: tuple[str, ...]
-    seconds: float
-    """Of the slowest run that came to an end."""
+    seconds: Mapping[str, float]
+    """For each implementation whose run came to an end."""
     unfaithful: frozenset[str]
     """Those whose fork-server run was not what the terminal shows."""
     suspicions: tuple[Disagreement, ...]
@@ -185,7 +187,7 @@ def _run(attempt: Attempt, runner: Runner) -> Outcome:
         first.ending is Ending.WAITING,
         tuple(runs),
         tuple(name for name, run in runs.items() if not run.is_forked),
-        max((run.seconds for run in runs.values() if not run.is_cut_off), default=0),
+        {name: run.seconds for name, run in runs.items() if not run.is_cut_off},
         unfaithful,
         tuple(found),
         is_past_known=bool(attempt.known.changes)
@@ -202,7 +204,7 @@ def _generate(attempt: Attempt, runner: Runner) -> Transcript:
         job = _with_probes(_job(attempt, blank, attempt.guides[0]))
     else:
         jobs = [_job(attempt, blank, each) for each in attempt.program.implementations]
-        job = next(filter(can_fork, jobs), jobs[0])
+        job = min(jobs, key=lambda j: (not can_fork(j), j.implementation.name != attempt.quickest))
     typist = partial(InputGenerator, attempt.plan, attempt.dictionary, _options(attempt))
     return started(runner.run(replace(job, typist=typist)))
 

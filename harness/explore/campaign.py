@@ -23,6 +23,7 @@ from harness.text import counted
 from harness.verdict.flakiness import Flaky
 
 _RECENT_LINES = 4
+_MOST_FAILING, _MOST_DUE = 10, 500
 
 
 @dataclass(frozen=True)
@@ -87,10 +88,10 @@ class Campaign:
                 show(self._share(), f"{counted(tried.inputs, 'input')} tried")
         self._pool.deadline = math.inf
         tried.seconds["searching"] = time.monotonic() - self.started - sum(tried.seconds.values())
-        self._remember()
         for index, finding in enumerate(self.findings):  # With the time that others did not need.
             if not finding.is_minimal and self.shrink_seconds_left > 1:
                 self.findings[index] = self._shrunk(finding, len(self.findings) - index, show)
+        self._remember()
         if problem := None if self.has_found else self._why_nothing_was_compared():
             raise SuiteError(f"{self.program.name}: {problem}")
 
@@ -129,8 +130,8 @@ class Campaign:
             yield self._past_known(case, outcome) if case and outcome.runs else outcome
         self.asks_for_nothing = not search.starts
         if history:
-            is_stale = search.corpus is not history.corpus
-            search.replay([*history.failing, *(history.corpus.inputs if is_stale else ())])
+            stale = () if search.corpus is history.corpus else history.corpus.inputs
+            search.replay([*history.failing, *stale, *history.due])
         wanted = self.limits.inputs
         yield from islice(search.outcomes(), wanted and max(wanted - (not cases), 1))
 
@@ -153,10 +154,11 @@ class Campaign:
     def _remember(self) -> None:
         search = self.search
         if self.limits.seed is None and self.statistics.inputs > self.statistics.sessions:
+            earlier = self.history.failing if self.history else ()
             failing = [each.given for each in self.findings]
-            # Those that this search has not come to are still due.
-            failing += search.replays
-            history = SearchHistory(self.seed + 1, self._sources, search.corpus, failing)
+            failing += (each for each in earlier if each not in failing)
+            kept, due = failing[:_MOST_FAILING], list(search.replays)[:_MOST_DUE]
+            history = SearchHistory(self.seed + 1, self._sources, search.corpus, kept, due)
             store_history(self.program, history)
 
     def _is_known(self, found: Disagreement) -> bool:

@@ -16,10 +16,12 @@ from harness.suite.model import Program
 class SearchHistory:
     searches: int
     sources: str
-    """A digest of the code from which the corpus was learnt."""
+    """A digest of the code from which the corpus was learnt, and of how sessions start it."""
     corpus: Corpus
     failing: Sequence[BoundedInput]
-    """The inputs of the findings, so that a fault is reported for as long as it is there."""
+    """The inputs of the latest findings, so that a fault is reported for as long as it is there."""
+    due: Sequence[BoundedInput]
+    """Inputs from before the code last changed, which no search has had the time to try again."""
 
 
 def load_history(program: Program) -> SearchHistory | None:
@@ -33,7 +35,8 @@ def store_history(program: Program, history: SearchHistory) -> None:
 
 
 def sources_digest(program: Program, guides: Sequence[Guide]) -> str:
-    return cache.fingerprint(*source_texts(guides, program.implementations))
+    settings = {cache.fingerprint(case.input.with_lines((), eof=False)) for case in program.cases}
+    return cache.fingerprint(settings, *source_texts(guides, program.implementations))
 
 
 def _key(program: Program) -> str:

@@ -15,8 +15,6 @@ from harness.shrink.line_passes import Lines
 
 Draft: TypeAlias = list[bytes | Vary | None]
 
-_TAILS = (10, 40, 40, 100, 100, 250)
-_LONGEST_INPUT = 600
 _BOUNDARY = {EQUAL, EQUAL + 1, EQUAL + 2}
 _MOST_SOLVING, _LEAST_SOLVING = 0.25, 0.1
 _LEAST_GAIN = 0.1
@@ -78,7 +76,7 @@ class Planner:
         return others | {site: _FOCUS**2}
 
     def draft(self) -> tuple[BoundedInput, Draft]:
-        """Return the input whose settings the next one takes, and a draft of its lines."""
+        """Return the input whose settings the next one takes, and a draft of its first lines."""
         chance = self._chance
         if chance.random() < 0.55:
             given, ways = self._parent(), (list, self._repeated, self._changed, self._spliced)
@@ -86,7 +84,7 @@ class Planner:
         else:
             given, way = chance.choice(self._starts), chance.choice((self._cut, self._mistyped))
             lines = way(given.lines) if chance.random() < 0.25 else []
-        return given, [*lines, *[None] * chance.choice(_TAILS)][:_LONGEST_INPUT]
+        return given, lines
 
     def _cut(self, lines: Lines) -> Draft:
         return list(lines[: self._chance.randint(0, len(lines))])

@@ -1,6 +1,6 @@
 """The loop that runs the sessions, then inputs planned from all that came before."""
 
-from collections import Counter, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -18,11 +18,15 @@ from harness.explore.queue import share_of
 from harness.explore.vocabulary import vocabulary_of
 from harness.run.model import SLOWDOWN, BoundedInput, Ending
 from harness.run.pool import Pool, Task
+from harness.run.runner import can_fork
 from harness.suite.model import DEFAULT_TIMEOUT, Case, Input, Program
 
 _ROUNDS = ((6, 2), (16, 4), (48, 8), (None, 16))
 """How many tasks, and how many are planned ahead: few at first, when each teaches much."""
 _THOROUGH_EVERY, _HINTS_EVERY, _AUDIT_EVERY, _REVIEW_EVERY = 6, 4, 100, 6
+_TAILS, _TAILS_ON_A_TERMINAL = (10, 40, 40, 100, 100, 250), (5, 10, 10, 20, 20, 40, 100)
+"""How many lines the generator adds to a draft."""
+_LONGEST_INPUT = 600
 _EARLY = 24
 _LEAST_EFFORT, _SPARE = 200_000, 2
 _MOST_FALLBACKS = 3
@@ -45,6 +49,8 @@ class Search:
         self._pool = pool
         self._chance = Random(seed)
         self._slowest = 0.0
+        self._seconds = defaultdict[str, float](float)
+        """How long each implementation took for the sessions."""
         self._most_effort = _LEAST_EFFORT
         self._fallbacks = Counter[str]()
         """For each guide, how many inputs in a row it has needed a terminal for."""
@@ -59,7 +65,9 @@ class Search:
             self._learn(outcome)
             if reads(cases[index]) if cases else outcome.is_waiting:
                 self.starts.append(replace(outcome.given, usual_output=0))
-                self._slowest = max(self._slowest, outcome.seconds)
+                self._slowest = max([self._slowest, *outcome.seconds.values()])
+                for name, seconds in outcome.seconds.items():
+                    self._seconds[name] += seconds
                 effort = sum(each.effort for each in outcome.log.exchanges)
                 self._most_effort = max(self._most_effort, _SPARE * effort)
             yield outcome
@@ -113,7 +121,9 @@ class Search:
 
     def _attempt(self, start: BoundedInput, plan: Plan) -> Attempt:
         guides = tuple(each.implementation for each in self.guides)
-        return Attempt(self.program, guides, start, plan, self.corpus.dictionary())
+        quickest = min(self._seconds, key=self._seconds.__getitem__, default="")
+        dictionary = self.corpus.dictionary()
+        return Attempt(self.program, guides, start, plan, dictionary, quickest=quickest)
 
     def _session_attempts(self, sessions: Iterable[BoundedInput]) -> Iterator[Attempt]:
         """Audit the first, and the first that types with each setting, such as arguments."""
@@ -165,6 +175,10 @@ class Search:
 
     def _drafted(self, planner: Planner, plan: Plan) -> tuple[BoundedInput, Plan]:
         given, lines = planner.draft()
+        # On a terminal a line costs many times more than in a fork, so the inputs are shorter.
+        jobs = (given.job(each, may_fork=True) for each in self.program.implementations)
+        tail = self._chance.choice(_TAILS if all(map(can_fork, jobs)) else _TAILS_ON_A_TERMINAL)
+        lines = [*lines, *[None] * tail][:_LONGEST_INPUT]
         may_end = self.types_end_of_file and not given.input.is_keys
         if has_eof := may_end and self._chance.random() < 0.2:
             del lines[int(self._chance.random() ** 4 * len(lines)) :]
