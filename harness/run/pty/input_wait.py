@@ -70,6 +70,8 @@ class Monitor:
         self._timeout = timeout
         self._thread = f"/proc/{program}/task/{program}"
         self._open: dict[str, int] = {}
+        self._housekeeping: dict[str, tuple[Sequence[bytes], ThreadWait]] = {}
+        """What each of Java's own threads sleeps in, for as long as its state stays the same."""
 
     def close(self) -> None:
         while self._open:
@@ -87,9 +89,14 @@ class Monitor:
             before = (states := self._states)()
         waits: dict[str, ThreadWait] = {}
         for thread, (name, state, *_) in before.items():
-            if state.startswith(b"S") and (wait := self._wait_of(thread)):
-                is_housekeeping = _HOUSEKEEPING.match(name)
-                waits[thread] = wait._replace(timeout=math.inf) if is_housekeeping else wait
+            known = self._housekeeping.get(thread)
+            if known and known[0] == before[thread]:
+                waits[thread] = known[1]
+            elif state.startswith(b"S") and (wait := self._wait_of(thread)):
+                if _HOUSEKEEPING.match(name):
+                    wait = wait._replace(timeout=math.inf)
+                    self._housekeeping[thread] = before[thread], wait
+                waits[thread] = wait
         sources = frozenset[Source]().union(*(wait.sources for wait in waits.values()))
         is_read = Source.TERMINAL in sources
         if len(waits) < len(before) or not before or states() != before:
