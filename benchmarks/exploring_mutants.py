@@ -1,23 +1,24 @@
 """Counts how many faults that nobody chose `explore` finds.
 
-    python benchmarks/exploring_mutants.py [NAME...] [--harness EML-HARNESS] [--sample 20]
+    python benchmarks/exploring_mutants.py [NAME...] [--harness EML-HARNESS]...
 
 The faults are mutants of the Python ports of Pig and of benchmarks/programs. For each program, a
 seeded sample is drawn from the mutants that its first two sessions miss. Those that
 benchmarks/programs/equivalent.toml shows to be equivalent are set aside, and `explore` gets
---seconds for each of the others. A NAME selects the mutants whose names start with it.
+--seconds for each of the others. A NAME selects the mutants whose names start with it. With
+several --harness, each mutant is given to one after the other.
 """
 
 import argparse
 import hashlib
 import os
-import re
 import shutil
 import subprocess
 import sys
 import tempfile
 import tomllib
 from collections.abc import Iterator
+from functools import cache
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -87,23 +88,35 @@ def survivors(program: str, draw: int) -> Iterator[Mutant]:
             yield mutant
 
 
-def seconds_to_find(mutant: Mutant, options: argparse.Namespace) -> float | None:
-    """Return how long the search ran before it had a finding, by its own report."""
+def is_found(mutant: Mutant, harness: str, options: argparse.Namespace) -> bool:
     with tempfile.TemporaryDirectory() as scratch:
         make_suite(suite := Path(scratch, "suite"), mutant.program, mutant)
-        command = [options.harness, "explore", mutant.program, "--suite", str(suite)]
+        command = [
+            harness,
+            "explore",
+            mutant.program,
+            "--suite",
+            str(suite),
+            *no_shrinking(harness),
+        ]
         command += ["--seconds", str(options.seconds), "--seed", options.seed, "-j", options.jobs]
-        ran = subprocess.run(command, capture_output=True, text=True, cwd=scratch)
+        ran = subprocess.run(command, capture_output=True, text=True)
     if ran.returncode not in (0, 1):
         sys.exit(f"{mutant.name}: {ran.stderr}")
-    tried = re.search(r"(?m)^Tried .* in ([\d.]+) s", ran.stdout)
-    return float(tried[1]) if ran.returncode and tried else None
+    return "these disagree" in ran.stdout
+
+
+@cache
+def no_shrinking(harness: str) -> list[str]:
+    """Return the option that saves the time of shrinking, which the first release lacks."""
+    usage = subprocess.run([harness, "explore", "--help"], capture_output=True, text=True).stdout
+    return ["--shrink-seconds", "0"] if "--shrink-seconds" in usage else []
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description="Count the mutants of ports that explore finds.")
     parser.add_argument("only", nargs="*", metavar="NAME")
-    parser.add_argument("--harness", default=Path(sys.executable).with_name("eml-harness"))
+    parser.add_argument("--harness", action="append", help="default: this Python's")
     parser.add_argument("--sample", type=int, default=20, help="mutants of each program")
     parser.add_argument("--draw", type=int, default=0, help="the seed of the sample")
     parser.add_argument("--seed", default="1", help="the seed of each search")
@@ -112,7 +125,8 @@ def main() -> None:
     options = parser.parse_args()
 
     equivalent = tomllib.loads((PROGRAMS / "equivalent.toml").read_text())
-    found = tried = 0
+    harnesses = options.harness or [str(Path(sys.executable).with_name("eml-harness"))]
+    rows = []
     for program in SUITES:
         if options.only and program not in {name.partition("/")[0] for name in options.only}:
             continue
@@ -120,13 +134,13 @@ def main() -> None:
             if not mutant.name.startswith(tuple(options.only) or ""):
                 continue
             if mutant.name in equivalent:
-                print(f"equivalent     {mutant.name}", flush=True)
+                print(f"equivalent  {mutant.name}", flush=True)
                 continue
-            seconds = seconds_to_find(mutant, options)
-            found, tried = found + (seconds is not None), tried + 1
-            result = "MISSED" if seconds is None else f"found {seconds:5.1f} s"
-            print(f"{result:14} {mutant.name}", flush=True)
-    print(f"Found {found} of {tried}, at a load average of {os.getloadavg()[1]:.1f}")
+            rows.append(row := [is_found(mutant, harness, options) for harness in harnesses])
+            print(*("found " if each else "MISSED" for each in row), mutant.name, flush=True)
+    for harness, column in zip(harnesses, zip(*rows, strict=True), strict=False):
+        print(f"{harness} found {sum(column)} of {len(column)}")
+    print(f"The load average was {os.getloadavg()[1]:.1f}")
 
 
 if __name__ == "__main__":

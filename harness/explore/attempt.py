@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from random import Random
 
+from harness.explore.features import TRUE, split
 from harness.explore.generator import Dictionary, InputGenerator, Plan
 from harness.explore.known import KnownChanges
 from harness.explore.probes import EmlProbes
@@ -150,7 +151,9 @@ def _run(attempt: Attempt, runner: Runner) -> Outcome:
 
     # The last guide is the EML if there is any, and it says how much work an input asks for.
     has_run_away = guided[-1].is_cut_off and not attempt.is_session
-    is_new = not attempt.seen.issuperset(log.features)
+    is_new = bool(new := log.features.keys() - attempt.seen)
+    if attempt.guides and any(split(feature)[1] <= TRUE for feature in new):  # A new branch.
+        attempt = replace(attempt, is_thorough=True)
     is_cut_short = has_run_away and not is_new
     if has_run_away:  # Its last line is slow everywhere, so that is tried only for something new.
         typed = len(guided[-1].typed_at)
