@@ -1,58 +1,93 @@
 """Counts false verdicts on a loaded machine.
 
-    python benchmarks/steadiness.py BUNDLE [--runs 200] [--pacing auto|recording]
+    python benchmarks/steadiness.py [--runs 5000] [--busy 3] [--jobs 4]
 
-Each of the bundle's own sessions is run RUNS times, its implementations taking turns, while busy
-processes outnumber the cores. The bundle must conform, so every verdict but `equal` is false.
+Each kind of program in `kinds/` has a right version, which must be `equal` every time, and a
+subtly wrong one, which must be `diverged` every time. They share the runs evenly.
 """
 
 import argparse
 import os
+import socket
 import subprocess
 import sys
 import tempfile
+import threading
+import time
 from collections import Counter
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
-from itertools import cycle, islice
 from pathlib import Path
 
-from harness.installation import shipped_suite
 from harness.run.pool import Pool
-from harness.suite.bundle import unpack
 from harness.suite.folder import Suite
-from harness.verdict.results import check_programs
+from harness.verdict.judge import Result, Verdict
+from harness.verdict.results import Report, check_programs
+
+KINDS = Path(__file__).with_name("kinds")
+
+
+@contextmanager
+def greeting_server() -> Iterator[None]:
+    """Answer each connection after a moment. This is outside the run, and so unseen."""
+
+    def answer(connection: socket.socket) -> None:
+        with connection, suppress(OSError):
+            time.sleep(0.05)
+            connection.sendall(b"Hello")
+
+    def serve() -> None:
+        with suppress(OSError):
+            while True:
+                threading.Thread(target=answer, args=[server.accept()[0]], daemon=True).start()
+
+    with tempfile.TemporaryDirectory() as folder, socket.socket(socket.AF_UNIX) as server:
+        server.bind(path := f"{folder}/socket")
+        server.listen()
+        os.environ["GREETING_SOCKET"] = path
+        threading.Thread(target=serve, daemon=True).start()
+        yield
+        server.shutdown(socket.SHUT_RDWR)
+
+
+def check_kinds(repeats: int, jobs: int) -> Report:
+    suite = Suite.open(KINDS)
+    programs = [replace(p, cases=p.cases * repeats) for p in map(suite.program, suite.names)]
+    with greeting_server(), Pool(jobs) as pool:
+        return check_programs(pool, programs)
+
+
+def is_false(result: Result) -> bool:
+    is_right = result.implementation.startswith("right")
+    return result.verdict is not (Verdict.EQUAL if is_right else Verdict.DIVERGED)
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description="Count false verdicts on a loaded machine.")
-    parser.add_argument("bundle", type=Path)
-    parser.add_argument("--runs", type=int, default=200, help="of each session")
-    parser.add_argument("--pacing", choices=("auto", "recording"), default="auto")
+    parser.add_argument("--runs", type=int, default=5000, help="at least so many in all")
+    parser.add_argument("--busy", type=int, default=3, help="processes that only spin")
+    parser.add_argument("--jobs", type=int, default=4)
     options = parser.parse_args()
-    cores = os.cpu_count() or 1
-
     with ExitStack() as stack:
-        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        program = unpack(options.bundle, Suite.open(shipped_suite()), scratch)
-        program = replace(
-            program,
-            cases=tuple(c for c in program.cases if c.origin.startswith(str(options.bundle))),
-            implementations=tuple(islice(cycle(program.implementations), options.runs)),
-        )
-        for _ in range(cores + 1):
+        for _ in range(options.busy):
             busy = stack.enter_context(subprocess.Popen([sys.executable, "-c", "while True: pass"]))
             stack.callback(busy.kill)
-        report = check_programs(stack.enter_context(Pool(cores)), [program], options.pacing)
+        report = check_kinds(-(-options.runs // (2 * len(Suite.open(KINDS).names))), options.jobs)
 
-    print(f"{cores + 1} busy processes on {cores} cores, pacing {options.pacing}")
+    runs, false, timed = Counter[str](), Counter[str](), Counter[str]()
     for row in report.rows:
-        verdicts = Counter(result.verdict.value for result in row.results)
-        false = verdicts.total() - verdicts["equal"]
-        print(
-            f"{row.case.name}: {false} false verdicts in {verdicts.total()} runs {dict(verdicts)}"
-        )
-    return 0 if report.conforms else 1
+        for result in row.results:
+            runs[kind := row.program.name] += 1
+            timed[kind] += result.transcript.pacing != "auto"
+            if is_false(result):
+                false[kind] += 1
+                print(kind, result.implementation, result.problems, result.transcript.output)
+    print("| Kind | Runs | False verdicts | Paced by a timer |\n" + "| --- " * 4 + "|")
+    for kind in runs:
+        print(f"| {kind} | {runs[kind]} | {false[kind]} | {timed[kind]} |")
+    print(f"| All | {runs.total()} | {false.total()} | {timed.total()} |")
+    return 1 if false.total() else 0
 
 
 if __name__ == "__main__":

@@ -135,7 +135,7 @@ def _ways_to_agree(row: Row, sides: Sequence[Sequence[str]]) -> Iterator[str]:
     if ["reference"] in sides and is_published_port(corpus, reference):
         yield f"{reference} is no port, but the bundle's own Python, which `import` wrote"
         renew = shlex.join(["eml-interp", "transpile", str(corpus), "-o", str(reference)])
-        yield f"to renew it from the EML: {renew}"
+        yield f"to renew it from the EML, delete that folder and run: {renew}"
     else:
         explain = shlex.join(["eml-harness", "explain", row.label])
         yield f"mend the one that is wrong, or list it as [[known]]; `{explain}` shows its line"

@@ -1,13 +1,14 @@
 """Noticing saved files, and telling which runs they affect.
 
-Files are polled, which works alike on network and container mounts, and only those that a run is
-known to depend on: a report or a log written into the suite must not set off another round.
+Files are polled, which works alike on network and container mounts. A report or a log that is
+written into the suite must not set off another round, so what looks like one is passed over unless
+a run is known to depend on it.
 """
 
 import os
 import re
 import time
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import TypeAlias
@@ -21,6 +22,7 @@ from harness.verdict.results import RunKey, run_key
 Stamps: TypeAlias = Mapping[str, tuple[int, ...]]
 
 _POLL_SECONDS = 0.2
+_OUTPUT_SUFFIXES = ("", ".log", ".txt", ".out", ".json", ".xml", ".html", ".md")
 _CASE_PART = re.compile(r"\.(in|screen|toml)$|\.(before|after)/")
 
 
@@ -42,12 +44,19 @@ def stamps(places: Iterable[Path]) -> Stamps:
     return found
 
 
-def await_change(places: set[Path], before: Stamps) -> None:
+def triggers(root: Path, places: Iterable[Path], reports: Iterable[Path]) -> Stamps:
+    """Return the stamps of the files whose saving starts a round."""
+    others = (file for file in source_files(root) if file.suffix not in _OUTPUT_SUFFIXES)
+    written = set(map(os.path.realpath, reports))
+    return {file: each for file, each in stamps([*places, *others]).items() if file not in written}
+
+
+def await_change(look: Callable[[], Stamps], before: Stamps) -> None:
     """Return once they differ from `before` and hold still, since one save can be many writes."""
     latest = before
     while True:
         time.sleep(_POLL_SECONDS)
-        previous, latest = latest, stamps(places)
+        previous, latest = latest, look()
         if previous == latest != before:
             return
 

@@ -1,12 +1,16 @@
 """`import`, `export` and `init`."""
 
 import json
+import shlex
+import shutil
+import subprocess
+import sys
 
 import pytest
 
 from harness.suite.bundle import read_bundle
 from harness.suite.model import SuiteError
-from tests.scaffolding import Suite, harness
+from tests.scaffolding import ROOT, Suite, harness
 
 SMALL = {
     "slug": "greet",
@@ -162,3 +166,33 @@ def test_init_makes_a_suite_that_conforms_and_replaces_nothing(tmp_path):
     other = Suite(tmp_path / "other").write({"sessions/.editorconfig": "mine"})
     assert harness("init", other.root).status == 2
     assert other.files() == {"sessions/.editorconfig": b"mine"}
+
+
+class TestAnImportedBundle:
+    def test_it_is_told_what_it_lacks_and_can_have_it(self, suite, bundle_file):
+        assert "lacks the port and the checks" in suite.run("import", bundle_file).err
+        assert suite.run("import", bundle_file, "--with-port").err == ""
+        port = {file.name: file.read_bytes() for file in ROOT.glob("reference/pig-dice-game/*.py")}
+        copied = (suite.root / "reference/pig-dice-game").iterdir()
+        assert {file.name: file.read_bytes() for file in copied} == port
+        assert suite.check("--impl", "reference").report["verified"] == {"tallies": 4}
+
+    def test_update_says_how_to_renew_the_bundles_own_python(self, greet, tmp_path):
+        greet.run("export", "greet", "-o", tmp_path / "greet.json")
+        (copy := Suite(tmp_path / "copy")).run("import", tmp_path / "greet.json")
+        copy.replace("corpus/greet/main.eml", b"Hello", b"Hi")
+        out = copy.run("update", "--yes").out
+        assert "is no port, but the bundle's own Python" in out
+        shutil.rmtree(copy.root / "reference/greet")
+        _, *words = shlex.split(out.partition("and run: ")[2].splitlines()[0])
+        subprocess.run([sys.executable, "-m", "eml_interp", *words], check=True)
+        assert copy.run("update", "--yes").status == 0
+
+
+def test_a_bundle_is_compared_with_the_suites_commands(greet, tmp_path):
+    greet.run("export", "greet", "-o", tmp_path / "greet.json")
+    config = "implementations.sh = {command = ['echo', 'no'], programs = ['greet']}"
+    checked = (
+        Suite(tmp_path / "ports").write({"conformance.toml": config}).check(tmp_path / "greet.json")
+    )
+    assert checked.result("sh")["verdict"] == "diverged"

@@ -43,3 +43,19 @@ def test_a_saved_file_reruns_what_it_affects_and_no_more(greet):
 
         child.sendintr()
         assert status_of(child) == 130
+
+
+def test_a_module_outside_a_ports_own_folder_reruns_it(greet):
+    port = "import sys; sys.path[:0] = [sys.path[0] + '/..', sys.path[0] + '/../../lib']\n"
+    port += "from near import A; from far import B; print(A + input('name? ') + B)"
+    greet.write({PORT: port, "reference/near.py": "A = 'Hello, '", "lib/far.py": "B = '!'"})
+    with greet.at_a_terminal("check", "--watch", env={"NO_COLOR": "1"}) as child:
+        for files, summary in (
+            ({}, "PASS"),
+            ({"reference/near.py": "A = 'Hi, '"}, "FAIL"),
+            ({"reference/near.py": "A = 'Hello, '"}, "PASS"),
+            ({"lib/far.py": "B = '?'", "corpus/greet/unused.eml": ""}, "FAIL"),
+        ):
+            greet.write(files)
+            child.expect_exact("Watching for saved files")
+            assert f"{summary} 3 runs" in child.before.decode()

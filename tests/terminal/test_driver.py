@@ -248,9 +248,11 @@ class TestEndings:
         command = python("import select; select.select([0], [], [])")
         assert typed(command, b"1", recording=b"1\n", pacing=pacing).typed_at == ()
 
-    def test_a_line_that_is_read_in_part_does(self, pacing):
-        command = python("import os; os.read(0, 1)")
-        assert typed(command, b"yes", recording=b"yes\n", pacing=pacing).typed_at == (0,)
+    def test_a_line_that_is_read_in_part_is_marked(self, pacing):
+        transcript = typed(
+            python("import os; os.read(0, 1)"), b"yes", recording=b"yes\n", pacing=pacing
+        )
+        assert (transcript.typed_at, transcript.discarded_line) == ((0,), 1)
 
     @pytest.mark.parametrize("end", ["exit", "waiting"])
     def test_waiting_for_more(self, end, pacing):

@@ -116,7 +116,7 @@ def _watch(request: CheckRequest, files: Mapping[str, Path]) -> NoReturn:
     with suppress(SuiteError), request.programs() as (programs, _):
         places = watching.watched_places(request.root, programs)
     while True:
-        stamps = watching.stamps(places)
+        stamps = watching.triggers(request.root, places, files.values())
         try:
             with request.programs() as (programs, warnings):
                 places = watching.watched_places(request.root, programs)
@@ -136,4 +136,6 @@ def _watch(request: CheckRequest, files: Mapping[str, Path]) -> NoReturn:
             if earlier and (labels := [row.label for row in report.rows if row.failures]):
                 tell(visible(f"Failing: {', '.join(labels)}"))
         tell("Watching for saved files. Ctrl-C stops.")
-        watching.await_change(places, stamps)
+        watching.await_change(
+            partial(watching.triggers, request.root, places, files.values()), stamps
+        )

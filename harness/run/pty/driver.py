@@ -61,8 +61,8 @@ class _Driver:
         self._is_cancelled = is_cancelled
         self._typist = job.typist and job.typist(None)
         self._keystrokes = list(job.input.keystrokes)
-        self._pacer = Pacer(job)
         self._can_observe = job.pacing == "auto" and is_observable()
+        self._pacer = Pacer(job, self._can_observe)
         self._output = bytearray()
         self._typed_at: list[int] = []
         self._so_far = Transcript(b"", Ending.NOT_RUN, pacing=job.pacing)

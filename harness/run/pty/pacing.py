@@ -28,8 +28,9 @@ OUTPUT_IS_DUE = Patience(math.inf, is_guess=True)
 
 
 class Pacer:
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: Job, can_observe: bool) -> None:
         self._job = job
+        self._can_observe = can_observe
         self._expected = job.expected or Expected()
         self._recording = self._expected.screen
         self._compared = 0
@@ -74,7 +75,8 @@ class Pacer:
         if left == last_chance:
             return Patience(soonest)
         # The echo fits here, but these could also be bytes that the program is about to print.
-        if is_prompted or self._job.input.is_keys:
+        is_blocked = wait is InputWait.UNKNOWN and self._can_observe
+        if is_prompted or is_blocked or self._job.input.is_keys:
             return Patience(min(timer, self._job.settle) + _BRIEF)
         return self._settled(timer)
 

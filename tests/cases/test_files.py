@@ -1,0 +1,218 @@
+"""`CASE.before`, `CASE.after`, and a home of its own."""
+
+import itertools
+import json
+import os
+import shutil
+
+import pytest
+
+from harness.suite import journal
+from harness.suite.cases import read_cases
+from harness.suite.snapshots import MOST_FILES, snapshot
+from tests.scaffolding import Suite, harness
+
+PORT, CONFIG = "reference/p/main.py", "conformance.toml"
+SAVES = """import os
+os.makedirs("data/empty", exist_ok=True)
+with open("data/log.bin", "ab") as file:
+    file.write(b"\\0\\xff" + input().encode())
+"""
+
+
+@pytest.fixture
+def saver(suite):
+    assert suite.write({PORT: SAVES}).run("record", "p/a", typed=b"x\n").status == 0
+    return suite
+
+
+def problems(suite, *words):
+    return suite.check(*words).result("reference")["problems"]
+
+
+def test_record_saves_binary_files_subfolders_and_empty_folders(saver):
+    after = {name: content for name, content in saver.files().items() if ".after" in name}
+    assert after == {
+        "sessions/p/a.after/data/log.bin": b"\0\xffx",
+        "sessions/p/a.after/data/empty/.gitkeep": b"",
+    }
+
+
+@pytest.mark.parametrize(
+    ("change", "expected"),
+    [
+        ("os.remove('data/log.bin')", ["file data/log.bin is missing"]),
+        ("os.rmdir('data/empty')", ["folder data/empty/ is missing"]),
+        ("open('data/empty/new', 'w')", ["file data/empty/new is extra"]),
+        (
+            "open('data/log.bin', 'a').write('!')",
+            ["file data/log.bin differs at byte 3 (line 1, column 4)"],
+        ),
+        ("os.symlink('/', 'root')", ["file root is a symbolic link"]),
+        ("os.mkfifo('fifo')", ["file fifo is a pipe or a device"]),
+    ],
+)
+def test_a_wrong_file_is_a_divergence(saver, change, expected):
+    result = saver.write({PORT: SAVES + change}).check().result("reference")
+    assert (result["verdict"], result["divergence"], result["problems"]) == (
+        "diverged",
+        None,
+        expected,
+    )
+
+
+def test_a_link_to_the_right_content_is_not_followed(saver):
+    right = saver.root / "sessions/p/a.after/data"
+    saver.write({PORT: f"import os; input(); os.symlink({str(right)!r}, 'data')"})
+    assert "file data is a symbolic link" in problems(saver)
+
+
+@pytest.mark.parametrize("link", ["a.before", "a.after/link"])
+def test_a_link_in_a_case_is_refused(saver, link):
+    (saver.root / "sessions/p" / link).symlink_to("/etc")
+    checked = saver.check()
+    assert (checked.status, link in checked.err) == (2, True)
+
+
+def test_ignored_files_are_not_compared(saver):
+    saver.write({PORT: SAVES + "open('data/x.lock', 'w'); os.makedirs('cache/a')"})
+    assert saver.write({"sessions/p/a.toml": "ignore = ['*.lock', 'cache']"}).check().status == 0
+
+
+def test_an_empty_folder_is_expected_through_its_placeholder(suite, tmp_path):
+    Suite(tmp_path / "start").write({"old": "1"})
+    suite.write({PORT: "import os; os.remove('old')"})
+    assert suite.run("record", "p/a", "--files", tmp_path / "start").status == 0
+    assert suite.read("sessions/p/a.before/old") == b"1"
+    assert suite.read("sessions/p/a.after/.gitkeep") == b""
+    assert problems(suite.write({PORT: ""})) == ["file old is extra"]
+
+
+def test_files_that_are_left_and_not_compared_are_warned_of(saver):
+    shutil.rmtree(saver.root / "sessions/p/a.after")
+    checked = saver.check()
+    assert checked.status == 0
+    assert "left 2 files (data/empty/, data/log.bin), not compared" in checked.err
+
+
+def test_the_files_of_a_program_that_is_left_waiting(suite):
+    suite.write({PORT: "open('state', 'w').write(input()); input()"})
+    assert suite.run("record", "p/a", typed=b"1\n").status == 0
+    assert suite.read("sessions/p/a.after/state") == b"1"
+
+
+def test_too_many_files_are_no_match(tmp_path):
+    Suite(tmp_path).write({f"{number:04}": "" for number in range(MOST_FILES + 9)})
+    assert list(snapshot(tmp_path).items())[-1] == (
+        "1000",
+        "past the limits of 1,000 files and 64 MiB",
+    )
+
+
+def test_from_starts_with_another_cases_files_and_update_follows_the_chain(saver):
+    saver.write({"sessions/p/0.toml": 'from = "a"'}).run("record", "p/0", typed=b"y\n")
+    assert saver.read("sessions/p/0.after/data/log.bin") == b"\0\xffx\0\xffy"
+    saver.replace(PORT, b"\\xff", b"\\xfe")
+    ran = saver.run("update", "--yes")
+    assert (ran.status, "+ 00000000 | 00 fe 78" in ran.out) == (0, True)
+    assert saver.read("sessions/p/0.after/data/log.bin") == b"\0\xfex\0\xfey"
+    assert "there is no b.after" in saver.write({"sessions/p/0.toml": 'from = "b"'}).check().err
+
+
+def test_shrink_follows_a_difference_that_is_only_in_a_file(suite):
+    port = "lines = list(iter(input, 'q')); open('out', 'w').write(str(len(lines)))"
+    twin = "implementations.twin.command = ['{python}', '-S', '{suite}/twin.py']"
+    suite.write({PORT: port, "twin.py": port, CONFIG: twin}).run(
+        "record", "p/a", typed=b"x\n\ny\nq"
+    )
+    suite.replace(PORT, b"len(lines)", b"len(list(filter(None, lines)))")
+    assert suite.run("shrink", "p/a", "--seconds", "400", "--save", "small").status == 1
+    assert (suite.read("sessions/p/small.in"), suite.read("sessions/p/small.after/out")) == (
+        b"\nq\n",
+        b"1",
+    )
+
+
+def test_a_port_cannot_pass_on_what_another_left_in_the_home(suite, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    commands = {"saves": "echo milk > ~/.todo; cat ~/.todo", "never-saves": "cat ~/.todo"}
+    config = "".join(
+        f"implementations.{k}.command = ['sh', '-c', '{v}']\n" for k, v in commands.items()
+    )
+    suite.write({CONFIG: config, "sessions/p/a.in": "", "sessions/p/a.screen": "milk\n"})
+    assert suite.check("-j1").status == 0
+    verdicts = suite.write({CONFIG: f'home = "fresh"\n{config}'}).check("-j1").verdicts
+    assert verdicts == {("a", "saves"): "equal", ("a", "never-saves"): "diverged"}
+
+
+def test_a_fresh_home_keeps_packages_and_the_cache_outside(greet, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.delenv("XDG_CACHE_HOME", raising=False)
+    port = f"import site; assert site.getuserbase() == {str(tmp_path / '.local')!r}\n"
+    greet.write({"reference/greet/main.py": port.encode() + greet.read("reference/greet/main.py")})
+    checked = greet.write({CONFIG: 'home = "fresh"'}).check("--strict")
+    assert (checked.status, checked.err) == (0, "")
+    assert list(tmp_path.glob(".cache/*/*"))
+
+
+def die_at_rename(number):
+    counts = itertools.count(1)
+
+    def rename(*paths, real=os.rename):
+        return os._exit(1) if next(counts) == number else real(*paths)
+
+    os.rename = os.replace = rename
+
+
+def test_a_save_that_is_cut_off_at_any_rename_leaves_the_old_case_or_the_new(tmp_path):
+    def parts(word):
+        return {".in": word, ".after": {"a": word, "b/c": word}, ".screen": word}
+
+    def words():
+        [case] = read_cases(folder)
+        return {*case.input.lines, *case.expected.files.values(), case.expected.screen}
+
+    seen = []
+    for steps in range(1, 99):
+        journal.change_case(folder := tmp_path / str(steps), "c", parts(b"old"))
+        if (child := os.fork()) == 0:
+            die_at_rename(steps)
+            journal.change_case(folder, "c", parts(b"new"))
+            os._exit(0)
+        has_finished = os.waitpid(child, 0)[1] == 0
+        seen.append(words())
+        journal.change_case(folder, "c", {".screen": b"new"})
+        assert not journal.pending_cases(folder)
+        if has_finished:
+            break
+    assert (seen[0], seen[-1]) == ({b"old"}, {b"new"})
+    assert {len(each) for each in seen} == {1}
+
+
+class TestBundles:
+    @pytest.fixture
+    def exported(self, suite, tmp_path):
+        eml = 'import os\nopen(os.path.expanduser("~/log"), "ab").write(bytes([255]))\n'
+        suite.write({"corpus/p/main.eml": eml, CONFIG: 'home = "fresh"'})
+        suite.write({"sessions/p/a.before/in/é.txt": "é", "sessions/p/b.toml": 'from = "a"'})
+        assert [suite.run("record", case).status for case in ("p/a", "p/b")] == [0, 0]
+        assert suite.run("export", "p", "-o", tmp_path / "p.json").status == 0
+        return tmp_path / "p.json"
+
+    def test_they_carry_files_and_the_fresh_home(self, suite, exported, tmp_path):
+        copy = Suite(tmp_path / "copy")
+        assert copy.run("import", exported).status == 0
+        sessions = {name: text for name, text in suite.files().items() if "sessions" in name}
+        assert copy.files().items() >= (sessions | {"sessions/p/b.toml": b'from = "a"\n'}).items()
+        assert (copy.check().status, harness("check", exported).status) == (0, 0)
+        other = Suite(tmp_path / "other").write({CONFIG: ""})
+        assert 'need home = "fresh"' in other.run("import", exported).err
+
+    @pytest.mark.parametrize("path", ["../out", "/etc/out", "a//b", "log/x"])
+    def test_a_path_that_is_not_plain_is_refused(self, exported, tmp_path, path):
+        bundle = json.loads(exported.read_bytes())
+        bundle["sessions"][0]["settings"]["after"][path] = {"text": ""}
+        exported.write_text(json.dumps(bundle))
+        ran = Suite(tmp_path / "copy").run("import", exported)
+        assert (ran.status, f"after.{path}:" in ran.err) == (2, True)
+        assert not (tmp_path / "copy").exists()

@@ -1,0 +1,170 @@
+"""Programs that only look as if they were waiting, or wait in ways that are hard to see."""
+
+import platform
+import subprocess
+
+import pytest
+
+from harness.run.model import Ending
+from harness.run.pty import input_wait, terminal
+from tests.scaffolding import linux_only, needs
+from tests.terminal.test_driver import ASK_TWICE, READERS, python, typed
+
+pytestmark = linux_only
+
+LATE = {
+    "select": "import select; input(); select.select([0], [], [], 1); print('late'); input()",
+    "poll": "import select; input(); p = select.poll(); p.register(0, 1); p.poll(1000)\n"
+    "print('late'); input()",
+    "thread": "import threading; input(); threading.Timer(1, print, ['late']).start(); input()",
+    "child": "import os; input(); os.system('(sleep 1; echo late) &'); input()",
+}
+
+
+@pytest.mark.parametrize("kind", LATE)
+def test_a_timer_that_is_longer_than_settle_is_waited_out(kind):
+    transcript = typed(python(LATE[kind]), b"1", recording=None, settle=0.1)
+    assert (transcript.output, transcript.pacing) == (b"1\nlate\n", "auto")
+
+
+def test_a_timer_that_cannot_go_off_during_the_run_is_no_doubt():
+    transcript = typed(python("import select; select.select([0], [], [], 999)"), recording=None)
+    assert (transcript.ending, transcript.pacing) == (Ending.WAITING, "auto")
+
+
+TICKING = "import select\nwhile not select.select([0], [], [], .02)[0]: pass\n"
+
+
+def test_where_only_silence_can_decide_the_run_is_marked():
+    transcript = typed(python(f"{TICKING}input()"), b"1", recording=None, settle=0.2)
+    assert (transcript.output, transcript.status, transcript.pacing) == (b"1\n", 0, "timer")
+
+
+def test_settling_is_not_held_against_the_timeout():
+    transcript = typed(python(f"{TICKING}input()"), b"1", recording=None, settle=6, timeout=5)
+    assert transcript.ending is Ending.EXITED
+
+
+def test_output_that_the_recording_has_to_come_is_waited_for_past_settle():
+    code = "import select\nfor _ in range(40): select.select([0], [], [], .02)\ninput('a? ')"
+    transcript = typed(python(code), b"1", recording=b"a? 1\n", settle=0.05)
+    assert (transcript.output, transcript.pacing) == (b"a? 1\n", "auto")
+
+
+def test_a_program_that_plainly_blocks_settles_once_and_not_for_every_line():
+    """Its other thread counts the ticks between two lines, of which settling would allow 150."""
+    code = """import threading, time
+ticks = []
+def tick():
+    while True: time.sleep(.02); ticks.append(0)
+threading.Thread(target=tick, daemon=True).start()
+input(); ticks.clear(); input(); print(len(ticks) < 75)"""
+    transcript = typed(python(code), b"1", b"2", recording=None, settle=3)
+    assert (transcript.output, transcript.pacing) == (b"1\n2\nTrue\n", "timer")
+
+
+def test_a_watched_socket_is_a_doubt_and_an_event_loops_own_pair_is_not(tmp_path):
+    watch = "import select, socket\n{}\nselect.select([0, s], [], [])".format
+    pair = watch("s, other = socket.socketpair()")
+    server = watch(f"s = socket.socket(socket.AF_UNIX); s.bind('{tmp_path}/s'); s.listen()")
+    runs = [typed(python(code), recording=None, settle=0.1) for code in (pair, server)]
+    assert [run.pacing for run in runs] == ["auto", "timer"]
+
+
+UNUSUAL_READERS = {
+    "POLLRDNORM": "p = select.poll(); p.register(0, select.POLLRDNORM); p.poll()",
+    "nested epoll": "e = select.epoll(); e.register(0, 1); select.select([e], [], [])",
+}
+
+
+@pytest.mark.parametrize("reader", UNUSUAL_READERS)
+def test_unusual_readers_are_seen(reader):
+    transcript = typed(python(f"import select; {UNUSUAL_READERS[reader]}; input()"), b"1")
+    assert (transcript.output, transcript.status, transcript.pacing) == (b"1\n", 0, "auto")
+
+
+# It reads a line and prints it again, through the system calls of a 32-bit program.
+ECHO_32 = r"""
+static char line[9];
+void _start(void) {
+    int size;
+    __asm__ volatile("int $0x80" : "=a"(size) : "a"(3), "b"(0), "c"(line), "d"(9) : "memory");
+    __asm__ volatile("int $0x80" : "=a"(size) : "a"(4), "b"(1), "c"(line), "d"(size));
+    __asm__ volatile("int $0x80" : : "a"(1), "b"(0));
+}"""
+
+
+@needs("cc")
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="the program is for x86")
+def test_a_32_bit_program_is_paced_by_the_recording(tmp_path):
+    flags = ["-m32", "-static", "-nostdlib", "-fno-pic", "-xc", "-", "-o", tmp_path / "echo"]
+    subprocess.run(["cc", *flags], input=ECHO_32.encode(), check=True)
+    transcript = typed([str(tmp_path / "echo")], b"1", recording=b"1\n1\n")
+    if "Exec format error" in transcript.reason:
+        pytest.skip("this kernel runs no 32-bit programs")
+    assert (transcript.output, transcript.pacing) == (b"1\n1\n", "recording")
+
+
+@pytest.mark.parametrize("gap", ["a call that is not known", "no syscall file"])
+def test_what_cannot_be_seen_falls_back_on_the_recording(monkeypatch, gap):
+    def missing(*_):
+        raise FileNotFoundError
+
+    if gap == "no syscall file":
+        monkeypatch.setattr("harness.run.pty.syscalls.wait_of", missing)
+    else:
+        monkeypatch.delitem(input_wait.syscalls._CALLS, 0 if platform.machine() == "x86_64" else 63)
+    transcript = typed(READERS["input"], b"1", b"2", recording=ASK_TWICE)
+    assert (transcript.output, transcript.pacing) == (ASK_TWICE, "recording")
+
+
+DISCARDING = {
+    "read in part": "os.read(0, 1)",
+    "flushed": "select.select([0], [], []); termios.tcflush(0, termios.TCIFLUSH)",
+    "read in part, then flushed": "os.read(0, 1); termios.tcflush(0, termios.TCIFLUSH)",
+    "flushed before another": "select.select([0], [], []); termios.tcflush(0, 0); input()",
+}
+
+
+@pytest.mark.parametrize("way", DISCARDING)
+def test_a_line_that_is_not_read_whole_is_noted(way):
+    transcript = typed(python(f"import os, select, termios; {DISCARDING[way]}"), b"yes", b"no")
+    assert transcript.discarded_line == 1
+
+
+@pytest.mark.parametrize("reader", READERS)
+def test_a_line_that_is_read_whole_is_not(reader):
+    assert typed(READERS[reader], b"1", b"2").discarded_line is None
+
+
+def test_enter_is_cr_for_a_program_in_raw_mode_and_lf_in_cbreak_mode():
+    code = "import os, tty; tty.set{}(0); print(os.read(0, 9))".format
+    assert typed(python(code("raw")), b"a").output == b"b'a\\r'\n"
+    cbreak = "import os, termios as t; m = t.tcgetattr(0); m[3] = 0; t.tcsetattr(0, 0, m)"
+    assert typed(python(f"{cbreak}; print(os.read(0, 9))"), b"a").output == b"b'a\\n'\n"
+
+
+def test_a_daemon_that_has_let_go_of_the_terminal_is_not_waited_for():
+    transcript = typed(("sh", "-c", "sleep 99 >/dev/null 2>&1 </dev/null &"), settle=99)
+    assert (transcript.status, transcript.pacing) == (0, "auto")
+
+
+def test_a_silent_child_that_holds_the_terminal_is_given_settle_seconds():
+    transcript = typed(("sh", "-c", "sleep 99 &"), settle=0.1)
+    assert (transcript.status, transcript.pacing) == (0, "timer")
+
+
+class TestAsOnMacOS:
+    """Linux is made to act as XNU's source says that macOS does. No Mac has run these."""
+
+    @pytest.fixture(autouse=True)
+    def _macos(self, monkeypatch):
+        monkeypatch.setattr(terminal, "_IS_MACOS", True)
+
+    def test_the_echo_of_end_of_file_is_dropped(self):
+        code = r"import os; os.read(0, 9); os.write(1, b'^D\b\bend')"
+        assert typed(python(code), end="eof").output == b"end"
+
+    def test_a_line_that_would_be_cut_is_refused(self):
+        transcript = typed(("cat",), b"x" * 1024)
+        assert (transcript.ending, "1023 bytes" in transcript.reason) == (Ending.NOT_RUN, True)
