@@ -49,6 +49,7 @@ def _result(row: Row, result: Result, odd: Blame | None) -> dict[str, Any]:
         "findings": [asdict(finding) for finding in result.findings],
         "known_reason": result.known_reason,
         "redactions": result.redactions,
+        "normalizations": result.normalizations,
         "pacing": transcript.pacing,
         "seconds": round(transcript.seconds, 3),
     }
