@@ -25,8 +25,8 @@ def check(
 ) -> Report:
     """Do what `eml-harness check` does, and print nothing. A wrong suite raises `SuiteError`."""
     request = CheckRequest(Path(suite), targets, implementations, jobs)
-    with request.programs() as (programs, warnings):
-        return request.run(programs, warnings)
+    with request.programs() as (programs, warnings), Pool(jobs) as pool:
+        return request.run(pool, programs, warnings)
 
 
 @dataclass(frozen=True)
@@ -50,11 +50,11 @@ class CheckRequest:
 
     def run(
         self,
+        pool: Pool,
         programs: Sequence[Program],
         warnings: Sequence[str],
         show: OnProgress = lambda share, words: None,
         earlier: Mapping[RunKey, Result] | None = None,
     ) -> Report:
-        with Pool(self.jobs) as pool:
-            report = check_programs(pool, programs, self.pacing, show, earlier)
+        report = check_programs(pool, programs, self.pacing, show, earlier)
         return replace(report, warnings=tuple(warnings), is_strict=self.is_strict)

@@ -1,7 +1,6 @@
 """The hooks that make pytest collect suites."""
 
 import os
-import warnings
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass, replace
 from fnmatch import fnmatch
@@ -11,8 +10,8 @@ from typing import Any
 
 import pytest
 
-from harness.plugin import SuiteWarning
-from harness.plugin.items import CAVEAT, CaseFile, RunItem
+from harness.plugin.items import CAVEAT, EXCUSED, CaseFile, RunItem
+from harness.plugin.warning import IdleChecks, warn_or_stop
 from harness.run.pool import Pool
 from harness.suite.folder import Suite
 from harness.suite.model import Program, SuiteError
@@ -37,6 +36,8 @@ class Suites:
         self._pool = Pool(1)
 
     def pytest_sessionstart(self, session: pytest.Session) -> None:
+        if not hasattr(session.config, "workerinput"):
+            session.config.pluginmanager.register(IdleChecks())
         if shared := getattr(session.config, "workerinput", {}).get("eml_builds"):
             self._pool = Pool(1, builds=Path(shared))
 
@@ -59,7 +60,7 @@ class Suites:
                 config.args.append(str(folder))
             suite = self._load(folder)  # Otherwise a wrong folder would only be "not found".
             if not hasattr(config, "workerinput"):  # Under xdist, only the controller warns.
-                _warn(suite.warnings, folder.parent)
+                warn_or_stop(suite.warnings, folder.parent)
 
     @pytest.hookimpl(wrapper=True)
     def pytest_ignore_collect(
@@ -97,15 +98,20 @@ class Suites:
         self, item: pytest.Item
     ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
         report = yield
-        if isinstance(item, RunItem):  # The keywords hold the names of its file and folders.
+        if isinstance(item, RunItem):
+            vars(report)["eml_checks_use"] = item.checks_use
+            # The keywords hold the names of its file and folders, which may not be UTF-8.
             report.keywords = dict.fromkeys(map(visible, report.keywords), 1)
         return report
 
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
-        for report in terminalreporter.getreports("passed"):
-            for name, text in report.user_properties:
-                if name == CAVEAT:
-                    terminalreporter.line(f"{visible(report.nodeid)}: {text}", yellow=True)
+        for outcome in ("passed", "xfailed", "failed"):
+            for report in terminalreporter.getreports(outcome):
+                for name, text in getattr(report, "user_properties", ()):
+                    if name == CAVEAT:
+                        terminalreporter.line(f"{visible(report.nodeid)}: {text}", yellow=True)
+                    elif name == EXCUSED:
+                        terminalreporter.line(str(text), yellow=True)
 
     def pytest_unconfigure(self) -> None:
         self._pool.close()
@@ -129,15 +135,6 @@ def _is_excluded(path: Path, config: pytest.Config) -> bool:
         for each in (path, *path.parents)
         if not here.is_relative_to(each)
     )
-
-
-def _warn(messages: Sequence[str], suite: Path) -> None:
-    """Issue each message as a warning. If `-W error` applies, stop the run and name them all."""
-    try:
-        for message in messages:
-            warnings.warn_explicit(visible(message), SuiteWarning, visible(str(suite)), 0)
-    except SuiteWarning:
-        raise pytest.UsageError(*map(visible, messages)) from None
 
 
 def _load(sessions: Path) -> _LoadedSuite:

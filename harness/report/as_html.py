@@ -14,8 +14,10 @@ import jinja2
 from markupsafe import Markup, escape
 
 from harness.report import html_cases
+from harness.report.cause_text import UNEXPLAINED, patch_lines
 from harness.report.details import NO_DETAILS, Details
-from harness.report.failures import differing_characters
+from harness.report.failures import differing_characters, ended_badly, headline, recording_label
+from harness.report.grouping import failure_groups
 from harness.report.invocation import harness_command
 from harness.report.side_by_side import Piece
 from harness.report.summary import caveats, summary, tags
@@ -24,9 +26,15 @@ from harness.verdict.blame import blame
 from harness.verdict.judge import Verdict
 from harness.verdict.results import Report
 
+_OPEN_AT_FIRST = 5
+
 
 def as_html(report: Report, details: Details = NO_DETAILS) -> str:
     entries = [html_cases.PageCase(row) for row in report.rows]
+    groups = failure_groups(report.rows, details)
+    # The failing cases are listed by cause, and the shortest for each cause comes first.
+    by_row = {id(entry.row): entry for entry in entries}
+    failing = {id(each.row): by_row[id(each.row)] for group in groups for each in group.failures}
     results = report.results
     style, script = _asset("style.css"), _asset("script.js")
     environment = jinja2.Environment(
@@ -38,9 +46,20 @@ def as_html(report: Report, details: Details = NO_DETAILS) -> str:
         lstrip_blocks=True,
     )
     environment.filters |= {"counted": counted, "listed": listed, "number": "{:,}".format}
-    environment.filters |= {"lines": _lines, "styled": _styled, "address": html_cases.address}
+    environment.filters |= {
+        "lines": _lines,
+        "styled": _styled,
+        "address": html_cases.address,
+        "case_address": html_cases.case_address,
+    }
     environment.globals |= {
         "layout": html_cases.PageLayout(report, entries, details),
+        "details": details,
+        "unexplained": UNEXPLAINED,
+        "patch_lines": patch_lines,
+        "ended_badly": ended_badly,
+        "recording_label": recording_label,
+        "headline": headline,
         "blame": blame,
         "caveats": caveats,
         "tags": tags,
@@ -52,6 +71,9 @@ def as_html(report: Report, details: Details = NO_DETAILS) -> str:
         summary=summary(report),
         about=_about(report, details),
         entries=entries,
+        groups=groups,
+        failing=failing.values(),
+        opened=[by_row[id(group.first.row)].id for group in groups[:_OPEN_AT_FIRST]],
         tables=[list(group) for _, group in groupby(entries, lambda e: e.row.program.bundle)],
         verdicts=[each.value for each in Verdict if any(r.verdict is each for r in results)],
         all_tags=list({tag: None for result in results for tag in tags(result)}),

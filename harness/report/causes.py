@@ -1,7 +1,6 @@
 """The likely causes of a failure, and the writes to a name, for the console and as JSON."""
 
 import json
-import textwrap
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from itertools import chain, zip_longest
@@ -11,12 +10,12 @@ from rich.text import Text
 from harness.explain.diagnosis import MOST_CAUSES, Diagnosis
 from harness.explain.evidence import after_typing
 from harness.explain.history import WriteHistory
+from harness.report.cause_text import cause_lines, wrapped
 from harness.suite.documents import suggestion
 from harness.suite.model import Input
 from harness.text import counted, listed, visible
 
-_WIDTH, _MOST_WRITES = 100, 60
-_DIFF_STYLES = {"-": "red", "+": "green"}
+_MOST_WRITES = 60
 
 
 def diagnosis_lines(diagnosis: Diagnosis) -> Iterator[Text]:
@@ -27,15 +26,9 @@ def diagnosis_lines(diagnosis: Diagnosis) -> Iterator[Text]:
     for rank, cause in enumerate(diagnosis.causes, start=1):
         place = (visible(str(cause.place)), "bold cyan")
         yield Text.assemble(f"    {rank}. ", place, visible(f" ({cause.implementation})"))
-        yield Text(f"       | {visible(cause.text.expandtabs(4))}", "bold")
-        yield from _wrapped(cause.evidence, 7)
-        if cause.patch:
-            yield Text("       A candidate, which was not applied:")
-            for line in cause.patch.split("\n")[:-1]:
-                shown = visible(line.removesuffix("\r").expandtabs(4))
-                yield Text(f"         {shown}", _DIFF_STYLES.get(line[:1], "dim"))
+        yield from cause_lines(cause, 7)
     for note in diagnosis.notes:
-        yield from _wrapped(note, 4)
+        yield from wrapped(note, 4)
 
 
 def history_lines(history: WriteHistory, typed: Input, is_full: bool) -> Iterator[Text]:
@@ -77,10 +70,3 @@ def causes_as_json(diagnoses: Sequence[Diagnosis]) -> str:
         ],
     }
     return json.dumps(document, indent=2) + "\n"
-
-
-def _wrapped(sentences: str, indent: int) -> Iterator[Text]:
-    lines = textwrap.wrap(
-        visible(sentences), _WIDTH - indent, break_long_words=False, break_on_hyphens=False
-    )
-    return (Text(" " * indent + line) for line in lines)

@@ -5,25 +5,34 @@ from itertools import groupby
 
 from rich.text import Text
 
-from harness.report.failures import explain_expansion, explain_row, verdict_text
+from harness.report.details import NO_DETAILS, Details
+from harness.report.failures import explain_expansion, explain_groups, explain_known, verdict_text
+from harness.report.grouping import failure_groups
 from harness.report.printing import print_lines, table
-from harness.report.summary import caveats, summary, tags
+from harness.report.summary import caveat_lines, excuses, summary, tags
 from harness.suite.model import Program
 from harness.text import counted, visible
 from harness.verdict.judge import Result
 from harness.verdict.results import Report, Row
 
 
-def print_report(report: Report, rows: Sequence[Row] | None = None) -> None:
-    """`rows` narrows the table and the explanations. The summary is always of the whole."""
+def print_report(
+    report: Report, rows: Sequence[Row] | None = None, details: Details = NO_DETAILS
+) -> None:
+    """Print a report. `rows` narrows the table and the explanations, but not the summary."""
     rows = report.rows if rows is None else rows
     lines = list(_matrix(rows))
-    for row in (each for each in rows if each.failures):
-        lines += [Text(), *explain_row(row)]
+    for row in rows:
+        for results in row.known:
+            lines += [Text(), *explain_known(row, results, details)]
+    for _, groups in groupby(failure_groups(rows, details), lambda group: id(group.first.row)):
+        lines += [Text(), *explain_groups(list(groups), details)]
     for program, expansion in report.expansions:
         if expansion.verdict.is_failure:
-            lines += [Text(), *explain_expansion(program, expansion)]
-    print_lines([*lines, Text(), *_summary(report)])
+            lines += [Text(), *explain_expansion(program, expansion, details)]
+    lines += [Text(), *(Text(line, "yellow") for line in caveat_lines(report, excuses))]
+    heading = ("PASS ", "bold green") if report.conforms else ("FAIL ", "bold red")
+    print_lines([*lines, Text.assemble(heading, summary(report))])
 
 
 def print_programs(programs: Sequence[Program]) -> None:
@@ -39,7 +48,7 @@ def print_programs(programs: Sequence[Program]) -> None:
 
 
 def _matrix(rows: Sequence[Row]) -> Iterator[Text]:
-    """One table for the suite, and one for each bundle."""
+    """Yield one table for the suite, and one for each bundle."""
     for bundle, grouped in groupby(rows, key=lambda row: row.program.bundle):
         group = list(grouped)
         names = list({result.implementation: None for row in group for result in row.results})
@@ -55,13 +64,3 @@ def _matrix(rows: Sequence[Row]) -> Iterator[Text]:
 def _cell(result: Result) -> Text:
     verdict, words = verdict_text(result.verdict), ", ".join(tags(result))
     return Text.assemble(verdict, (f" ({words})", "yellow")) if words else verdict
-
-
-def _summary(report: Report) -> Iterator[Text]:
-    for row in report.rows:
-        for result in row.results:
-            for caveat in caveats(result):
-                run = visible(f"{row.label} under {result.implementation}")
-                yield Text(f"{run}: {caveat}", "yellow")
-    heading = ("PASS ", "bold green") if report.conforms else ("FAIL ", "bold red")
-    yield Text.assemble(heading, summary(report))

@@ -2,6 +2,7 @@
 
 import difflib
 import io
+import sys
 import unicodedata
 from collections.abc import Container, Iterator, Sequence
 from itertools import islice, zip_longest
@@ -13,21 +14,24 @@ from harness.text import decoded, spelled
 from harness.verdict.divergence import common_length
 
 LINES_COMPARED = 200
+LINES_SHOWN = 7  # Later differences mostly follow from the first few.
+WHOLE = sys.maxsize
+"""As a number of lines to show, it also keeps long lines whole."""
 _CONTEXT = 2
-_LINES_SHOWN = 7  # After its first few, most of a divergence is the consequence of those.
 _WIDTH = 120
-_RELATED = 0.5  # Below this, the characters that two lines share are chance, and only speckle them.
+_RELATED = 0.5  # Two lines that share less than this are marked as a whole.
 _STYLES = {"-": "red", "+": "green", " ": "dim"}
 
 
 def diff(
-    expected: bytes, actual: bytes, first_line: int, shown: int = _LINES_SHOWN
+    expected: bytes, actual: bytes, first_line: int, shown: int = LINES_SHOWN
 ) -> Iterator[Text]:
-    """The differences from `first_line` on, which is the first that has any.
+    """Yield the differences, of which the first is in line `first_line`.
 
     It stops after `shown` lines, of which a pair of changed ones counts as one.
     """
-    entries = _entries(split_lines(expected), split_lines(actual), first_line - 1)
+    width = WHOLE if shown == WHOLE else _WIDTH
+    entries = _entries(split_lines(expected), split_lines(actual), first_line - 1, width)
     for _, entry in islice(entries, shown):
         yield from entry
     if any(differs for differs, _ in islice(entries, 2 * _CONTEXT + 2)):
@@ -41,7 +45,7 @@ def split_lines(content: bytes) -> list[bytes]:
 def aligned(
     old: Sequence[bytes], new: Sequence[bytes], start: int = 0, window: int = LINES_COMPARED
 ) -> Iterator[tuple[bool, range, range]]:
-    """Stretches of lines that are the same, and that are not, as far as they are asked for.
+    """Lazily yield each stretch of lines: whether it is the same, and where it is in each text.
 
     difflib's time can grow with the cube of what it is given, so it gets one window at a time, and
     never the lines before a difference, which it could pair elsewhere.
@@ -64,7 +68,7 @@ def aligned(
 
 
 def marks(old: str, new: str, width: int) -> tuple[int, set[int], set[int]]:
-    """Where a view of `width` characters should start, and the characters that differ in each."""
+    """Return where a view `width` characters wide should start, and each line's differences."""
     start = common_length(old, new)
     view = slice(start, start + width)
     matcher = difflib.SequenceMatcher(None, old[view], new[view], autojunk=False)
@@ -79,7 +83,7 @@ def marks(old: str, new: str, width: int) -> tuple[int, set[int], set[int]]:
 def glyphs(
     line: str, view: slice, marked: Container[int], *, with_padding: bool
 ) -> Iterator[tuple[int, str]]:
-    """Each character in view, by its index, as it is shown. A newline is shown only if marked."""
+    """Yield each character in view, with its index, as shown. A newline shows only if marked."""
     content_ends = len(line.rstrip(" \r\n"))
     for index, character in enumerate(line[view], start=view.start):
         if character == " " and with_padding and index >= content_ends:
@@ -90,22 +94,24 @@ def glyphs(
             yield index, spelled(character)
 
 
-def _entries(old: list[bytes], new: list[bytes], first: int) -> Iterator[tuple[bool, list[Text]]]:
-    """Each line or pair of lines, and whether it is a difference."""
+def _entries(
+    old: list[bytes], new: list[bytes], first: int, width: int
+) -> Iterator[tuple[bool, list[Text]]]:
+    """Yield each line or pair of lines, with whether it is a difference."""
 
     def context(indices: range) -> Iterator[tuple[bool, list[Text]]]:
-        return ((False, _line(" ", index + 1, decoded(old[index]))) for index in indices)
+        return ((False, _line(" ", index + 1, decoded(old[index]), width)) for index in indices)
 
     yield from context(range(first)[-_CONTEXT:])
     for is_same, olds, news in aligned(old, new, first):
         if not is_same:
             for i, j in zip_longest(olds, news):
                 if j is None:
-                    yield True, _line("-", i + 1, decoded(old[i]))
+                    yield True, _line("-", i + 1, decoded(old[i]), width)
                 elif i is None:
-                    yield True, _line("+", j + 1, decoded(new[j]))
+                    yield True, _line("+", j + 1, decoded(new[j]), width)
                 else:
-                    yield True, _pair(i + 1, decoded(old[i]), j + 1, decoded(new[j]))
+                    yield True, _pair(i + 1, decoded(old[i]), j + 1, decoded(new[j]), width)
             continue
         yield from context(olds[:_CONTEXT])
         if olds.stop < len(old) or news.stop < len(new):
@@ -114,27 +120,31 @@ def _entries(old: list[bytes], new: list[bytes], first: int) -> Iterator[tuple[b
             yield from context(olds[_CONTEXT:][-_CONTEXT:])
 
 
-def _pair(old_number: int, old: str, new_number: int, new: str) -> list[Text]:
+def _pair(old_number: int, old: str, new_number: int, new: str, width: int) -> list[Text]:
     left, removed, added = marks(old, new, _WIDTH)
-    return _line("-", old_number, old, removed, left) + _line("+", new_number, new, added, left)
+    left = 0 if width == WHOLE else left
+    return [
+        *_line("-", old_number, old, width, removed, left),
+        *_line("+", new_number, new, width, added, left),
+    ]
 
 
 def _line(
-    sign: str, number: int, line: str, marked: Container[int] = (), left: int = 0
+    sign: str, number: int, line: str, width: int, marked: Container[int] = (), left: int = 0
 ) -> list[Text]:
-    """A line from character `left` on, then its marks, and a note if it has no newline."""
+    """Return a line from character `left` on, its marks, and a note if it has no newline."""
     text = Text(f"{sign} {number:>4} | {'...' if left else ''}", _STYLES[sign])
-    carets = " " * len(text)
-    for index, shown in glyphs(line, slice(left, left + _WIDTH), marked, with_padding=sign != " "):
+    carets = [" " * len(text)]
+    for index, shown in glyphs(line, slice(left, left + width), marked, with_padding=sign != " "):
         is_marked = index in marked
         text.append(shown, "reverse" if is_marked else "")
-        carets += ("^" if is_marked else " ") * cell_len(shown)
-    if len(line.removesuffix("\n")) > left + _WIDTH:
+        carets.append(("^" if is_marked else " ") * cell_len(shown))
+    if len(line.removesuffix("\n")) > left + width:
         text.append("...")
 
     lines = [text]
-    if carets.strip():
-        lines.append(Text(carets.rstrip(), f"bold {_STYLES[sign]}"))
+    if underline := "".join(carets).rstrip():
+        lines.append(Text(underline, f"bold {_STYLES[sign]}"))
     if not line.endswith("\n"):
         lines.append(Text("       \\ no newline at the end", "dim"))
     return lines

@@ -1,6 +1,5 @@
 """What the HTML report shows of each case, within limits that keep a large report quick."""
 
-import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,23 +8,30 @@ from urllib.parse import quote
 
 from harness.finding import Finding
 from harness.report.details import Details
+from harness.report.file_diff import contents, file_diff, is_binary
 from harness.report.side_by_side import Block, Column, side_by_side, typed_columns
 from harness.report.summary import caveats, tags
 from harness.report.transcript import Excerpt, excerpt, fair_share
+from harness.verdict.divergence import first_divergence
 from harness.verdict.expansion import ExpansionResult
+from harness.verdict.file_differences import FileDifference
 from harness.verdict.judge import Result, Verdict
 from harness.verdict.results import Report, Row
 
-# The whole page may hold this much of each kind. The cases share it, but each gets the least.
+# The whole page may hold this much of each kind. Cases share it, down to a minimum for each.
 _COMPARED_ROWS, _FEWEST_ROWS, _MOST_ROWS = 16_000, 16, 600
 _TRANSCRIPT_LINES, _FEWEST_LINES, _MOST_LINES = 60_000, 20, 5_000
 _VERIFIED_FINDINGS, _FEWEST_FINDINGS = 3_000, 2
-_MOST_TABLES, _MOST_FIELDS, _MOST_PROBLEMS = 3, 60, 12
+_MOST_TABLES, _MOST_FIELDS, _MOST_PROBLEMS, _MOST_FILES = 3, 60, 12, 5
 
 
 def address(name: str) -> str:
-    """Return the id of a case's element. It depends only on the name, so links to it last."""
     return quote(name, errors="surrogateescape")
+
+
+def case_address(row: Row) -> str:
+    """Return the id of a case's element. It depends only on the case's name, so links last."""
+    return address(row.program.target(row.case))
 
 
 @dataclass(frozen=True)
@@ -34,7 +40,7 @@ class PageCase:
 
     @property
     def id(self) -> str:
-        return address(self.row.program.target(self.row.case))
+        return case_address(self.row)
 
     @cached_property
     def results(self) -> dict[str, Result]:
@@ -73,18 +79,24 @@ class VerifiedTable:
 class PageLayout:
     def __init__(self, report: Report, cases: Sequence[PageCase], details: Details) -> None:
         shown = [group[0] for case in cases for group in case.groups]
-        compared = sum(bool(each.divergence) + bool(each.redactions) for each in shown)
+        compared = sum(
+            bool(each.divergence)
+            + bool(each.redactions or each.normalizations)
+            + len(each.file_differences[:_MOST_FILES])
+            for each in shown
+        )
         compared += sum(result.verdict.is_failure for _, result in report.expansions)
         lengths = [each.transcript.output.count(b"\n") + 1 for each in shown if not each.divergence]
+        lengths += [each.transcript.build_output.count(b"\n") + 1 for each in shown]
         lengths += [len(case.row.case.input.keystrokes) for case in cases]
         findings = [len(each.findings) for each in shown]
 
-        self._rows = min(max(_COMPARED_ROWS // max(compared, 1), _FEWEST_ROWS), _MOST_ROWS)
+        rows = min(max(_COMPARED_ROWS // max(compared, 1), _FEWEST_ROWS), _MOST_ROWS)
         self._lines = min(max(fair_share(lengths, _TRANSCRIPT_LINES), _FEWEST_LINES), _MOST_LINES)
         self._findings = max(fair_share(findings, _VERIFIED_FINDINGS), _FEWEST_FINDINGS)
-        self.most_problems = _MOST_PROBLEMS
-        if details.is_full_diff:
-            self._rows = self.most_problems = sys.maxsize
+        self._rows = details.limit(rows)
+        self._files = details.limit(_MOST_FILES)
+        self.most_problems = details.limit(_MOST_PROBLEMS)
 
     def divergence(self, row: Row, result: Result) -> Sequence[Block]:
         """Return the recording beside the output, aligned as they were compared."""
@@ -93,7 +105,9 @@ class PageLayout:
         # A recording does not say what was typed, but a run that printed the same bytes does.
         recorded = {i: start for i, start in typed.items() if i < result.divergence.line - 1}
         for each in row.results:
-            if each.transcript.output == row.case.expected.screen:
+            if each.transcript.output == row.case.expected.screen and self.is_recording_shown(
+                row, result
+            ):
                 recorded = typed_columns(each.transcript, row.case.input.lines)
                 break
         old = Column(result.expected, recorded, result.divergence, row.case.expected.screen)
@@ -126,13 +140,36 @@ class PageLayout:
         return excerpt(column, self._lines, focus, flagged)
 
     def typed_lines(self, row: Row) -> Excerpt:
-        return excerpt(Column(b"".join(line + b"\n" for line in row.case.input.lines)), self._lines)
+        return excerpt(
+            Column(b"".join(line.replace(b"\n", rb"\n") + b"\n" for line in row.case.input.lines)),
+            self._lines,
+        )
 
     def failed_checks(self, result: Result) -> tuple[list[Finding], list[str]]:
-        """Return the failed findings to show as tables, and the problems that are in no table."""
+        """Return the failed findings to show as tables, and the problems not shown elsewhere."""
         tabled = [each for each in result.findings if each.fields and each.problems][:_MOST_TABLES]
         theirs = tuple(f"{finding.kind}, line {finding.line}: " for finding in tabled)
-        return tabled, [problem for problem in result.problems if not problem.startswith(theirs)]
+        problems = result.problems[:1] if result.transcript.build_output else result.problems
+        of_files = set(map(str, self.files(result)))
+        return tabled, [p for p in problems if not p.startswith(theirs) and p not in of_files]
+
+    def files(self, result: Result) -> Sequence[FileDifference]:
+        return result.file_differences[: self._files]
+
+    def text_file(self, difference: FileDifference) -> Sequence[Block]:
+        """Return the expected file beside the one that was left, unless either is binary."""
+        old, new = contents(difference)
+        if is_binary(difference) or old == new:
+            return ()
+        first = first_divergence(old, new) if difference.kind == "different" else None
+        return side_by_side(Column(old, first=first), Column(new, first=first), self._rows)
+
+    def binary_file(self, difference: FileDifference) -> list[str]:
+        lines = file_diff(difference, self._rows) if is_binary(difference) else ()
+        return [line.plain.removeprefix("    ") for line in lines]
+
+    def build_output(self, result: Result) -> Excerpt:
+        return excerpt(Column(result.transcript.build_output), self._lines)
 
     def verified(self, result: Result) -> list[VerifiedTable]:
         passed = sorted((f for f in result.findings if not f.problems), key=lambda f: f.kind)

@@ -14,7 +14,7 @@ from harness.run.runner import Runner
 from harness.suite.model import Case, Implementation, Program
 from harness.verdict.compare import same
 from harness.verdict.expansion import ExpansionResult, compare_expansion
-from harness.verdict.judge import Result, judge
+from harness.verdict.judge import Result, Verdict, judge
 
 RunKey: TypeAlias = tuple[str, str]
 
@@ -43,6 +43,11 @@ class Row:
     def failures(self) -> list[list[Result]]:
         """Each distinct failure once, with all the implementations that share it."""
         return self.grouped([result for result in self.results if result.verdict.is_failure])
+
+    @property
+    def known(self) -> list[list[Result]]:
+        """Each distinct known divergence once, with all the implementations that share it."""
+        return self.grouped([result for result in self.results if result.verdict is Verdict.KNOWN])
 
     def grouped(self, results: Sequence[Result]) -> list[list[Result]]:
         """Group the results that one explanation serves."""
@@ -86,9 +91,7 @@ class Report:
             results = [result for row in rows for result in row.results]
             is_idle = not any(each.findings or each.verdict.is_failure for each in results)
             if program.checks and is_idle and len(rows) == program.case_count:
-                found.append(
-                    f"{program.checks} yields no finding on any case, so it verifies nothing"
-                )
+                found.append(idle_checks_warning(program))
         return tuple(found)
 
     @property
@@ -106,6 +109,10 @@ class Report:
     def verified(self) -> Counter[str]:
         findings = (finding for result in self.results for finding in result.findings)
         return Counter(finding.kind for finding in findings if not finding.problems)
+
+
+def idle_checks_warning(program: Program) -> str:
+    return f"{program.checks} yields no finding on any case, so it verifies nothing"
 
 
 def job_for(

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from harness.report.diff import aligned, diff
+from harness.report.diff import WHOLE, aligned, diff
 from harness.verdict.divergence import Divergence, first_divergence
 
 
@@ -49,6 +49,13 @@ def test_a_large_difference_is_cut_short():
     lines = shown(b"a\n" * 50_000, b"b\n" * 50_000)
     assert len(lines) < 150
     assert lines[-1] == "  ... and further differences"
+
+
+def test_a_whole_diff_cuts_neither_lines_nor_their_ends():
+    old, new = (b"#" * 500 + (end + b"\n") * 300 for end in (b"a", b"b"))
+    lines = [text.plain for text in diff(old, new, 1, WHOLE)]
+    assert [sum(line.startswith(sign) for line in lines) for sign in "-+"] == [300, 300]
+    assert lines[0] == f"-    1 | {'#' * 500}a"
 
 
 def test_changes_far_apart_all_show_if_there_is_room():

@@ -160,3 +160,17 @@ def test_an_old_pytest_is_told_so_only_when_it_is_given_a_suite(suite):
     done, _ = run_pytest(suite, *words, "--eml-suite=.")
     assert done.returncode == pytest.ExitCode.USAGE_ERROR
     assert "needs pytest 8.4 or later, and this is pytest 6.2.5" in done.stderr
+
+
+def test_checks_that_find_nothing_in_any_case_get_a_warning(suite):
+    check = "from harness import Finding\ncheck = lambda seen, _: [Finding('x', 1)] * len(seen)"
+    suite.write({"conformance.toml": 'implementations.x.command = ["printf", "%s"]'})
+    for program, texts in {"idle": ["", ""], "used": ["", "x"]}.items():
+        suite.write({f"sessions/{program}/checks.py": check})
+        for number, text in enumerate(texts):
+            case = {".in": "", ".screen": text, ".toml": f'args = ["{text}"]'}
+            suite.write({f"sessions/{program}/{number}{end}": each for end, each in case.items()})
+    done, _ = run_pytest(suite, "--eml-suite=.", "-n2")
+    assert re.findall(r"SuiteWarning: (\S+) yields no", done.stdout) == ["sessions/idle/checks.py"]
+    strict = ["--eml-suite=.", "-Werror::harness.plugin.SuiteWarning"]
+    assert [run_pytest(suite, *strict, "-k", k)[0].returncode for k in ("idle", "idle/0")] == [1, 0]

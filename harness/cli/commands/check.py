@@ -4,6 +4,7 @@ import re
 import sys
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import NoReturn, get_args
@@ -20,11 +21,24 @@ from harness.report.github import annotating
 from harness.report.invocation import shell_words
 from harness.report.progress import progress
 from harness.run.model import Pacing
+from harness.run.pool import Pool
 from harness.suite.model import Program, SuiteError
 from harness.suite.selection import Shard
 from harness.text import counted, listed, visible
 from harness.verdict.judge import Result
 from harness.verdict.results import Report, RunKey
+
+_EXPLAIN_SECONDS = 60
+
+
+@dataclass(frozen=True)
+class _Reporting:
+    """The options that say what is reported, and where."""
+
+    files: Mapping[str, Path]
+    """By the name of each format."""
+    is_full_diff: bool
+    explain_seconds: float | None
 
 
 def _shard(_context: object, _option: object, text: str | None) -> Shard | None:
@@ -43,9 +57,18 @@ def _shard(_context: object, _option: object, text: str | None) -> Shard | None:
 @options.jobs
 @click.option("--shard", callback=_shard, metavar="I/N", help="Only part I of N of the cases.")
 @click.option("--strict", is_flag=True, help="Fail if there is a warning.")
+@click.option("--explain", is_flag=True, help="Name each failure's printing line and likely cause.")
+@click.option(
+    "--seconds",
+    type=options.positive_seconds,
+    metavar="S",
+    help=f"The time for all of --explain. Default: {_EXPLAIN_SECONDS}.",
+)
+@click.option("--full-diff", is_flag=True, help="Show every difference, however many there are.")
 @click.option("--json", type=options.FILE_TO_WRITE, help="Also write the results as JSON.")
 @click.option("--junit", type=options.FILE_TO_WRITE, help="Also write them as JUnit XML.")
 @click.option("--html", type=options.FILE_TO_WRITE, help="Also write them as one web page.")
+@click.option("--markdown", type=options.FILE_TO_WRITE, help="Also write a summary in Markdown.")
 @click.option("--watch", is_flag=True, help="Stay, and rerun what each saved file affects.")
 @click.option(
     "--pacing",
@@ -60,6 +83,9 @@ def command(
     jobs: int | None,
     shard: Shard | None,
     strict: bool,
+    explain: bool,
+    seconds: float | None,
+    full_diff: bool,
     watch: bool,
     pacing: Pacing,
     **formats: Path | None,
@@ -68,6 +94,8 @@ def command(
 
     A TARGET is PROGRAM, PROGRAM/CASE, BUNDLE or BUNDLE/CASE. With none, all is checked.
     """
+    if seconds and not explain:
+        raise click.UsageError("--seconds is the time for --explain, which was not given")
     files = {name: file for name, file in formats.items() if file}
     places = {destinations.is_standard_output(file) or file.resolve() for file in files.values()}
     if len(places) < len(files):
@@ -75,58 +103,66 @@ def command(
     for file in files.values():
         destinations.vet(file)
     request = CheckRequest(suite_root(root), targets, names, jobs, shard, pacing, strict)
+    reporting = _Reporting(files, full_diff, (seconds or _EXPLAIN_SECONDS) if explain else None)
     if watch:
-        _watch(request, files)
+        _watch(request, reporting)
     with request.programs() as (programs, warnings):
-        report = _check(request, files, programs, warnings, {})
+        report = _check(request, reporting, programs, warnings, {})
     sys.exit(0 if report.conforms else NONCONFORMING)
 
 
 def _check(
     request: CheckRequest,
-    files: Mapping[str, Path],
+    reporting: _Reporting,
     programs: Sequence[Program],
     warnings: Sequence[str],
     earlier: Mapping[RunKey, Result],
 ) -> Report:
     for warning in warnings:
         warn(warning)
-    with progress(log_seconds=math.inf) as show:
-        report = request.run(programs, warnings, show, earlier)
+    details = Details(shell_words(["eml-harness", *sys.argv[1:]]), reporting.is_full_diff)
+    with Pool(request.jobs) as pool, progress(log_seconds=math.inf) as show:
+        report = request.run(pool, programs, warnings, show, earlier)
+        new_rows = [row for row in report.rows if row.by_run.keys() - earlier.keys()]
+        if reporting.explain_seconds:
+            from harness.api.diagnosing import diagnose_all  # It is slow to import.
+
+            diagnoses = diagnose_all(pool, new_rows, reporting.explain_seconds, show)
+            details = replace(details, diagnoses=diagnoses)
     for warning in report.run_warnings:
         warn(warning)
-    details = Details(shell_words(["eml-harness", *sys.argv[1:]]))
     try:
-        for name, file in files.items():
+        for name, file in reporting.files.items():
             # Each writer has libraries of its own, which a plain check need not wait for.
             module = importlib.import_module(f"harness.report.as_{name}")
             destinations.deliver(file, getattr(module, f"as_{name}")(report, details))
     finally:
-        with destinations.console_beside(files.values()), annotating(report):
-            print_report(report, [row for row in report.rows if row.by_run.keys() - earlier.keys()])
+        with destinations.console_beside(reporting.files.values()), annotating(report, details):
+            print_report(report, new_rows, details)
     return report
 
 
-def _watch(request: CheckRequest, files: Mapping[str, Path]) -> NoReturn:
+def _watch(request: CheckRequest, reporting: _Reporting) -> NoReturn:
     """Check again after each save. Only Ctrl-C ends it: a suite is often broken mid-edit."""
-    tell = partial(click.echo, err=any(map(destinations.is_standard_output, files.values())))
+    files = reporting.files.values()
+    tell = partial(click.echo, err=any(map(destinations.is_standard_output, files)))
     results: dict[RunKey, Result] = {}
     before: dict[RunKey, object] = {}
     places = watching.watched_places(request.root, [])
     with suppress(SuiteError), request.programs() as (programs, _):
         places = watching.watched_places(request.root, programs)
     while True:
-        stamps = watching.triggers(request.root, places, files.values())
+        stamps = watching.triggers(request.root, places, files)
         try:
             with request.programs() as (programs, warnings):
                 places = watching.watched_places(request.root, programs)
-                now = watching.fingerprints(request.root, programs, files.values())
+                now = watching.fingerprints(request.root, programs, files)
                 earlier = {run: results[run] for run in now if before.get(run) == now[run]}
                 if len(earlier) == len(now):  # Something was saved, and nothing is known to use it.
                     earlier = {}
                 if before:
                     tell(f"\nRerunning {counted(len(now) - len(earlier), 'run')}.")
-                report = _check(request, files, programs, warnings, earlier)
+                report = _check(request, reporting, programs, warnings, earlier)
         except SuiteError as error:
             for fault in error.args:
                 say(fault)
@@ -136,6 +172,4 @@ def _watch(request: CheckRequest, files: Mapping[str, Path]) -> NoReturn:
             if earlier and (labels := [row.label for row in report.rows if row.failures]):
                 tell(visible(f"Failing: {', '.join(labels)}"))
         tell("Watching for saved files. Ctrl-C stops.")
-        watching.await_change(
-            partial(watching.triggers, request.root, places, files.values()), stamps
-        )
+        watching.await_change(partial(watching.triggers, request.root, places, files), stamps)

@@ -1,0 +1,124 @@
+"""Whatever a verdict rests on, and whatever went wrong, shows in every kind of report."""
+
+import html
+import json
+import re
+import sys
+from xml.etree import ElementTree
+
+import pytest
+
+from tests.pipelines.test_plugin import run_pytest
+from tests.scaffolding import Suite, linux_only
+
+CONFIG = r"""
+[implementations.sh]
+command = ["sh", "{suite}/p.sh"]
+programs = ["p"]
+
+[implementations.c]
+build = ["sh", "-c", "seq -f 'q.c:%g: error' 30; exit 1"]
+command = ["{build}/q"]
+programs = ["q"]
+
+[[normalize]]
+pattern = '\x1b\[[0-9;]*m'
+replace = ""
+
+[[known]]
+case = "p/curt"
+implementation = "sh"
+reason = "says less"
+"""
+SCRIPT = r"""
+case $1 in
+  colour) printf '\033[1mhello\033[0m\n' ;;
+  curt) echo hi ;;
+  files) echo hello; echo bread > list.txt; printf 'a\0c' > data.bin; echo more > extra.txt ;;
+  litter) echo hello; touch litter.tmp ;;
+  mute) echo hello; stty -echo ;;
+  quiet) echo hello; exec "$2" -c 'import select; select.select([0], [], [], 200)' ;;
+esac
+"""
+FILES = {"list.txt": "milk\n", "data.bin": "a\0b", "gone.txt": "lost\n"}
+SHOWN = {
+    "normalized": ["normalized"],
+    "timer": ["timer"],
+    "what was excused": ["says less", "hi"],
+    "a different file": ["list.txt differs", "milk", "bread"],
+    "a binary file": ["61 00 62", "61 00 63"],
+    "missing and extra files": ["gone.txt is missing", "lost", "extra.txt is extra"],
+    "files that were not compared": ["(litter.tmp), not compared"],
+    "the terminal": ["left the terminal"],
+    "the compiler's output": ["q.c:1: error", "q.c:30: error"],
+}
+
+pytestmark = linux_only
+
+
+@pytest.fixture(scope="module")
+def reports(tmp_path_factory):
+    suite = Suite(tmp_path_factory.mktemp("mixed"))
+    suite.write({"conformance.toml": CONFIG, "p.sh": SCRIPT})
+    for name in ("p/colour", "p/curt", "p/files", "p/litter", "p/mute", "p/quiet", "q/a", "q/b"):
+        settings = (
+            f'args = ["{name[2:]}", "{sys.executable}"]\n'
+            + 'end = "waiting"\nsettle = 0.2\ntimeout = 300' * (name == "p/quiet")
+        )
+        case = {".in": "", ".screen": "hello\n", ".toml": settings}
+        suite.write({f"sessions/{name}{suffix}": text for suffix, text in case.items()})
+    suite.write({f"sessions/p/files.after/{name}": text for name, text in FILES.items()})
+
+    files = {kind: suite.root / f"{kind}.out" for kind in ("json", "junit", "html", "markdown")}
+    words = [f"--{kind}={file}" for kind, file in files.items()]
+    ran = suite.run("check", *words, env={"GITHUB_ACTIONS": "true"})
+    annotations, _, console = ran.out.partition("::stop-commands::")
+    return {kind: file.read_text() for kind, file in files.items()} | {
+        "console": ran.err + console,
+        "annotations": annotations.replace("%0A", "\n"),
+        "pytest": run_pytest(suite, "--eml-suite=.", "-n1")[0].stdout,
+    }
+
+
+@pytest.mark.parametrize(
+    "kind", ["console", "json", "junit", "html", "markdown", "annotations", "pytest"]
+)
+def test_it_shows_everything(reports, kind):
+    text = reports[kind]
+    if kind == "html":
+        text = html.unescape(re.sub(r"(?s)<(style|script)>.*?</\1>|</?span.*?>|(<td)", r"\2", text))
+    absent = {
+        what: words
+        for what, all_words in SHOWN.items()
+        for words in all_words
+        if not re.search(rf"(?<![\w/]){re.escape(words)}\b", text)
+    }
+    assert absent == {}
+
+
+def test_the_summary_counts_normalized_and_timed_runs_apart(reports):
+    totals = "8 runs: 3 equal, 1 equal once normalized, 1 known, 1 diverged, 2 error; 1 run paced"
+    assert all(totals in reports[kind] for kind in ("console", "html", "markdown", "annotations"))
+    assert re.search(r"p/quiet +equal \(timer\)", reports["console"])
+    assert json.loads(reports["json"])["counts"]["equal once normalized"] == 1
+
+
+def test_a_failed_build_is_shown_once_but_fails_each_run(reports):
+    for kind in ("console", "markdown", "annotations"):
+        assert reports[kind].count("q.c:30: error") == 1
+        assert "1 more case with the same error: b" in reports[kind]
+    assert ElementTree.fromstring(reports["junit"]).get("errors") == "2"
+
+
+def test_json_has_a_field_for_each(reports):
+    results = {each["case"]: each for each in json.loads(reports["json"])["results"]}
+    assert [(each["name"], each["kind"]) for each in results["files"]["files"]] == [
+        ("data.bin", "different"),
+        ("extra.txt", "extra"),
+        ("gone.txt", "missing"),
+        ("list.txt", "different"),
+    ]
+    assert (results["quiet"]["pacing"], results["colour"]["pacing"]) == ("timer", "auto")
+    assert results["colour"]["normalizations"] == [r"\x1b\[[0-9;]*m"]
+    assert results["a"]["build_output"].endswith("q.c:30: error\n")
+    assert len(results["mute"]["warnings"]) == 1
