@@ -2,7 +2,6 @@
 
 import ast
 import json
-import os
 import re
 import signal
 import sys
@@ -10,7 +9,6 @@ import tempfile
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from importlib import resources
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +16,7 @@ import coverage
 
 from harness.coverage.model import Item, SourceFile, Subject
 from harness.coverage.port_modules import port_modules
+from harness.run.injection import injected
 from harness.run.model import Job, Transcript
 from harness.run.runner import Runner
 from harness.suite.model import Implementation, SuiteError
@@ -50,15 +49,11 @@ def run(subject: Subject, job: Job, runner: Runner) -> tuple[Transcript, list[li
     """Run a job, and return for each file which of its items ran, or `None` without any data."""
     with tempfile.TemporaryDirectory(prefix="eml-coverage-") as scratch:
         data_file = Path(scratch, "data")
-        env = {**os.environ, **job.implementation.env, **job.input.env}
         library = str(Path(coverage.__file__).parent.parent)
         folders = list({str(file.path.resolve().parent): None for file in subject.files})
-        arguments = (library, env.get("PYTHONPATH"), folders, str(data_file), int(_STOP_SIGNAL))
-        startup = (resources.files(__package__) / "startup.py").read_text("utf-8")
-        Path(scratch, "sitecustomize.py").write_text(f"{startup}\nstart{arguments!a}\n", "utf-8")
-        path = os.pathsep.join(filter(None, (scratch, env.get("PYTHONPATH"))))
-        measured = replace(job.input, env={**job.input.env, "PYTHONPATH": path})
-        transcript = runner.run(replace(job, input=measured, stop_signal=_STOP_SIGNAL))
+        arguments = (library, folders, str(data_file), int(_STOP_SIGNAL))
+        job = injected(job, Path(scratch), "harness.coverage", *arguments)
+        transcript = runner.run(replace(job, stop_signal=_STOP_SIGNAL))
         if not data_file.exists():
             return transcript, None
         data = coverage.CoverageData(str(data_file))

@@ -1,28 +1,14 @@
-"""The `sitecustomize` module of a measured Python port, followed there by a call of `start`.
-
-It runs in the port's own Python, so it imports nothing of the harness. The port is started by its
-usual command, and so keeps its arguments, its `__main__` and its tracebacks.
-"""
+"""What a measured port runs first. It is in the port's own Python, and imports nothing of ours."""
 
 import atexit
 import os
 import signal
 import sys
+import warnings
 
 
-def start(
-    library: str, python_path: "str | None", folders: "list[str]", data_file: str, stop_signal: int
-) -> None:
+def start(library: str, folders: "list[str]", data_file: str, stop_signal: int) -> None:
     """Measure the code in `folders`, the entry's first, with the coverage.py in `library`."""
-    ours = sys.modules.pop("sitecustomize")
-    sys.path.remove(os.environ.pop("PYTHONPATH").partition(os.pathsep)[0])
-    if python_path is not None:
-        os.environ["PYTHONPATH"] = python_path
-    try:
-        __import__("sitecustomize")
-    except ImportError:
-        sys.modules["sitecustomize"] = ours
-
     imported = set(sys.modules)
     sys.path.append(library)
     try:
@@ -31,9 +17,9 @@ def start(
         return
     finally:
         sys.path.pop()
+    warnings.simplefilter("ignore", coverage.exceptions.CoverageWarning)
     collector = coverage.Coverage(data_file, branch=True, config_file=False, source_dirs=folders)
-    collector.set_option("run:patch", ["_exit"])
-    collector.set_option("run:disable_warnings", ["no-data-collected", "no-ctracer", "no-sysmon"])
+    collector.set_option("run:patch", ["_exit"])  # From here on, `os._exit` saves the data too.
     collector.start()
     atexit.register(collector.save)
     signal.signal(stop_signal, lambda *_: os._exit(0))

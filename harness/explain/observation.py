@@ -1,18 +1,16 @@
 """A run with the observer inside it, and what its log says."""
 
 import marshal
-import os
 import tempfile
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
-from importlib import resources
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import harness
 from harness.explain.observer.streams import Part
 from harness.explain.observer.watcher import ObserverOptions
-from harness.installation import import_environment
+from harness.run.injection import injected
 from harness.run.model import Job, Transcript
 from harness.run.pool import Pool
 
@@ -64,15 +62,11 @@ def observe(pool: Pool, job: Job, options: ObserverOptions) -> Observation | Non
     with tempfile.TemporaryDirectory(prefix="eml-explain-") as folder:
         log = Path(folder, "log")
         log.touch()
-        env = {**job.implementation.env, **job.input.env}
-        python_path = {**os.environ, **import_environment(), **env}.get("PYTHONPATH")
         root = str(Path(harness.__file__).parent.parent)
-        startup = (resources.files("harness.explain.observer") / "startup.py").read_text("utf-8")
-        call = f"start{(root, python_path, str(log), tuple(options))!a}"
-        Path(folder, "sitecustomize.py").write_text(f"{startup}\n\n{call}\n", "utf-8")
-        path = os.pathsep.join(filter(None, (folder, python_path)))
-        given = replace(job.input, env={**job.input.env, "PYTHONPATH": path})
-        [transcript] = pool.run([replace(job, input=given)])
+        arguments = (root, str(log), tuple(options))
+        [transcript] = pool.run(
+            [injected(job, Path(folder), "harness.explain.observer", *arguments)]
+        )
         records = list(_records(log))
     return _parsed(transcript, records) if records.count(("start",)) == 1 else None
 

@@ -1,22 +1,9 @@
-"""The `sitecustomize` module of an observed run, followed there by a call of `start`.
+"""What an observed run does first. It leaves the path and `sys.modules` as it found them."""
 
-It leaves the path, the environment and `sys.modules` as they would have been without it.
-"""
-
-import os
 import sys
 
 
-def start(root: str, python_path: "str | None", log: str, options: "tuple[object, ...]") -> None:
-    ours = sys.modules.pop("sitecustomize")
-    sys.path.remove(os.environ.pop("PYTHONPATH").partition(os.pathsep)[0])
-    if python_path is not None:
-        os.environ["PYTHONPATH"] = python_path
-    try:
-        __import__("sitecustomize")
-    except ImportError:
-        sys.modules["sitecustomize"] = ours
-
+def start(root: str, log: str, options: "tuple[object, ...]") -> None:
     imported = set(sys.modules)
     sys.path.insert(0, root)
     try:
