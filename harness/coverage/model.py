@@ -66,9 +66,13 @@ class Session:
     seconds: float = 0.0
 
     @property
+    def conforms(self) -> bool:
+        return self.verdict is Verdict.EQUAL
+
+    @property
     def is_counted(self) -> bool:
-        """A run that prints the wrong thing proves nothing."""
-        return self.verdict is Verdict.EQUAL and self.counts is not None
+        """Whether it adds to the coverage. A run that prints the wrong thing proves nothing."""
+        return self.conforms and self.counts is not None
 
     @property
     def fails(self) -> bool:

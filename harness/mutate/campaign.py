@@ -38,7 +38,7 @@ class MutationResult:
     @property
     def has_measured(self) -> bool:
         """Whether a session could be used, and a mutant was decided that counts."""
-        has_sessions = sum(each.is_counted for each in self.coverage.sessions) > len(self.unusable)
+        has_sessions = sum(each.conforms for each in self.coverage.sessions) > len(self.unusable)
         return has_sessions and bool(self.having(*KILLED, Fate.SURVIVED, Fate.EQUIVALENT))
 
 
@@ -78,7 +78,7 @@ class _Campaign:
         self._show = show
         self._unusable: dict[str, Case] = {}
         # A session that time cut short may yet kill any mutant.
-        usable = (each for each in coverage.sessions if each.is_counted or each.verdict is None)
+        usable = (each for each in coverage.sessions if each.conforms or each.verdict is None)
         self._sessions = sorted(usable, key=lambda each: len(each.case.expected.screen))
         self._reaching = _reaching(self._subject, selection.mutants, self._sessions)
         self._decided = {mutant for mutant in selection.mutants if self._fate(mutant)}
@@ -86,7 +86,7 @@ class _Campaign:
 
     def run(self) -> None:
         """Give each slow session a round of its own, on what the quicker ones have let through."""
-        measured = [each for each in self._sessions if each.is_counted]
+        measured = [each for each in self._sessions if each.conforms]
         longest = SLOWDOWN * max(min((each.seconds for each in measured), default=0), 1)
         slow = sorted((s for s in measured if s.seconds > longest), key=lambda s: s.seconds)
         self._round([each for each in measured if each.seconds <= longest])
@@ -178,9 +178,11 @@ def _reaching(
 
 
 def _statements(subject: Subject, session: Session) -> int:
+    if session.counts is None:
+        return 0
     return sum(
         count
-        for file, counts in zip(subject.files, session.counts or (), strict=True)
+        for file, counts in zip(subject.files, session.counts, strict=True)
         for item, count in zip(file.items, counts, strict=True)
         if not item.is_branch
     )

@@ -37,7 +37,7 @@ class History:
 
     def add_session(self, session: Session) -> None:
         """Keep a session only if it passed, so that a failure is always seen afresh."""
-        if session.is_counted:
+        if session.conforms:
             self._sessions[self._case_key(session.case)] = [session.counts, session.seconds]
 
     def baseline(self, case: Case) -> Baseline | None:

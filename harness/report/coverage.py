@@ -5,7 +5,7 @@ from itertools import groupby
 
 from rich.text import Text
 
-from harness.coverage.model import Coverage, Item, SourceFile, Subject
+from harness.coverage.model import Coverage, Item, Session, SourceFile, Subject
 from harness.report.printing import table
 from harness.suite.model import Program
 from harness.text import counted, percentage, visible
@@ -23,7 +23,7 @@ def coverage_report(program: Program, measured: Sequence[Coverage]) -> Iterator[
             yield from (Text(), *missed)
         yield Text()
     for coverage in measured:
-        yield from left_out(program, coverage)
+        yield from left_out(program, coverage.subject, coverage.sessions)
     for coverage in measured:
         yield Text(label(coverage.subject, len(measured)) + _summary(coverage), "bold")
 
@@ -33,10 +33,10 @@ def label(subject: Subject, among: int) -> str:
     return "" if subject.is_eml and among == 1 else f"{visible(subject.name)}: "
 
 
-def left_out(program: Program, coverage: Coverage) -> Iterator[Text]:
+def left_out(program: Program, subject: Subject, sessions: Sequence[Session]) -> Iterator[Text]:
     """Yield a line for each session that ended but does not count."""
-    name = "the interpreter" if coverage.subject.is_eml else coverage.subject.name
-    for session in coverage.sessions:
+    name = "the interpreter" if subject.is_eml else subject.name
+    for session in sessions:
         if session.is_counted or session.verdict is None:
             continue
         if session.fails:

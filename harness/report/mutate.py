@@ -20,7 +20,9 @@ def mutate_report(program: Program, results: Sequence[MutationResult]) -> Iterat
             yield Text.assemble(("SURVIVED ", "bold yellow"), (heading, "bold"))
             yield from (*_diff(mutant), Text())
     for result in results:
-        yield from left_out(program, result.coverage)
+        # A session that conforms can kill mutants even if it left no data on what it reaches.
+        unused = [each for each in result.coverage.sessions if not each.conforms]
+        yield from left_out(program, result.coverage.subject, unused)
         for case in result.unusable:
             reason = "it passed once, and then failed on an unchanged copy of the program"
             yield Text(visible(f"not counted: {program.target(case)}: {reason}"), "yellow")

@@ -144,7 +144,7 @@ def test_it_resumes_for_as_long_as_sources_and_sessions_are_unchanged(limit):
         ran = limit.run("mutate", "limit", *words)
         return [each for each in survivors(ran) if "size" in each], len(limit.read("runs"))
 
-    left, runs = run()
+    left, runs = run("--fresh")
     assert (len(left), runs > 10) == (3, True)
     assert run() == (left, 0)
     assert run("--only", "size.py:3")[1] >= 5
@@ -220,3 +220,14 @@ def test_save_keeps_no_case_that_another_implementation_fails(sizes):
     assert "kills it, but the screen of interp is not that of reference" in ran.out
     assert (ran.status, len(survivors(ran))) == (1, 1)
     assert sizes.check().status == 0
+
+
+def test_a_port_that_cannot_be_measured_still_has_its_mutants_tried(suite):
+    command = '[implementations.py]\ncommand = ["{python}", "-I", "{suite}/one.py"]'
+    suite.write({"conformance.toml": command, "one.py": "print(1)\n"})
+    suite.write({"sessions/one/a.in": "", "sessions/one/a.screen": "1\n"})
+    ran = suite.run("mutate", "one")
+    assert (ran.status, ran.out.splitlines()[-1]) == (
+        0,
+        "py: 3 mutants: 3 killed (100.0%), 0 survived",
+    )
