@@ -40,7 +40,10 @@ class _Suspect:
                 self.repair = replace(diagnosis.causes[0], evidence=evidence)
         elif self.repair:
             diagnosis = replace(diagnosis, causes=(self.repair,))
-        return diagnosis
+        result = failure.results[0]
+        is_printed = result.divergence or any(finding.problems for finding in result.findings)
+        # No line printed a wrong file or a wrong exit status.
+        return diagnosis if is_printed else replace(diagnosis, printed_by=None)
 
 
 def diagnose_all(

@@ -12,7 +12,7 @@ from harness.verdict.results import Row
 if TYPE_CHECKING:
     from harness.explain.diagnosis import Diagnosis
 
-_Likeness: TypeAlias = Literal["cause", "printing line", "first difference", "error"]
+_Likeness: TypeAlias = Literal["cause", "printing line", "first difference", "wrong file", "error"]
 
 
 @dataclass(frozen=True)
@@ -84,3 +84,7 @@ def _signs(
         start = result.expected.rfind(b"\n", 0, found.offset) + 1
         texts = (result.expected, result.transcript.output)
         yield "first difference", tuple(text[start:].partition(b"\n")[0] for text in texts)
+    elif is_explained and result.file_differences:
+        yield "wrong file", result.file_differences[0].name
+    elif is_explained:
+        yield "error", result.problems

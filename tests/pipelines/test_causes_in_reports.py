@@ -56,6 +56,16 @@ def test_the_cause_is_named_in_every_report_once_for_all_its_cases(suite, tmp_pa
     assert re.findall(r'class="case failing" id="sum/(\w+)', page) == ["short", "medium", "long"]
 
 
+def test_no_line_is_said_to_have_printed_a_wrong_file(suite):
+    suite.write({"reference/p/main.py": "print('hi')\nopen('saved', 'w').write('wrong')"})
+    for name in "ab":
+        case = {".in": "", ".screen": "hi\n", ".after/saved": name}
+        suite.write({f"sessions/p/{name}{end}": text for end, text in case.items()})
+    out = suite.run("check", "--explain", "--seconds=400").out
+    assert "1 more case with the same wrong file: b" in out
+    assert "printed by" not in out
+
+
 def test_failures_that_there_was_no_time_for_say_so(greet):
     greet.replace("reference/greet/main.py", b"Hello", b"Hi")
     ran = greet.run("check", "--impl=reference", "--explain", "--seconds=1e-9")

@@ -4,10 +4,22 @@ import html
 import json
 import re
 import sys
+from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
+from harness.report.as_html import as_html
+from harness.report.as_json import as_json
+from harness.report.as_junit import as_junit
+from harness.report.as_markdown import as_markdown
+from harness.run.model import Ending, Transcript
+from harness.suite.model import Case, Expected, Input, Program
+from harness.suite.rules import Normalization, Rules
+from harness.verdict.judge import judge
+from harness.verdict.results import Report, Row
 from tests.pipelines.test_plugin import run_pytest
 from tests.scaffolding import Suite, linux_only
 
@@ -122,3 +134,25 @@ def test_json_has_a_field_for_each(reports):
     assert results["colour"]["normalizations"] == [r"\x1b\[[0-9;]*m"]
     assert results["a"]["build_output"].endswith("q.c:30: error\n")
     assert len(results["mute"]["warnings"]) == 1
+
+
+screens = st.lists(st.sampled_from([b"a", b"12", b"7", b" ", b"\n", b"\xff", "é".encode(), b"<"]))
+RULES = Rules(
+    (re.compile(r"\d+\n?"),),
+    (Normalization(re.compile(r" +"), ""), Normalization(re.compile(r"\n\n"), "\n")),
+)
+
+
+@settings(max_examples=10)
+@given(st.lists(st.tuples(screens, screens), min_size=10, max_size=10))
+def test_any_screens_can_be_reported_whatever_the_rules_excuse(pairs):
+    program, rows = Program("p", Path(), (), (), rules=RULES), []
+    for number, (screen, output) in enumerate(pairs):
+        case = Case(str(number), Input(), Expected(b"".join(screen)))
+        transcript = Transcript(b"".join(output), Ending.EXITED, 0, implementation="x")
+        rows.append(Row(program, case, (judge(program, case, transcript),)))
+    report, failures = Report(tuple(rows), ()), sum(bool(row.failures) for row in rows)
+    assert as_html(report).count('class="case failing"') == failures
+    assert as_markdown(report).count("\n### p/") == failures
+    assert len(ElementTree.fromstring(as_junit(report)).findall(".//failure")) == failures
+    assert sum(bool(r["diff"]) for r in json.loads(as_json(report))["results"]) == failures
