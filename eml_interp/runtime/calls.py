@@ -30,6 +30,7 @@ _INTROSPECTIVE = frozenset(
     {"type", "eval", "exec", "globals", "locals", "vars", "dir", "super"}
     | {"namedtuple", "Enum", "IntEnum", "Flag", "make_dataclass"}
 )
+_INSPECTED = _INTROSPECTIVE | HASHING_CALLS
 _PYTHON_CALLABLES = {FunctionType, MethodType}
 
 
@@ -46,7 +47,10 @@ def of_name(written: str, arguments: Sequence[Operand], context: Context) -> Val
 
 def of_method(of: Operand, written: str, arguments: Sequence[Operand], context: Context) -> Value:
     name = context.scope.mangle(written)
-    if _is_special(written, context) or len(arguments) >= len(_OF_METHOD):
+    # Operands that are all in slots need not be kept, as an error's rewording finds them there.
+    are_slots = all(reader is None for reader, _ in (of, *arguments))
+    is_special = written in _INSPECTED if are_slots else _is_special(written, context)
+    if is_special or len(arguments) >= len(_OF_METHOD):
         return of_value((operators.attribute(of, name), -1), arguments, written, context)
     return on_attribute(name, _OF_METHOD[len(arguments)], *chain(of, *arguments))
 

@@ -93,6 +93,10 @@ def _reword_operation(error: BaseException, message: str, closure: FrameType) ->
     match variables:
         case {"function": function}:
             _reword_call(error, message, function, arguments)
+        case {"frame": frame, "of": None, "o": slot} if not any(map(variables.get, "abc")):
+            [name] = closure.f_code.co_names
+            arguments = [frame[variables[each]] for each in "ijk" if each in variables]
+            _reword_call(error, message, _built_in_attribute(frame[slot], name), arguments)
         case {"elements": elements}:
             hashing.blame_argument(error, set, "__init__", [elements])
         case {"pairs": pairs}:
@@ -108,6 +112,13 @@ def _reword_operation(error: BaseException, message: str, closure: FrameType) ->
         case {"owner": owner, "item": _} if re.fullmatch(r".* has no attribute '\w+'", message):
             if not hasattr(owner, "__dict__"):
                 error.args = (f"{message} and no __dict__ for setting new attributes",)
+
+
+def _built_in_attribute(owner: Any, name: str) -> Any:
+    """Return an attribute without running any of the program, such as its `__getattr__`."""
+    if type(owner).__module__ in ("builtins", "collections"):
+        return getattr(owner, name, None)
+    return vars(owner).get(name) if type(owner).__dictoffset__ else None
 
 
 def _reword_call(error: BaseException, message: str, function: Any, values: Sequence[Any]) -> None:
