@@ -54,12 +54,14 @@ class Ingredients:
     """For a name, the kinds of value that it has held, among the keys of `_WRAPPERS`."""
     literals: Sequence[Token]
     """Those that the other side's source has and this one's lacks."""
+    shared: set[str]
+    """The tokens that both sources have."""
     wording: tuple[str, str]
     """The first word or sign that is wrong in the output, and the one that is expected there."""
 
     @classmethod
     def of(
-        cls, samples: Sequence[Sample], ours: Iterable[SourceText], theirs: Iterable[SourceText]
+        cls, samples: Sequence[Sample], ours: Iterable[SourceText], theirs: Sequence[SourceText]
     ) -> Self:
         kinds = defaultdict[str, set[str]](set)
         for name, value in {w for each in samples for e in each.suspect.events for w in e.writes}:
@@ -76,7 +78,8 @@ class Ingredients:
             for run in (first.suspect, first.baseline)
         )
         wording = next(((a, b) for a, b in zip(wrong, right, strict=False) if a != b), ("", ""))
-        return cls(dict(kinds), [t for t in missing.values() if t.kind != "name"], wording)
+        shared = known & {token.text for source in theirs for token in _tokens(source)}
+        return cls(dict(kinds), [t for t in missing.values() if t.kind != "name"], shared, wording)
 
 
 def repairs(
@@ -99,6 +102,8 @@ def repairs(
 def _weight(change: Change) -> float:
     if "X" in change.edit.replacement and "X" not in change.description.split("becomes")[0]:
         return 0  # It spoils a string.
+    if change.description == "statement dropped":
+        return 2
     return 0.3 if "always" in change.description else 1
 
 
@@ -142,7 +147,8 @@ def _replacements(source: SourceText, statement: Statement, stock: Ingredients) 
             options += [(0.8 / (1 + n / 2), each) for n, each in enumerate(alike[: 2 * _FEW])]
             options += [(0.1, each) for each in ("0", "1") if "number" in kinds and not role[0]]
         elif token.kind == "number":
-            options += [(0.8, each) for each in _nearest(word, literals)]
+            weight = 0.5 if word in stock.shared else 3
+            options += [(weight / (1 + n), each) for n, each in enumerate(_nearest(word, literals))]
             own = [each.text for each in _tokens(source) if each.kind == "number"]
             options += [(0.15, each) for each in (*_nearest(word, own), *numbers[:_FEW], "0")]
         elif token.kind == "string":
@@ -228,6 +234,9 @@ def _expressions(source: SourceText, statement: Statement, stock: Ingredients) -
                 yield weight, edit(start, end, wrapper.format(text))
         for name in numbers if kinds == {"number"} else ():
             yield from ((0.06, edit(start, end, f"({text} {sign} {name})")) for sign in "+-")
+        for each in stock.literals[: 2 * _FEW] if "number" in kinds else ():
+            if each.kind == "number" and words[end] not in _ARITHMETIC:
+                yield 0.05, edit(start, end, f"{text} + {each.text}")
         if words[end - 1] in CLOSING:
             opening = _opening(words, end - 1)
             inside = [each for each in operands if opening < each.start < end]
@@ -256,6 +265,8 @@ def _expressions(source: SourceText, statement: Statement, stock: Ingredients) -
                 )
             if sign in _ARITHMETIC and {words[left.start - 1], words[right.stop]} & {*_ARITHMETIC}:
                 yield 0.5, edit(*whole, f"({one} {sign} {other})")
+            if sign in ("==", "!="):
+                yield 0.3, edit(*whole, f"{one}.lower() {sign} {other}.lower()")
             if sign == "/":
                 yield 0.7, edit(*whole, f"divmod({one}, {other})[0]")
 

@@ -23,14 +23,15 @@ _Covered: TypeAlias = set[tuple[Location, object]]
 
 _WEIGHTS = {
     "near": 2.5,
-    "guided": 2.0,
-    "from state": 1.5,
-    "failing runs": 1.5,
-    "failing steps": 1.0,
+    "guided": 2.5,
+    "from state": 1.0,
+    "failing runs": 1.0,
+    "failing steps": 1.5,
+    "steps that spoil the data": 2.5,
     "unshared values": 1.0,
     "in every failure": 1.5,
-    "unverified": 2.0,
-    "size": 2.0,
+    "unverified": 1.5,
+    "size": 1.0,
     "prints": -1.5,
 }
 
@@ -85,6 +86,8 @@ def rank(samples: Sequence[Sample]) -> Ranking:
     figures["failing runs"] = _ochiai(runs[True], runs[False])
     figures["failing steps"] = _ochiai(steps[True], steps[False])
     figures["unshared values"] = _ochiai(unshared[True], unshared[False])
+    sure = sum(each.relevance for each in slices) / failures
+    figures["steps that spoil the data"] = {k: v * sure for k, v in figures["failing steps"].items()}
     sources = {file: read_source(file) for file in {each.file for each in figures["failing runs"]}}
     for place in figures["failing runs"]:
         figures["in every failure"][place] = sum((place, None) in c for c in runs[True]) / failures

@@ -27,6 +27,8 @@ from harness.verdict.compare import truncated
 from harness.verdict.judge import judge
 
 _BATCH, _AHEAD, _MOST_EDITS = 4, 6, 2000
+_FOCUS = 0.8
+"""Below 1, a likely edit to an unlikely statement is tried sooner than the scores alone say."""
 _AFTER_A_REPAIR = 120
 """How many more edits are tried once one mends every sample, as a likelier one may too."""
 _LEAST_SECONDS, _SPARE_OUTPUT, _MOST_MISSES = 0.1, 4096, 3
@@ -147,7 +149,7 @@ def proposals(
             source = sources[place.file]
             edits = repairs(source, source.by_line[place.line], changes[place.file], stock)
             found += (Proposed(place, edit, weight) for weight, edit in edits)
-    found.sort(key=lambda each: -scores[each.place] - math.log(each.weight))
+    found.sort(key=lambda each: -_FOCUS * scores[each.place] - math.log(each.weight))
     return found[:_MOST_EDITS]
 
 

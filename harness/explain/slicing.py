@@ -33,6 +33,8 @@ class Slice:
     """The same, but starting from the first difference in the data."""
     difference: StateDifference | None
     """The first difference in the data on which the wrong output depends."""
+    relevance: float
+    """From 0 to 1: how sure that is."""
 
 
 def slice_of(
@@ -68,7 +70,13 @@ def slice_of(
         return {n: weight * (1 - _DOWNSTREAM * inherited[n]) for n, weight in weights.items()}
 
     from_state = guided({number: weight * relevance for number, weight in suspects.items()})
-    return Slice(near, guided(symptoms), from_state, difference)
+    end = max(suspects, default=len(run.events)) + 1
+
+    def early(weights: Weights) -> Weights:
+        """Discount what came after the data was wrong already."""
+        return {n: weight * (1 - relevance * (n >= end)) for n, weight in weights.items()}
+
+    return Slice(early(near), early(guided(symptoms)), from_state, difference, relevance)
 
 
 def by_place(run: TracedRun, weights: Mapping[int, float]) -> dict[Location, float]:
@@ -128,14 +136,13 @@ def _first_relevant(
     differences: Iterable[StateDifference], ours: Weights, theirs: Weights
 ) -> tuple[StateDifference | None, float]:
     """Return the first that the output depends on, unless a later one matters much more."""
-    found, best = None, 0.15
+    found, best = None, 0.2
     for each in differences:
         sides = ((each.suspect, ours), (each.baseline, theirs))
         weight = max(w.get(leaf.writer or -1, 0) for leaf, w in sides if leaf)
-        relevance = math.sqrt(weight) * each.pair.strength * (1 if each.lasts else 0.4)
-        if relevance > 1.5 * best:
+        if (relevance := weight**0.25 * each.pair.strength) > 1.5 * best:
             found, best = each, relevance
-    return found, best
+    return found, best if found else 0
 
 
 def _state_suspects(run: TracedRun, difference: StateDifference) -> Weights:

@@ -31,8 +31,6 @@ class StateDifference(NamedTuple):
     suspect: Leaf | None
     """`None` if this side only lacks the other's value."""
     baseline: Leaf | None
-    lasts: bool
-    """Whether the two go on differing until the output does."""
 
 
 def last_name(field: str) -> str:
@@ -63,7 +61,7 @@ def pair_fields(samples: Sequence[Sample]) -> list[FieldPair]:
         names = {last_name(each).strip("_").lower() for each in (field, other)}
         changes = len(history) - 1 + (len(names) == 1)
         agreement = sum(both[each] for each in equal) / both.total()
-        strength = (changes + 0.1) / (changes + 1) * agreement**0.5
+        strength = (changes + 0.1) / (changes + 1) * agreement**0.75
         is_ordered = any(a == b and len(set(a)) > 1 for a, b in equal)
         pairs.append(FieldPair(field, other, is_ordered, strength))
         for side in enumerate((field, other)):
@@ -72,22 +70,22 @@ def pair_fields(samples: Sequence[Sample]) -> list[FieldPair]:
 
 
 def state_differences(sample: Sample, pairs: Sequence[FieldPair]) -> list[StateDifference]:
-    """Return, in order, each time that a pair of fields comes to differ in a failing sample."""
-    found: list[StateDifference] = []
-    differing: dict[FieldPair, int] = {}
+    """Return, in order, the differences in a failing sample that last until the output differs."""
+    found: dict[FieldPair, StateDifference | None] = {}
     prompts = list(_prompts(sample))
     for step, (ours, theirs) in enumerate(prompts):
         for pair in pairs:
             leaves = None
             if pair.suspect in ours and pair.baseline in theirs:
                 leaves = _unequal(ours[pair.suspect], theirs[pair.baseline], pair.is_ordered)
-            if leaves and pair not in differing:
-                differing[pair] = len(found)
-                found.append(StateDifference(step, pair, *leaves, lasts=True))
-            elif not leaves and pair in differing and step < len(prompts) - 1:
-                index = differing.pop(pair)
-                found[index] = found[index]._replace(lasts=False)
-    return found
+            if leaves and pair not in found:
+                # A field that one side had before the other was never the same on both.
+                before = prompts[step - 1] if step else ({}, {})
+                is_together = (pair.suspect in before[0]) == (pair.baseline in before[1])
+                found[pair] = StateDifference(step, pair, *leaves) if is_together else None
+            elif not leaves and step < len(prompts) - 1:
+                found.pop(pair, None)
+    return [each for each in found.values() if each]
 
 
 def _unequal(
@@ -105,7 +103,15 @@ def _unequal(
 
 def _prompts(sample: Sample) -> Iterator[tuple[_State, _State]]:
     for ours, theirs in zip(sample.suspect.steps, sample.baseline.steps, strict=False):
-        yield ours.state, theirs.state
+        yield _filled(ours.state), _filled(theirs.state)
+
+
+def _filled(state: _State) -> _State:
+    """Leave out a container's zeros, since one port counts from 0 where another has no entry."""
+    return {
+        field: [each for each in leaves if each.value != "0"] if field.endswith("[]") else leaves
+        for field, leaves in state.items()
+    }
 
 
 def _values(leaves: Iterable[Leaf]) -> tuple[Value, ...]:
