@@ -26,7 +26,7 @@ MOST_CAUSES = 5
 
 _SAMPLED, _SEARCHED, _OTHER_SIDE_SEARCHED = 0.25, 0.8, 0.92
 """The shares of the budget by which each part of the search must end."""
-_OTHER_SIDE_EDITS, _MOST_CANDIDATES, _LEAST_TRACING_SECONDS = 120, 2, 4
+_OTHER_SIDE_EDITS, _MOST_CANDIDATES, _LEAST_TRACING_SECONDS = 80, 2, 4
 _THIN = 0.3
 """The evidence is thin if the likeliest cause has less than this share of the odds."""
 
@@ -235,12 +235,15 @@ class _CauseSearch:
 def _caveats(findings: Findings, tried: int, *, is_unclear: bool) -> Iterator[str]:
     """Say what the ranking lacks, when no change was found that mends every case."""
     samples = findings.ranking.samples
+    first = samples[0]
+    step = first.wrong_at.step if first.wrong_at else 0
     lacks = {
         "no statement stands out": is_unclear,
         "only the recordings say what is right": not findings.other,
-        "the other side's data cannot be seen": findings.other and not samples[0].baseline.steps,
+        "the other side's data cannot be seen": findings.other and not first.baseline.steps,
         "no run that was tried passes": all(each.wrong_at for each in samples),
-        "the run is too long to be traced to its end": samples[0].suspect.is_cut,
+        "the trace ends before the difference": first.suspect.is_cut
+        or len(first.suspect.steps) <= step,
     }
     yield f"Of {counted(tried, 'small change')} tried, none was shown to make every case equal."
     if reasons := [words for words, holds in lacks.items() if holds]:

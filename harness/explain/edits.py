@@ -234,9 +234,9 @@ def _expressions(source: SourceText, statement: Statement, stock: Ingredients) -
                 yield weight, edit(start, end, wrapper.format(text))
         for name in numbers if kinds == {"number"} else ():
             yield from ((0.06, edit(start, end, f"({text} {sign} {name})")) for sign in "+-")
-        for each in stock.literals[: 2 * _FEW] if "number" in kinds else ():
-            if each.kind == "number" and words[end] not in _ARITHMETIC:
-                yield 0.05, edit(start, end, f"{text} + {each.text}")
+        for literal in stock.literals[: 2 * _FEW] if "number" in kinds else ():
+            if literal.kind == "number" and words[end] not in _ARITHMETIC:
+                yield 0.05, edit(start, end, f"{text} + {literal.text}")
         if words[end - 1] in CLOSING:
             opening = _opening(words, end - 1)
             inside = [each for each in operands if opening < each.start < end]

@@ -17,7 +17,9 @@ from harness.suite.model import Implementation, Input, Program
 from harness.text import counted, decoded
 
 WIDEST_VALUE = 150
-_COMPLETE, _MENDED, _TOUCHES, _LIKELY_EDIT = 4, 4, 1.5, 0.7
+_COMPLETE, _MENDED, _TOUCHES, _LIKELY_EDIT = 4, 4, 2.5, 0.7
+_FAIR_TRIAL = 6
+"""A statement is less suspect if so many edits to it all miss the wrong output."""
 
 
 class SourceLine(NamedTuple):
@@ -98,9 +100,10 @@ def weighed(
     found = []
     for place, score in scores.items():
         best = max(tried[place], key=merit, default=None)
-        score += _TOUCHES * any(each.touches for each in tried[place]) + (
-            merit(best) if best else 0
-        )
+        if best and any(each.touches for each in tried[place]):
+            score += _TOUCHES + merit(best)
+        elif len(tried[place]) >= _FAIR_TRIAL:
+            score -= 1
         found.append((score, place, best if best and best.mended else None))
     return sorted(found, key=lambda each: -each[0])
 
@@ -179,7 +182,9 @@ class Findings:
         when = after_typing(typed, run.step_of(number or 0))
         depends = f"The wrong output depends on what it did {when}"
         writer = found and found.suspect and found.suspect.writer
-        if found and writer in run.numbers(found.step) and run.events[writer or 0].place == place:
+        if place in by_place(run, ranking.first.sharing):
+            yield "It gives a second name to the very container whose content first differs."
+        elif found and writer in run.numbers(found.step) and run.events[writer or 0].place == place:
             yield f"It wrote the first value that differs, {after_typing(typed, found.step)}."
         elif number is not None and (write := ranking.agreed[number]).wrong > 0.4 and self.other:
             name = {"return": "its result"}.get(write.name, write.name)

@@ -33,23 +33,20 @@ def expanded_edit(eml: str, python: str, edit: Edit) -> Edit:
 
     Where it can, it expands the one statement alone. Raises `CompileError` if the edit is bad.
     """
-    source = split_source(eml)
-    for statement in source.statements:
-        start, end = statement.tokens[0].start, statement.tokens[-1].end
+    spans, edited = _spans(eml), edit.applied(eml)
+    for start, end in spans:
         if start <= edit.start and edit.end <= end:
-            text = eml[start:end]
-            twins = [s for s in source.statements if eml.startswith(text, s.tokens[0].start)]
-            old = _alone(text)
-            lines = [
-                each
-                for each in split_source(python).statements
-                if python[each.tokens[0].start : each.tokens[-1].end] == old
-            ]
-            if len(lines) == len(twins):
-                new = _alone(edit.applied(eml)[start : end + len(edit.applied(eml)) - len(eml)])
-                at = lines[twins.index(statement)].tokens[0].start
-                return Edit(at, at + len(old), new)
-    return Edit(0, len(python), _transpile(edit.applied(eml)))
+            old = _alone(eml[start:end])
+            twins = [span for span in spans if eml[slice(*span)] == eml[start:end]]
+            expansions = [span for span in _spans(python) if python[slice(*span)] == old]
+            if len(expansions) == len(twins):
+                new = _alone(edited[start : end + len(edited) - len(eml)])
+                return Edit(*expansions[twins.index((start, end))], new)
+    return Edit(0, len(python), _transpile(edited))
+
+
+def _spans(text: str) -> list[tuple[int, int]]:
+    return [(each.tokens[0].start, each.tokens[-1].end) for each in split_source(text).statements]
 
 
 def _alone(statement: str) -> str:

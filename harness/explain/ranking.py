@@ -25,6 +25,7 @@ _WEIGHTS = {
     "near": 2.5,
     "guided": 2.5,
     "from state": 1.0,
+    "shares a container": 8.0,
     "failing runs": 1.0,
     "failing steps": 1.5,
     "steps that spoil the data": 2.5,
@@ -68,7 +69,12 @@ def rank(samples: Sequence[Sample]) -> Ranking:
         first_wrong_step = len(run.steps)
         if sample.wrong_at:
             slices.append(found := slice_of(sample, sample.wrong_at, pairs, row))
-            kinds = {"near": found.near, "guided": found.guided, "from state": found.from_state}
+            kinds = {
+                "near": found.near,
+                "guided": found.guided,
+                "from state": found.from_state,
+                "shares a container": found.sharing,
+            }
             for kind, weights in kinds.items():
                 for place, weight in by_place(run, weights).items():
                     figures[kind][place] += weight / failures
@@ -87,7 +93,9 @@ def rank(samples: Sequence[Sample]) -> Ranking:
     figures["failing steps"] = _ochiai(steps[True], steps[False])
     figures["unshared values"] = _ochiai(unshared[True], unshared[False])
     sure = sum(each.relevance for each in slices) / failures
-    figures["steps that spoil the data"] = {k: v * sure for k, v in figures["failing steps"].items()}
+    figures["steps that spoil the data"] = {
+        k: v * sure for k, v in figures["failing steps"].items()
+    }
     sources = {file: read_source(file) for file in {each.file for each in figures["failing runs"]}}
     for place in figures["failing runs"]:
         figures["in every failure"][place] = sum((place, None) in c for c in runs[True]) / failures

@@ -19,17 +19,18 @@ from harness.explain.traced import Target
 from harness.explain.tracing.statements import Location, split_source
 from harness.mutate.change import Change, Edit
 from harness.mutate.mutants import Mutant, mutants_of, planted
-from harness.run.model import SLOWDOWN, BoundedInput, ForkOptions, Transcript, case_job
+from harness.run.model import SLOWDOWN, BoundedInput, ForkOptions, Transcript
 from harness.run.pool import Pool
 from harness.run.runner import Runner
 from harness.suite.model import Case, Program
 from harness.verdict.compare import truncated
 from harness.verdict.judge import judge
+from harness.verdict.results import job_for
 
 _BATCH, _AHEAD, _MOST_EDITS = 4, 6, 2000
 _FOCUS = 0.8
 """Below 1, a likely edit to an unlikely statement is tried sooner than the scores alone say."""
-_AFTER_A_REPAIR = 120
+_AFTER_A_REPAIR = 100
 """How many more edits are tried once one mends every sample, as a likelier one may too."""
 _LEAST_SECONDS, _SPARE_OUTPUT, _MOST_MISSES = 0.1, 4096, 3
 
@@ -104,6 +105,7 @@ class _Screening:
                 start = wrong.rfind(b"\n", 0, before.offset) + 1
                 line = b"".join(wrong[start:].partition(b"\n")[:2])
                 is_changed = not run.output.startswith(line, start)
+                is_changed |= run.output == wrong and run.files != self.wrong.files
                 return Effect(proposed, is_changed and now.offset >= start and not run.status)
             mended += is_past
             if (misses := misses + bool(now)) > _MOST_MISSES:
@@ -195,7 +197,7 @@ def try_edits(
 def mends_every_case(pool: Pool, program: Program, subject: Subject, proposed: Proposed) -> bool:
     """Say whether the edited source passes every case, in fresh processes on the terminal."""
     with planted(subject, _mutant(subject, proposed)) as (implementation, folder):
-        runs = pool.run([case_job(case, implementation) for case in program.cases])
+        runs = pool.run([job_for(program, case, implementation) for case in program.cases])
     # A recorded traceback names the program's own files, and not the copies.
     own = bytes(subject.entry.parent)
     runs = [replace(run, output=run.output.replace(bytes(folder), own)) for run in runs]

@@ -5,7 +5,7 @@ and past values that were right, and it gathers where wrong values start.
 """
 
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -31,6 +31,8 @@ class Slice:
     """Also by which values were right and which were wrong."""
     from_state: Weights
     """The same, but starting from the first difference in the data."""
+    sharing: Weights
+    """The events that made the differing container one object with another."""
     difference: StateDifference | None
     """The first difference in the data on which the wrong output depends."""
     relevance: float
@@ -46,6 +48,7 @@ def slice_of(
     theirs = _backward(sample.baseline, _symptoms(sample.baseline, sample, at))
     difference, relevance = _first_relevant(state_differences(sample, pairs), near, theirs)
     suspects = _state_suspects(run, difference) if difference else {}
+    sharing = dict.fromkeys(_sharing(sample, difference), relevance) if difference else {}
     good = verified_events(run, min(symptoms, default=0))
 
     wrong: list[float] = []
@@ -76,7 +79,7 @@ def slice_of(
         """Discount what came after the data was wrong already."""
         return {n: weight * (1 - relevance * (n >= end)) for n, weight in weights.items()}
 
-    return Slice(early(near), early(guided(symptoms)), from_state, difference, relevance)
+    return Slice(early(near), early(guided(symptoms)), from_state, sharing, difference, relevance)
 
 
 def by_place(run: TracedRun, weights: Mapping[int, float]) -> dict[Location, float]:
@@ -136,11 +139,11 @@ def _first_relevant(
     differences: Iterable[StateDifference], ours: Weights, theirs: Weights
 ) -> tuple[StateDifference | None, float]:
     """Return the first that the output depends on, unless a later one matters much more."""
-    found, best = None, 0.2
+    found, best = None, 0.27
     for each in differences:
         sides = ((each.suspect, ours), (each.baseline, theirs))
         weight = max(w.get(leaf.writer or -1, 0) for leaf, w in sides if leaf)
-        if (relevance := weight**0.25 * each.pair.strength) > 1.5 * best:
+        if (relevance := weight**0.25 * each.pair.strength) > 1.3 * best:
             found, best = each, relevance
     return found, best if found else 0
 
@@ -149,8 +152,7 @@ def _state_suspects(run: TracedRun, difference: StateDifference) -> Weights:
     """Return the events that wrote the differing value, or that may have failed to write it."""
     numbers, leaf = run.numbers(difference.step), difference.suspect
     if leaf and leaf.writer is not None and leaf.writer in numbers:
-        aliases = run.steps[difference.step].aliases.get(leaf.holder, [])
-        return dict.fromkeys([leaf.writer, *aliases], 1)
+        return {leaf.writer: 1}
     name, found = last_name(difference.pair.suspect), {}
     files = {run.events[number].place.file for number in numbers}
     mentioning = {place for file in files for place in _mentioning(file, name)}
@@ -161,6 +163,23 @@ def _state_suspects(run: TracedRun, difference: StateDifference) -> Weights:
         elif event.writes:
             found[number] = 0.4
     return found
+
+
+def _sharing(sample: Sample, difference: StateDifference) -> Iterator[int]:
+    """Yield the event that stored the container in a second place, if the other side shares less.
+
+    If the container is a parameter's default, also yield the definition that made it.
+    """
+    ours, theirs = (run.steps[difference.step] for run in (sample.suspect, sample.baseline))
+    leaves = [difference.suspect] if difference.suspect else ours.state[difference.pair.suspect]
+    events = sample.suspect.events
+    for holder in {leaf.holder for leaf in leaves} & ours.aliases.keys():
+        if len(ours.aliases) > len(theirs.aliases):
+            yield (latest := ours.aliases[holder][-1])
+            for number in events[latest].data:
+                file, line = events[number].place
+                if read_source(file).by_line[line].keyword == "def":
+                    yield number
 
 
 def _mentioning(file: str, name: str) -> set[Location]:

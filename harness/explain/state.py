@@ -7,12 +7,14 @@ other with which it has shared the most values, at the same prompts of the same 
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from typing import NamedTuple, TypeAlias
 
 from harness.explain.samples import Sample
 from harness.explain.tracing.steps import Leaf, Value
 
 _State: TypeAlias = dict[str, list[Leaf]]
+_Values: TypeAlias = dict[str, tuple[Value, ...]]
 _WEAKEST = 0.25
 
 
@@ -21,6 +23,8 @@ class FieldPair(NamedTuple):
     baseline: str
     is_ordered: bool
     """Whether both keep their values in one order."""
+    has_changed: bool
+    """Whether they have shared more than one value."""
     strength: float
     """From 0 to 1: how sure it is that the two mean the same."""
 
@@ -39,34 +43,54 @@ def last_name(field: str) -> str:
 
 
 def pair_fields(samples: Sequence[Sample]) -> list[FieldPair]:
-    """Return the pairs in which each field is the other's best match."""
-    prompts = [
-        ({f: _values(v) for f, v in ours.items()}, {f: _values(v) for f, v in theirs.items()})
-        for sample in samples
-        for ours, theirs in _prompts(sample)
-    ]
-    shared = defaultdict[tuple[str, str], set[object]](set)
-    for ours, theirs in prompts:
+    """Pair each field with one of the other side's at most, taking the strongest pairs first."""
+    runs = [[(_all_values(a), _all_values(b)) for a, b in _prompts(sample)] for sample in samples]
+    fails = [bool(sample.wrong_at) for sample in samples]
+    met: dict[tuple[str, str], None] = {}
+    for ours, theirs in chain(*runs):
         holders = defaultdict(list)
         for field, values in theirs.items():
             holders[tuple(sorted(values))].append(field)
         for field, values in ours.items():
-            for other in holders.get(key := tuple(sorted(values)), ()) if values else ():
-                shared[field, other].add(key)
+            met.update(((field, other), None) for other in holders[tuple(sorted(values))] if values)
 
-    pairs, best = [], defaultdict[tuple[int, str], float](float)
-    for (field, other), history in shared.items():
-        both = Counter((a[field], b[other]) for a, b in prompts if field in a and other in b)
-        equal = [(a, b) for a, b in both if sorted(a) == sorted(b)]
-        names = {last_name(each).strip("_").lower() for each in (field, other)}
-        changes = len(history) - 1 + (len(names) == 1)
-        agreement = sum(both[each] for each in equal) / both.total()
-        strength = (changes + 0.1) / (changes + 1) * agreement**0.75
-        is_ordered = any(a == b and len(set(a)) > 1 for a, b in equal)
-        pairs.append(FieldPair(field, other, is_ordered, strength))
-        for side in enumerate((field, other)):
-            best[side] = max(best[side], strength)
-    return [p for p in pairs if _WEAKEST < p.strength == best[0, p.suspect] == best[1, p.baseline]]
+    pairs, taken = [], dict[tuple[int, str], float]()
+    for pair in sorted(
+        (_pair(*each, runs, fails) for each in met), key=lambda each: -each.strength
+    ):
+        sides = [(0, pair.suspect), (1, pair.baseline)]
+        # Two fields that have always been equal cannot be told apart, so both get the partner.
+        if pair.strength > _WEAKEST and all(taken.get(s, 0) <= pair.strength for s in sides):
+            pairs.append(pair)
+            taken.update(dict.fromkeys(sides, pair.strength))
+    return pairs
+
+
+def _pair(
+    field: str, other: str, runs: Sequence[Sequence[tuple[_Values, _Values]]], fails: Sequence[bool]
+) -> FieldPair:
+    history, equal, unequal = set(), 0, 0.0
+    for run, is_failing in zip(runs, fails, strict=True):
+        streak = 0
+        for ours, theirs in run:
+            if field not in ours or other not in theirs:
+                continue
+            if sorted(ours[field]) == sorted(theirs[other]):
+                history.add((ours[field], theirs[other]))
+                equal, unequal, streak = equal + 1, unequal + streak, 0
+            else:
+                streak += 1
+        # In a failing run, a difference that never ends is what the fault looks like.
+        unequal += streak / 3 if is_failing else streak
+    names = {last_name(each).strip("_").lower() for each in (field, other)}
+    changes = len({ours for ours, _ in history}) - 1 + (len(names) == 1)
+    strength = (changes + 0.1) / (changes + 1) * equal / (equal + unequal)
+    is_ordered = any(a == b and len(set(a)) > 1 for a, b in history)
+    return FieldPair(field, other, is_ordered, len(history) > 1, strength)
+
+
+def _all_values(state: _State) -> _Values:
+    return {field: _values(leaves) for field, leaves in state.items()}
 
 
 def state_differences(sample: Sample, pairs: Sequence[FieldPair]) -> list[StateDifference]:
@@ -82,7 +106,10 @@ def state_differences(sample: Sample, pairs: Sequence[FieldPair]) -> list[StateD
                 # A field that one side had before the other was never the same on both.
                 before = prompts[step - 1] if step else ({}, {})
                 is_together = (pair.suspect in before[0]) == (pair.baseline in before[1])
-                found[pair] = StateDifference(step, pair, *leaves) if is_together else None
+                # A variable may only be out of date, which a later prompt would show.
+                is_unsure = step == len(prompts) - 1 and any(e and not e.holder for e in leaves)
+                is_real = is_together and not is_unsure and (pair.has_changed or all(leaves))
+                found[pair] = StateDifference(step, pair, *leaves) if is_real else None
             elif not leaves and step < len(prompts) - 1:
                 found.pop(pair, None)
     return [each for each in found.values() if each]

@@ -66,8 +66,10 @@ class Target:
     @classmethod
     def of(cls, program: Program, name: str) -> Self:
         implementation = program.implementation(name)
-        entry = implementation.eml_entry
-        measured = engines(entry)[0] if entry else implementation
+        measured = implementation
+        if entry := implementation.eml_entry:  # Its source is known by the interpreter's name.
+            interpreter = engines(entry)[0]
+            measured = replace(measured, name=interpreter.name, command=interpreter.command)
         alone = replace(program, implementations=(measured,))
         try:
             [subject] = subjects_of(alone, [measured.name], lambda _: None, with_ports=False)

@@ -146,8 +146,8 @@ def _step(purpose: str, command: str) -> Text:
 
 
 def _bare_command(row: Row, implementation: Implementation) -> str | None:
-    """Return the shell command that runs the case, unless it is a bundle's and has no files."""
-    if row.program.bundle:
+    """Return the shell command that runs the case, where the typed lines are all that it takes."""
+    if row.program.bundle or row.case.input.is_keys or row.case.input.files:
         return None
     words, source = implementation.command, implementation.source
     env = {**implementation.env, **row.case.input.env}

@@ -107,7 +107,8 @@ class Heap:
                     reads.add(copy.maker)
                     reads.update(islice(reversed(copy.writers.values()), _LATEST_WRITERS))
                     self._compare(name, copy)
-                    pending += ((name, v) for v in copy.fields.values() if type(v) not in _PLAIN)
+                    parts = ((k, v) for k, v in copy.fields.items() if type(v) not in _PLAIN)
+                    pending += ((k if k in self.strings else name, v) for k, v in parts)
                 elif usage.attributes:
                     pending += self._attributes(copy, usage)
                     if not self._compare(name, copy) and len(seen) == 1:

@@ -8,6 +8,7 @@ import io
 import os
 import pickle
 import runpy
+import signal
 import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -78,10 +79,17 @@ class _Tracer:
             self._print(text)
             self._end_step()
 
+        def signalled(number: int, pid: int | None = None) -> None:
+            if pid in (None, os.getpid()) and number and signal.getsignal(number) == signal.SIG_DFL:
+                self._end_step()
+
         keyboard = cast(io.BufferedReader, sys.stdin.buffer).raw
         before(builtins, "input", prompt)
         before(keyboard, "readinto", lambda _: self._end_step())
         before(os, "read", lambda descriptor, _: None if descriptor else self._end_step())
+        before(os, "_exit", lambda _: self._end_step())
+        before(os, "kill", lambda pid, number: signalled(number, pid))
+        before(signal, "raise_signal", signalled)
         before(sys.stdout, "write", self._print)
         before(sys.stderr, "write", self._print)
         sys.addaudithook(self._audit)

@@ -1,0 +1,234 @@
+"""The search for causes. Budgets are ample: each search ends when it has nothing left to try."""
+
+import json
+import shutil
+from dataclasses import replace
+from functools import partial
+
+import pytest
+
+import eml_interp
+from harness.explain import diagnosis, repair
+from harness.explain.evidence import Findings
+from harness.explain.expansion import expanded_edit
+from harness.explain.ranking import rank
+from harness.explain.samples import Sampler
+from harness.explain.traced import Target
+from harness.mutate.change import Edit
+from harness.run.model import BoundedInput
+from harness.suite.folder import Suite
+from harness.verdict.results import check_programs
+from tests.scaffolding import ROOT, linux_only
+
+pytestmark = linux_only
+
+EML, PORT = "corpus/till/main.eml", "reference/till/main.py"
+TILL = {
+    EML: """\
+class Till:
+    def __init__(self):
+        7 => self.seed
+        99 => self.least
+        [] => self.sales
+        [] => self.saved
+
+    def sell(self, price):
+        self.seed * 5 % 31 => self.seed
+        self.sales.append(price)
+        if price < self.least:
+            price => self.least
+
+Till() => till
+while True:
+    input("> ") => line
+    if line == "save":
+        list(till.sales) => till.saved
+    elif line == "show":
+        "%s %s %d %d" % (till.sales, till.saved, till.least, till.seed)^0
+    elif line.isdigit():
+        till.sell(int(line))
+""",
+    PORT: """\
+book = {"prices": [], "copy": [], "low": 99, "luck": 7}
+
+def add(amount):
+    book["prices"].append(amount)
+    book["low"] = min(book["low"], amount)
+    book["luck"] = 5 * book["luck"] % 31
+
+while True:
+    match input("> "):
+        case "save":
+            book["copy"] = book["prices"][:]
+        case "show":
+            print(book["prices"], book["copy"], book["low"], book["luck"])
+        case word if word.isdigit():
+            add(int(word))
+""",
+    "sessions/till/c.in": "30\n20\nsave\n25\n10\nx\nshow\n",
+    "sessions/till/c.screen": "> 30\n> 20\n> save\n> 25\n> 10\n> x\n> show\n"
+    "[30, 20, 25, 10] [30, 20] 10 4\n> ",
+    "sessions/till/c.toml": 'end = "waiting"',
+}
+
+
+def explained(suite, target, *words):
+    ran = suite.run("explain", target, "--seconds", "300", "--json", "-", *words)
+    assert ran.status == 1
+    return json.loads(ran.out), " ".join(ran.err.replace(f"{suite.root}/", "").split())
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "line", "words"),
+    [
+        (
+            EML,
+            "        list(till.sales) => till.saved",
+            "        till.sales => till.saved",
+            18,
+            'after typed line 4, "25": interp has till.saved[2] = 25, last written by '
+            "corpus/till/main.eml:10; reference has no such value in book['copy'][]",
+        ),
+        (
+            EML,
+            "price < self.least",
+            "price < self.least and price > 10",
+            11,
+            'after typed line 5, "10": interp has till.least = 20, last written by '
+            "corpus/till/main.eml:12 after typed line 2; reference has book['low'] = 10, "
+            "last written by reference/till/main.py:5",
+        ),
+        (
+            PORT,
+            'book["prices"][:]',
+            'book["prices"][:]; book["prices"].sort()',
+            11,
+            "after typed line 3, \"save\": reference has book['prices'][0] = 20, last written by "
+            "reference/till/main.py:11; interp has till.sales[0] = 30",
+        ),
+    ],
+    ids=["shared list", "minimum not updated", "sorted in place"],
+)
+def test_data_of_other_names_and_shapes_is_paired_by_its_history(
+    suite, pool, file, old, new, line, words
+):
+    suite.write({**TILL, file: TILL[file].replace(old, new)})
+    program = Suite.open(suite.root).program("till")
+    sides = [Target.of(program, name) for name in ("interp", "reference")]
+    suspect, baseline = sides if file == EML else reversed(sides)
+    sampler, [case] = Sampler(replace(program, cases=()), suspect, baseline), program.cases
+    ranking = rank(pool.map([partial(sampler.take, BoundedInput.of(case), case)]))
+    told = Findings(program, suspect, baseline, ranking).state_difference()
+    assert words in told.replace(f"{suite.root}/", "")
+    scores = ranking.scores
+    assert line in [each.line for each in sorted(scores, key=scores.get, reverse=True)[:3]]
+
+
+def test_a_repair_is_shown_as_a_candidate_and_the_source_is_left_alone(suite):
+    suite.write({**TILL, EML: TILL[EML].replace("* 5 % 31", "* 5 % 37")})
+    before = suite.files()
+    report, console = explained(suite, "till/c")
+    first, *others = report["causes"]
+    assert (report["version"], len(others)) == (1, 4)
+    assert (first["implementation"], first["file"], first["line"]) == (
+        "interp",
+        f"{suite.root}/{EML}",
+        9,
+    )
+    assert "makes the case equal" in first["evidence"]
+    assert "\n+        self.seed * 5 % 31 => self.seed\n" in first["patch"]
+    assert report["failures"][0]["printed_by"]["line"] == 20
+    assert console.index("printed it") < console.index("A candidate, which was not applied")
+    assert suite.files() == before
+    # Had the recording been made by this EML, the port would be the one to change.
+    [other] = [each for each in others if each["implementation"] == "reference"]
+    assert (other["line"], other["patch"]) == (6, None)
+    assert "only if the recording is wrong too" in other["evidence"]
+
+
+def test_a_change_that_breaks_another_case_is_no_candidate_and_thin_evidence_is_said(suite):
+    suite.write(
+        {
+            "reference/p/main.py": "n = int(input()) + 1\nprint(n)\n",
+            "sessions/p/a.in": "1",
+            "sessions/p/a.screen": "1\n3\n",
+            "sessions/p/b.in": "5",
+            "sessions/p/b.screen": "5\n6\n",
+        }
+    )
+    report, console = explained(suite, "p/a")
+    assert [(each["line"], each["patch"]) for each in report["causes"]] == [(1, None), (2, None)]
+    assert "The evidence is thin: only the recordings say what is right." in console
+
+
+def test_a_difference_only_in_a_saved_file_is_followed_from_its_writing(suite, pool, monkeypatch):
+    monkeypatch.setattr(repair, "_AFTER_A_REPAIR", 0)
+    monkeypatch.setattr(diagnosis, "_OTHER_SIDE_EDITS", 0)
+    for part in ("corpus", "reference", "sessions"):
+        shutil.copytree(ROOT / "examples" / part / "todo", suite.root / part / "todo")
+    suite.write({"conformance.toml": 'home = "fresh"'})
+    suite.replace("reference/todo/main.py", b"in items)", b"in reversed(items))")
+    program = Suite.open(suite.root).program("todo").only(["cpython", "reference"])
+    [row] = check_programs(pool, [replace(program, cases=program.cases[:1])]).rows
+    assert row.results[1].transcript.output == row.case.expected.screen
+    [found] = diagnosis.diagnose(pool, replace(row, program=program), 300)
+    assert found.causes[0].text.startswith("FILE.write_text(")
+    assert "makes all 3 cases equal" in found.causes[0].evidence
+
+
+def test_another_language_gets_the_typed_lines_that_matter(suite):
+    script = 'n=0; while read x; do [ "$x" = up ] && n=$((n + %d)); [ "$x" = n ] && echo $n; done'
+    settings = "".join(
+        f"[implementations.{name}]\ncommand = ['sh', '-c', '{script % step}']\n"
+        for name, step in (("right", 1), ("wrong", 2))
+    )
+    suite.write(
+        {
+            "conformance.toml": settings,
+            "sessions/p/c.in": "a\nup\nb\nn\n",
+            "sessions/p/c.screen": "a\nup\nb\nn\n1\n",
+            "sessions/p/c.toml": 'end = "waiting"',
+        }
+    )
+    report, console = explained(suite, "p/c")
+    assert report["causes"] == []
+    assert "Lines are named only for EML and Python" in console
+    assert 'It depends on typed line 2, "up"; typed line 4, "n": those alone show it.' in console
+
+
+def test_why_lists_the_writes_on_both_sides_and_full_cuts_no_value(suite):
+    long = "[30, 20, 25, 10" + ", 0" * 99 + "]"
+    fault = '        case "x":\n            book["prices"] += [0] * 99\n        case "show"'
+    suite.write({**TILL, PORT: TILL[PORT].replace('        case "show"', fault)})
+    words = ("explain", "till/c", "--seconds", "0", "--why", 'book["prices"]')
+    out = suite.run(*words).out.replace(f"{suite.root}/", "")
+    assert (
+        '    reference/till/main.py:4, after typed line 2, "20"\n'
+        '      | book["prices"].append(amount)\n'
+        "        prices = [30, 20]\n"
+    ) in out
+    assert "reference wrote to prices 6 times" in out
+    assert "interp had not written to prices" in out
+    assert f"prices = {long}" not in out
+    full = suite.run(*words, "--full").out
+    assert f"prices = {long}" in full
+    assert f"book = {{'prices': {long}, " in full
+
+
+def test_when_time_is_up_it_says_so(suite):
+    suite.write({**TILL, PORT: TILL[PORT].replace("99", "9")})
+    ran = suite.run("explain", "till/c", "--seconds", "1e-9")
+    assert (ran.status, "Time ran out before the case was traced" in ran.out) == (1, True)
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [("x > 1", "x > 2"), ("x < 0", "x < 9"), ("t^+x", "t^+2"), ("2 => y\nx", "3 => y\nx")],
+)
+def test_an_edit_of_the_expansion_gives_the_expansion_of_the_edit(old, new):
+    text = "1 => x\nt^+1\nif x > 1:\n    2 => y\nelif x < 0:\n    t^+x\n2 => y\nx^0\n"
+    start, python = text.index(old), eml_interp.transpile(text)
+    edit = Edit(start, start + len(old.partition("\n")[0]), new.partition("\n")[0])
+    assert expanded_edit(text, python, edit).applied(python) == eml_interp.transpile(
+        text.replace(old, new)
+    )
