@@ -126,6 +126,11 @@ def job_for(
     return replace(case_job(case, implementation, pacing), rules=rules)
 
 
+def _likely_length(case: Case) -> tuple[float, int]:
+    """Rank cases by how long they may run: a slow one is given a longer timeout, or prints more."""
+    return case.timeout, len(case.expected.screen)
+
+
 def run_and_judge(program: Program, case: Case, job: Job, runner: Runner) -> Result:
     return judge(program, case, runner.run(job))
 
@@ -137,7 +142,10 @@ def check_programs(
     show: OnProgress = lambda share, words: None,
     earlier: Mapping[RunKey, Result] | None = None,
 ) -> Report:
-    """Run and judge all, except what has a result in `earlier`. The order is that of the suite."""
+    """Run and judge all, except what has a result in `earlier`. The rows are in the suite's order.
+
+    The longest runs start first, so that no core waits for one of them at the end.
+    """
     runs = [
         (
             replace(program, cases=()),
@@ -150,6 +158,7 @@ def check_programs(
     ]
     results = [(earlier or {}).get(run_key(p, c, job.implementation.name)) for p, c, job in runs]
     due = [index for index, result in enumerate(results) if result is None]
+    due.sort(key=lambda index: _likely_length(runs[index][1]), reverse=True)
 
     def lost(number: int) -> Result:
         program, case, job = runs[due[number]]
