@@ -23,10 +23,10 @@ import eml_interp
 from harness.fuzz.engines import (
     ENGINES,
     Execution,
+    behaviour_groups,
     eml_commands,
     execute_all,
-    sides,
-    status_if_tame,
+    repeatable_status,
 )
 from harness.fuzz.program_passes import reduce_program
 from harness.fuzz.programs import programs
@@ -97,22 +97,27 @@ def _shrink(options: FuzzOptions, text: str, runner: Runner) -> FailingProgram:
     _import_libraries(options)
     original = execute_all(runner, options.suite, options.names, text, may_fork=False)
     # Two sides are enough to show it, and the engines are the quickest to run.
-    pair = tuple(min(side, key=lambda name: name not in ENGINES) for side in sides(original)[:2])
+    pair = tuple(
+        min(side, key=lambda name: name not in ENGINES) for side in behaviour_groups(original)[:2]
+    )
     deadline = time.monotonic() + _SHRINKING_SECONDS
-    allowed = {0, 1} if status_if_tame(runner, text) else {0}
+    allowed = {0, 1} if repeatable_status(runner, text) else {0}
 
     @cache
     def still_disagree(text: str) -> bool:
         """Most cuts break the program. Once it ends well, those need no further run."""
-        status = status_if_tame(runner, text)
-        if status not in allowed or len(sides(execute_all(runner, options.suite, pair, text))) == 1:
+        status = repeatable_status(runner, text)
+        if (
+            status not in allowed
+            or len(behaviour_groups(execute_all(runner, options.suite, pair, text))) == 1
+        ):
             return False
         allowed.intersection_update({0, status})
         return True
 
     smallest, _, is_minimal = reduce_program(text, still_disagree, deadline)
     runs = execute_all(runner, options.suite, options.names, smallest, may_fork=False)
-    if len(sides(runs)) == 1:
+    if len(behaviour_groups(runs)) == 1:
         return FailingProgram(text, original, is_shrunk=False)
     return FailingProgram(smallest, runs, is_minimal)
 
@@ -125,7 +130,9 @@ def _search(options: FuzzOptions, batch: Batch, runner: Runner) -> Batch:
     def disagree(text: str) -> bool:
         run = partial(execute_all, runner, options.suite, options.names, text)
         try:
-            return len(sides(run())) > 1 and len(sides(run(may_fork=False))) > 1
+            return (
+                len(behaviour_groups(run())) > 1 and len(behaviour_groups(run(may_fork=False))) > 1
+            )
         except eml_interp.CompileError as error:  # Both engines refusing it is no agreement.
             raise SuiteError(f"a generated program does not compile: {error}") from None
 

@@ -25,8 +25,8 @@ _MOST_STEPS, _MOST_SECONDS = 100_000, 2
 
 class Execution(NamedTuple):
     transcript: Transcript
-    """Without standard error, since how an uncaught exception is worded may differ."""
-    complaint: bytes
+    """The run without its standard error, since the wording of an exception may differ."""
+    error_line: bytes
     """The line of its standard error that says what went wrong."""
 
 
@@ -41,13 +41,13 @@ def as_file(text: str) -> Iterator[Path]:
         yield entry
 
 
-def status_if_tame(runner: Runner, text: str) -> int | None:
+def repeatable_status(runner: Runner, text: str) -> int | None:
     """Return the exit status, or `None` for a program that does not end or shows an address."""
     with as_file(text) as entry:
         options = ForkOptions(_MOST_SECONDS, _MOST_STEPS, is_last=True)
         run = runner.run(replace(_NO_INPUT.job(commands.engines(entry)[0]), fork=options))
-    is_tame = run.is_forked and run.ending is Ending.EXITED and b" at 0x" not in run.output
-    return run.status if is_tame else None
+    is_repeatable = run.is_forked and run.ending is Ending.EXITED and b" at 0x" not in run.output
+    return run.status if is_repeatable else None
 
 
 def execute_all(
@@ -64,10 +64,10 @@ def execute_all(
         }
 
 
-def sides(runs: Mapping[str, Execution]) -> list[list[str]]:
+def behaviour_groups(runs: Mapping[str, Execution]) -> list[list[str]]:
     """Return the names, grouped by behaviour. The engines must also name the same exception."""
     found = groups((each.transcript for each in runs.values()), Rules())
-    raised = {runs[name].complaint.partition(b":")[0] for name in ENGINES if name in runs}
+    raised = {runs[name].error_line.partition(b":")[0] for name in ENGINES if name in runs}
     return [[name] for name in runs] if len(found) < len(raised) else found
 
 

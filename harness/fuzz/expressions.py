@@ -20,11 +20,11 @@ class Scope:
 
     has_matrices: bool
     values: tuple[tuple[str, str], ...] = ()
-    """The kind and the text of each variable."""
+    """The variables that may be read, each as its kind and its text."""
     calls: tuple[str, ...] = ()
-    """Forms that call what the program has defined, and give an integer."""
+    """The forms that call a function of the program. Each gives an integer."""
     depth: int = 0
-    """Of blocks."""
+    """How many blocks enclose this place."""
     in_loop: bool = False
     in_function: bool = False
     in_try: bool = False
@@ -37,12 +37,12 @@ class Scope:
 
 
 def pick(draw: st.DrawFn, count: int) -> int:
-    """An index, evenly."""
+    """Draw an index below `count`."""
     return draw(_indices(count))
 
 
 def filled(draw: st.DrawFn, text: str, scope: Scope, depth: int = _DEEPEST) -> str:
-    """`text`, with an expression in each hole."""
+    """Return `text` with a generated expression in each hole."""
     parts = []
     for literal, kind, level in _parts(text):
         parts.append(literal)
@@ -74,7 +74,11 @@ def _expression(draw: st.DrawFn, kind: str, scope: Scope, depth: int) -> Form:
 
 
 def _in_comprehension(scope: Scope) -> Scope:
-    """Before 3.12 it is a function of its own, where an unbound local raises another exception."""
+    """Return the scope of a comprehension, which before 3.12 may read no local but a parameter.
+
+    There a comprehension is a function of its own, so an unbound local raises `NameError` and not
+    `UnboundLocalError`.
+    """
     if sys.version_info >= (3, 12) or not scope.in_function:
         return scope
     parameters = tuple(each for each in scope.values if each[1] in PARAMETERS)

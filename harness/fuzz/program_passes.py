@@ -1,4 +1,4 @@
-"""Making a program smaller, for as long as it is still wanted.
+"""The passes that make a failing program smaller.
 
 Hypothesis could shrink its own choices instead, but every try costs a process of each
 implementation. Cuts along the syntax get further, in a small share of the tries.
@@ -20,14 +20,14 @@ _SIMPLEST = ("2", "3", "[]", '""')
 
 
 def reduce_program(
-    text: str, is_wanted: Callable[[str], bool], deadline: float = math.inf
+    text: str, is_interesting: Callable[[str], bool], deadline: float = math.inf
 ) -> Reduction[str]:
     """Shrink a program. A text is simpler if it is shorter or, at the same length, sorts first."""
 
     def oracle(texts: Sequence[str]) -> list[str | None]:
-        return [each if _is_valid(each) and is_wanted(each) else None for each in texts]
+        return [each if _is_valid(each) and is_interesting(each) else None for each in texts]
 
-    cuts = (_ends_off, _statements_cut, _expressions_alone, _expressions_cut)
+    cuts = (_keep_one_end, _remove_statements, _isolate_expressions, _simplify_expressions)
     return Reducer(text, lambda each: (len(each), each), [lambda _: cuts], oracle, deadline).run()
 
 
@@ -49,7 +49,7 @@ def _indent(line: str) -> str:
     return line.removesuffix(line.lstrip(" "))
 
 
-def _ends_off(text: str) -> Iterator[str]:
+def _keep_one_end(text: str) -> Iterator[str]:
     """Keep only the first 1, 2, 4 and so on of the statements, or only the last."""
     lines = _lines(text)
     starts = [n for n in range(1, len(lines)) if not lines[n].startswith((" ", *_CLAUSES))]
@@ -58,7 +58,7 @@ def _ends_off(text: str) -> Iterator[str]:
         yield "".join(lines[starts[-count] :])
 
 
-def _statements_cut(text: str) -> Iterator[str]:
+def _remove_statements(text: str) -> Iterator[str]:
     """Drop or unwrap each statement: outermost first, then last first, as later ones need it."""
     lines = _lines(text)
     for start in sorted(range(len(lines)), key=lambda each: (_indent(lines[each]), -each)):
@@ -71,7 +71,7 @@ def _statements_cut(text: str) -> Iterator[str]:
 
 
 def _clauses(lines: list[str], start: int) -> Iterator[slice]:
-    """The line with its block, and then each `else` or the like that goes with it."""
+    """Yield the lines of each clause of the statement at `start`, such as `if` and `else`."""
     indent = _indent(lines[start])
     for end, line in enumerate([*lines[start + 1 :], ""], start + 1):
         if not line.startswith(indent + _INDENT):
@@ -81,7 +81,7 @@ def _clauses(lines: list[str], start: int) -> Iterator[slice]:
             start = end
 
 
-def _expressions_alone(text: str) -> Iterator[str]:
+def _isolate_expressions(text: str) -> Iterator[str]:
     """Print each expression alone: as the whole program, or after the statements before it."""
     spans, expressions = _expressions(text)
     for node in (each for each in expressions if any(nodes.children(each))):
@@ -91,11 +91,11 @@ def _expressions_alone(text: str) -> Iterator[str]:
         yield "".join([*before, _indent(line), output])
 
 
-def _expressions_cut(text: str) -> Iterator[str]:
+def _simplify_expressions(text: str) -> Iterator[str]:
     spans, expressions = _expressions(text)
     for node in expressions:
         first, last = spans.of(node)
-        parts = [spans.written(*spans.of(each)) for each in _parts(node)]
+        parts = [spans.written(*spans.of(each)) for each in _operands(node)]
         is_bracketed = first and spans.tokens[first - 1].text == "("
         for replacement in (*_SIMPLEST, *parts, spans.written(first, last)):
             if is_bracketed and spans.tokens[last + 1].text == ")":
@@ -103,8 +103,8 @@ def _expressions_cut(text: str) -> Iterator[str]:
             yield spans.edit(first, last, replacement).applied(text)
 
 
-def _parts(node: nodes.Node) -> list[nodes.Expr]:
-    """Return the operands, except names: one may hold an exception, whose words vary."""
+def _operands(node: nodes.Node) -> list[nodes.Expr]:
+    """Return the operands, except names: a name may hold an exception, whose message varies."""
     return [
         n
         for n in nodes.children(node)

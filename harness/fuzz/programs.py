@@ -17,14 +17,14 @@ from harness.fuzz.forms import BOUNDED
 _Item = TypeVar("_Item")
 
 
-class _Written(NamedTuple):
+class _Code(NamedTuple):
     lines: list[str]
-    """One may hold a newline, inside a string or brackets, after which nothing is indented."""
+    """Logical lines. A newline inside a string or brackets does not start another."""
     scope: Scope
-    """For what follows."""
+    """The scope of the statements that follow these lines."""
 
 
-_Writer: TypeAlias = Callable[[st.DrawFn, Scope], _Written]
+_Writer: TypeAlias = Callable[[st.DrawFn, Scope], _Code]
 
 _DEEPEST = 3
 _NAMES = {
@@ -45,7 +45,7 @@ _UPDATES = {
     "dict": ["{small} => @[{str:postfix}[:1]]", '@["a"] *= {small}'],
 }
 # What follows `^+` starts with one of these, since `^+(` would be a call.
-_NOTHING = {"int": "0", "str": '""'}
+_EMPTY_VALUES = {"int": "0", "str": '""'}
 _EXCEPTIONS = ("Exception", "ZeroDivisionError", "ValueError", "LookupError", "TypeError")
 _DECORATORS = ((), ("@cold",), ("@hot",), ("@unknown(1, key=2)",), ("@hot", "@cold"))
 
@@ -60,21 +60,21 @@ def _one_of(draw: st.DrawFn, items: Sequence[_Item]) -> _Item:
     return items[pick(draw, len(items))]
 
 
-def _statements(draw: st.DrawFn, scope: Scope, most: int) -> _Written:
+def _statements(draw: st.DrawFn, scope: Scope, most: int) -> _Code:
     lines, scope = draw(_statement(scope, 0))
     for _ in range(most - 1):
         more, scope = draw(_statement(scope, most))
         if not more:
             break
         lines += more
-    return _Written(lines, scope)
+    return _Code(lines, scope)
 
 
 @st.composite
-def _statement(draw: st.DrawFn, scope: Scope, odds: int) -> _Written:
-    """None, one time in `odds`. That choice is inside the strategy, so that it can be deleted."""
+def _statement(draw: st.DrawFn, scope: Scope, odds: int) -> _Code:
+    """Draw a statement or, one time in `odds`, no lines, which ends the block."""
     if odds and pick(draw, odds) == 0:
-        return _Written([], scope)
+        return _Code([], scope)
     writers: list[_Writer] = [_output, _output, _output, _assignment, _assignment, _update, _other]
     if scope.depth < _DEEPEST:
         writers += [_if, _for, _while, _try]
@@ -85,33 +85,33 @@ def _statement(draw: st.DrawFn, scope: Scope, odds: int) -> _Written:
     return _one_of(draw, writers)(draw, scope)
 
 
-def _block(draw: st.DrawFn, heading: str, scope: Scope, *, most: int = 3) -> _Written:
+def _block(draw: st.DrawFn, heading: str, scope: Scope, *, most: int = 3) -> _Code:
     lines, after = _statements(draw, replace(scope, depth=scope.depth + 1), most)
-    return _Written([heading, *_indented(lines)], after)
+    return _Code([heading, *_indented(lines)], after)
 
 
 def _indented(lines: Sequence[str]) -> list[str]:
     return [f"    {line}" for line in lines]
 
 
-def _line(draw: st.DrawFn, texts: Sequence[str], scope: Scope) -> _Written:
-    return _Written([filled(draw, _one_of(draw, texts), scope)], scope)
+def _line(draw: st.DrawFn, texts: Sequence[str], scope: Scope) -> _Code:
+    return _Code([filled(draw, _one_of(draw, texts), scope)], scope)
 
 
-def _output(draw: st.DrawFn, scope: Scope) -> _Written:
+def _output(draw: st.DrawFn, scope: Scope) -> _Code:
     return _line(draw, ["{int}^0", "{int}^0", "{any}^0", "{any}⁰", "{any}^0({str})"], scope)
 
 
-def _assignment(draw: st.DrawFn, scope: Scope) -> _Written:
+def _assignment(draw: st.DrawFn, scope: Scope) -> _Code:
     kind = _one_of(draw, ["int", *_NAMES])
     name = _one_of(draw, _NAMES[kind])
     texts = [f"{BOUNDED[kind]} => {name}", f"{BOUNDED[kind]} ⇒ {name}"]
-    if kind in _NOTHING:
-        texts.append(f"{name}^+{_NOTHING[kind]} + {BOUNDED[kind]}")
-    return _Written(_line(draw, texts, scope).lines, scope.with_value(kind, name))
+    if kind in _EMPTY_VALUES:
+        texts.append(f"{name}^+{_EMPTY_VALUES[kind]} + {BOUNDED[kind]}")
+    return _Code(_line(draw, texts, scope).lines, scope.with_value(kind, name))
 
 
-def _update(draw: st.DrawFn, scope: Scope) -> _Written:
+def _update(draw: st.DrawFn, scope: Scope) -> _Code:
     own = [(kind, name) for kind, name in scope.values if name in _NAMES[kind]]
     if not own:
         return _assignment(draw, scope)
@@ -119,9 +119,9 @@ def _update(draw: st.DrawFn, scope: Scope) -> _Written:
     return _line(draw, [text.replace("@", name) for text in _UPDATES[kind]], scope)
 
 
-def _other(draw: st.DrawFn, scope: Scope) -> _Written:
+def _other(draw: st.DrawFn, scope: Scope) -> _Code:
     if pick(draw, 6) == 5:
-        return _Written(["import math"], _with_call(scope, "math.gcd({int}, {int})"))
+        return _Code(["import math"], _with_call(scope, "math.gcd({int}, {int})"))
     texts = ["pass", "{any}  # evaluated, and dropped"]
     texts += ["break", "continue"] * 2 * scope.in_loop
     texts += ["return {int:product} % 97", "return"] * scope.in_function
@@ -130,36 +130,36 @@ def _other(draw: st.DrawFn, scope: Scope) -> _Written:
     return _line(draw, texts, scope)
 
 
-def _if(draw: st.DrawFn, scope: Scope) -> _Written:
+def _if(draw: st.DrawFn, scope: Scope) -> _Code:
     lines, first = _block(draw, filled(draw, "if {bool}:", scope), scope)
     for _ in range(pick(draw, 3)):
         lines += _block(draw, filled(draw, "elif {any}:", scope), scope).lines
     if pick(draw, 2):
         lines += _block(draw, "else:", scope).lines
-    return _Written(lines, replace(scope, values=first.values) if pick(draw, 8) == 7 else scope)
+    return _Code(lines, replace(scope, values=first.values) if pick(draw, 8) == 7 else scope)
 
 
 def _in_loop(scope: Scope) -> Scope:
-    """A function's loops call nothing, or the work would multiply with each function."""
+    """Return a loop's scope. In a function it has no calls, which would multiply the work."""
     return replace(scope, in_loop=True, calls=() if scope.in_function else scope.calls)
 
 
-def _for(draw: st.DrawFn, scope: Scope) -> _Written:
+def _for(draw: st.DrawFn, scope: Scope) -> _Code:
     heading = filled(
         draw, _one_of(draw, ["for k in {range}:", "for k ∈ {list:postfix}[:3]:"]), scope
     )
-    return _Written(_block(draw, heading, _in_loop(scope).with_value("int", "k")).lines, scope)
+    return _Code(_block(draw, heading, _in_loop(scope).with_value("int", "k")).lines, scope)
 
 
-def _while(draw: st.DrawFn, scope: Scope) -> _Written:
+def _while(draw: st.DrawFn, scope: Scope) -> _Code:
     counter = f"n{scope.depth}"
     test = _one_of(draw, [f"{counter} < 3", f"{counter} < 3 and {{any:not}}"])
     heading = filled(draw, f"while {test}:", scope)
     heading, *body = _block(draw, heading, _in_loop(scope).with_value("int", counter)).lines
-    return _Written([f"0 => {counter}", heading, f"    {counter}^+1", *body], scope)
+    return _Code([f"0 => {counter}", heading, f"    {counter}^+1", *body], scope)
 
 
-def _try(draw: st.DrawFn, scope: Scope) -> _Written:
+def _try(draw: st.DrawFn, scope: Scope) -> _Code:
     inside = replace(scope, in_try=True)
     lines = _block(draw, "try:", inside).lines
     if pick(draw, 2):
@@ -175,7 +175,7 @@ def _try(draw: st.DrawFn, scope: Scope) -> _Written:
     endings = [["except:"], ["except:", "finally:"], ["finally:"], *[[]] * handlers]
     for heading in _one_of(draw, endings):
         lines += _block(draw, heading, scope, most=2).lines
-    return _Written(lines, scope)
+    return _Code(lines, scope)
 
 
 def _with_call(scope: Scope, call: str) -> Scope:
@@ -183,7 +183,7 @@ def _with_call(scope: Scope, call: str) -> Scope:
 
 
 def _body(draw: st.DrawFn, heading: str, scope: Scope, *values: str) -> list[str]:
-    """A function's. It may read outer variables, but those that it may assign are its own."""
+    """Draw a function's heading and body. The body may read `values` and outer variables."""
     outer = tuple(each for each in scope.values if each[1] not in _NAMES[each[0]] or pick(draw, 2))
     own = tuple(("int", value) for value in values)
     inside = replace(scope, values=outer + own, in_function=True, in_loop=False, in_try=False)
@@ -191,7 +191,7 @@ def _body(draw: st.DrawFn, heading: str, scope: Scope, *values: str) -> list[str
     return [*lines, filled(draw, "    return {int:product} % 97", after)]
 
 
-def _function(draw: st.DrawFn, scope: Scope) -> _Written:
+def _function(draw: st.DrawFn, scope: Scope) -> _Code:
     name = f"f{scope.depth}_{len(scope.calls)}"
     lines = list(_one_of(draw, _DECORATORS))
     if pick(draw, 4) == 3:
@@ -202,10 +202,10 @@ def _function(draw: st.DrawFn, scope: Scope) -> _Written:
         parameters = PARAMETERS[: pick(draw, 3)]
         lines += _body(draw, f"def {name}({', '.join(parameters)}):", scope, *parameters)
         call = f"{name}({', '.join(['{int:product} % 7'] * len(parameters))})"
-    return _Written([*lines, filled(draw, f"{call}^0", scope, 1)], _with_call(scope, call))
+    return _Code([*lines, filled(draw, f"{call}^0", scope, 1)], _with_call(scope, call))
 
 
-def _class(draw: st.DrawFn, scope: Scope) -> _Written:
+def _class(draw: st.DrawFn, scope: Scope) -> _Code:
     name, member = f"C{len(scope.calls)}", replace(scope, depth=1)
     thing = name.lower()
     body = [
@@ -226,10 +226,10 @@ def _class(draw: st.DrawFn, scope: Scope) -> _Written:
             use += _block(draw, f"with {thing} as w:", inside.with_value("int", "w")).lines
         else:
             use += _block(draw, f"with {thing}:", inside).lines
-    return _Written([f"class {name}:", *_indented(body), *use], after)
+    return _Code([f"class {name}:", *_indented(body), *use], after)
 
 
-def _coroutine(draw: st.DrawFn, scope: Scope) -> _Written:
+def _coroutine(draw: st.DrawFn, scope: Scope) -> _Code:
     lines = _body(draw, "async def inner(p):", scope, "p")
     result = filled(draw, "    return await inner({small}) * {int:signed}", scope)
     if pick(draw, 2):
@@ -238,4 +238,4 @@ def _coroutine(draw: st.DrawFn, scope: Scope) -> _Written:
         lines += ['@temporal_loop(max_wait=0, timeout_action="return")', "async def outer():"]
         lines += [filled(draw, "    await temporal_wait({bool})", scope), result]
         lines.append("run_temporal(outer)^0")
-    return _Written(lines, scope)
+    return _Code(lines, scope)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from rich.text import Text
 
 from harness.fuzz.campaign import FailingProgram, FuzzOptions
-from harness.fuzz.engines import sides
+from harness.fuzz.engines import behaviour_groups
 from harness.run.model import Ending
 from harness.text import counted, listed, visible
 from harness.verdict.divergence import common_length
@@ -35,14 +35,14 @@ def _disagreement(found: FailingProgram) -> Iterator[Text]:
     outputs = [run.transcript.output for run in found.runs.values()]
     alike = min(common_length(outputs[0], output) for output in outputs)
     start = max(alike - _BYTES_SHOWN // 2, 0)
-    for side in sides(found.runs):
-        run, complaint = found.runs[side[0]]
+    for group in behaviour_groups(found.runs):
+        run, error_line = found.runs[group[0]]
         shown = "..." * bool(start) + visible(run.output[start : start + _BYTES_SHOWN])
         shown += "..." * (len(run.output) > start + _BYTES_SHOWN)
         ending = f"exit status {run.status}" if run.ending is Ending.EXITED else run.ending.value
-        yield Text.assemble((visible(f"  {listed(side)}: "), "bold"), f'"{shown}", {ending}')
-        if complaint:
-            yield Text(f"    {visible(complaint[: 2 * _BYTES_SHOWN])}", "dim")
+        yield Text.assemble((visible(f"  {listed(group)}: "), "bold"), f'"{shown}", {ending}')
+        if error_line:
+            yield Text(f"    {visible(error_line[: 2 * _BYTES_SHOWN])}", "dim")
     if not found.is_shrunk:
         yield Text("A smaller program may show it too: shrinking did not run to its end.")
     yield Text()

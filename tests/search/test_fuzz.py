@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 import eml_interp
 from eml_interp import nodes
 from eml_interp.syntax.tables import lalr_parser
-from harness.fuzz.engines import Execution, as_file, sides
+from harness.fuzz.engines import Execution, as_file, behaviour_groups
 from harness.fuzz.expressions import Scope, filled
 from harness.fuzz.program_passes import reduce_program
 from harness.fuzz.programs import programs
@@ -113,9 +113,11 @@ def test_a_wrong_call(suite, words, message):
 
 
 def test_the_engines_must_raise_the_same_type_but_not_the_same_words():
-    def raising(**complaints):
+    def raising(**error_lines):
         failed = partial(Transcript, b"", Ending.EXITED, 1)
-        return sides({k: Execution(failed(implementation=k), v) for k, v in complaints.items()})
+        return behaviour_groups(
+            {k: Execution(failed(implementation=k), v) for k, v in error_lines.items()}
+        )
 
     assert raising(interp=b"KeyError: 1", cpython=b"KeyError: 2") == [["interp", "cpython"]]
     assert raising(interp=b"KeyError: 1", cpython=b"TypeError: 1") == [["interp"], ["cpython"]]
