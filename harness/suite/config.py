@@ -28,6 +28,8 @@ class Command:
     by_program: Mapping[str, tuple[str, ...]]
     build: tuple[str, ...]
     env: Mapping[str, str]
+    declined: int | None
+    """The exit status by which it tells `fuzz` that it does not support a program."""
 
     def implements(self, program: str) -> bool:
         return self.programs is None or program in self.programs
@@ -97,7 +99,7 @@ def _command(implementations: Table, name: str) -> Command:
     if name in (*BUILT_IN, "recording"):
         raise implementations.error(name, "this name is taken by the harness; choose another")
     table = implementations.table(name)
-    table.allow_only("command", "commands", "programs", "build", "env")
+    table.allow_only("command", "commands", "programs", "build", "env", "declined")
     listed = table.table("commands")
     by_program = {program: _words(listed, program) for program in listed.fields}
     has_command = "command" in table.fields or "commands" not in table.fields
@@ -111,7 +113,10 @@ def _command(implementations: Table, name: str) -> Command:
     env = table.variables("env")
     if not build and any("{build}" in word for word in chain(words, *by_program.values())):
         raise table.error("build", "missing, although a command uses {build}")
-    return Command(name, words, programs, table, by_program, build, env)
+    declined = table.get("declined", int) if "declined" in table.fields else None
+    if declined is not None and not 1 <= declined <= 255:
+        raise table.error("declined", f"expected an exit status from 1 to 255, not {declined}")
+    return Command(name, words, programs, table, by_program, build, env, declined)
 
 
 def _words(table: Table, key: str) -> tuple[str, ...]:
