@@ -127,8 +127,10 @@ def _flush_open_files(modules: Sequence[ModuleType]) -> None:
 
 
 def _descriptor(file: io.IOBase) -> int:
+    """Return a file's descriptor, or -1. A stream that only stands in for a file is not asked."""
+    raw = getattr(getattr(file, "buffer", file), "raw", None)
     try:
-        return file.fileno()
+        return raw.fileno() if isinstance(raw, io.FileIO) else -1
     except (OSError, ValueError):
         return -1
 

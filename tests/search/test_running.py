@@ -93,6 +93,13 @@ def test_what_only_a_terminal_shows_is_not_forked(pool, script, text):
     assert [run.is_forked for run in pool.run([forked(script(text), typing(eof=True))])] == [False]
 
 
+@pytest.mark.parametrize("engine", [0, 1], ids=["interp", "cpython"])
+def test_an_eml_program_that_runs_to_its_end_is_forked(pool, tmp_path, engine):
+    (entry := tmp_path / "main.eml").write_text("2^0\n")
+    [run] = pool.run([forked(engines(entry)[engine], typing())])
+    assert (run.output, run.status, run.is_forked) == (b"2\n", 0, True)
+
+
 @pytest.mark.parametrize(("text", "is_forked"), [("file.close()", True), ("", False)])
 def test_each_fork_starts_from_the_same_files(pool, script, text, is_forked):
     port = script(f"line = input()\nfile = open('d/a', 'a')\nfile.write(line)\n{text}")
