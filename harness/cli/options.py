@@ -6,6 +6,8 @@ from pathlib import Path
 
 import click
 
+from harness.cli import completion
+
 
 def positive_seconds(text: str) -> float:
     """Parse an option's value. click's `FloatRange` lets `nan` through."""
@@ -28,7 +30,11 @@ def falls_short(part: int, whole: int, percent: float | None) -> bool:
 
 FILE_TO_WRITE = click.Path(dir_okay=False, readable=False, path_type=Path)
 
-targets = click.argument("targets", nargs=-1, metavar="[TARGET]...")
+target = click.argument("target", shell_complete=completion.targets)
+case = click.argument("target", metavar="PROGRAM/CASE", shell_complete=completion.targets)
+targets = click.argument(
+    "targets", nargs=-1, metavar="[TARGET]...", shell_complete=completion.targets
+)
 suite = click.option(
     "--suite",
     "root",

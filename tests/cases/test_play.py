@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 from tests.scaffolding import harness, status_of
 
 
@@ -13,6 +15,20 @@ def test_a_bundle_gets_its_arguments_and_keeps_its_status(greet):
     module = {"name": "main.eml", "eml": "import sys\nsys.argv[1:]^0\nsys.exit(7)\n"}
     greet.write({"b.json": json.dumps({"slug": "b", "modules": [module]})})
     assert greet.run("play", greet.root / "b.json", "--", "-a", "b") == (7, "['-a', 'b']\n", "")
+
+
+@pytest.mark.parametrize("engine", ["interp", "cpython"])
+def test_an_eml_file_needs_no_suite(tmp_path, engine):
+    (tmp_path / "other.eml").write_text("7 => status\n")
+    text = "import sys\nimport other\n[input(), sys.argv[1]]^0\nsys.exit(other.status)\n"
+    (tmp_path / "my game.eml").write_text(text)
+    ran = harness("play", "my game.eml", "--impl", engine, "--", "-a", cwd=tmp_path, typed=b"x\n")
+    assert ran == (7, "['x', '-a']\n", "")
+
+
+def test_a_missing_eml_file_is_named(tmp_path):
+    ran = harness("play", "absent.eml", cwd=tmp_path)
+    assert (ran.status, "absent.eml: No such file" in ran.err) == (2, True)
 
 
 def test_ctrl_c_is_for_the_program(greet):

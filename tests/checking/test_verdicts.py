@@ -151,6 +151,19 @@ def test_all_failures_come_in_one_run_in_a_fixed_order(suite):
     assert list(checked.verdicts.items()) == [((name, "reference"), "diverged") for name in names]
 
 
+def test_the_longest_runs_start_first_and_the_report_keeps_its_order(suite, tmp_path):
+    log = tmp_path / "started"
+    command = ["sh", "-c", f'echo "$0" >> {log}; echo "$0"']
+    suite.write({"conformance.toml": f"implementations.sh.command = {command!r}"})
+    for name, timeout in (("a", 30), ("b-prints-more", 30), ("c", 60)):
+        settings = f"args = [{name!r}]\ntimeout = {timeout}"
+        parts = {"in": "", "screen": f"{name}\n", "toml": settings}
+        suite.write({f"sessions/p/{name}.{suffix}": text for suffix, text in parts.items()})
+    checked = suite.check("p", "-j1")
+    assert (checked.status, log.read_text().split()) == (0, ["c", "b-prints-more", "a"])
+    assert [case for case, _ in checked.verdicts] == ["a", "b-prints-more", "c"]
+
+
 def test_any_command_is_an_implementation_and_needs_no_eml(tmp_path, suite):
     config = """
         [implementations]

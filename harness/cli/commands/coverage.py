@@ -20,7 +20,7 @@ from harness.text import percentage
 
 
 @click.command("coverage")
-@click.argument("target")
+@options.target
 @options.suite
 @options.implementations
 @options.jobs

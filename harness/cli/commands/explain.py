@@ -32,7 +32,7 @@ def _name(text: str) -> str:
 
 
 @click.command("explain")
-@click.argument("target", metavar="PROGRAM/CASE")
+@options.case
 @options.suite
 @options.implementations
 @click.option(

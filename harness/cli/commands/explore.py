@@ -26,7 +26,7 @@ def _seconds_or_zero(text: str) -> float:
 
 
 @click.command("explore")
-@click.argument("target")
+@options.target
 @options.suite
 @options.implementations
 @options.jobs

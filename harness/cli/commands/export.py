@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from harness.cli import destinations, options
+from harness.cli import completion, destinations, options
 from harness.cli.outcome import open_suite, say, warn
 from harness.suite.exporting import as_bundle, portability_warnings
 from harness.suite.saving import settings_of
@@ -10,7 +10,7 @@ from harness.text import listed
 
 
 @click.command("export")
-@click.argument("name", metavar="PROGRAM")
+@click.argument("name", metavar="PROGRAM", shell_complete=completion.programs)
 @click.option(
     "-o", "--output", type=options.FILE_TO_WRITE, required=True, help="The bundle to write."
 )

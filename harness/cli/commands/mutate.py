@@ -28,7 +28,7 @@ def _place(text: str) -> Place:
 
 
 @click.command("mutate")
-@click.argument("target")
+@options.target
 @options.suite
 @options.implementations
 @options.jobs

@@ -2,31 +2,34 @@ import os
 import signal
 import subprocess
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import click
 
 from harness.api.opening import selected
-from harness.cli import options
+from harness.cli import completion, options
 from harness.cli.outcome import open_suite, warn
 from harness.run.builds import BuildError, built
 from harness.run.pool import Pool
-from harness.suite.model import SuiteError
+from harness.suite.commands import engines
+from harness.suite.model import Program, SuiteError
 from harness.suite.selection import chosen
 from harness.text import decoded
 
 
 @click.command("play")
-@click.argument("target", metavar="PROGRAM")
+@click.argument("target", metavar="PROGRAM", shell_complete=completion.programs)
 @click.argument("args", nargs=-1, metavar="[-- ARG...]")
 @options.suite
 @click.option("--impl", "name", metavar="NAME", help="The one to run. Default: the first.")
 def command(target: str, args: tuple[str, ...], root: Path | None, name: str | None) -> None:
-    """Run a program, or a bundle, at your own terminal.
+    """Run a program, a bundle or an .eml file at your own terminal.
 
     Nothing is saved or compared. The exit status is the program's.
     """
-    with selected(open_suite(root), [target], warn, need_cases=False) as [program], Pool() as pool:
+    with _opened(target, root) as program, Pool() as pool:
         try:
             implementation = built(chosen(program, name), pool.builds)
         except BuildError as error:
@@ -35,3 +38,13 @@ def command(target: str, args: tuple[str, ...], root: Path | None, name: str | N
         signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl-C is for the program.
         status = subprocess.run([*implementation.command, *args], env=env).returncode
     sys.exit(status if status >= 0 else 128 - status)
+
+
+@contextmanager
+def _opened(target: str, root: Path | None) -> Iterator[Program]:
+    """Yield the target's program. An .eml file needs no suite, and has only the two engines."""
+    if (file := Path(target)).suffix.lower() == ".eml":
+        yield Program(target, file.parent, tuple(engines(file)), cases=())
+        return
+    with selected(open_suite(root), [target], warn, need_cases=False) as [program]:
+        yield program

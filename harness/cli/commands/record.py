@@ -37,7 +37,7 @@ def _size(_context: object, _option: object, text: str | None) -> tuple[int, ...
 
 
 @click.command("record")
-@click.argument("target", metavar="PROGRAM/CASE")
+@options.case
 @click.argument("args", nargs=-1, metavar="[-- ARG...]")
 @options.suite
 @click.option("--input", "source", type=click.File("rb"), metavar="FILE", help="The lines to type.")

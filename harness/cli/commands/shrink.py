@@ -20,7 +20,7 @@ from harness.text import visible
 
 
 @click.command("shrink")
-@click.argument("target", metavar="PROGRAM/CASE")
+@options.case
 @options.suite
 @options.implementations
 @click.option("--save", metavar="NAME", help="Keep the result as the case PROGRAM/NAME.")
