@@ -87,7 +87,7 @@ class PageLayout:
         )
         compared += sum(result.verdict.is_failure for _, result in report.expansions)
         lengths = [each.transcript.output.count(b"\n") + 1 for each in shown if not each.divergence]
-        lengths += [each.transcript.build_output.count(b"\n") + 1 for each in shown]
+        lengths += [len(each.transcript.build_output.splitlines()) for each in shown]
         lengths += [len(case.row.case.input.keystrokes) for case in cases]
         findings = [len(each.findings) for each in shown]
 

@@ -47,7 +47,8 @@ def command(
         checksums, found = fuzz(pool, chosen, count, show)
     if not checksums:
         raise SuiteError(f"--seconds {seconds:g}: too short for the first batch of programs")
-    print_lines(fuzz_report(chosen, checksums, found))
+    with destinations.console_beside([output] if output else []):
+        print_lines(fuzz_report(chosen, checksums, found))
     if found and output:
         destinations.deliver(output, found.text)
     sys.exit(NONCONFORMING if found else 0)
