@@ -27,6 +27,11 @@ def test_a_timer_that_is_longer_than_settle_is_waited_out(kind):
     assert (transcript.output, transcript.pacing) == (b"1\nlate\n", "auto")
 
 
+def test_a_prompt_with_a_time_limit_is_answered_before_that():
+    command = ("bash", "-c", "read -t 15 -p 'a? ' a; echo $a")
+    assert typed(command, b"1", recording=None, settle=0.1).output == b"a? 1\n1\n"
+
+
 def test_a_timer_that_cannot_go_off_during_the_run_is_no_doubt():
     transcript = typed(python("import select; select.select([0], [], [], 999)"), recording=None)
     assert (transcript.ending, transcript.pacing) == (Ending.WAITING, "auto")

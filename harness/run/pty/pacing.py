@@ -55,9 +55,10 @@ class Pacer:
         """
         if self._job.timeout == math.inf and typed >= len(self._job.input.keystrokes):
             return Patience(_BRIEF)  # A person is typing, and decides when.
+        if is_prompted := bool(output) and not output.endswith(b"\n"):
+            timer = min(timer, self._job.settle / 2)  # More likely a limit on the answer's time.
         if self._job.expected is None:
             return self._settled(timer)
-        is_prompted = bool(output) and not output.endswith(b"\n")
         if (left := self._left(output)) is None:
             # It has diverged already, and pacing can only make the rest of the diff easier to read.
             seconds = _BRIEF if is_prompted and wait is not InputWait.BUSY else _PAUSE
