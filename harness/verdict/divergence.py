@@ -1,7 +1,7 @@
 """The first place where two byte strings differ."""
 
 import codecs
-from bisect import bisect_left
+from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -30,6 +30,9 @@ def first_divergence(
     # Two characters can share their first bytes; the column is that of the whole character.
     decoder = codecs.getincrementaldecoder("utf-8")("surrogateescape")
     column = len(decoder.decode(common.rpartition(b"\n")[2])) + 1
-    if typed := min(bisect_left(typed_at, len(common)), len(lines)):
+    typed = bisect_right(typed_at, len(common))
+    if 0 < typed <= len(lines) and typed_at[typed - 1] == len(common):
+        typed -= actual.startswith(lines[typed - 1], len(common))  # Its own echo is what differs.
+    if typed := min(typed, len(lines)):
         return Divergence(len(common), line, column, typed, lines[typed - 1])
     return Divergence(len(common), line, column)

@@ -76,6 +76,10 @@ def test_a_port_that_needs_enter_fails_at_the_first_key(suite):
     assert (result["verdict"], result["divergence"]["line"]) == ("diverged", 2)
 
 
+def test_a_wrong_reply_to_a_key_with_no_echo_is_placed_after_that_key(suite):
+    assert case(suite, KEYS, "x\nq", "ready\nX\n")["divergence"]["typed_line"] == "x"
+
+
 def test_a_port_with_no_handler_for_ctrl_c_fails_there(suite):
     result = case(suite, KEYS.replace("KeyboardInterrupt", "OSError"), r"\x03", "ready\nbye\n")
     assert (result["divergence"]["line"], "killed by SIGINT" in result["problems"][0]) == (2, True)
