@@ -147,12 +147,9 @@ def check_programs(
     The longest runs start first, so that no core waits for one of them at the end.
     """
     runs = [
-        (
-            replace(program, cases=()),
-            case,
-            job_for(program, case, each, pacing),
-        )  # They are pickled.
+        (bare, case, job_for(program, case, each, pacing))
         for program in programs
+        for bare in [replace(program, cases=())]  # It is pickled for every run.
         for case in program.cases
         for each in program.implementations
     ]
@@ -165,6 +162,7 @@ def check_programs(
         return judge(program, case, lost_run(job))
 
     failed = 0
+    show(0, f"0/{len(due)}")
     with closing(pool.as_completed((partial(run_and_judge, *runs[i]) for i in due), lost)) as done:
         for count, (number, result) in enumerate(done, start=1):
             results[due[number]] = result

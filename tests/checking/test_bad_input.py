@@ -48,7 +48,7 @@ def suite(suite):
         (CONFIG, "redact = [{program='greet', patern='a'}]", "did you mean 'pattern'?"),
         (CONFIG, "redact = [{program='greet', pattern='('}]", "redact[0].pattern: not a regular"),
         (CONFIG, "redact = [{program='greet', pattern='a*'}]", "matches the empty string"),
-        (CONFIG, "redact = [{pattern='a'}]", "redact[0].program: missing"),
+        (CONFIG, "redact = [{program='greet'}]", "redact[0].pattern: missing"),
         (CONFIG, "[implementation.x]", "implementation: unknown key"),
         (CONFIG, "[implementations.x]", "implementations.x.command: expected a program"),
         (CONFIG, "implementations.x.command = 'a b'", "x.command: expected a list"),

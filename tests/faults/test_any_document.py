@@ -18,17 +18,24 @@ from harness.suite.model import SuiteError
 from tests import scaffolding
 
 CASE = {"version": 1, "args": ["a"], "env": {"A": "b"}, "exit": 1, "timeout": 2, "end": "eof"}
+CASE |= {"size": [24, 80], "input": "keys", "ignore": ["*.x"], "settle": 1}
+FOLDERS = {"before": {"a/b": {"text": "c"}}, "after": {"d": {"base64": "/w=="}, "e/": {"text": ""}}}
 CONFIG = {
     "version": 1,
-    "implementations": {"sh": {"command": ["sh", "{suite}/{program}"], "programs": ["greet"]}},
+    "implementations": {
+        "sh": {"command": ["sh", "{suite}/{program}"], "programs": ["greet"]},
+        "c": {"build": ["cc"], "commands": {"greet": ["{build}/a"]}, "env": {"A": "b"}},
+    },
     "known": [{"case": "greet/ann", "implementation": "sh", "python": "<4", "reason": "r"}],
+    "home": "fresh",
+    "normalize": [{"implementation": "sh", "pattern": "(a)", "replace": r"\1"}],
     "redact": [{"program": "greet", "pattern": r"(?P<n>\d{1,2})+:[a-z]"}],
 }
 BUNDLE = {
     "slug": "new",
     "entry": "a.eml",
     "modules": [{"name": name, "eml": "1^0\n", "python": ""} for name in ("a.eml", "b.eml")],
-    "sessions": [{"name": "s", "input": "a\n", "screen": "a\n1\n", "settings": CASE}],
+    "sessions": [{"name": "s", "input": "a\n", "screen": "a\n1\n", "settings": CASE | FOLDERS}],
 }
 AWKWARD = [
     "",
@@ -98,7 +105,7 @@ def refusal(name, content, read):
 
 def read_suite(root):
     suite = Suite.open(root)
-    list(suite.oversights([suite.program("greet")]))
+    list(suite.warnings([suite.program("greet")]))
 
 
 def read_import_and_export(root):

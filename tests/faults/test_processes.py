@@ -19,7 +19,8 @@ name = input("name? ")
 print("Hello, " + name + "!", flush=True)
 if name == "Ann":
     print(os.getpid(), file=open({str(pids)!r}, "w"), flush=True)
-    os.kill(os.getppid(), signal.SIGKILL)
+    worker = open(f"/proc/{{os.getppid()}}/stat").read().split()[3]  # Above the session leader.
+    os.kill(int(worker), signal.SIGKILL)
     time.sleep(99)"""
     later = {"sessions/greet/bo.in": "Bo\n", "sessions/greet/bo.screen": "name? Bo\nHello, Bo!\n"}
     greet.write({PORT: port, **later})
