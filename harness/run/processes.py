@@ -114,6 +114,11 @@ def read_proc(path: str) -> bytes:
         return file.readall()
 
 
+def bytes_read(pid: int) -> int:
+    """Return how much a process, and the children that it has reaped, have read from anywhere."""
+    return int(read_proc(f"/proc/{pid}/io").split()[1])
+
+
 def borrowed_descriptor(pid: int, descriptor: int) -> int:
     """Return our own copy of a descendant's descriptor. Raises `OSError` if it cannot be had."""
     process = _syscall(_SYS_PIDFD_OPEN, pid, 0)

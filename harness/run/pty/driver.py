@@ -219,7 +219,7 @@ class _Driver:
         if len(unread) >= len(keys):
             self._typed_at.pop()  # Its echo is on the screen, but the program never took it.
             return
-        after = None if before is None else self._monitor.bytes_read()
+        after = None if before is None else self._terminal.bytes_read or self._monitor.bytes_read()
         was_flushed = before is not None and after is not None and 0 <= after - before < len(keys)
         if unread or (was_flushed and not self._terminal.has_unread_input()):
             first = self._so_far.discarded_line or len(self._typed_at)

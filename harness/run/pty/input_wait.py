@@ -10,7 +10,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
-from harness.run.processes import ProcessTree, can_see_processes, read_proc, threads
+from harness.run.processes import ProcessTree, bytes_read, can_see_processes, read_proc, threads
 from harness.run.pty import syscalls
 from harness.run.pty.syscalls import Source, ThreadWait
 
@@ -125,7 +125,7 @@ class Monitor:
         """
         with suppress(OSError):
             members = self._tree.members()
-            total = sum(int(read_proc(f"/proc/{pid}/io").split()[1]) for pid in members)
+            total = sum(map(bytes_read, members))
             return total if members == self._tree.members() else None
         return None
 

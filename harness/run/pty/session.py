@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn
 
-from harness.run.processes import set_subreaper
+from harness.run.processes import bytes_read, set_subreaper
 
 _MOST_DESCRIPTORS = 2**20
 _INHERITED_SIGNALS = (
@@ -24,7 +24,8 @@ def become_foreground_job(messages: Path) -> None:
     """Fork, in the new session just before it runs the program. Only the child returns.
 
     The parent writes a line to the named pipe `messages` with the terminal's name and the
-    program's number, and later one with its wait status. It exits after its last descendant.
+    program's number, and later one with its wait status. After its last descendant has ended, it
+    writes how many bytes they have all read, which only root could ask afterwards, and exits.
     """
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     set_subreaper(1)
@@ -50,8 +51,10 @@ def _lead(program: int, messages: Path) -> NoReturn:
                 pid, status = os.wait()
                 if pid == program:
                     os.write(1, b"%d\n" % status)
-        while True:  # Only Linux makes orphans our children. This raises once its group is empty.
-            os.killpg(program, 0)
-            time.sleep(0.01)
+        with suppress(OSError):  # Only Linux makes orphans our children.
+            while True:
+                os.killpg(program, 0)  # This raises once the group is empty.
+                time.sleep(0.01)
+        os.write(1, b"%d\n" % bytes_read(os.getpid()))
     finally:
         os._exit(0)

@@ -64,6 +64,12 @@ class Terminal:
         words = self._heard.split()
         return os.waitstatus_to_exitcode(int(words[2])) if len(words) > 2 else None
 
+    @property
+    def bytes_read(self) -> int | None:
+        """How much the whole run has read, once the leader has ended and if it could tell."""
+        words = self._heard.split()
+        return int(words[3]) if len(words) > 3 else None
+
     def read(self, timeout: float) -> bytes:
         """Return new output, if there is some in time. The program's end cuts the wait short."""
         watched = [self._child.child_fd, *([] if self.has_ended else [self._messages])]
