@@ -4,10 +4,15 @@ Otherwise a program that uses `urllib.parse` after `import urllib` would work on
 program imports its own copies, once for each server, while our code keeps using the hidden ones.
 """
 
+import copyreg
+import io
+import pickle
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Mapping
 from itertools import takewhile
+from operator import attrgetter
+from types import ModuleType
+from typing import Any
 
 # A module moves to the end of `sys.modules` when its import is over, and `site` is the last that
 # Python imports by itself. Our own packages stay, as the engines import parts of them late.
@@ -30,16 +35,22 @@ class HiddenModules:
             if package in _AT_START and getattr(sys.modules[package], attribute, None) is module:
                 delattr(sys.modules[package], attribute)
 
-    def restore(self) -> None:
-        """Put ours back over the program's, since `pickle` finds classes by their names."""
-        sys.modules.update(self._hidden)
+    def loads(self, message: bytes) -> Any:
+        """Unpickle our objects. Raises `KeyError` for a module imported since the server began."""
+        return _Unpickler(message, self._hidden).load()
 
-    @contextmanager
-    def restored(self) -> Iterator[None]:
-        programs = dict(sys.modules)
-        self.restore()
-        try:
-            yield
-        finally:
-            sys.modules.clear()
-            sys.modules.update(programs)
+    def dumps(self, value: object) -> bytes:
+        """Pickle objects of our own classes and Python's built-in ones, once the run is over."""
+        sys.modules["copyreg"] = copyreg
+        return pickle.dumps(value)
+
+
+class _Unpickler(pickle.Unpickler):
+    """To put all hidden modules back for each job would copy a page of memory for each."""
+
+    def __init__(self, message: bytes, hidden: Mapping[str, ModuleType]) -> None:
+        super().__init__(io.BytesIO(message))
+        self._hidden = hidden
+
+    def find_class(self, module: str, name: str) -> Any:
+        return attrgetter(name)(self._hidden.get(module) or sys.modules[module])

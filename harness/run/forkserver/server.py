@@ -145,8 +145,7 @@ class ForkServer:
             while child := os.fork():
                 os.waitpid(child, 0)
                 self._client.send(None)
-                with self._modules.restored():
-                    self._terminal.job = self._client.recv()
+                self._terminal.job = self._modules.loads(self._client.recv_bytes())
         except BaseException:  # The program must not see it, and go on.
             os._exit(1)
         if random and state:
@@ -161,9 +160,7 @@ class ForkServer:
             # Only Python's own exit would write out a file that the program has left open.
             is_unsaved = ending and terminal.job.input.compares_files and self._has_open_files()
             if not (is_touched or is_unsaved or terminal.is_bypassed or _has_threads()):
-                transcript = self._transcript(how, ending)
-                self._modules.restore()
-                self._client.send(transcript)
+                self._client.send_bytes(self._modules.dumps(self._transcript(how, ending)))
         finally:
             os._exit(0)
 
