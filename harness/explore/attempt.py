@@ -21,7 +21,7 @@ from harness.suite.model import Expected, Implementation, Program
 from harness.text import decoded
 from harness.verdict.compare import raised, same
 
-_TAIL = 25
+_TAIL = 15
 """How many lines follow a solution, since a wrong value may show only later."""
 
 

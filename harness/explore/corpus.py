@@ -19,7 +19,7 @@ _Table: TypeAlias = dict[int, dict[int, list[str]]]
 _MOST_FEATURES, _MOST_PROMPTS, _MOST_GROUPS, _MOST_INPUTS = 20_000, 100, 80, 500
 _ANSWERS_IN_A_GROUP, _HINTS_IN_A_GROUP = 6, 16
 _COSTLY = 10_000
-_WEIGHT_OF_QUITTING = 0.01
+_FEW = 10
 
 
 class Corpus:
@@ -38,7 +38,10 @@ class Corpus:
         self._answers: _Table = defaultdict(dict)
         self._hints: _Table = defaultdict(dict)
         self._queues: dict[int, PromptQueue] = {}
-        self._weights: dict[int, float] = {}
+        self._effects = Counter[int]()
+        """How often each has followed a line."""
+        self._leading_on = set[int]()
+        """The effects after which the program has gone on asking."""
 
     def learn(self, given: BoundedInput, log: InputLog, chance: Random, *, is_sound: bool) -> None:
         """An input is built on only if it `is_sound`: all agree on it, and it does not run away."""
@@ -65,7 +68,12 @@ class Corpus:
     def dictionary(self) -> Dictionary:
         queues = {prompt: queue.next_lines() for prompt, queue in self._queues.items()}
         answers, hints = _frozen(self._answers), _frozen(self._hints)
-        return Dictionary(self.vocabulary, answers, hints, dict(self._weights), queues)
+        weights = {each: (self._effects[each] + _FEW) ** -0.5 for each in self._leading_on}
+        return Dictionary(self.vocabulary, answers, hints, weights, queues)
+
+    def hinted(self) -> set[int]:
+        """Return the comparisons' sites that have been given a typed value just as it was."""
+        return {site for groups in self._hints.values() for site in groups}
 
     def _learn_answers(self, log: InputLog, chance: Random, *, is_keys: bool) -> None:
         for number, (prompt, exchange) in enumerate(zip(log.prompts, log.exchanges, strict=False)):
@@ -77,12 +85,13 @@ class Corpus:
             effect = hash((prompt, exchange.effect))
             if effect not in answers and len(answers) < _MOST_GROUPS:
                 queue.add_answer(line)
-                self._weights[effect] = _WEIGHT_OF_QUITTING
             queue.strike(line)
             if exchange.effort < _COSTLY or effect not in answers:
                 _keep(answers, effect, line, _ANSWERS_IN_A_GROUP, chance)
-            if effect in answers and number + 1 < len(log.prompts):
-                self._weights[effect] = 1
+            if effect in answers:
+                self._effects[effect] += 1
+                if number + 1 < len(log.prompts):
+                    self._leading_on.add(effect)
         for number, comparison, hint in sorted(log.hints):
             if number < len(log.prompts) and (queue := self._queues.get(log.prompts[number])):
                 queue.add_hint(comparison, hint)

@@ -18,6 +18,8 @@ from harness.text import decoded
 Groups: TypeAlias = Mapping[int, tuple[str, ...]]
 
 _SECONDS = 3
+_QUITTING = 0.01
+"""The weight of an answer that ends the run, against the least of the others."""
 _RECENT_OUTPUT = 2000
 
 
@@ -31,7 +33,7 @@ class Dictionary:
     hints: Mapping[int, Groups] = field(default_factory=dict)
     """By comparison."""
     weights: Mapping[int, float] = field(default_factory=dict)
-    """For each effect, 1 if the program has gone on asking after it, and otherwise less."""
+    """For each effect after which the program has gone on asking: the rarer it is, the more."""
     queues: Mapping[int, tuple[str, ...]] = field(default_factory=dict)
 
 
@@ -114,7 +116,7 @@ class InputGenerator(Recorder):
         usual = self._usual()
         # If every known answer ends the run, then to repeat one is mostly to repeat an input.
         effects = self._dictionary.answers.get(prompt, ())
-        leads_on = any(self._dictionary.weights[each] == 1 for each in effects)
+        leads_on = any(each in self._dictionary.weights for each in effects)
         if usual is not None and chance.random() > (self._novelty if leads_on else 0.9):
             return self._retyper.retyped(usual)
         way = chance.random()
@@ -139,7 +141,11 @@ class InputGenerator(Recorder):
         if not (answers := self._dictionary.answers.get(self._prompt)):
             return None
         if self._prompt not in self._habits:
-            weights = (chance.random() ** self._bias * worth[each] + 1e-9 for each in answers)
+            least = min((worth[each] for each in answers if each in worth), default=1)
+            weights = (
+                chance.random() ** self._bias * worth.get(each, least * _QUITTING) + 1e-12
+                for each in answers
+            )
             self._habits[self._prompt] = list(answers.values()), list(accumulate(weights))
         groups, totals = self._habits[self._prompt]
         return chance.choice(chance.choices(groups, cum_weights=totals)[0])

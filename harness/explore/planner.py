@@ -17,7 +17,7 @@ Draft: TypeAlias = list[bytes | Vary | None]
 
 _BOUNDARY = {EQUAL, EQUAL + 1, EQUAL + 2}
 _MOST_SOLVING, _LEAST_SOLVING = 0.25, 0.1
-_LEAST_GAIN = 0.1
+_LEAST_GAIN = 0.25
 _FOCUS = 30
 """How much more the sites in focus count than others."""
 
@@ -38,10 +38,11 @@ class Planner:
         self._wanted: dict[int, float] = {}
         """For each comparison's site, how much is left to gain by solving it."""
         self._parents: list[BoundedInput] = []
-        weights = []
+        weights, hinted = [], corpus.hinted()
         for site, details in self._details.items():
             factor = _FOCUS if site in focus else 1
-            if gain := _gain(details):
+            # The queues will try a hint at a fraction of the solver's cost.
+            if gain := _gain(details) / (4 if site in hinted else 1):
                 self._wanted[site] = factor * gain / (1 + corpus.solved[site] / 2) ** 2
             # Of the gaps between numbers, only the nearest are worth building on.
             near = [each for each in details if each >= EQUAL][:3]
