@@ -4,6 +4,7 @@ import math
 import time
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from harness.explore.distinguish import MUTANT, Distinguisher
@@ -55,11 +56,11 @@ class Saver:
         self._pool.deadline = now + seconds
         survivors = _queue(results)
         self._seed += sum(selection.history.searches(mutant) for selection, mutant in survivors)
-        try:
+        with suppress(OutOfTime):
             for longest in _ROUNDS:
                 survivors = self._round(survivors, longest)
-        except OutOfTime:
-            self.notes.append("Time ran out during the search; another run goes on with it")
+        if time.monotonic() >= self._pool.deadline:
+            self.notes.append("Time ran out before the search was over; another run goes on")
         self._pool.deadline = deadline
         if not self.notes:
             self.notes.append("Nothing to save")

@@ -231,3 +231,10 @@ def test_a_port_that_cannot_be_measured_still_has_its_mutants_tried(suite):
         0,
         "py: 3 mutants: 3 killed (100.0%), 0 survived",
     )
+
+
+def test_save_says_when_it_had_no_time_to_search(sizes):
+    before = sizes.files()
+    ran = sizes.run("mutate", "size", "--save", "--fresh", "--seconds", "0.001")
+    assert ran.out.startswith("Time ran out before the search was over")
+    assert (ran.status, sizes.files()) == (1, before)
