@@ -1,7 +1,7 @@
-"""Batches of programs, until the implementations disagree on one; then the smallest such program.
+"""The search for programs on which implementations of EML disagree.
 
-Each batch is a Hypothesis run with a seed of its own, so which programs are tried, and which is
-found first, does not depend on timing or on the number of workers.
+Programs are generated in batches, each with a seed of its own, and their results are taken in
+order. So what is tried and what is found depend neither on timing nor on the number of workers.
 """
 
 import importlib
@@ -10,16 +10,20 @@ import random
 import tempfile
 import time
 import zlib
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import cache, partial
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import chain, pairwise
+from typing import NamedTuple
 
 import hypothesis
 from hypothesis.configuration import set_hypothesis_home_dir
 from hypothesis.errors import NoSuchExample
 
 import eml_interp
+from harness.fuzz.constructs import Construct, construct_of
 from harness.fuzz.engines import (
     ENGINES,
     Execution,
@@ -35,8 +39,9 @@ from harness.run.runner import Runner
 from harness.suite.folder import Suite
 from harness.suite.model import SuiteError
 from harness.suite.selection import require_names
+from harness.text import counted
 
-_BATCH = 100
+_FIRST_BATCH, _BATCH = 10, 100  # The first is small, so that a common fault shows at once.
 _SHRINKING_SECONDS = 120
 
 
@@ -46,23 +51,54 @@ class FuzzOptions:
     names: tuple[str, ...]
     seed: int
     has_matrices: bool
+    is_portable: bool
 
 
-@dataclass(frozen=True)
-class Batch:
-    number: int
-    size: int
-    checksums: tuple[int, ...] = ()
-    """Of the programs that were run."""
-    found: str | None = None
-
-
-@dataclass(frozen=True)
-class FailingProgram:
+class _Comparison(NamedTuple):
     text: str
     runs: dict[str, Execution]
+
+
+@dataclass
+class Finding:
+    text: str
+    runs: dict[str, Execution]
+    construct: Construct
     is_shrunk: bool
     """Whether shrinking ran to its end."""
+    duplicates: int = 0
+    """How many later programs have its construct, and divide the implementations as it does."""
+
+
+@dataclass
+class FuzzResult:
+    tried: int = 0
+    checksums: set[int] = field(default_factory=set)
+    """One for each distinct program that was tried."""
+    declined: Counter[str] = field(default_factory=Counter)
+    """How many programs each implementation declined."""
+    compared: set[str] = field(default_factory=set)
+    """The implementations that were compared with another on at least one program."""
+    findings: list[Finding] = field(default_factory=list)
+
+    def never_compared(self, names: Sequence[str]) -> list[str]:
+        return [name for name in names if name not in self.compared]
+
+    def count(self, text: str, runs: dict[str, Execution]) -> None:
+        self.tried += 1
+        self.checksums.add(zlib.crc32(text.encode()))
+        self.declined.update(name for name, run in runs.items() if run.is_declined)
+        if len(answered := [name for name, run in runs.items() if not run.is_declined]) > 1:
+            self.compared.update(answered)
+
+    def count_duplicate(self, text: str, runs: dict[str, Execution]) -> bool:
+        """Count a failing program with an earlier finding, and say whether there was one for it."""
+        construct, groups = construct_of(text), behaviour_groups(runs)
+        for finding in self.findings:
+            if finding.construct <= construct and behaviour_groups(finding.runs) == groups:
+                finding.duplicates += 1
+                return True
+        return False
 
 
 def compared_names(suite: Suite, names: Sequence[str]) -> tuple[str, ...]:
@@ -75,95 +111,103 @@ def compared_names(suite: Suite, names: Sequence[str]) -> tuple[str, ...]:
 
 
 def fuzz(
-    pool: Pool, options: FuzzOptions, count: int, show: OnProgress
-) -> tuple[list[int], FailingProgram | None]:
-    """Return the checksum of each program that was run, and the first disagreement, shrunk."""
-    due = (Batch(start // _BATCH, min(_BATCH, count - start)) for start in range(0, count, _BATCH))
-    batches = pool.in_order((partial(_search, options, each) for each in due), ahead=2 * pool.jobs)
-    checksums: list[int] = []
+    pool: Pool, options: FuzzOptions, count: int, most_findings: int, show: OnProgress
+) -> FuzzResult:
+    """Compare on `count` programs, or until there are enough findings or the pool's time is up."""
+    bounds = pairwise(chain([0], range(_FIRST_BATCH, count, _BATCH), [count]))
+    due = (partial(_generate, options, start, end - start) for start, end in bounds)
+    batches = pool.in_order(due, ahead=pool.jobs)
+    tasks = (partial(_compare, options, text) for text in chain.from_iterable(batches))
+    result = FuzzResult()
     with suppress(OutOfTime):
-        for batch in batches:
-            checksums += batch.checksums
-            show(len(checksums) / count, f"{len(checksums):,} of {count:,} programs")
-            if batch.found:
-                show(len(checksums) / count, "shrinking a disagreement")
-                pool.close()
-                pool.deadline = math.inf
-                return checksums, pool.map([partial(_shrink, options, batch.found)])[0]
-    return checksums, None
+        for text, runs in pool.in_order(tasks, ahead=2 * pool.jobs):
+            result.count(text, runs)
+            if _disagree(runs) and not result.count_duplicate(text, runs):
+                show(result.tried / count, "shrinking a disagreement")
+                deadline, pool.deadline = pool.deadline, math.inf
+                [finding] = pool.map([partial(_shrink, options, text, runs)])
+                pool.deadline = deadline
+                if not result.count_duplicate(finding.text, finding.runs):
+                    result.findings.append(finding)
+                if len(result.findings) == most_findings:
+                    break
+            found = counted(len(result.findings), "finding")
+            show(result.tried / count, f"{result.tried:,} of {count:,} programs, {found}")
+    return result
 
 
-def _shrink(options: FuzzOptions, text: str, runner: Runner) -> FailingProgram:
-    _import_libraries(options)
-    original = execute_all(runner, options.suite, options.names, text, may_fork=False)
-    # Two sides are enough to show it, and the engines are the quickest to run.
-    pair = tuple(
-        min(side, key=lambda name: name not in ENGINES) for side in behaviour_groups(original)[:2]
-    )
-    deadline = time.monotonic() + _SHRINKING_SECONDS
-    allowed = {0, 1} if repeatable_status(runner, text) else {0}
+def _generate(options: FuzzOptions, start: int, size: int, _runner: Runner) -> list[str]:
+    """Return the distinct programs of the batch that begins with program number `start`."""
+    texts: dict[str, None] = {}
 
-    @cache
-    def still_disagree(text: str) -> bool:
-        """Most cuts break the program. Once it ends well, those need no further run."""
-        status = repeatable_status(runner, text)
-        if (
-            status not in allowed
-            or len(behaviour_groups(execute_all(runner, options.suite, pair, text))) == 1
-        ):
-            return False
-        allowed.intersection_update({0, status})
-        return True
+    def is_last(text: str) -> bool:
+        if _is_allowed(options, text):
+            texts[text] = None
+        return len(texts) >= size
 
-    smallest, _, is_minimal = reduce_program(text, still_disagree, deadline)
-    runs = execute_all(runner, options.suite, options.names, smallest, may_fork=False)
-    if len(behaviour_groups(runs)) == 1:
-        return FailingProgram(text, original, is_shrunk=False)
-    return FailingProgram(smallest, runs, is_minimal)
-
-
-def _search(options: FuzzOptions, batch: Batch, runner: Runner) -> Batch:
-    _import_libraries(options)
-    checksums = []
-
-    @cache
-    def disagree(text: str) -> bool:
-        run = partial(execute_all, runner, options.suite, options.names, text)
-        try:
-            return (
-                len(behaviour_groups(run())) > 1 and len(behaviour_groups(run(may_fork=False))) > 1
-            )
-        except eml_interp.CompileError as error:  # Both engines refusing it is no agreement.
-            raise SuiteError(f"a generated program does not compile: {error}") from None
-
-    def noting(text: str) -> bool:
-        checksums.append(zlib.crc32(text.encode()))
-        return disagree(text)
-
-    found = _find(options, batch, noting)
-    if found is not None:
-        del checksums[checksums.index(zlib.crc32(found.encode())) + 1 :]  # Hypothesis's replays.
-    return Batch(batch.number, batch.size, tuple(checksums), found)
-
-
-def _import_libraries(options: FuzzOptions) -> None:
-    """Import these once in the worker, and not in every run that it forks."""
-    for module in ("asyncio", *(["numpy"] if options.has_matrices else [])):
-        importlib.import_module(module)
-
-
-def _find(options: FuzzOptions, batch: Batch, is_wanted: Callable[[str], bool]) -> str | None:
     settings = hypothesis.settings(
-        max_examples=batch.size,
+        max_examples=2 * size + 10,  # Hypothesis repeats about one program in five.
         phases=[hypothesis.Phase.generate],
         database=None,
         derandomize=False,
         deadline=None,
         suppress_health_check=list(hypothesis.HealthCheck),
     )
-    chance = random.Random(f"{options.seed}/{batch.number}")
+    strategy = programs(has_matrices=options.has_matrices, is_portable=options.is_portable)
+    chance = random.Random(f"{options.seed}/{start}")
     with tempfile.TemporaryDirectory(prefix="eml-fuzz-") as home, suppress(NoSuchExample):
-        set_hypothesis_home_dir(home)  # Or it leaves a folder in the user's.
-        strategy = programs(has_matrices=options.has_matrices)
-        return hypothesis.find(strategy, is_wanted, settings=settings, random=chance)
-    return None
+        set_hypothesis_home_dir(home)  # Otherwise it leaves a folder in the working directory.
+        hypothesis.find(strategy, is_last, settings=settings, random=chance)
+    return list(texts)[:size]
+
+
+def _is_allowed(options: FuzzOptions, text: str) -> bool:
+    diagnostics = eml_interp.check(text, portable=True) if options.is_portable else []
+    return not any(each.code == "W_UPSTREAM_REJECTS" for each in diagnostics)
+
+
+def _disagree(runs: dict[str, Execution]) -> bool:
+    return len(behaviour_groups(runs)) > 1
+
+
+def _compare(options: FuzzOptions, text: str, runner: Runner) -> _Comparison:
+    """Run a program on every implementation. A disagreement is confirmed on the terminal."""
+    _import_libraries(options)
+    try:
+        eml_interp.parse(text)
+    except eml_interp.CompileError as error:  # Both engines refusing it is no agreement.
+        raise SuiteError(f"a generated program does not compile: {error}") from None
+    run = partial(execute_all, runner, options.suite, options.names, text)
+    runs = run()
+    return _Comparison(text, run(may_fork=False) if _disagree(runs) else runs)
+
+
+def _shrink(
+    options: FuzzOptions, text: str, original: dict[str, Execution], runner: Runner
+) -> Finding:
+    _import_libraries(options)
+    # Two implementations are enough to show a disagreement, and the engines are the quickest.
+    groups = behaviour_groups(original)[:2]
+    pair = tuple(min(group, key=lambda name: name not in ENGINES) for group in groups)
+    allowed = {0, 1} if repeatable_status(runner, text) else {0}
+
+    def still_disagree(text: str) -> bool:
+        """Test a candidate. After one that raises no exception, those that do are not compared."""
+        status = repeatable_status(runner, text) if _is_allowed(options, text) else None
+        if status not in allowed or not _disagree(execute_all(runner, options.suite, pair, text)):
+            return False
+        allowed.intersection_update({0, status})
+        return True
+
+    deadline = time.monotonic() + _SHRINKING_SECONDS
+    smallest, _, is_minimal = reduce_program(text, still_disagree, deadline)
+    runs = execute_all(runner, options.suite, options.names, smallest, may_fork=False)
+    if not _disagree(runs):
+        return Finding(text, original, construct_of(text), is_shrunk=False)
+    return Finding(smallest, runs, construct_of(smallest), is_minimal)
+
+
+def _import_libraries(options: FuzzOptions) -> None:
+    """Import what programs use once in the worker, and not in every run that it forks."""
+    for module in ("asyncio", *(["numpy"] if options.has_matrices else [])):
+        importlib.import_module(module)

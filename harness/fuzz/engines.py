@@ -28,6 +28,8 @@ class Execution(NamedTuple):
     """The run without its standard error, since the wording of an exception may differ."""
     error_line: bytes
     """The line of its standard error that says what went wrong."""
+    is_declined: bool = False
+    """Whether it exited with the status that its `declined` key names."""
 
 
 def eml_commands(suite: Suite) -> list[str]:
@@ -57,22 +59,30 @@ def execute_all(
         configured = (
             commands.configured(c, suite.root, "fuzz", entry) for c in suite.config.commands
         )
+        declined = {each.name: each.declined for each in suite.config.commands}
         return {
-            each.name: _execute(runner, each, entry.with_name(f"errors-{index}"), may_fork)
+            each.name: _execute(
+                runner, each, entry.with_name(f"errors-{index}"), declined.get(each.name), may_fork
+            )
             for index, each in enumerate((*commands.engines(entry), *configured))
             if each.name in names
         }
 
 
 def behaviour_groups(runs: Mapping[str, Execution]) -> list[list[str]]:
-    """Return the names, grouped by behaviour. The engines must also name the same exception."""
+    """Group the names of those that did not decline. The engines must also raise the same type."""
+    runs = {name: run for name, run in runs.items() if not run.is_declined}
     found = groups((each.transcript for each in runs.values()), Rules())
     raised = {runs[name].error_line.partition(b":")[0] for name in ENGINES if name in runs}
     return [[name] for name in runs] if len(found) < len(raised) else found
 
 
 def _execute(
-    runner: Runner, implementation: Implementation, error_file: Path, may_fork: bool
+    runner: Runner,
+    implementation: Implementation,
+    error_file: Path,
+    declined: int | None,
+    may_fork: bool,
 ) -> Execution:
     if not (shutil.which(program := implementation.command[0]) or implementation.build):
         cause = f"{program} was not found, or is not executable"
@@ -87,4 +97,5 @@ def _execute(
         errors = error_file.read_bytes().replace(os.fsencode(error_file.parent), b"")
     # A message may span lines; the exception's own is the last that starts with a type.
     raised = re.findall(rb"(?m)^\w+(?:Error|Exception)\b.*", errors) or errors.splitlines()
-    return Execution(run, raised[-1] if raised else b"")
+    is_declined = run.ending is Ending.EXITED and run.status == declined
+    return Execution(run, raised[-1] if raised else b"", is_declined)

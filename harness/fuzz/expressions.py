@@ -1,5 +1,6 @@
 """Strategies for expressions."""
 
+import re
 import sys
 from dataclasses import dataclass, replace
 from functools import cache
@@ -8,10 +9,11 @@ from typing import Self
 
 from hypothesis import strategies as st
 
-from harness.fuzz.forms import FORMS, LITERALS, SHOWN, Form, Level
+from harness.fuzz.forms import FORMS, LITERALS, PORTABLE_SPELLINGS, SHOWN, Form, Level
 
 PARAMETERS = ("p", "q")
 _DEEPEST = 3
+_NOT_PORTABLE = re.compile("|".join(map(re.escape, PORTABLE_SPELLINGS)))
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,13 @@ class Scope:
     in_loop: bool = False
     in_function: bool = False
     in_try: bool = False
+    is_portable: bool = False
+
+    def spelled(self, text: str) -> str:
+        """Return the text of a form, in its portable spelling if the program must be portable."""
+        if not self.is_portable:
+            return text
+        return _NOT_PORTABLE.sub(lambda match: PORTABLE_SPELLINGS[match[0]], text)
 
     def named(self, kind: str) -> list[str]:
         return [name for each, name in self.values if each == kind]
@@ -44,7 +53,7 @@ def pick(draw: st.DrawFn, count: int) -> int:
 def filled(draw: st.DrawFn, text: str, scope: Scope, depth: int = _DEEPEST) -> str:
     """Return `text` with a generated expression in each hole."""
     parts = []
-    for literal, kind, level in _parts(text):
+    for literal, kind, level in _parts(scope.spelled(text)):
         parts.append(literal)
         if kind:
             form = draw(_expression(kind, scope, depth))
@@ -63,7 +72,7 @@ def _expression(draw: st.DrawFn, kind: str, scope: Scope, depth: int) -> Form:
     if is_leaf:
         names = scope.named(kind)
         leaves = names if names and pick(draw, 2) else LITERALS[kind]
-        text = leaves[pick(draw, len(leaves))]
+        text = scope.spelled(leaves[pick(draw, len(leaves))])
         return Form(Level.SIGNED if text.startswith("-") else Level.POSTFIX, text)
 
     if kind == "int" and scope.calls and pick(draw, 4) == 3:

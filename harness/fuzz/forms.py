@@ -178,6 +178,21 @@ FORMS = {
     ),
 }
 
+PORTABLE_SPELLINGS = {
+    "1e308": 'float("1e308")',
+    "1e3": "1000.0",
+    "1E-2": "0.01",
+    "^+1 + {small:product}": "^+1",
+    "^+0 + {int:product} % 97": "^+7",
+    '^+"" + {str:postfix}[:6]': '^+"ab"',
+    "^-{small}": "^-({small})",
+    "^*{small}": "^*({small})",
+    "^/{divisor}": "^/({divisor})",
+    "^%{divisor}": " %= {divisor}",
+    "^T.tolist()": "^T",
+}
+"""For each piece of a form that EML's upstream toolchain rejects, one that it accepts."""
+
 SHOWN = ("int", "str", "bool", "float", "list", "dict", "range")
 """The kinds that `any` stands for, besides its own forms."""
 

@@ -17,18 +17,30 @@ from harness.shrink.reducer import Reducer, Reduction
 _INDENT = "    "
 _CLAUSES = ("elif ", "else:", "except", "finally:")
 _SIMPLEST = ("2", "3", "[]", '""')
+_IN_ASCII = ("×*", "−-", "⇒=>", "≥>=", "≤<=", "≠!=", "∈in", "∧and", "∨or", "⁰^0", "²^2", "³^3")
+"""Each is a display form, followed by its spelling in ASCII."""
 
 
 def reduce_program(
     text: str, is_interesting: Callable[[str], bool], deadline: float = math.inf
 ) -> Reduction[str]:
-    """Shrink a program. A text is simpler if it is shorter or, at the same length, sorts first."""
+    """Shrink a program. A text is simpler if it has fewer bytes or, with as many, sorts first."""
 
     def oracle(texts: Sequence[str]) -> list[str | None]:
         return [each if _is_valid(each) and is_interesting(each) else None for each in texts]
 
-    cuts = (_keep_one_end, _remove_statements, _isolate_expressions, _simplify_expressions)
-    return Reducer(text, lambda each: (len(each), each), [lambda _: cuts], oracle, deadline).run()
+    cuts = (
+        _keep_one_end,
+        _remove_statements,
+        _isolate_expressions,
+        _simplify_expressions,
+        _use_ascii,
+    )
+    return Reducer(text, _sort_key, [lambda _: cuts], oracle, deadline).run()
+
+
+def _sort_key(text: str) -> tuple[int, str]:
+    return len(text.encode()), text
 
 
 def _is_valid(text: str) -> bool:
@@ -101,6 +113,11 @@ def _simplify_expressions(text: str) -> Iterator[str]:
             if is_bracketed and spans.tokens[last + 1].text == ")":
                 yield spans.edit(first - 1, last + 1, replacement).applied(text)
             yield spans.edit(first, last, replacement).applied(text)
+
+
+def _use_ascii(text: str) -> Iterator[str]:
+    """Respell each display form, so that one is left only if it is part of the fault."""
+    return (text.replace(each[0], each[1:]) for each in _IN_ASCII)
 
 
 def _operands(node: nodes.Node) -> list[nodes.Expr]:

@@ -51,8 +51,8 @@ _DECORATORS = ((), ("@cold",), ("@hot",), ("@unknown(1, key=2)",), ("@hot", "@co
 
 
 @st.composite
-def programs(draw: st.DrawFn, *, has_matrices: bool) -> str:
-    lines = _statements(draw, Scope(has_matrices), most=10).lines
+def programs(draw: st.DrawFn, *, has_matrices: bool, is_portable: bool = False) -> str:
+    lines = _statements(draw, Scope(has_matrices, is_portable=is_portable), most=10).lines
     return "".join(f"{line}\n" for line in lines)
 
 

@@ -11,8 +11,11 @@ from hypothesis import strategies as st
 import eml_interp
 from eml_interp import nodes
 from eml_interp.syntax.tables import lalr_parser
+from harness.fuzz.campaign import Finding, FuzzResult
+from harness.fuzz.constructs import construct_of, part_names
 from harness.fuzz.engines import Execution, as_file, behaviour_groups
 from harness.fuzz.expressions import Scope, filled
+from harness.fuzz.forms import FORMS, LITERALS
 from harness.fuzz.program_passes import reduce_program
 from harness.fuzz.programs import programs
 from harness.run.model import Ending, Transcript
@@ -34,8 +37,15 @@ exec(ast.unparse(Regroup().visit(ast.parse(python))), {"__name__": "__main__"})
 """
 
 
-def with_command(suite, *words):
-    return suite.write({"conformance.toml": f"implementations.mine.command = {list(words)!r}"})
+def with_command(suite, *words, settings=""):
+    table = f"[implementations.mine]\ncommand = {list(words)!r}\n{settings}"
+    return suite.write({"conformance.toml": table})
+
+
+def with_engine_behind(suite, guard, settings=""):
+    """Configure a command that runs some lines of shell on the file, and then the interpreter."""
+    suite.write({"mine.sh": f'{guard}\nexec "$2" -m eml_interp run "$1"\n'})
+    return with_command(suite, "sh", "{suite}/mine.sh", "{entry}", "{python}", settings=settings)
 
 
 def test_our_engines_agree_and_nothing_is_left_behind(greet):
@@ -67,6 +77,102 @@ def test_programs_are_valid_and_use_the_whole_grammar():
     assert not [name for name in unused if not name.startswith("_")]
 
 
+def is_rejected_upstream(text):
+    return "W_UPSTREAM_REJECTS" in {each.code for each in eml_interp.check(text, portable=True)}
+
+
+@seed(0)
+@settings(max_examples=25)
+@given(programs(has_matrices=True, is_portable=True))
+def test_portable_programs_need_no_filter(text):
+    eml_interp.parse(text)
+    assert not is_rejected_upstream(text)
+
+
+def test_the_rarer_forms_have_portable_spellings():
+    def rejected(scope):
+        texts = [*LITERALS["float"], *(form.text for form in FORMS["matrix"])]
+        lines = (f"{scope.spelled(text).replace('{small}', '1')}^0" for text in texts)
+        return [*filter(is_rejected_upstream, lines)]
+
+    assert (len(rejected(Scope(True))), rejected(Scope(True, is_portable=True))) == (4, [])
+
+
+@pytest.mark.parametrize("names", ["", "--impl interp --impl mine"])
+def test_a_command_that_declines_everything_does_not_pass(suite, names):
+    with_engine_behind(suite, "exit 3", "declined = 3")
+    ran = suite.run("fuzz", "--count", 2, *names.split())
+    assert ran.status == 1
+    assert re.match(
+        r"mine declined 2 of 2 programs.\nFAIL nothing was compared with.* mine", ran.out
+    )
+
+
+def test_declined_programs_are_counted_and_the_rest_compared(suite, tmp_path):
+    with_engine_behind(suite, f"mkdir {tmp_path}/first && exit 3", "declined = 3")
+    ran = suite.run("fuzz", "--count", 3, "--portable")
+    assert ran.status == 0
+    assert ran.out.startswith("mine declined 1 of 3 programs.\nPASS interp, cpython and mine agree")
+
+
+def test_another_status_is_not_declining(suite):
+    ran = with_engine_behind(suite, "exit 4", "declined = 3").run("fuzz", "--count", 1)
+    assert (ran.status, 'mine: "", exit status 4' in ran.out) == (1, True)
+
+
+@pytest.mark.parametrize("value", ["0", "256", "true", '"3"'])
+def test_declined_must_be_a_status_of_failure(suite, value):
+    ran = with_engine_behind(suite, "", f"declined = {value}").run("fuzz")
+    assert (ran.status, "implementations.mine.declined: expected" in ran.err) == (2, True)
+
+
+def test_two_faults_are_two_findings(suite):
+    with_engine_behind(suite, 'grep -q -e "%" -e "try:" "$1" && exit 9')
+    ran = suite.run("fuzz", "--findings", 2, "-j1", "--impl", "interp", "--impl", "mine")
+    assert (ran.status, "FAIL 2 findings within" in ran.out) == (1, True)
+    first, second = sorted(re.findall("which uses (.*):", ran.out))
+    assert (first, second.endswith("try"), "%" in second) == ("`%`", True, False)
+
+
+def test_one_fault_is_one_finding_however_often_it_shows(suite):
+    ran = with_engine_behind(suite, "exit 9").run("fuzz", "--findings", 2, "--count", 3)
+    assert (ran.status, "FAIL 1 finding within 3 programs" in ran.out) == (1, True)
+    assert "They also disagree on 2 more with this construct." in ran.out
+
+
+@pytest.mark.parametrize(
+    ("found", "later", "is_duplicate"),
+    [
+        ("2 * (2 % 3)^0", "if a:\n    len(s) * (a % 7) => b", True),
+        ("2 * (2 % 3)^0", "(a % 7) * 2^0", False),
+        ("2 * (2 % 3)^0", "a * b^0\na % b^0", False),
+        ("2 ⇒ a", "2 => a", False),
+        ('"≥"^0', '"ab"^0', False),
+        ("12345678901234567890^0", "7^0", False),
+        ("len([])^0", "max([])^0", False),
+    ],
+)
+def test_what_counts_as_the_same_construct(found, later, is_duplicate):
+    def runs(**outputs):
+        return {
+            name: Execution(Transcript(output, Ending.EXITED, 0, implementation=name), b"")
+            for name, output in outputs.items()
+        }
+
+    mine_is_wrong = runs(interp=b"1", cpython=b"1", mine=b"2")
+    result = FuzzResult(findings=[Finding(found, mine_is_wrong, construct_of(found), True)])
+    assert result.count_duplicate(later, mine_is_wrong) == is_duplicate
+    assert not result.count_duplicate(later, runs(interp=b"2", cpython=b"1", mine=b"1"))
+
+
+def test_a_display_form_stays_only_if_it_matters():
+    def reduced(pattern):
+        best = reduce_program("7 × 5 ≥ 1⁰\n", lambda text: bool(re.search(pattern, text))).best
+        return part_names(construct_of(best))
+
+    assert (reduced("[*×]"), reduced("×")) == (["`*`"], ["`*`", "`×`"])
+
+
 @pytest.mark.skipif(sys.version_info >= (3, 12), reason="only 3.11 differs")
 @given(st.data())
 def test_no_comprehension_reads_a_local_whose_absence_the_host_would_name_otherwise(data):
@@ -84,6 +190,7 @@ def test_a_transpiler_that_drops_parentheses_is_found_and_shrunk(suite, tmp_path
     assert ran.status == 1
     assert re.search(r"[*×] \(.+ % .+\)", found)
     assert found.splitlines()[0] in ran.out
+    assert len(found) < 40
     assert "  interp and cpython: " in ran.out
 
 

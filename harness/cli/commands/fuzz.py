@@ -23,7 +23,15 @@ from harness.suite.model import SuiteError
     "--count", type=click.IntRange(min=1), default=1000, metavar="N", help="Default: 1000."
 )
 @options.seconds
-@click.option("-o", "--output", type=options.FILE_TO_WRITE, help="Also write the program found.")
+@click.option("--portable", is_flag=True, help="Only programs that upstream's parser accepts.")
+@click.option(
+    "--findings",
+    type=click.IntRange(min=1),
+    default=1,
+    metavar="N",
+    help="Go on until N different constructs fail. Default: 1.",
+)
+@click.option("-o", "--output", type=options.FILE_TO_WRITE, help="Also write the first finding.")
 @options.jobs
 def command(
     root: Path | None,
@@ -31,6 +39,8 @@ def command(
     seed: int,
     count: int,
     seconds: float | None,
+    portable: bool,
+    findings: int,
     output: Path | None,
     jobs: int | None,
 ) -> None:
@@ -40,15 +50,15 @@ def command(
     """
     suite = open_suite(root)
     has_numpy = bool(importlib.util.find_spec("numpy"))
-    chosen = FuzzOptions(suite, compared_names(suite, names), seed, has_numpy)
+    chosen = FuzzOptions(suite, compared_names(suite, names), seed, has_numpy, portable)
     if output:
         destinations.vet(output)
     with progress() as show, Pool(jobs, seconds) as pool:
-        checksums, found = fuzz(pool, chosen, count, show)
-    if not checksums:
-        raise SuiteError(f"--seconds {seconds:g}: too short for the first batch of programs")
+        result = fuzz(pool, chosen, count, findings, show)
+    if not result.tried:
+        raise SuiteError(f"--seconds {seconds:g}: too short for the first program")
     with destinations.console_beside([output] if output else []):
-        print_lines(fuzz_report(chosen, checksums, found))
-    if found and output:
-        destinations.deliver(output, found.text)
-    sys.exit(NONCONFORMING if found else 0)
+        print_lines(fuzz_report(chosen, result))
+    if result.findings and output:
+        destinations.deliver(output, result.findings[0].text)
+    sys.exit(NONCONFORMING if result.findings or result.never_compared(chosen.names) else 0)
