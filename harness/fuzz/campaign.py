@@ -15,7 +15,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import chain, pairwise
+from itertools import chain
 from typing import NamedTuple
 
 import hypothesis
@@ -41,7 +41,7 @@ from harness.suite.model import SuiteError
 from harness.suite.selection import require_names
 from harness.text import counted
 
-_FIRST_BATCH, _BATCH = 10, 100  # The first is small, so that a common fault shows at once.
+_BATCH = 100
 _SHRINKING_SECONDS = 120
 
 
@@ -80,6 +80,8 @@ class FuzzResult:
     compared: set[str] = field(default_factory=set)
     """The implementations that were compared with another on at least one program."""
     findings: list[Finding] = field(default_factory=list)
+    is_interrupted: bool = False
+    """Whether Ctrl-C ended the search after it had found something."""
 
     def never_compared(self, names: Sequence[str]) -> list[str]:
         return [name for name in names if name not in self.compared]
@@ -114,12 +116,12 @@ def fuzz(
     pool: Pool, options: FuzzOptions, count: int, most_findings: int, show: OnProgress
 ) -> FuzzResult:
     """Compare on `count` programs, or until there are enough findings or the pool's time is up."""
-    bounds = pairwise(chain([0], range(_FIRST_BATCH, count, _BATCH), [count]))
-    due = (partial(_generate, options, start, end - start) for start, end in bounds)
-    batches = pool.in_order(due, ahead=pool.jobs)
+    sizes = enumerate(min(_BATCH, count - start) for start in range(0, count, _BATCH))
+    batches = pool.in_order((partial(_generate, options, *each) for each in sizes), pool.jobs)
     tasks = (partial(_compare, options, text) for text in chain.from_iterable(batches))
     result = FuzzResult()
-    with suppress(OutOfTime):
+    try:
+        pool.map([partial(_compare, options, "pass\n")])  # Raises if a command cannot start.
         for text, runs in pool.in_order(tasks, ahead=2 * pool.jobs):
             result.count(text, runs)
             if _disagree(runs) and not result.count_duplicate(text, runs):
@@ -133,11 +135,17 @@ def fuzz(
                     break
             found = counted(len(result.findings), "finding")
             show(result.tried / count, f"{result.tried:,} of {count:,} programs, {found}")
+    except OutOfTime:
+        pass
+    except KeyboardInterrupt:
+        if not result.findings:
+            raise
+        result.is_interrupted = True
     return result
 
 
-def _generate(options: FuzzOptions, start: int, size: int, _runner: Runner) -> list[str]:
-    """Return the distinct programs of the batch that begins with program number `start`."""
+def _generate(options: FuzzOptions, batch: int, size: int, _runner: Runner) -> list[str]:
+    """Return the distinct programs of one batch, shortest first, since those shrink soonest."""
     texts: dict[str, None] = {}
 
     def is_last(text: str) -> bool:
@@ -154,11 +162,11 @@ def _generate(options: FuzzOptions, start: int, size: int, _runner: Runner) -> l
         suppress_health_check=list(hypothesis.HealthCheck),
     )
     strategy = programs(has_matrices=options.has_matrices, is_portable=options.is_portable)
-    chance = random.Random(f"{options.seed}/{start}")
+    chance = random.Random(f"{options.seed}/{batch}")
     with tempfile.TemporaryDirectory(prefix="eml-fuzz-") as home, suppress(NoSuchExample):
         set_hypothesis_home_dir(home)  # Otherwise it leaves a folder in the working directory.
         hypothesis.find(strategy, is_last, settings=settings, random=chance)
-    return list(texts)[:size]
+    return sorted(list(texts)[:size], key=len)
 
 
 def _is_allowed(options: FuzzOptions, text: str) -> bool:

@@ -108,8 +108,8 @@ def test_a_command_that_declines_everything_does_not_pass(suite, names):
     )
 
 
-def test_declined_programs_are_counted_and_the_rest_compared(suite, tmp_path):
-    with_engine_behind(suite, f"mkdir {tmp_path}/first && exit 3", "declined = 3")
+def test_declined_programs_are_counted_and_the_rest_compared(suite):
+    with_engine_behind(suite, 'test "$(cat "$1")" = "2^0" && exit 3', "declined = 3")
     ran = suite.run("fuzz", "--count", 3, "--portable")
     assert ran.status == 0
     assert ran.out.startswith("mine declined 1 of 3 programs.\nPASS interp, cpython and mine agree")
@@ -128,7 +128,7 @@ def test_declined_must_be_a_status_of_failure(suite, value):
 
 def test_two_faults_are_two_findings(suite):
     with_engine_behind(suite, 'grep -q -e "%" -e "try:" "$1" && exit 9')
-    ran = suite.run("fuzz", "--findings", 2, "-j1", "--impl", "interp", "--impl", "mine")
+    ran = suite.run("fuzz", "--findings", 2, "--count", 20, "--impl", "interp", "--impl", "mine")
     assert (ran.status, "FAIL 2 findings within" in ran.out) == (1, True)
     first, second = sorted(re.findall("which uses (.*):", ran.out))
     assert (first, second.endswith("try"), "%" in second) == ("`%`", True, False)
@@ -184,7 +184,7 @@ def test_no_comprehension_reads_a_local_whose_absence_the_host_would_name_otherw
 def test_a_transpiler_that_drops_parentheses_is_found_and_shrunk(suite, tmp_path):
     with_command(suite, "{python}", "{suite}/mine.py", "{entry}")
     ran = suite.write({"mine.py": DROPS_PARENTHESES}).run(
-        "fuzz", "--seed", 1, "-j1", "-o", tmp_path / "found.eml"
+        "fuzz", "--seed", 3, "--count", 12, "-j1", "-o", tmp_path / "found.eml"
     )
     found = (tmp_path / "found.eml").read_text()
     assert ran.status == 1

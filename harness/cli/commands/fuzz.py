@@ -61,4 +61,6 @@ def command(
         print_lines(fuzz_report(chosen, result))
     if result.findings and output:
         destinations.deliver(output, result.findings[0].text)
+    if result.is_interrupted:
+        raise KeyboardInterrupt
     sys.exit(NONCONFORMING if result.findings or result.never_compared(chosen.names) else 0)
