@@ -96,7 +96,7 @@ def _clauses(lines: list[str], start: int) -> Iterator[slice]:
 def _isolate_expressions(text: str) -> Iterator[str]:
     """Print each expression alone: as the whole program, or after the statements before it."""
     spans, expressions = _expressions(text)
-    for node in (each for each in expressions if any(nodes.children(each))):
+    for node in (e for e in expressions if not isinstance(e, nodes.Name | nodes.Number)):
         first, last = spans.of(node)
         yield (output := f"{spans.written(first, last)}^0\n")
         *before, line = _lines(text[: spans.tokens[first].end])

@@ -251,3 +251,10 @@ len(s) * ((p + 1) % 7)] => xs
 f(3)^0
 """
     assert reduce_program(text, lambda text: bool(re.search(wanted, text))).best == smallest
+
+
+def test_a_string_can_be_all_that_is_left():
+    def is_shown(text):
+        return "≥" in text and ("def" not in text or "\nf()" in text) and text.count("f()") != 1
+
+    assert reduce_program('def f():\n    1^0("≥")\nf()^0\n', is_shown).best == '"≥"^0\n'
