@@ -9,6 +9,7 @@ explained is the first that fails, the long session first. Nothing is edited but
 import argparse
 import difflib
 import json
+import os
 import shutil
 import statistics
 import subprocess
@@ -27,6 +28,8 @@ class Measured(NamedTuple):
     is_printing_line: bool
     has_candidate: bool
     seconds: float
+    cpu_seconds: float
+    """Far below `seconds` times the cores, it shows that the machine was busy."""
 
 
 def harness(suite: Path, *words: str) -> Any:
@@ -64,7 +67,7 @@ def measure(suite: Path, program: str, fault: list[str], seconds: str) -> Measur
     truth = {(relative, line) for line in touched_lines(sound, sound.replace(old, new))}
 
     for case in ["long", *sorted(each.stem for each in suite.glob("sessions/*/*.in"))]:
-        start = time.perf_counter()
+        start, cpu = time.perf_counter(), sum(os.times()[2:4])
         options = ("--seconds", seconds, "--json", "out.json")
         report = harness(suite, "explain", f"{program}/{case}", *options)
         if report["failures"]:
@@ -72,7 +75,8 @@ def measure(suite: Path, program: str, fault: list[str], seconds: str) -> Measur
             hits = [n for n, each in enumerate(causes, 1) if (each["file"], each["line"]) in truth]
             printed = tuple((report["failures"][0]["printed_by"] or {}).values())
             has_candidate = any(each["patch"] for each in causes)
-            return Measured(min(hits, default=None), printed in truth, has_candidate, took)
+            cpu = sum(os.times()[2:4]) - cpu
+            return Measured(min(hits, default=None), printed in truth, has_candidate, took, cpu)
     sys.exit(f"{relative}: no case shows {new!r}")
 
 
@@ -84,6 +88,7 @@ def summary(title: str, results: list[Measured]) -> str:
         *(f"{count} ({count / len(results):.0%})" for count in within),
         sum(each.has_candidate for each in results),
         f"{statistics.median(each.seconds for each in results):.1f} s",
+        f"{statistics.median(each.cpu_seconds for each in results):.1f} s",
     ]
     return f"| {title} | {' | '.join(map(str, cells))} |"
 
@@ -106,7 +111,7 @@ def main() -> None:
         parser.error("no fault has such a name")
 
     results: dict[str, list[Measured]] = {}
-    print("| Set | Fault | In | Rank | Candidate | Time |\n" + "| --- " * 6 + "|")
+    print("| Set | Fault | In | Rank | Candidate | Time | CPU |\n" + "| --- " * 7 + "|")
     with tempfile.TemporaryDirectory() as scratch:
         for title, program, name, fault in chosen:
             if not (sound := Path(scratch, program)).exists():
@@ -116,9 +121,9 @@ def main() -> None:
             results.setdefault(title, []).append(found)
             cells = (fault[0], found.rank or "-", "yes" if found.has_candidate else "no")
             row = " | ".join(map(str, (title, f"{program}: {name}", *cells)))
-            print(f"| {row} | {found.seconds:.1f} s |", flush=True)
-    print("\n| Set | Faults | Printing line | First | Top three | Top five | Candidate | Median |")
-    print("| --- " * 8 + "|", *(summary(*each) for each in results.items()), sep="\n")
+            print(f"| {row} | {found.seconds:.1f} s | {found.cpu_seconds:.1f} s |", flush=True)
+    print("\n| Set | Faults | Printing line | First | Top 3 | Top 5 | Candidate | Time | CPU |")
+    print("| --- " * 9 + "|", *(summary(*each) for each in results.items()), sep="\n")
 
 
 if __name__ == "__main__":

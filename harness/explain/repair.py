@@ -189,8 +189,9 @@ def try_edits(
                 yield partial(screening.try_all, batch)
 
         for effects in pool.in_order(tasks(), _AHEAD):
-            if any(effect.is_complete for effect in effects):
-                left = min(left, _AFTER_A_REPAIR)
+            if left > _AFTER_A_REPAIR and any(effect.is_complete for effect in effects):
+                left = _AFTER_A_REPAIR
+                deadline = (time.monotonic() + deadline) / 2  # To leave time for confirming it.
             yield from effects
 
 
