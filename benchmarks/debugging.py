@@ -51,7 +51,7 @@ def faults(scratch: Path) -> Iterator[str]:
     (sound / "typed").write_text("\n".join(plan["session"]))
     harness(sound, 0, "record", case, "--input", "typed")
 
-    yield "| Fault | In | `check` | `explain` | `shrink` | Lines left of 60 |"
+    yield "| Fault | In | `check` | `explain --seconds 0` | `shrink` | Lines left of 60 |"
     yield "| --- | --- | --- | --- | --- | --- |"
     for name, fault in plan["faults"].items():
         for part, where in (("reference", "the port"), ("corpus", "the EML")):
@@ -59,7 +59,8 @@ def faults(scratch: Path) -> Iterator[str]:
             relative, old, new = fault[part]["plant"]
             file = suite / part / GAME / relative
             file.write_text(file.read_text("utf-8").replace(old, new, 1), "utf-8")
-            calls = (["check", case], ["explain", case], ["shrink", case, "--save", "small"])
+            explain = ["explain", case, "--seconds", "0"]
+            calls = (["check", case], explain, ["shrink", case, "--save", "small"])
             times = [f"{seconds(partial(harness, suite, 1, *call)):.1f} s" for call in calls]
             lines = (suite / "sessions" / GAME / "small.in").read_text().split("\n")[:-1]
             if lines != fault["minimal"]:

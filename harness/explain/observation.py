@@ -27,14 +27,14 @@ class Read:
     lines_before: int
     stack: list[StackFrame] | None
     lines_taken: int | None = None
-    """`None` if it never returned."""
+    """How many lines the read took, or `None` if it never returned."""
 
 
 class Write(NamedTuple):
     positions: range
     stack: list[StackFrame]
     exception: str | None = None
-    """If Python wrote it, as part of this one's traceback."""
+    """The exception, if the write is part of a traceback that Python printed."""
 
 
 class Event(NamedTuple):
@@ -50,15 +50,15 @@ class Observation:
     writes: list[Write] = field(default_factory=list)
     reads: list[Read] = field(default_factory=list)
     last: dict[str, Event] = field(default_factory=dict)
-    """Of each of `raise`, `exit` and `running`."""
+    """The last event of each of the kinds `raise`, `exit` and `running`."""
 
     def writer(self, position: int) -> Write | None:
-        """`None` if the observer was not told to look there."""
+        """Return the write that covers a position, if the observer was told to log it."""
         return next((write for write in self.writes if position in write.positions), None)
 
 
 def observe(pool: Pool, job: Job, options: ObserverOptions) -> Observation | None:
-    """`None` if the observer did not get in, as under `python -I`, or got into several Pythons."""
+    """Do a job observed. Return `None` if the observer got into no Python, or into several."""
     with tempfile.TemporaryDirectory(prefix="eml-explain-") as folder:
         log = Path(folder, "log")
         log.touch()

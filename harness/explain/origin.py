@@ -52,12 +52,12 @@ class Origin:
     stack: Sequence[StackFrame] = ()
     gap: Gap | None = None
     exception: str | None = None
-    """The uncaught one that ended the run, whenever that was."""
+    """The uncaught exception that ended the run, even if that came after the byte."""
     raised: Sequence[StackFrame] = ()
     running: Sequence[StackFrame] = ()
     """Where it was when it timed out, or was killed."""
     last_printed: Sequence[StackFrame] = ()
-    """For a run that stopped at no line that is known."""
+    """Where its last output came from, if the line at which it stopped is not known."""
     is_faithful: bool = True
     """Whether the observed run's transcript was the same as the unobserved one's."""
 
@@ -71,7 +71,7 @@ def find_origin(
     aim: Aim,
     is_full: bool = False,
 ) -> Origin:
-    """`plain` is the run that `check` would have judged."""
+    """Run the case again, observed, to find where a byte of the `plain` run came from."""
     search = _Search(pool, program, case, implementation, plain, aim, aim(plain.output), is_full)
     if len(plain.output) > search.offset + _LONG_REST:
         # Observing is slow, so this is stopped past the byte, as endless output is. That can be in
@@ -123,7 +123,7 @@ class _Search:
         return Origin(_doing(plain, case, offset), gap=Gap.DISTURBED, is_faithful=False)
 
     def _look(self, first: int, last: int) -> Observation | None:
-        """With the stacks of the writes between these positions."""
+        """Observe a run, logging the stack of each write between these positions."""
         plain, case, offset = self.plain, self.case, self.offset
         options = ObserverOptions(
             is_eml=_is_engine(self.implementation),
@@ -153,7 +153,7 @@ class _Search:
 
 
 def _only_so_far(origin: Origin) -> Origin:
-    """The two runs were the same up to the byte. How the observed one ended says nothing."""
+    """Drop how the observed run ended, since it was the same only up to the byte."""
     exception = origin.exception if origin.doing is Doing.RAISING else None
     return Origin(origin.doing, origin.stack, origin.gap, exception, is_faithful=False)
 
@@ -166,12 +166,12 @@ def _doing(run: Transcript, case: Case, offset: int) -> Doing:
 
 
 def _lines_before(run: Transcript, offset: int) -> int:
-    """Before the last one that was typed at or before `offset`."""
+    """Count the lines before the last one that was typed at or before `offset`."""
     return max(sum(typed <= offset for typed in run.typed_at) - 1, 0)
 
 
 def _position(seen: Observation, case: Case, offset: int) -> int | Untraced:
-    """Of the byte, or of the last that it wrote if it printed nothing there."""
+    """Return the byte's position among the writes, or the last byte's if the output ends first."""
     if offset < len(seen.transcript.output):
         return position_of(seen.transcript, case.input.lines, offset, seen.output)
     position, content = seen.output[-1][-1] if seen.output else (None, b"")
@@ -203,7 +203,7 @@ def _origin(seen: Observation, case: Case, offset: int) -> Origin:
 
 
 def _reader(seen: Observation, case: Case, line: int) -> Sequence[StackFrame]:
-    """Unless some lines were taken out of the observer's sight, which would shift its count."""
+    """Return the stack of the read that took a line, unless the observer missed some reads."""
     counts = [read.lines_taken for read in seen.reads]
     typed = min(len(seen.transcript.typed_at), len(case.input.lines))
     is_reading_all = counts == [None] and seen.reads[0].stack
@@ -225,6 +225,6 @@ def _stop(seen: Observation) -> Sequence[StackFrame]:
 
 
 def _is_engine(implementation: Implementation) -> bool:
-    """Built in, or named by a configured command."""
+    """Say whether it is an EML engine, either built in or named by a configured command."""
     names = (Path(word).name for word in implementation.command)
     return bool(implementation.eml_entry) or any(name in _ENGINE for name in names)

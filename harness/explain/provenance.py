@@ -15,7 +15,7 @@ class Untraced(Enum):
 
 
 def without_echo(transcript: Transcript, lines: Sequence[bytes], offset: int) -> tuple[bytes, int]:
-    """What the program itself printed, and where `offset` is in that."""
+    """Return what the program itself printed, and where `offset` is in that."""
     pieces, start, shift = [], 0, 0
     for echo in echoes(transcript, lines):
         pieces.append(transcript.output[start : echo.start])
@@ -27,7 +27,7 @@ def without_echo(transcript: Transcript, lines: Sequence[bytes], offset: int) ->
 def position_of(
     transcript: Transcript, lines: Sequence[bytes], offset: int, output: Sequence[Sequence[Part]]
 ) -> int | Untraced:
-    """The position, among the program's writes, of the byte at `offset`, which is no echo.
+    """Return the position, among the program's writes, of the printed byte at `offset`.
 
     A child process may have printed in between, even the very same text. So the pieces are fitted
     to the screen twice, as early as they go and as late, and only what holds for both is believed.

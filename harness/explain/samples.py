@@ -13,7 +13,7 @@ from harness.explain.traced import Target, TracedRun, trace
 from harness.run.model import BoundedInput, Transcript
 from harness.run.pool import Pool
 from harness.run.runner import Runner
-from harness.suite.model import Case, Program
+from harness.suite.model import END_OF_FILE, Case, Program
 from harness.verdict.compare import divergence_between, same, truncated
 from harness.verdict.judge import judge
 
@@ -95,6 +95,7 @@ class Sampler:
         keys = [each for case in cases for each in case.input.keystrokes] + [
             *first.input.keystrokes
         ]
+        keys = [each for each in keys if each != END_OF_FILE] or keys
         seen = {first.input.keystrokes}
         # Of the other cases, those that are about as long as the failing input cost about as much.
         size = len(first.input.keystrokes)

@@ -5,12 +5,12 @@ from typing import Any
 
 
 def hook(owner: object, name: str, around: Callable[..., Any]) -> None:
-    """`around` gets the real function, and then the arguments."""
+    """Replace a function with `around`, which gets the real one and then the arguments."""
     setattr(owner, name, Hook(getattr(owner, name), around))
 
 
 class Hook:
-    """Not a function or a partial, which would become a method if a class were to keep it."""
+    """A wrapper that, unlike a function, does not become a method if a class keeps it."""
 
     def __init__(self, real: Callable[..., Any], around: Callable[..., Any]) -> None:
         self._real, self._around = real, around

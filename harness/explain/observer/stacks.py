@@ -32,7 +32,7 @@ def is_standard(file: str) -> bool:
 
 
 def python_calls() -> Calls:
-    """What is beside the main file is the program's, even where that is among the libraries."""
+    """Return what lists a script's own calls. Any file beside the script counts as its own."""
     script = sys.argv[0]
 
     def is_own(file: str, folder: str) -> bool:
@@ -48,7 +48,7 @@ def python_calls() -> Calls:
 
 
 def all_calls(where: FrameType | BaseException) -> list[RawCall]:
-    """With those of libraries: a thread of theirs may print with none of the program's."""
+    """Return the calls of libraries too, since a library's thread may be what prints."""
     if isinstance(where, FrameType):
         frames = list(traceback.walk_stack(where))[::-1]
     else:
@@ -61,8 +61,9 @@ def all_calls(where: FrameType | BaseException) -> list[RawCall]:
 
 
 def forget_locals(innermost: FrameType) -> None:
-    """Before 3.13, a frame keeps a copy of its variables once they are read. That would keep their
-    values alive, and so put off a `__del__` or a generator's `finally`.
+    """Clear the copy of its variables that a frame keeps, before 3.13, once they are read.
+
+    It would keep their values alive, and so put off a `__del__` or a generator's `finally`.
     """
     if sys.version_info < (3, 13):
         for frame, _ in traceback.walk_stack(innermost):
@@ -72,7 +73,7 @@ def forget_locals(innermost: FrameType) -> None:
 
 
 def described(calls: Sequence[RawCall], is_full: bool) -> Stack:
-    """A runaway recursion has a thousand calls, and only the last few are worth describing."""
+    """Describe the variables of only the last few calls, as a recursion may have a thousand."""
     return [
         (
             file,

@@ -26,7 +26,7 @@ _TERMINAL = os.fstat(1).st_rdev if os.isatty(1) else None
 
 
 def is_terminal(descriptor: int) -> bool:
-    """Not just any: a program may open others."""
+    """Say whether a descriptor is the run's own terminal, and not one that the program opened."""
     return os.isatty(descriptor) and os.fstat(descriptor).st_rdev == _TERMINAL
 
 
@@ -41,7 +41,7 @@ class Streams:
         self.layers: dict[int, _Layer] = {}
 
     def follow(self, stream: Any) -> "_Layer | None":
-        """Nothing happens to a stream that is not Python's own, or does not end at the terminal."""
+        """Follow a stream, if it is one of Python's own kinds and ends at the terminal."""
         if id(stream) not in self.layers:
             below = None
             if inner := _INNER.get(type(stream)):
@@ -53,7 +53,7 @@ class Streams:
         return self.layers[id(stream)]
 
     def follow_assigned(self) -> None:
-        """Whatever is or becomes `sys.stdout` or `sys.stderr`."""
+        """Follow whatever is or becomes `sys.stdout` or `sys.stderr`."""
         follow = self.follow
 
         class module(ModuleType):
@@ -67,7 +67,7 @@ class Streams:
         follow(sys.stderr)
 
     def follow_private(self) -> None:
-        """Also those that the program makes for itself. One that it drops is then not closed."""
+        """Follow the streams that the program makes too. One that it drops is then not closed."""
 
         def opening(real: Callable[..., Any], /, *arguments: Any, **named: Any) -> Any:
             self.follow(stream := real(*arguments, **named))
@@ -117,7 +117,7 @@ class _Layer:
             return real(*arguments, **named)
 
     def _hold(self, parts: list[Part]) -> None:
-        """Writes that follow each other become one part, which keeps the log short."""
+        """Keep parts until they leave, joining adjacent ones so that the log stays short."""
         for position, content in parts:
             start, held = self._held[-1] if self._held else (None, b"")
             if start is not None and start + len(held) == position:
@@ -126,7 +126,7 @@ class _Layer:
                 self._held.append((position, content))
 
     def _bytes(self, content: Any) -> bytes:
-        """Empty if the stream is about to refuse it, which it must do in its own words."""
+        """Return the bytes of a write, or none if the stream is about to refuse it."""
         try:
             if type(self._stream) is io.TextIOWrapper:
                 return str.encode(content, self._stream.encoding, self._stream.errors or "strict")
@@ -143,7 +143,7 @@ class _Layer:
         return [(None if self._is_wrapped() else self._streams.on_write(len(content)), content)]
 
     def _release(self, content: bytes) -> list[Part]:
-        """Whose bytes these are that leave. If they are not those that came in, nobody's."""
+        """Give outgoing bytes their positions, or none if they are not those that came in."""
         parts: list[Part] = []
         done = 0
         while self._held and done < len(content):
@@ -161,7 +161,7 @@ class _Layer:
         return [(None, content)]
 
     def _is_wrapped(self) -> bool:
-        """Under a buffer that is not followed, the call that flushes need not be the writer."""
+        """Say whether an unfollowed buffer lies above, so that the caller may not be the writer."""
         if type(self._stream) is io.TextIOWrapper:
             return False
         if (references := sys.getrefcount(self._stream)) != self._references:
@@ -174,12 +174,12 @@ class _Layer:
 
 
 class _Working:
-    """A class, since `contextmanager` would put frames of its own into the program's traceback."""
+    """Marks a layer as busy. `contextmanager` would add frames to the program's traceback."""
 
     def __init__(self, lock: "threading.RLock") -> None:
         self._lock = lock
         self.calls: list[bool] = []
-        """For each that is under way, whether it has the lock."""
+        """For each call that is under way, whether it has the lock."""
 
     def __enter__(self) -> None:
         # A daemon thread may have been stopped while it held the lock.

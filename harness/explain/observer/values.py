@@ -36,7 +36,7 @@ _TRUSTED = {
 
 
 def variables(bound: Mapping[str, Any], is_full: bool) -> list[tuple[str, str]]:
-    """Those that hold data: no modules, functions or classes."""
+    """Describe the variables that hold data, and not a module, a function or a class."""
     return [
         (name, describe(value, is_full))
         for name, value in list(bound.items())
@@ -63,7 +63,7 @@ def _is_data(value: Any) -> bool:
 
 
 def _about(kind: type, attribute: str) -> Any:
-    """Past any metaclass."""
+    """Read an attribute of a class without running the code of any metaclass."""
     return vars(type)[attribute].__get__(kind)
 
 
@@ -117,7 +117,7 @@ def _items(texts: Iterable[str], size: int, most: int) -> str:
 
 
 def _attributes(value: Any) -> Iterator[tuple[str, Any]]:
-    """From its `__dict__` and its slots. Properties are code, and are left alone."""
+    """Yield what an object's `__dict__` and slots hold. Properties are code, and are not run."""
     for kind in _about(type(value), "__mro__"):
         members = _about(kind, "__dict__")
         for name, member in members.items():

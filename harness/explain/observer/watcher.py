@@ -49,7 +49,7 @@ class ObserverOptions(NamedTuple):
     positions: tuple[int, int]
     """Writes that reach into this range are logged with their stacks."""
     lines: tuple[int, ...]
-    """So are the reads that follow so many typed lines."""
+    """Reads that follow so many typed lines are logged with their stacks."""
     watch_end: WatchedEnd | None
     follow_private: bool
     is_full: bool = False
@@ -139,7 +139,7 @@ class _Watcher:
         return True
 
     def _input(self, real: Callable[..., str], /, *prompt: object, **named: object) -> str:
-        """At a terminal, `input` prompts and reads in C, past the streams."""
+        """Log a call of `input`, which at a terminal prompts and reads past Python's streams."""
         if named or len(prompt) > 1 or not _is_at_terminal():
             return real(*prompt, **named)
         text = str(prompt[0]) if prompt else ""
@@ -195,7 +195,7 @@ class _Watcher:
         return real(*arguments, **named)
 
     def _watch_end(self) -> None:
-        """Only tracing sees `raise SystemExit`, or a crash. It is slow, so it starts late."""
+        """Start tracing, which alone sees `raise SystemExit` or a crash, but is slow."""
         self._lines_left = _MOST_LINES
         if self._options.watch_end and not self._is_tracing:
             self._is_tracing = True

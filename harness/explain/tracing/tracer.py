@@ -278,6 +278,6 @@ class _Call:
                 if is_shared:
                     heap.variables[None, name] = number
                 heap.store(name, own[name], is_variable=True)
-            elif name in shared:
+            elif name in shared and is_shared:
                 heap.variables[id(shared), name] = number
                 heap.store(name, shared[name], is_variable=True)
