@@ -64,6 +64,8 @@ class ForkOptions:
     """Whether to end the run, as flooded, at the first output that the job does not expect."""
     is_last: bool = False
     """Whether no other job for this source will follow, so that no server need stay."""
+    keeps_imports: bool = False
+    """Whether the program may use the worker's modules. That is quicker, but less faithful."""
 
 
 @dataclass(frozen=True)

@@ -37,7 +37,8 @@ def server_key(job: Job) -> ServerKey | None:
         return None
     if any(name.startswith(_READ_AT_START) for name in job.input.env):
         return None
-    settings = repr((replace(job.input, keystrokes=()), fork.max_steps, fork.probes, fork.compiler))
+    options = fork.max_steps, fork.probes, fork.compiler, fork.keeps_imports
+    settings = repr((replace(job.input, keystrokes=()), options))
     return ServerKey(implementation.source.absolute(), implementation.name == "cpython", settings)
 
 

@@ -8,7 +8,7 @@ import copyreg
 import io
 import pickle
 import sys
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from itertools import takewhile
 from operator import attrgetter
 from types import ModuleType
@@ -28,8 +28,11 @@ class HiddenModules:
             if name not in _AT_START and name.partition(".")[0] not in _OURS
         }
 
-    def hide(self) -> None:
+    def hide(self, only: Collection[str] | None = None) -> None:
+        """Hide them all, or else those in the top-level packages that `only` names."""
         for name, module in self._hidden.items():
+            if only is not None and name.partition(".")[0] not in only:
+                continue
             del sys.modules[name]
             package, _, attribute = name.rpartition(".")
             if package in _AT_START and getattr(sys.modules[package], attribute, None) is module:

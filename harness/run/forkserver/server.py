@@ -59,7 +59,10 @@ class ForkServer:
         self._isolate()
         self._descriptors = len(list(_DESCRIPTORS.iterdir()))
         self._terminal.install()
-        self._modules.hide()
+        own = (
+            {each.stem for each in source.parent.iterdir()} if self._options.keeps_imports else None
+        )
+        self._modules.hide(only=own)
         self._start_clock()
         args = self._terminal.job.input.args
         if self._program is None:
