@@ -24,9 +24,9 @@ __all__ = ["Cause", "Diagnosis", "SourceLine", "diagnose", "find_causes"]
 
 MOST_CAUSES = 5
 
-_SAMPLED, _SEARCHED, _OTHER_SIDE_SEARCHED = 0.25, 0.8, 0.92
-"""The shares of the budget by which each part of the search must end."""
-_OTHER_SIDE_EDITS, _MOST_CANDIDATES, _LEAST_TRACING_SECONDS = 80, 2, 4
+_SAMPLED, _SEARCHED, _OTHER_SIDE_SEARCHED = 0.22, 0.72, 0.82
+"""The shares of the budget by which each part must end. The rest is for confirming an edit."""
+_MOST_EDITS, _OTHER_SIDE_EDITS, _MOST_CANDIDATES, _LEAST_TRACING_SECONDS = 2000, 80, 2, 4
 _THIN = 0.3
 """The evidence is thin if the likeliest cause has less than this share of the odds."""
 
@@ -172,7 +172,7 @@ class _CauseSearch:
     def _rank(self, suspect: Target, baseline: Target | None, samples: list[Sample]) -> None:
         program = self.row.program
         findings = Findings(program, suspect, baseline, rank(samples), self.is_full)
-        effects = self._try_edits(findings, _SEARCHED)
+        effects = self._try_edits(findings, _SEARCHED, _MOST_EDITS)
         ranked = weighed(findings.ranking.scores, effects)
         confirmed: list[Effect] = []
         with self._until(1, "confirming a change on the terminal"):
@@ -189,12 +189,12 @@ class _CauseSearch:
             self.causes.insert(2 if confirmed else MOST_CAUSES - 1, cause)
             del self.causes[MOST_CAUSES:]
 
-    def _try_edits(self, findings: Findings, share: float, most: int | None = None) -> list[Effect]:
+    def _try_edits(self, findings: Findings, share: float, most: int) -> list[Effect]:
         target, samples = findings.target, findings.ranking.samples
         effects: list[Effect] = []
         if target.subject and time.monotonic() < self._deadline(share):
             other = findings.other.subject if findings.other else None
-            edits = proposals(target.subject, other, samples, findings.ranking.scores)[:most]
+            edits = proposals(target.subject, other, samples, findings.ranking.scores, most)
             target = replace(target, may_fork=samples[0].suspect.transcript.is_forked)
             program, seconds = replace(self.row.program, cases=()), self._usual_seconds()
             with self._until(share + 0.05, "trying changes"):

@@ -27,7 +27,7 @@ from harness.verdict.compare import truncated
 from harness.verdict.judge import judge
 from harness.verdict.results import job_for
 
-_BATCH, _AHEAD, _MOST_EDITS = 4, 6, 2000
+_BATCH, _AHEAD, _FEWEST_CONSIDERED = 4, 6, 600
 _FOCUS = 0.8
 """Below 1, a likely edit to an unlikely statement is tried sooner than the scores alone say."""
 _AFTER_A_REPAIR = 100
@@ -116,7 +116,7 @@ class _Screening:
     def _run(self, folder: Path, example: _Example, runner: Runner) -> Transcript:
         job = self.target.job(example.given, folder / self.runnable.entry.name)
         cpu = max(SLOWDOWN * self.seconds, _LEAST_SECONDS)
-        fork = job.fork and ForkOptions(cpu_seconds=cpu, is_last=True)
+        fork = job.fork and ForkOptions(cpu_seconds=cpu, is_last=True, keeps_imports=True)
         timeout = min(job.timeout, SLOWDOWN * cpu if fork else cpu + 1)
         limit = example.given.usual_output + _SPARE_OUTPUT
         return runner.run(replace(job, fork=fork, timeout=timeout, output_limit=limit))
@@ -137,6 +137,7 @@ def proposals(
     other: Subject | None,
     samples: Sequence[Sample],
     scores: Mapping[Location, float],
+    most: int,
 ) -> list[Proposed]:
     """Return the edits to try, the most promising first."""
     sources = {str(file.path): split_source(file.text) for file in subject.files}
@@ -147,12 +148,12 @@ def proposals(
         changes[str(mutant.file.path)].append(mutant.change)
     found: list[Proposed] = []
     for place in sorted(scores, key=scores.__getitem__, reverse=True):
-        if len(found) < 2 * _MOST_EDITS:
+        if len(found) < max(2 * most, _FEWEST_CONSIDERED):
             source = sources[place.file]
             edits = repairs(source, source.by_line[place.line], changes[place.file], stock)
             found += (Proposed(place, edit, weight) for weight, edit in edits)
     found.sort(key=lambda each: -_FOCUS * scores[each.place] - math.log(each.weight))
-    return found[:_MOST_EDITS]
+    return found[:most]
 
 
 def try_edits(

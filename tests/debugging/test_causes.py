@@ -124,6 +124,33 @@ def test_data_of_other_names_and_shapes_is_paired_by_its_history(
     assert line in [each.line for each in sorted(scores, key=scores.get, reverse=True)[:3]]
 
 
+def test_a_random_generator_that_is_stepped_once_too_often(suite, pool):
+    script = """import random
+rng = random.Random(1)
+while (line := input()) != "go":
+    rng.random()
+    if line == "x":
+        %s
+print(rng.random())
+"""
+    suite.write(
+        {
+            "reference/p/main.py": script % "rng.random()",
+            "twin.py": script % "pass",
+            "conformance.toml": '[implementations.twin]\ncommand = ["{python}", "{suite}/twin.py"]',
+            "sessions/p/c.in": "a\nb\nx\nc\ngo\n",
+            "sessions/p/c.screen": "",
+        }
+    )
+    program = Suite.open(suite.root).program("p")
+    suspect, baseline = (Target.of(program, name) for name in ("reference", "twin"))
+    sampler, [case] = Sampler(replace(program, cases=()), suspect, baseline), program.cases
+    ranking = rank(pool.map([partial(sampler.take, BoundedInput.of(case), case)]))
+    found = ranking.first.difference
+    assert (found.step, found.suspect.path) == (3, "rng.state")
+    assert max(ranking.scores, key=ranking.scores.get).line == 6
+
+
 def test_a_repair_is_shown_as_a_candidate_and_the_source_is_left_alone(suite):
     suite.write({**TILL, EML: TILL[EML].replace("* 5 % 31", "* 5 % 37")})
     before = suite.files()
