@@ -1,7 +1,7 @@
 """In a worker: the generator makes an input on one implementation, and the others are given it."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from random import Random
@@ -29,9 +29,9 @@ _TAIL = 15
 class Attempt:
     program: Program
     guides: tuple[Implementation, ...]
-    """Those that run with probes. The generator types on the first."""
+    """The implementations to run with probes. The generator types on the first; EML is last."""
     start: BoundedInput
-    """Gives all but the lines."""
+    """The input that supplies everything but the lines, such as the arguments."""
     plan: Plan
     dictionary: Dictionary
     seen: frozenset[int] = frozenset()
@@ -140,17 +140,14 @@ def disagreements(
 def _run(attempt: Attempt, runner: Runner) -> Outcome:
     forkable = (each for each in attempt.guides if can_fork(attempt.start.job(each, may_fork=True)))
     attempt = replace(attempt, guides=tuple(forkable))
-    program, first = attempt.program, _generate(attempt, runner)
-    given, log, guided = attempt.start, log_of(first), [first]
-    if not attempt.is_session:
-        lines = [each.line for each in log.exchanges]
-        given = given.with_lines(lines, eof=attempt.plan.types_end_of_file)
-    for guide in attempt.guides[1:]:
-        guided.append(run_probed(given, guide, _options(attempt), runner))
-        _merge(log, log_of(guided[-1]))
+    program, (given, guided) = attempt.program, _guided_runs(attempt, runner)
+    log = _merged([log_of(run) for run in guided])
 
-    # The last guide is the EML if there is any, and it says how much work an input asks for.
-    has_run_away = guided[-1].is_cut_off and not attempt.is_session
+    # The EML says how much work an input asks for. Without it, every guide must find it too much.
+    has_eml = any(each.eml_entry for each in attempt.guides)
+    has_run_away = not attempt.is_session and all(
+        run.is_cut_off for run in (guided[-1:] if has_eml else guided)
+    )
     is_new = bool(new := log.features.keys() - attempt.seen)
     if attempt.guides and any(split(feature)[1] <= TRUE for feature in new):  # A new branch.
         attempt = replace(attempt, is_thorough=True)
@@ -187,7 +184,7 @@ def _run(attempt: Attempt, runner: Runner) -> Outcome:
         log,
         tuple(run.implementation for run in guided if attempt.guides and run.is_forked),
         tuple(run.implementation for run in guided if attempt.guides and not run.is_forked),
-        first.ending is Ending.WAITING,
+        guided[0].ending is Ending.WAITING,
         tuple(runs),
         tuple(name for name, run in runs.items() if not run.is_forked),
         {name: run.seconds for name, run in runs.items() if not run.is_cut_off},
@@ -199,6 +196,16 @@ def _run(attempt: Attempt, runner: Runner) -> Outcome:
         raised=None if found else next(filter(None, map(raised, runs.values())), None),
         runs=tuple(runs.values()) if found and attempt.is_session else (),
     )
+
+
+def _guided_runs(attempt: Attempt, runner: Runner) -> tuple[BoundedInput, list[Transcript]]:
+    """Return the input that the generator makes, with its own run and those of the other guides."""
+    first, given = _generate(attempt, runner), attempt.start
+    if not attempt.is_session:
+        lines = [each.line for each in log_of(first).exchanges]
+        given = given.with_lines(lines, eof=attempt.plan.types_end_of_file)
+    others = (run_probed(given, each, _options(attempt), runner) for each in attempt.guides[1:])
+    return given, [first, *others]
 
 
 def _generate(attempt: Attempt, runner: Runner) -> Transcript:
@@ -217,12 +224,15 @@ def _options(attempt: Attempt) -> RecorderOptions:
     return RecorderOptions(attempt.wants_hints, is_keys=is_keys, most_decisions=most)
 
 
-def _merge(log: InputLog, other: InputLog) -> None:
-    """Add what another guide made of the same lines."""
-    log.features |= other.features
-    log.hints |= other.hints
-    for index, (ours, theirs) in enumerate(zip(log.exchanges, other.exchanges, strict=False)):
-        log.exchanges[index] = ours._replace(effect=hash((ours.effect, theirs.effect)))
+def _merged(logs: Sequence[InputLog]) -> InputLog:
+    """Return the generator's log, with what the other guides made of the same lines."""
+    log, *others = logs
+    for other in others:
+        log.features |= other.features
+        log.hints |= other.hints
+        for index, (ours, theirs) in enumerate(zip(log.exchanges, other.exchanges, strict=False)):
+            log.exchanges[index] = ours._replace(effect=hash((ours.effect, theirs.effect)))
+    return log
 
 
 def _complete(

@@ -23,7 +23,7 @@ _FEW = 10
 
 
 class Corpus:
-    """It is bounded, however long the search."""
+    """Holds inputs, features and answers. Its size is bounded, however long the search."""
 
     def __init__(self, vocabulary: Vocabulary) -> None:
         self.vocabulary = vocabulary
@@ -32,14 +32,14 @@ class Corpus:
         self.shortest: dict[int, BoundedInput] = {}
         """For each feature, the shortest start of an input that shows it."""
         self.inputs: list[BoundedInput] = []
-        """Those that showed a new feature or typed a queued line, for trying on changed code."""
+        """The inputs that showed a new feature or typed a queued line, to try on changed code."""
         self.solved = Counter[int]()
         """How often the solver has worked on each site, and started from each feature's input."""
         self._answers: _Table = defaultdict(dict)
         self._hints: _Table = defaultdict(dict)
         self._queues: dict[int, PromptQueue] = {}
         self._effects = Counter[int]()
-        """How often each has followed a line."""
+        """How often each effect has followed a line."""
         self._leading_on = set[int]()
         """The effects after which the program has gone on asking."""
 

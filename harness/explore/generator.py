@@ -29,9 +29,9 @@ class Dictionary:
 
     vocabulary: Vocabulary
     answers: Mapping[int, Groups] = field(default_factory=dict)
-    """By effect."""
+    """For each prompt, lines that were typed there, grouped by their effect."""
     hints: Mapping[int, Groups] = field(default_factory=dict)
-    """By comparison."""
+    """For each prompt, lines that comparisons suggested, grouped by the comparison."""
     weights: Mapping[int, float] = field(default_factory=dict)
     """For each effect after which the program has gone on asking: the rarer it is, the more."""
     queues: Mapping[int, tuple[str, ...]] = field(default_factory=dict)
@@ -52,7 +52,7 @@ class Plan:
 
 
 class InputGenerator(Recorder):
-    """Each has its habits: one repeats a command, another never uses it, a third mistypes."""
+    """Types one input, with habits drawn from its seed, such as never using some command."""
 
     def __init__(
         self, plan: Plan, dictionary: Dictionary, options: RecorderOptions, probes: object

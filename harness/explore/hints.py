@@ -1,4 +1,4 @@
-"""From a comparison of something typed to the lines that would have made it come out otherwise."""
+"""Finds the lines that would turn a comparison in which a part of a typed line appears."""
 
 import math
 import re
@@ -16,7 +16,7 @@ _LARGEST = 10**30
 
 
 class Hints:
-    """For one line. It touches only Python's own types, so that it runs none of the program."""
+    """Makes hints for one line. It touches only built-in types, so it runs none of the program."""
 
     def __init__(self, line: str) -> None:
         self._line = line

@@ -1,4 +1,4 @@
-"""What people type: a line as it might have come out instead. None has a control character."""
+"""Makes new lines, and changes known ones as people and fuzzers would."""
 
 import re
 import string
@@ -10,7 +10,7 @@ from random import Random
 from harness.explore.vocabulary import Vocabulary
 
 LONGEST = 300
-"""In characters, which keeps a line far below what a terminal takes."""
+"""The most characters in a line, which keeps it far below what a terminal takes."""
 
 KEYS = ("\r", " ", "\t", "\x7f", "\x1b", *(f"\x1b[{arrow}" for arrow in "ABCD"))
 """Enter, space, tab, backspace, escape and the arrows."""
@@ -133,7 +133,7 @@ class LineMutator:
         return head + space + resized(last, length if 0 <= length < LONGEST else len(last) + 1)
 
     def _reworded(self, line: str) -> str:
-        """Mostly towards the end, since the first word tends to be the command."""
+        """Replace, add or drop a word, mostly a late one, as the first tends to be a command."""
         words = line.split(" ")
         place = max(self._chance.randrange(len(words)) for _ in range(2))
         other, own = self._word(), words[place]
@@ -163,7 +163,7 @@ class LineMutator:
 
 
 def common_typos(line: str) -> list[str]:
-    """The typos that are worth making in every kind of answer."""
+    """Return the typos that are worth making in every kind of answer."""
     typos = [f" {line}", f"{line} ", f"{line}\t", line.swapcase(), line.replace(" ", "  ")]
     if numbers := list(_NUMBER.finditer(line)):
         before, digits, after = (
@@ -209,5 +209,5 @@ def _in_script(zero: str, digits: str) -> str:
 
 
 def resized(text: str, length: int) -> str:
-    """Made of its own characters, so that a name stays a name and a number a number."""
+    """Cut or repeat a text to a length, so that a name stays a name and a number a number."""
     return ((text or "a") * length)[:length]

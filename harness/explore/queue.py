@@ -16,7 +16,7 @@ _AT_ONCE, _SHARES = 480, 12
 
 
 class PromptQueue:
-    """For one prompt: first the hints, then typos, sweeps and the vocabulary by turns."""
+    """Holds the lines for one prompt: hints first, then typos, sweeps and literals by turns."""
 
     def __init__(self, vocabulary: Vocabulary, *, is_keys: bool) -> None:
         self._is_keys = is_keys

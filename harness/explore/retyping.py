@@ -13,13 +13,13 @@ _FORMS: tuple[Callable[[str], str], ...] = (
     partial(unicodedata.normalize, "NFD"),
 )
 _UNRULY_LETTERS = "ßßéÉ\u017fς\u0130\u0131\ufb01"
-"""Their case is ignored by some ways of comparing and not by others."""
+"""Letters whose case some ways of comparing ignore, and others do not."""
 _LETTERS, _DIGITS = re.compile(r"[^\W\d_]+"), re.compile(r"\d+")
 _MOST_LINES = 30
 
 
 class Retyper:
-    """It changes only free words: those that are not in the sources, as commands are."""
+    """Reuses free words, which are those that do not appear in the sources as commands do."""
 
     def __init__(self, chance: Random, vocabulary: Vocabulary) -> None:
         self._chance = chance

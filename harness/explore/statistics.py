@@ -13,7 +13,7 @@ class Statistics:
     inputs: int = 0
     lines: int = 0
     seconds: dict[str, float] = field(default_factory=lambda: defaultdict(float))
-    """By activity."""
+    """The time spent on each activity, such as shrinking."""
     probed: Counter[str] = field(default_factory=Counter)
     ran: Counter[str] = field(default_factory=Counter)
     on_terminal: Counter[str] = field(default_factory=Counter)
@@ -25,7 +25,7 @@ class Statistics:
     unjudged: Counter[str | None] = field(default_factory=Counter)
     """The inputs on which all died, by exception; under `None`, those that a limit cut short."""
     examples: dict[str | None, Input] = field(default_factory=dict)
-    """The shortest of each."""
+    """The shortest input of each kind in `unjudged`."""
 
     def add(self, outcome: Outcome) -> None:
         self.inputs += 1

@@ -221,6 +221,14 @@ def test_a_branch_of_the_port_alone_is_saved_under_its_name(suite):
     assert suite.read("sessions/p/explored-if-line-str-7919-104729-true.in") == b"829348951\n"
 
 
+def test_a_hang_of_only_one_port_is_a_finding(suite):
+    text = "line = input('? ')\nwhile line == 'never': pass"
+    session = {"in": "x\n", "screen": "? x\n", "toml": "timeout = 8"}
+    two_ports(suite, text, text.replace("never", "1000"), session)
+    ran = explore(suite, "--shrink-seconds", 0)
+    assert (ran.status, typed(ran.out)) == (1, ["1000"])
+
+
 def test_a_difference_in_files_is_found_past_a_normalization_and_saved(suite):
     text = "from pathlib import Path\nline = input('? ')\n"
     text += "Path('log').write_text(Path('log').read_text() + line)"
