@@ -25,11 +25,12 @@ from typing import NamedTuple
 
 import eml_interp
 from harness.run.environment import run_environment
-from harness.run.model import Job, case_job
+from harness.run.model import Job
 from harness.run.pty.driver import drive
 from harness.suite import commands
 from harness.suite.folder import Suite
 from harness.suite.model import Expected, Input
+from harness.verdict.results import job_for
 
 ROOT = Path(__file__).resolve().parent.parent
 SHARED = ROOT / os.environ.get("EML_SHARED", "../shared")
@@ -174,7 +175,7 @@ def suite(bench: Bench) -> Iterator[Row]:
     folder = SHARED / "eml-suite"
     public = Suite.open(folder)
     jobs = [
-        case_job(case, implementation)
+        job_for(program, case, implementation)
         for program in map(public.program, public.names)
         for case in program.cases
         for implementation in program.implementations

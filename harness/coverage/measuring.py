@@ -7,11 +7,12 @@ from functools import partial
 
 from harness.coverage import eml, python
 from harness.coverage.model import Coverage, Session, Subject
-from harness.run.model import SEARCH_MEMORY, SLOWDOWN, case_job
+from harness.run.model import SEARCH_MEMORY, SLOWDOWN
 from harness.run.pool import OnProgress, OutOfTime, Pool
 from harness.run.runner import Runner
 from harness.suite.model import Case, Program
 from harness.verdict.judge import judge
+from harness.verdict.results import job_for
 
 
 def measure(
@@ -32,7 +33,7 @@ def measure(
 
 def _session(program: Program, subject: Subject, case: Case, runner: Runner) -> Session:
     patient = replace(case, timeout=case.timeout * SLOWDOWN)
-    job = replace(case_job(patient, subject.implementation), memory_limit=SEARCH_MEMORY)
+    job = replace(job_for(program, patient, subject.implementation), memory_limit=SEARCH_MEMORY)
     transcript, counts = (eml.run if subject.is_eml else python.run)(subject, job, runner)
     verdict = judge(program, patient, transcript).verdict
     return Session(case, verdict, counts, transcript.seconds)

@@ -10,10 +10,11 @@ from harness.explain.observation import Observation, StackFrame, observe
 from harness.explain.observer.watcher import ObserverOptions, WatchedEnd
 from harness.explain.provenance import Untraced, position_of, without_echo
 from harness.run.echoes import echoes
-from harness.run.model import SLOWDOWN, Ending, Transcript, case_job
+from harness.run.model import SLOWDOWN, Ending, Transcript
 from harness.run.pool import Pool
 from harness.suite.model import Case, Implementation, Program
 from harness.verdict import compare
+from harness.verdict.results import job_for
 
 Aim: TypeAlias = Callable[[bytes], int]
 """The offset of interest in a run's output. Redacted text can move it from run to run."""
@@ -133,7 +134,8 @@ class _Search:
             follow_private=self.follow_private,
             is_full=self.is_full,
         )
-        job = replace(case_job(case, self.implementation), timeout=SLOWDOWN * case.timeout)
+        job = job_for(self.program, case, self.implementation)
+        job = replace(job, timeout=SLOWDOWN * case.timeout)
         if self.stops_early:
             job = replace(job, output_limit=offset + _NEARBY)
         if plain.ending is not Ending.TIMED_OUT:

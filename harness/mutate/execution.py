@@ -16,12 +16,12 @@ from harness.run.model import (
     ForkOptions,
     Job,
     Transcript,
-    case_job,
 )
 from harness.run.runner import Runner, started
 from harness.suite.model import Case, Implementation, Program, Rules
 from harness.verdict.compare import raised, same
 from harness.verdict.judge import judge
+from harness.verdict.results import job_for
 
 _STEPS_FACTOR, _SPARE_STEPS, _SPARE_SECONDS = 10, 100_000, 2.5
 _STOPPED = b"\nStepLimitExceeded: stopped after "
@@ -109,7 +109,7 @@ def _job(
     else:  # A port counts no steps, so its loops are bounded by the processor's time.
         options = replace(options, cpu_seconds=usual)
     fork = options if baseline.may_fork else None
-    job = case_job(case, copy)
+    job = job_for(program, case, copy)
     return replace(job, timeout=SLOWDOWN * usual, memory_limit=SEARCH_MEMORY, fork=fork)
 
 

@@ -13,7 +13,6 @@ from harness.mutate.campaign import MutationResult, mutate
 from harness.mutate.execution import Fate
 from harness.mutate.mutants import Mutant, planted
 from harness.mutate.selection import Selection
-from harness.run.model import case_job
 from harness.run.pool import OnProgress, OutOfTime, Pool
 from harness.shrink.counterexample import Counterexample, FlakyError, shrink
 from harness.suite.model import Program, SuiteError
@@ -21,6 +20,7 @@ from harness.suite.saving import add_case
 from harness.text import counted, decoded, listed
 from harness.verdict.compare import raised
 from harness.verdict.judge import judge
+from harness.verdict.results import job_for
 
 _ROUNDS = (2, 8, 30)
 """Seconds of search for each survivor. Most fall early, and the equivalent ones take it all."""
@@ -124,7 +124,7 @@ class Saver:
             case = recorded(program, name, found.given, run)
         except SuiteError as error:
             return f"{refusal}, but {error.args[0]}"
-        runs = self._pool.run([case_job(case, each) for each in program.implementations])
+        runs = self._pool.run([job_for(program, case, each) for each in program.implementations])
         if failing := [
             r.implementation for r in runs if judge(program, case, r).verdict.is_failure
         ]:

@@ -32,7 +32,12 @@ def built(
     """Return the implementation with `{build}` filled in. Raises `BuildError` if that failed.
 
     `builds` is new for each command, so nothing stale is run. Its users share it through a lock.
+    A Python port that has bytecode of its own compiles into it too.
     """
+    if implementation.has_bytecode:  # Python trusts that by a file's time and size alone.
+        builds.mkdir(0o700, exist_ok=True)
+        cache = {"PYTHONPYCACHEPREFIX": str(builds / "bytecode"), "PYTHONDONTWRITEBYTECODE": ""}
+        implementation = replace(implementation, env={**cache, **implementation.env})
     if not implementation.build:
         return implementation
     identity = (implementation.name, implementation.program, implementation.build)

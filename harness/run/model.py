@@ -94,11 +94,6 @@ class Job:
         return min(self.output_limit, recorded + EXCESS_OUTPUT)
 
 
-def case_job(case: Case, implementation: Implementation, pacing: Pacing = "auto") -> Job:
-    """Return the job whose transcript is judged against the case."""
-    return Job(implementation, case.input, case.timeout, case.expected, pacing, settle=case.settle)
-
-
 @dataclass(frozen=True)
 class BoundedInput:
     """An input that a search made, with the limits that stand in for a recording."""

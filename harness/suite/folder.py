@@ -116,17 +116,17 @@ class Suite:
         return implementations
 
     def _in_suite(self, program: str, implementation: Implementation) -> Implementation:
-        """Python trusts cached bytecode by a file's time and size, so it is kept from any."""
-        env, source = dict(implementation.env), implementation.source
-        if source:
+        if source := implementation.source:
             places = [source.parent if implementation.eml_entry else source.parent.parent]
         else:
             is_python = any(re.search(r"python|\.py$", word) for word in implementation.command)
             places = [self.root] if is_python else []
-        if any(map(self._has_bytecode, places)):
-            env.setdefault("PYTHONPYCACHEPREFIX", os.devnull)
-        has_fresh_home = self.config.has_fresh_home
-        return replace(implementation, env=env, program=program, has_fresh_home=has_fresh_home)
+        return replace(
+            implementation,
+            program=program,
+            has_fresh_home=self.config.has_fresh_home,
+            has_bytecode=any(map(self._has_bytecode, places)),
+        )
 
     @cached_property
     def _has_bytecode(self) -> Callable[[Path], bool]:

@@ -112,6 +112,8 @@ class Implementation:
     """The command that fills the folder which `{build}` stands for."""
     program: str = ""
     has_fresh_home: bool = False
+    has_bytecode: bool = False
+    """Whether a `__pycache__` folder lies among its sources, and so might be stale."""
     allows_fork: bool = True
     """False once a fork-server run of it has been seen to differ from a run on the terminal."""
 

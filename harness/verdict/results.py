@@ -8,7 +8,7 @@ from functools import partial
 from itertools import groupby
 from typing import TypeAlias
 
-from harness.run.model import Job, Pacing, case_job
+from harness.run.model import Job, Pacing
 from harness.run.pool import OnProgress, Pool, lost_run
 from harness.run.runner import Runner
 from harness.suite.model import Case, Implementation, Program
@@ -118,12 +118,13 @@ def idle_checks_warning(program: Program) -> str:
 def job_for(
     program: Program, case: Case, implementation: Implementation, pacing: Pacing = "auto"
 ) -> Job:
-    """Return the case's job, paced by the screen that this implementation is known to print."""
+    """Return the job to judge. A known divergence's own screen is what paces it."""
     known = program.known.get((case.name, implementation.name))
     if known and known.screen is not None:
         case = replace(case, expected=replace(case.expected, screen=known.screen))
     rules = program.rules.of(implementation.name)
-    return replace(case_job(case, implementation, pacing), rules=rules)
+    job = Job(implementation, case.input, case.timeout, case.expected, pacing)
+    return replace(job, settle=case.settle, rules=rules)
 
 
 def _likely_length(case: Case) -> tuple[float, int]:
