@@ -1,4 +1,4 @@
-"""Every figure of docs/performance.md, each beside its baseline, as whole processes.
+"""The speed figures of docs/measurements.md, each beside its baseline, as whole processes.
 
     python benchmarks/speed.py [--rounds N] [--clock wall|cpu] [SECTION...]
 
