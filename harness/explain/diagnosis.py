@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 
 from harness.explain.dependence import needed_lines
-from harness.explain.evidence import Cause, Findings, SourceLine, after_typing, shown_as, weighed
+from harness.explain.evidence import Cause, Evidence, SourceLine, after_typing, shown_as, weighed
 from harness.explain.explanation import Explanation, explain_results
 from harness.explain.ranking import rank
 from harness.explain.repair import Effect, mends_every_case, proposals, try_edits
@@ -171,30 +171,30 @@ class _CauseSearch:
 
     def _rank(self, suspect: Target, baseline: Target | None, samples: list[Sample]) -> None:
         program = self.row.program
-        findings = Findings(program, suspect, baseline, rank(samples), self.is_full)
-        effects = self._try_edits(findings, _SEARCHED, _MOST_EDITS)
-        ranked = weighed(findings.ranking.scores, effects)
+        evidence = Evidence(program, suspect, baseline, rank(samples), self.is_full)
+        effects = self._try_edits(evidence, _SEARCHED, _MOST_EDITS)
+        ranked = weighed(evidence.ranking.scores, effects)
         confirmed: list[Effect] = []
         with self._until(1, "confirming a change on the terminal"):
             for _, _, effect in ranked[:_MOST_CANDIDATES]:
                 if effect and effect.is_complete and suspect.subject:
                     mends = mends_every_case(self.pool, program, suspect.subject, effect.proposed)
                     confirmed += [effect] * mends
-        self.causes = [findings.cause(p, e, e in confirmed) for _, p, e in ranked[:MOST_CAUSES]]
-        self.notes += filter(None, [findings.state_difference()])
+        self.causes = [evidence.cause(p, e, e in confirmed) for _, p, e in ranked[:MOST_CAUSES]]
+        self.notes += filter(None, [evidence.state_difference()])
         if not confirmed:
             odds = sum(math.exp(score - ranked[0][0]) for score, _, _ in ranked)
-            self.notes += _caveats(findings, len(effects), is_unclear=1 / odds < _THIN)
-        if cause := self._on_the_other_side(findings):
+            self.notes += _caveats(evidence, len(effects), is_unclear=1 / odds < _THIN)
+        if cause := self._on_the_other_side(evidence):
             self.causes.insert(2 if confirmed else MOST_CAUSES - 1, cause)
             del self.causes[MOST_CAUSES:]
 
-    def _try_edits(self, findings: Findings, share: float, most: int) -> list[Effect]:
-        target, samples = findings.target, findings.ranking.samples
+    def _try_edits(self, evidence: Evidence, share: float, most: int) -> list[Effect]:
+        target, samples = evidence.target, evidence.ranking.samples
         effects: list[Effect] = []
         if target.subject and time.monotonic() < self._deadline(share):
-            other = findings.other.subject if findings.other else None
-            edits = proposals(target.subject, other, samples, findings.ranking.scores, most)
+            other = evidence.other.subject if evidence.other else None
+            edits = proposals(target.subject, other, samples, evidence.ranking.scores, most)
             target = replace(target, may_fork=samples[0].suspect.transcript.is_forked)
             program, seconds = replace(self.row.program, cases=()), self._usual_seconds()
             with self._until(share + 0.05, "trying changes"):
@@ -206,11 +206,11 @@ class _CauseSearch:
                     self._progress(f"tried {counted(len(effects), 'change')} to {target.name}")
         return effects
 
-    def _on_the_other_side(self, findings: Findings) -> Cause | None:
+    def _on_the_other_side(self, evidence: Evidence) -> Cause | None:
         """Return where the side that follows the recording is wrong, if the recording is too."""
-        samples = findings.ranking.samples
+        samples = evidence.ranking.samples
         is_late = time.monotonic() > self._deadline(_OTHER_SIDE_SEARCHED - 0.05)
-        if not (findings.other and samples[0].baseline.events) or is_late:
+        if not (evidence.other and samples[0].baseline.events) or is_late:
             return None
         swapped = [
             Sample(each.given, each.baseline, each.suspect, each.suspect.transcript, each.wrong_at)
@@ -219,7 +219,7 @@ class _CauseSearch:
         if samples[0].suspect.transcript.is_cut_off or samples[0].suspect.transcript.status:
             return None  # No side is mended by making it hang or crash.
         other = replace(
-            findings, target=findings.other, other=findings.target, ranking=rank(swapped)
+            evidence, target=evidence.other, other=evidence.target, ranking=rank(swapped)
         )
         effects = self._try_edits(other, _OTHER_SIDE_SEARCHED, _OTHER_SIDE_EDITS)
         _, place, effect = weighed(other.ranking.scores, effects)[0]
@@ -232,15 +232,15 @@ class _CauseSearch:
         )
 
 
-def _caveats(findings: Findings, tried: int, *, is_unclear: bool) -> Iterator[str]:
+def _caveats(evidence: Evidence, tried: int, *, is_unclear: bool) -> Iterator[str]:
     """Say what the ranking lacks, when no change was found that mends every case."""
-    samples = findings.ranking.samples
+    samples = evidence.ranking.samples
     first = samples[0]
     step = first.wrong_at.step if first.wrong_at else 0
     lacks = {
         "no statement stands out": is_unclear,
-        "only the recordings say what is right": not findings.other,
-        "the other side's data cannot be seen": findings.other and not first.baseline.steps,
+        "only the recordings say what is right": not evidence.other,
+        "the other side's data cannot be seen": evidence.other and not first.baseline.steps,
         "no run that was tried passes": all(each.wrong_at for each in samples),
         "the trace ends before the difference": first.suspect.is_cut
         or len(first.suspect.steps) <= step,

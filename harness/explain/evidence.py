@@ -13,6 +13,7 @@ from harness.explain.slicing import by_place
 from harness.explain.traced import Target, TracedRun
 from harness.explain.tracing.statements import Location
 from harness.explain.tracing.steps import Leaf
+from harness.explain.writes import Agreement
 from harness.suite.model import Implementation, Input, Program
 from harness.text import counted, decoded
 
@@ -109,7 +110,7 @@ def weighed(
 
 
 @dataclass(frozen=True)
-class Findings:
+class Evidence:
     """What was learnt about one side, by holding it against the other."""
 
     program: Program
@@ -186,11 +187,11 @@ class Findings:
             yield "It gives a second name to the very container whose content first differs."
         elif found and writer in run.numbers(found.step) and run.events[writer or 0].place == place:
             yield f"It wrote the first value that differs, {after_typing(typed, found.step)}."
-        elif number is not None and (write := ranking.agreed[number]).wrong > 0.4 and self.other:
+        elif number is not None and self.other and _is_telling(write := ranking.agreed[number]):
             name = {"return": "its result"}.get(write.name, write.name)
             yield (
-                f"{depends}: it made {name} {self._value(write.value)}, "
-                f"and {self.other.name} did not."
+                f"{depends}: {name} became {self._value(write.value)}, "
+                f"a value that {self.other.name} did not have then."
             )
         elif found and by_place(run, ranking.first.from_state).get(place, 0) > 0.2:
             yield f"It bears on the data that first differs, {after_typing(typed, found.step)}."
@@ -203,6 +204,10 @@ class Findings:
             for fails in (True, False)
         )
         yield f"It ran in {failing} failing runs and {passing} passing."
+
+
+def _is_telling(write: Agreement) -> bool:
+    return write.is_foreign and write.wrong > 0.4
 
 
 def _count(place: Location, runs: Sequence[TracedRun]) -> str:

@@ -33,6 +33,8 @@ class Agreement(NamedTuple):
     name: str = ""
     value: Value = ""
     """With `name`, the write that looks most wrong."""
+    is_foreign: bool = False
+    """Whether the other side did not have that value at all in this step."""
 
 
 def agreements(samples: Sequence[Sample]) -> list[list[Agreement]]:
@@ -47,7 +49,7 @@ def agreements(samples: Sequence[Sample]) -> list[list[Agreement]]:
             for name, value, holders in writes:
                 strength, partner = partners[event.place, name]
                 if partner not in holders and strength > best.wrong:
-                    best = Agreement(0, strength, name, value)
+                    best = Agreement(0, strength, name, value, not holders)
                 elif partner in holders and not best.wrong and value not in _COMMON:
                     best = Agreement(max(best.right, strength))
             row.append(best)

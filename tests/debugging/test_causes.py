@@ -9,7 +9,7 @@ import pytest
 
 import eml_interp
 from harness.explain import diagnosis, repair
-from harness.explain.evidence import Findings
+from harness.explain.evidence import Evidence
 from harness.explain.expansion import expanded_edit
 from harness.explain.ranking import rank
 from harness.explain.samples import Sampler
@@ -118,7 +118,7 @@ def test_data_of_other_names_and_shapes_is_paired_by_its_history(
     suspect, baseline = sides if file == EML else reversed(sides)
     sampler, [case] = Sampler(replace(program, cases=()), suspect, baseline), program.cases
     ranking = rank(pool.map([partial(sampler.take, BoundedInput.of(case), case)]))
-    told = Findings(program, suspect, baseline, ranking).state_difference()
+    told = Evidence(program, suspect, baseline, ranking).state_difference()
     assert words in told.replace(f"{suite.root}/", "")
     scores = ranking.scores
     assert line in [each.line for each in sorted(scores, key=scores.get, reverse=True)[:3]]
