@@ -24,7 +24,7 @@ from harness.suite.model import DEFAULT_TIMEOUT, Case, Input, Program
 _ROUNDS = ((6, 2), (16, 4), (48, 8), (None, 16))
 """How many tasks, and how many are planned ahead: few at first, when each teaches much."""
 _THOROUGH_EVERY, _HINTS_EVERY, _AUDIT_EVERY, _REVIEW_EVERY = 6, 4, 100, 6
-_TAILS, _TAILS_ON_A_TERMINAL = (10, 40, 40, 100, 100, 250), (5, 10, 10, 20, 20, 40, 100)
+_TAILS, _TAILS_ON_A_TERMINAL = (10, 40, 40, 100, 100, 250), (5, 5, 10, 10, 20, 20, 60)
 """How many lines the generator adds to a draft."""
 _LONGEST_INPUT = 600
 _EARLY = 24
@@ -177,8 +177,9 @@ class Search:
         given, lines = planner.draft()
         # On a terminal a line costs many times more than in a fork, so the inputs are shorter.
         jobs = (given.job(each, may_fork=True) for each in self.program.implementations)
-        tail = self._chance.choice(_TAILS if all(map(can_fork, jobs)) else _TAILS_ON_A_TERMINAL)
-        lines = [*lines, *[None] * tail][:_LONGEST_INPUT]
+        tails = _TAILS if all(map(can_fork, jobs)) else _TAILS_ON_A_TERMINAL
+        longest = _LONGEST_INPUT if tails is _TAILS else len(given.lines) + max(tails)
+        lines = [*lines, *[None] * self._chance.choice(tails)][:longest]
         may_end = self.types_end_of_file and not given.input.is_keys
         if has_eof := may_end and self._chance.random() < 0.2:
             del lines[int(self._chance.random() ** 4 * len(lines)) :]
