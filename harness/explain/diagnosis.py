@@ -245,6 +245,9 @@ def _caveats(evidence: Evidence, tried: int, *, is_unclear: bool) -> Iterator[st
         "the trace ends before the difference": first.suspect.is_cut
         or len(first.suspect.steps) <= step,
     }
-    yield f"Of {counted(tried, 'small change')} tried, none was shown to make every case equal."
+    if tried:
+        yield f"Of {counted(tried, 'small change')} tried, none was shown to make every case equal."
+    else:
+        yield "There was no time to try a change."
     if reasons := [words for words, holds in lacks.items() if holds]:
         yield f"The evidence is thin: {listed(reasons)}."

@@ -14,6 +14,7 @@ from harness.explain.state import FieldPair, StateDifference, last_name, state_d
 from harness.explain.traced import TracedRun
 from harness.explain.tracing.statements import Location, read_source
 from harness.explain.writes import Agreement
+from harness.verdict.compare import raised
 
 Weights: TypeAlias = dict[int, float]
 """By the number of the event."""
@@ -111,6 +112,9 @@ def _symptoms(run: TracedRun, sample: Sample, at: Position) -> Weights:
         silent, start = {} if event.printed else {**silent, number: _CONTROL}, end
         if len(silent) > _LAST_EVENTS:
             del silent[next(iter(silent))]
+    raising = [number for number in numbers if run.events[number].raises]
+    if raising and raised(run.transcript):
+        return {raising[-1]: 1}
     if run.is_cut:
         return dict.fromkeys(range(len(run.events))[-_LAST_EVENTS:], _CONTROL)
     if sample.suspect.transcript.output == sample.baseline.transcript.output:

@@ -12,6 +12,7 @@ from typing import NamedTuple, TypeAlias
 
 from harness.explain.samples import Sample
 from harness.explain.tracing.steps import Leaf, Value
+from harness.verdict.compare import raised
 
 _State: TypeAlias = dict[str, list[Leaf]]
 _Values: TypeAlias = dict[str, tuple[Value, ...]]
@@ -129,7 +130,11 @@ def _unequal(
 
 
 def _prompts(sample: Sample) -> Iterator[tuple[_State, _State]]:
-    for ours, theirs in zip(sample.suspect.steps, sample.baseline.steps, strict=False):
+    runs = (sample.suspect, sample.baseline)
+    # A run that crashes or hangs leaves its last step half done.
+    broken = (run for run in runs if run.transcript.is_cut_off or raised(run.transcript))
+    end = min((len(run.transcript.typed_at) for run in broken), default=None)
+    for ours, theirs in zip(sample.suspect.steps[:end], sample.baseline.steps, strict=False):
         yield _filled(ours.state), _filled(theirs.state)
 
 

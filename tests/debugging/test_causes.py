@@ -78,6 +78,15 @@ def explained(suite, target, *words):
     return json.loads(ran.out), " ".join(ran.err.replace(f"{suite.root}/", "").split())
 
 
+def evidence_of(suite, pool, name, sides):
+    """Rank by the one case alone, without other inputs or edits."""
+    program = Suite.open(suite.root).program(name)
+    suspect, baseline = (Target.of(program, side) for side in sides)
+    sampler, [case] = Sampler(replace(program, cases=()), suspect, baseline), program.cases
+    samples = pool.map([partial(sampler.take, BoundedInput.of(case), case)])
+    return Evidence(program, suspect, baseline, rank(samples))
+
+
 @pytest.mark.parametrize(
     ("file", "old", "new", "line", "words"),
     [
@@ -113,15 +122,26 @@ def test_data_of_other_names_and_shapes_is_paired_by_its_history(
     suite, pool, file, old, new, line, words
 ):
     suite.write({**TILL, file: TILL[file].replace(old, new)})
-    program = Suite.open(suite.root).program("till")
-    sides = [Target.of(program, name) for name in ("interp", "reference")]
-    suspect, baseline = sides if file == EML else reversed(sides)
-    sampler, [case] = Sampler(replace(program, cases=()), suspect, baseline), program.cases
-    ranking = rank(pool.map([partial(sampler.take, BoundedInput.of(case), case)]))
-    told = Evidence(program, suspect, baseline, ranking).state_difference()
+    evidence = evidence_of(
+        suite, pool, "till", ["interp", "reference"][:: 1 if file == EML else -1]
+    )
+    ranking = evidence.ranking
+    told = evidence.state_difference()
     assert words in told.replace(f"{suite.root}/", "")
     scores = ranking.scores
     assert line in [each.line for each in sorted(scores, key=scores.get, reverse=True)[:3]]
+
+
+def test_a_crash_is_followed_from_the_statement_that_raised(suite, pool):
+    fault = TILL[EML].replace(
+        "            price => self.least", "            str(price) => self.least"
+    )
+    ranking = evidence_of(
+        suite.write({**TILL, EML: fault}), pool, "till", ["interp", "reference"]
+    ).ranking
+    likeliest = sorted(ranking.scores, key=ranking.scores.get, reverse=True)[:2]
+    assert {each.line for each in likeliest} == {11, 12}
+    assert ranking.samples[0].suspect.events[max(ranking.first.near)].place.line == 11
 
 
 def test_a_random_generator_that_is_stepped_once_too_often(suite, pool):
@@ -142,10 +162,7 @@ print(rng.random())
             "sessions/p/c.screen": "",
         }
     )
-    program = Suite.open(suite.root).program("p")
-    suspect, baseline = (Target.of(program, name) for name in ("reference", "twin"))
-    sampler, [case] = Sampler(replace(program, cases=()), suspect, baseline), program.cases
-    ranking = rank(pool.map([partial(sampler.take, BoundedInput.of(case), case)]))
+    ranking = evidence_of(suite, pool, "p", ["reference", "twin"]).ranking
     found = ranking.first.difference
     assert (found.step, found.suspect.path) == (3, "rng.state")
     assert max(ranking.scores, key=ranking.scores.get).line == 6

@@ -27,6 +27,8 @@ class TraceEvent:
     printed: str = ""
     saves: bool = False
     """Whether it opened a file for writing, or used such a file."""
+    raises: bool = False
+    """Whether an exception started here."""
 
 
 class Leaf(NamedTuple):

@@ -52,6 +52,8 @@ class _Tracer:
         self.arcs: set[tuple[Location, int]] = set()
         self.guards: dict[str, dict[Location, int]] = {}
         """For a name, the latest event of each branch that decides whether it is changed."""
+        self.exception: BaseException | None = None
+        """The latest, which may be on its way up through the calls."""
         self._sources: dict[str, SourceText] = {file: read_source(file) for file in files}
         self._usages: dict[tuple[str, CodeType], dict[int, Usage]] = {}
         self._generators: dict[CodeType, _Call] = {}
@@ -184,6 +186,7 @@ class _Call:
                 self._begin_statement(usage)
         elif kind == "exception" and not issubclass(argument[0], StopIteration):
             self._is_raising, self._control = True, (self._number,)
+            self.event.raises, tracer.exception = argument[1] is not tracer.exception, argument[1]
         elif kind == "return" and tracer.calls:
             self._end_statement(0)
             tracer.calls.pop()
