@@ -60,7 +60,7 @@ class _Comparison(NamedTuple):
 
 
 @dataclass
-class Finding:
+class FailingProgram:
     text: str
     runs: dict[str, Execution]
     construct: Construct
@@ -79,7 +79,7 @@ class FuzzResult:
     """How many programs each implementation declined."""
     compared: set[str] = field(default_factory=set)
     """The implementations that were compared with another on at least one program."""
-    findings: list[Finding] = field(default_factory=list)
+    findings: list[FailingProgram] = field(default_factory=list)
     is_interrupted: bool = False
     """Whether Ctrl-C ended the search after it had found something."""
 
@@ -192,7 +192,7 @@ def _compare(options: FuzzOptions, text: str, runner: Runner) -> _Comparison:
 
 def _shrink(
     options: FuzzOptions, text: str, original: dict[str, Execution], runner: Runner
-) -> Finding:
+) -> FailingProgram:
     _import_libraries(options)
     # Two implementations are enough to show a disagreement, and the engines are the quickest.
     groups = behaviour_groups(original)[:2]
@@ -211,8 +211,8 @@ def _shrink(
     smallest, _, is_minimal = reduce_program(text, still_disagree, deadline)
     runs = execute_all(runner, options.suite, options.names, smallest, may_fork=False)
     if not _disagree(runs):
-        return Finding(text, original, construct_of(text), is_shrunk=False)
-    return Finding(smallest, runs, construct_of(smallest), is_minimal)
+        return FailingProgram(text, original, construct_of(text), is_shrunk=False)
+    return FailingProgram(smallest, runs, construct_of(smallest), is_minimal)
 
 
 def _import_libraries(options: FuzzOptions) -> None:

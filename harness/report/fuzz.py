@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from rich.text import Text
 
-from harness.fuzz.campaign import Finding, FuzzOptions, FuzzResult
+from harness.fuzz.campaign import FailingProgram, FuzzOptions, FuzzResult
 from harness.fuzz.constructs import part_names
 from harness.fuzz.engines import behaviour_groups
 from harness.run.model import Ending
@@ -36,7 +36,7 @@ def fuzz_report(options: FuzzOptions, result: FuzzResult) -> Iterator[Text]:
         yield Text.assemble(("PASS ", "bold green"), words)
 
 
-def _disagreement(found: Finding) -> Iterator[Text]:
+def _disagreement(found: FailingProgram) -> Iterator[Text]:
     parts = part_names(found.construct) if found.is_shrunk else []
     uses = visible(f", which uses {listed(parts)}") if parts else ""
     yield Text(f"The implementations disagree on this program{uses}:\n", "bold")

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 import eml_interp
 from eml_interp import nodes
 from eml_interp.syntax.tables import lalr_parser
-from harness.fuzz.campaign import Finding, FuzzResult
+from harness.fuzz.campaign import FailingProgram, FuzzResult
 from harness.fuzz.constructs import construct_of, part_names
 from harness.fuzz.engines import Execution, as_file, behaviour_groups
 from harness.fuzz.expressions import Scope, filled
@@ -160,7 +160,7 @@ def test_what_counts_as_the_same_construct(found, later, is_duplicate):
         }
 
     mine_is_wrong = runs(interp=b"1", cpython=b"1", mine=b"2")
-    result = FuzzResult(findings=[Finding(found, mine_is_wrong, construct_of(found), True)])
+    result = FuzzResult(findings=[FailingProgram(found, mine_is_wrong, construct_of(found), True)])
     assert result.count_duplicate(later, mine_is_wrong) == is_duplicate
     assert not result.count_duplicate(later, runs(interp=b"2", cpython=b"1", mine=b"1"))
 
