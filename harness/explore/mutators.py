@@ -19,6 +19,8 @@ _EDGES = (
     *(2**bits for bits in (7, 8, 15, 16, 31, 32, 53, 63, 64)),
     *(10**digits for digits in (1, 2, 3, 4, 6, 9, 10, 16, 21)),
 )
+_OVERFLOWS = (2**31, 2**53 + 1, 2**63)
+"""The first numbers that do not fit an int, a double and a long."""
 _PADDING = (" ", " ", "   ", "\t", "\t", "\xa0", "\u3000")
 _SPELLINGS = (
     *(
@@ -171,8 +173,9 @@ def common_typos(line: str) -> list[str]:
             numbers[-1][0],
             line[numbers[-1].end() :],
         )
-        spellings = (f"+{digits}", f"-{digits}", f"0{digits}", f"{digits}.5")
-        typos += (before + each + after for each in (*spellings, _in_script(_ZEROS[0], digits)))
+        spellings = [f"+{digits}", f"-{digits}", f"0{digits}", f"{digits}.5"]
+        spellings += (_in_script(_ZEROS[0], digits), *map(str, _OVERFLOWS))
+        typos += (before + each + after for each in spellings)
     if line[-1:].isalpha():
         typos += (f"{line[:-1]}é", f"{line[:-1]}ß", f"{line[:-1]}1")
     words = line.split(" ")
