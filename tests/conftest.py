@@ -8,6 +8,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import eml_interp
+from harness.run.pool import cores
 from tests.scaffolding import ROOT, Ran, Suite, greeter
 
 settings.register_profile(
@@ -18,6 +19,19 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """Many tests wait for a timer, so each core takes two at a time."""
+    return 2 * cores()
+
+
+def pytest_configure(config):
+    """Keep each of xdist's workers to one core, so that its harness starts one worker, not many."""
+    if (worker := getattr(config, "workerinput", None)) and sys.platform == "linux":
+        allowed = sorted(os.sched_getaffinity(0))
+        os.sched_setaffinity(0, [allowed[int(worker["workerid"][2:]) % len(allowed)]])
 
 
 @pytest.fixture(scope="session")

@@ -8,18 +8,10 @@ from pathlib import Path
 
 import eml_interp
 from harness.suite.cases import read_case, read_draft
+from harness.suite.errors import SuiteError, compiling
 from harness.suite.folder import Suite
 from harness.suite.journal import case_paths, change_case
-from harness.suite.model import (
-    Case,
-    End,
-    Expected,
-    Implementation,
-    Input,
-    Program,
-    SuiteError,
-    compiling,
-)
+from harness.suite.model import Case, End, Expected, Implementation, Input, Program
 from harness.suite.names import unusable
 from harness.suite.saving import case_parts, settings_of
 from harness.suite.selection import chosen

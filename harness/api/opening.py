@@ -6,8 +6,9 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from harness.run.pool import Pool
+from harness.suite.errors import SuiteError
 from harness.suite.folder import Suite
-from harness.suite.model import Program, SuiteError
+from harness.suite.model import Program
 from harness.suite.selection import runnable, select
 from harness.verdict.results import Row, check_programs
 

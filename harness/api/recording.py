@@ -12,7 +12,8 @@ from harness.run.model import Ending, Job, Transcript
 from harness.run.pool import Pool
 from harness.run.pty.keyboard import Keyboard
 from harness.run.runner import Runner
-from harness.suite.model import Case, End, Input, SuiteError
+from harness.suite.errors import SuiteError
+from harness.suite.model import Case, End, Input
 from harness.suite.typed import typed_text, with_typed
 from harness.text import counted, decoded
 from harness.verdict.compare import truncated

@@ -12,8 +12,9 @@ from harness.run.model import Job, Transcript
 from harness.run.pool import OnProgress, Pool
 from harness.suite.bundle_metadata import is_published_port
 from harness.suite.cases import read_case
+from harness.suite.errors import SuiteError
 from harness.suite.journal import change_case
-from harness.suite.model import Case, Files, Program, SuiteError
+from harness.suite.model import Case, Files, Program
 from harness.text import listed
 from harness.verdict.compare import groups
 from harness.verdict.endings import as_recorded, ending_problems

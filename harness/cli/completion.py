@@ -10,8 +10,8 @@ from click.shell_completion import CompletionItem
 
 from harness.installation import shipped_suite
 from harness.suite.cases import visible_entries
+from harness.suite.errors import SuiteError
 from harness.suite.folder import PARTS, nearest_suite
-from harness.suite.model import SuiteError
 
 # The shell puts a completion on the command line unquoted, so other names are not offered.
 _PLAIN_NAME = re.compile(r"[\w.+@/-]+")

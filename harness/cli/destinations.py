@@ -10,8 +10,8 @@ import click
 
 from harness import files
 from harness.suite.bundle import is_bundle
+from harness.suite.errors import SuiteError
 from harness.suite.folder import PARTS
-from harness.suite.model import SuiteError
 
 _SUITE_SUFFIXES = (".eml", ".py", ".in", ".screen", ".toml")
 _SOURCE_SUFFIXES = (".c", ".cc", ".cpp", ".cs", ".go", ".h", ".java", ".js", ".rb", ".rs", ".sh")

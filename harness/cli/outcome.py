@@ -9,8 +9,8 @@ from pathlib import Path
 import click
 
 from harness.installation import shipped_suite
+from harness.suite.errors import SuiteError
 from harness.suite.folder import Suite, nearest_suite
-from harness.suite.model import SuiteError
 from harness.text import visible
 
 NONCONFORMING, WRONG_CALL, INTERRUPTED, CLOSED_PIPE = 1, 2, 130, 141

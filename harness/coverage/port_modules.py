@@ -7,7 +7,7 @@ from importlib.util import decode_source
 from pathlib import Path
 
 from harness.suite.documents import read_bytes
-from harness.suite.model import SuiteError
+from harness.suite.errors import SuiteError
 
 
 def port_modules(entry: Path) -> Iterator[tuple[Path, str, ast.Module]]:

@@ -19,7 +19,8 @@ from harness.coverage.port_modules import port_modules
 from harness.run.injection import injected
 from harness.run.model import Job, Transcript
 from harness.run.runner import Runner
-from harness.suite.model import Implementation, SuiteError
+from harness.suite.errors import SuiteError
+from harness.suite.model import Implementation
 
 _PYTHON = re.compile(r"(python|pypy)[\d.]*t?")
 _STOP_SIGNAL = signal.SIGURG

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import eml_interp
-from harness.suite.model import Implementation, Program, SuiteError, compiling
+from harness.suite.errors import SuiteError, compiling
+from harness.suite.model import Implementation, Program
 
 
 @dataclass(frozen=True)

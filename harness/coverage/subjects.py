@@ -6,7 +6,8 @@ from pathlib import Path
 from harness.coverage import eml, python
 from harness.coverage.model import Subject
 from harness.coverage.sources import sources_of
-from harness.suite.model import Implementation, Program, SuiteError
+from harness.suite.errors import SuiteError
+from harness.suite.model import Implementation, Program
 from harness.suite.selection import chosen
 
 

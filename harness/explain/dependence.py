@@ -11,7 +11,7 @@ from harness.run.pool import Pool
 from harness.run.runner import Runner
 from harness.shrink.disagreement import Disagreement, alike, disagreement
 from harness.shrink.reducer import Reducer, Reduction
-from harness.suite.model import Rules
+from harness.suite.rules import Rules
 
 _Indexes: TypeAlias = tuple[int, ...]
 

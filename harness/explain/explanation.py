@@ -9,7 +9,7 @@ from harness.finding import Finding
 from harness.run.model import Ending
 from harness.run.pool import Pool
 from harness.suite.model import Implementation
-from harness.verdict.divergence import common_length
+from harness.text import common_length
 from harness.verdict.judge import Result, Verdict
 from harness.verdict.results import Row
 

@@ -19,7 +19,8 @@ from harness.installation import import_environment
 from harness.run.model import BoundedInput, Job, Transcript
 from harness.run.runner import Runner
 from harness.suite.commands import engines
-from harness.suite.model import Implementation, Program, SuiteError
+from harness.suite.errors import SuiteError
+from harness.suite.model import Implementation, Program
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,8 @@ from harness.run.model import Ending
 from harness.run.pool import OnProgress, OutOfTime, Pool
 from harness.shrink.counterexample import Counterexample, FlakyError, confirm, shrink
 from harness.shrink.disagreement import Disagreement, alike
-from harness.suite.model import Case, Program, SuiteError
+from harness.suite.errors import SuiteError
+from harness.suite.model import Case, Program
 from harness.suite.selection import chosen
 from harness.text import counted
 from harness.verdict.flakiness import Flaky

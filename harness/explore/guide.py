@@ -11,7 +11,8 @@ from harness.coverage.sources import sources_of
 from harness.explore.features import SourcePoint
 from harness.explore.probes import eml_lines, eml_points
 from harness.explore.python_probes import python_lines, python_points
-from harness.suite.model import Implementation, Program, SuiteError
+from harness.suite.errors import SuiteError
+from harness.suite.model import Implementation, Program
 
 _LARGEST_SOURCE = 2**18
 

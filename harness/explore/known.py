@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 from harness.run.model import Transcript
 from harness.shrink.disagreement import Disagreement, disagreement
 from harness.shrink.line_passes import Lines
-from harness.suite.model import Rules
+from harness.suite.rules import Rules
 
 _TOKEN = re.compile(rb"[\w\x80-\xff]+|.", re.DOTALL)
 _CONTEXT = 2

@@ -18,7 +18,8 @@ from harness.run.pool import OnProgress, Pool
 from harness.run.runner import Runner
 from harness.shrink.counterexample import Counterexample
 from harness.shrink.line_passes import Lines, reduce_lines
-from harness.suite.model import DEFAULT_TIMEOUT, Case, Expected, Implementation, Program, SuiteError
+from harness.suite.errors import SuiteError
+from harness.suite.model import DEFAULT_TIMEOUT, Case, Expected, Implementation, Program
 from harness.suite.saving import add_case
 from harness.text import counted
 from harness.verdict.compare import groups, raised

@@ -36,8 +36,8 @@ from harness.fuzz.program_passes import reduce_program
 from harness.fuzz.programs import programs
 from harness.run.pool import OnProgress, OutOfTime, Pool
 from harness.run.runner import Runner
+from harness.suite.errors import SuiteError
 from harness.suite.folder import Suite
-from harness.suite.model import SuiteError
 from harness.suite.selection import require_names
 from harness.text import counted
 

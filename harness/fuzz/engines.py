@@ -14,7 +14,8 @@ from harness.run.model import BoundedInput, Ending, ForkOptions, Transcript
 from harness.run.runner import Runner, started
 from harness.suite import commands
 from harness.suite.folder import Suite
-from harness.suite.model import DEFAULT_TIMEOUT, Implementation, Input, Rules
+from harness.suite.model import DEFAULT_TIMEOUT, Implementation, Input
+from harness.suite.rules import Rules
 from harness.verdict.compare import TRACEBACK, groups
 
 ENGINES = ("interp", "cpython")

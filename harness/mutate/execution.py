@@ -18,7 +18,8 @@ from harness.run.model import (
     Transcript,
 )
 from harness.run.runner import Runner, started
-from harness.suite.model import Case, Implementation, Program, Rules
+from harness.suite.model import Case, Implementation, Program
+from harness.suite.rules import Rules
 from harness.verdict.compare import raised, same
 from harness.verdict.judge import judge
 from harness.verdict.results import job_for

@@ -16,7 +16,8 @@ import eml_interp
 from harness.coverage.model import SourceFile, Subject
 from harness.mutate import eml, python
 from harness.mutate.change import Change
-from harness.suite.model import Implementation, compiling
+from harness.suite.errors import compiling
+from harness.suite.model import Implementation
 
 
 @dataclass(frozen=True, eq=False)

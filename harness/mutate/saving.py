@@ -15,7 +15,8 @@ from harness.mutate.mutants import Mutant, planted
 from harness.mutate.selection import Selection
 from harness.run.pool import OnProgress, OutOfTime, Pool
 from harness.shrink.counterexample import Counterexample, FlakyError, shrink
-from harness.suite.model import Program, SuiteError
+from harness.suite.errors import SuiteError
+from harness.suite.model import Program
 from harness.suite.saving import add_case
 from harness.text import counted, decoded, listed
 from harness.verdict.compare import raised

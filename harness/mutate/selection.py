@@ -11,7 +11,8 @@ from harness.coverage.model import Subject
 from harness.mutate.equivalent import Mark, marked, read_marks
 from harness.mutate.history import History
 from harness.mutate.mutants import Mutant, mutants_of
-from harness.suite.model import Program, SuiteError
+from harness.suite.errors import SuiteError
+from harness.suite.model import Program
 
 
 class Place(NamedTuple):

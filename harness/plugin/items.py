@@ -14,7 +14,8 @@ from harness.report.failures import explain_known, explain_run
 from harness.report.printing import plain
 from harness.report.summary import caveats
 from harness.run.pool import Pool
-from harness.suite.model import Implementation, Program, SuiteError
+from harness.suite.errors import SuiteError
+from harness.suite.model import Implementation, Program
 from harness.text import visible
 from harness.verdict.judge import Verdict
 from harness.verdict.results import check_programs, idle_checks_warning

@@ -13,8 +13,9 @@ import pytest
 from harness.plugin.items import CAVEAT, EXCUSED, CaseFile, RunItem
 from harness.plugin.warning import IdleChecks, warn_or_stop
 from harness.run.pool import Pool
+from harness.suite.errors import SuiteError
 from harness.suite.folder import Suite
-from harness.suite.model import Program, SuiteError
+from harness.suite.model import Program
 from harness.suite.selection import runnable
 from harness.text import visible
 

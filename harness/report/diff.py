@@ -10,8 +10,7 @@ from itertools import islice, zip_longest
 from rich.cells import cell_len
 from rich.text import Text
 
-from harness.text import decoded, spelled
-from harness.verdict.divergence import common_length
+from harness.text import common_length, decoded, spelled
 
 LINES_COMPARED = 200
 LINES_SHOWN = 7  # Later differences mostly follow from the first few.

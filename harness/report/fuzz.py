@@ -8,8 +8,7 @@ from harness.fuzz.campaign import FailingProgram, FuzzOptions, FuzzResult
 from harness.fuzz.constructs import part_names
 from harness.fuzz.engines import behaviour_groups
 from harness.run.model import Ending
-from harness.text import counted, listed, visible
-from harness.verdict.divergence import common_length
+from harness.text import common_length, counted, listed, visible
 
 _BYTES_SHOWN = 120
 

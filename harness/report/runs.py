@@ -7,7 +7,7 @@ from rich.text import Text
 from harness.report.failures import labelled_diff
 from harness.report.file_diff import file_diff
 from harness.run.model import Transcript
-from harness.suite.model import Rules
+from harness.suite.rules import Rules
 from harness.text import visible
 from harness.verdict.compare import screens
 from harness.verdict.divergence import first_divergence

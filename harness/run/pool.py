@@ -22,7 +22,7 @@ from harness.run.environment import run_environment
 from harness.run.model import Ending, Job, Transcript
 from harness.run.processes import kill_marked
 from harness.run.runner import Runner
-from harness.suite.model import SuiteError
+from harness.suite.errors import SuiteError
 
 _Answer = TypeVar("_Answer")
 Task: TypeAlias = Callable[[Runner], _Answer]

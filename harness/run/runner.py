@@ -9,7 +9,8 @@ from harness.run.builds import BuildError, built
 from harness.run.forkserver.client import ForkClient, ServerKey, server_key
 from harness.run.model import Ending, Job, Transcript
 from harness.run.pty.driver import drive
-from harness.suite.model import Implementation, SuiteError
+from harness.suite.errors import SuiteError
+from harness.suite.model import Implementation
 from harness.text import decoded
 
 _MOST_SERVERS = 24

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from harness.run.model import Cancelled
 from harness.run.runner import Runner
-from harness.suite.model import SuiteError
+from harness.suite.errors import SuiteError
 
 
 def serve(connection: Connection, builds: Path) -> None:

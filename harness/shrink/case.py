@@ -5,7 +5,8 @@ from dataclasses import replace
 from harness.run.model import BoundedInput, Ending
 from harness.run.pool import OnProgress, Pool
 from harness.shrink.counterexample import Counterexample, FlakyError, confirm, shrink
-from harness.suite.model import Case, SuiteError
+from harness.suite.errors import SuiteError
+from harness.suite.model import Case
 from harness.text import listed
 from harness.verdict.compare import same
 from harness.verdict.flakiness import FLAKY_ADVICE

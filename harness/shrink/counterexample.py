@@ -16,7 +16,8 @@ from harness.run.runner import Runner, can_fork
 from harness.shrink.disagreement import Disagreement, alike, disagreement, may_repeat
 from harness.shrink.line_passes import Lines, offered, reduce_lines
 from harness.shrink.reducer import Reduction
-from harness.suite.model import Program, Rules
+from harness.suite.model import Program
+from harness.suite.rules import Rules
 from harness.text import counted
 from harness.verdict.flakiness import Flaky, find_flaky
 

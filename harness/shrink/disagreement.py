@@ -11,10 +11,9 @@ from dataclasses import dataclass
 
 from harness.run.model import Ending, Transcript
 from harness.shrink.line_passes import Lines
-from harness.suite.model import Rules
-from harness.text import decoded
+from harness.suite.rules import Rules
+from harness.text import common_length, decoded
 from harness.verdict.compare import same, screens, truncated
-from harness.verdict.divergence import common_length
 from harness.verdict.file_differences import file_differences
 
 _WORD = re.compile(r"[^\W\d_]+")

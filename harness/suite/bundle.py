@@ -8,8 +8,9 @@ from harness.suite import commands
 from harness.suite.bundle_files import unpacked
 from harness.suite.cases import with_files, with_settings
 from harness.suite.documents import Table
+from harness.suite.errors import SuiteError
 from harness.suite.folder import Suite
-from harness.suite.model import Case, Expected, Files, Input, Module, Program, SuiteError
+from harness.suite.model import Case, Expected, Files, Input, Module, Program
 from harness.suite.names import unusable
 from harness.suite.typed import with_typed
 

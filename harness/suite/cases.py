@@ -10,8 +10,9 @@ from signal import Signals
 from typing import cast, get_args
 
 from harness.suite.documents import Table, read_bytes, suggestion
+from harness.suite.errors import SuiteError
 from harness.suite.journal import SUFFIXES, case_paths, pending_cases
-from harness.suite.model import Case, End, Expected, Files, Input, SuiteError
+from harness.suite.model import Case, End, Expected, Files, Input
 from harness.suite.names import unusable
 from harness.suite.snapshots import read_case_folder, without_ignored
 from harness.suite.typed import with_typed

@@ -13,7 +13,8 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from harness.suite.encodings import as_utf8
-from harness.suite.model import LARGEST_SCREEN, SuiteError
+from harness.suite.errors import SuiteError
+from harness.suite.model import LARGEST_SCREEN
 from harness.suite.syntax_hints import syntax_hint
 
 LARGEST_FILE = LARGEST_SCREEN

@@ -10,8 +10,9 @@ from harness.suite.bundle_metadata import Fields
 from harness.suite.cases import visible_entries
 from harness.suite.documents import Table, read_bytes, text_of
 from harness.suite.encodings import as_utf8, wide_encoding
+from harness.suite.errors import SuiteError, compiling
 from harness.suite.journal import case_paths
-from harness.suite.model import Case, Program, SuiteError, compiling
+from harness.suite.model import Case, Program
 from harness.suite.saving import settings_of
 
 

@@ -12,7 +12,8 @@ from harness.suite import commands
 from harness.suite.cases import read_cases, visible_entries
 from harness.suite.config import BUILT_IN, Config, Known, Pattern, read_config
 from harness.suite.documents import read_bytes, suggestion
-from harness.suite.model import Case, Implementation, KnownDivergence, Program, SuiteError
+from harness.suite.errors import SuiteError
+from harness.suite.model import Case, Implementation, KnownDivergence, Program
 from harness.suite.sources import has_bytecode
 from harness.suite.unchecked import unchecked_in_program, unchecked_in_suite
 

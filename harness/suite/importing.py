@@ -12,7 +12,7 @@ from harness.suite.bundle import Bundle
 from harness.suite.bundle_metadata import is_published_port
 from harness.suite.cases import visible_entries
 from harness.suite.config import read_config
-from harness.suite.model import SuiteError
+from harness.suite.errors import SuiteError
 from harness.suite.saving import case_parts
 from harness.suite.snapshots import laid_out, read_case_folder
 from harness.suite.sources import source_files

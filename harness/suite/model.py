@@ -6,9 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal, Self, TypeAlias
 
-from harness.suite.errors import SuiteError as SuiteError
-from harness.suite.errors import compiling as compiling
-from harness.suite.rules import Rules as Rules
+from harness.suite.rules import Rules
 
 End: TypeAlias = Literal["exit", "waiting", "eof"]
 Files: TypeAlias = Mapping[str, bytes | str]

@@ -6,8 +6,9 @@ from signal import Signals
 
 import tomli_w
 
+from harness.suite.errors import SuiteError
 from harness.suite.journal import case_paths, change_case
-from harness.suite.model import Case, Expected, Files, Input, SuiteError
+from harness.suite.model import Case, Expected, Files, Input
 from harness.suite.names import unusable
 from harness.suite.typed import typed_text
 

@@ -9,8 +9,9 @@ from pathlib import Path
 
 from harness.suite.bundle import unpack
 from harness.suite.documents import suggestion
+from harness.suite.errors import SuiteError
 from harness.suite.folder import Suite
-from harness.suite.model import Case, Implementation, Program, SuiteError
+from harness.suite.model import Case, Implementation, Program
 from harness.text import counted
 
 

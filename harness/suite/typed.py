@@ -3,7 +3,8 @@
 import re
 
 from harness.suite.encodings import as_utf8
-from harness.suite.model import END_OF_FILE, Input, SuiteError
+from harness.suite.errors import SuiteError
+from harness.suite.model import END_OF_FILE, Input
 from harness.text import decoded
 
 LONGEST_LINE = 4095

@@ -15,7 +15,7 @@ from types import ModuleType
 
 from harness.finding import Field, Finding
 from harness.run.processes import kill_child
-from harness.suite.model import SuiteError
+from harness.suite.errors import SuiteError
 from harness.suite.sources import has_bytecode
 
 

@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from harness.run.model import Ending, Transcript
-from harness.suite.model import Rules
+from harness.suite.rules import Rules
 from harness.text import decoded
 from harness.verdict.divergence import Divergence, first_divergence
 from harness.verdict.file_differences import file_differences

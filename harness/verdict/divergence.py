@@ -5,7 +5,7 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from harness.text import common_length as common_length
+from harness.text import common_length
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from harness.run.model import Ending, Transcript
-from harness.suite.model import Case, Expected, SuiteError
+from harness.suite.errors import SuiteError
+from harness.suite.model import Case, Expected
 from harness.suite.snapshots import require_plain
 from harness.text import decoded
 

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 import eml_interp
-from harness.suite.model import Module, SuiteError
+from harness.suite.errors import SuiteError
+from harness.suite.model import Module
 from harness.verdict.divergence import Divergence, first_divergence
 from harness.verdict.judge import Verdict
 

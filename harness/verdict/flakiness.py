@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from harness.run.model import Ending, Job, Transcript
 from harness.run.pool import Pool
-from harness.suite.model import Rules
+from harness.suite.rules import Rules
 from harness.text import visible
 from harness.verdict.compare import same, screens
 from harness.verdict.divergence import first_divergence

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from harness.finding import Finding
 from harness.run.model import Ending, Transcript
-from harness.suite.model import Case, Program, SuiteError
+from harness.suite.errors import SuiteError
+from harness.suite.model import Case, Program
 from harness.text import counted, listed
 from harness.verdict.checks import CheckError, run_checks
 from harness.verdict.divergence import Divergence, first_divergence

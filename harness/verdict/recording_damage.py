@@ -5,8 +5,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from harness.suite.encodings import as_utf8, wide_encoding
-from harness.text import listed
-from harness.verdict.divergence import common_length
+from harness.text import common_length, listed
 
 
 class _Damage(NamedTuple):

@@ -9,7 +9,7 @@ import sys
 import pytest
 
 from harness.suite.bundle import read_bundle
-from harness.suite.model import SuiteError
+from harness.suite.errors import SuiteError
 from tests.scaffolding import ROOT, Suite, harness
 
 SMALL = {

@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from harness.suite.bundle import read_bundle
-from harness.suite.model import SuiteError
+from harness.suite.errors import SuiteError
 from tests.scaffolding import HARNESS, check, greeter, harness
 
 CASE, CONFIG = "sessions/greet/ann.toml", "conformance.toml"

@@ -13,7 +13,8 @@ from harness.finding import Field, Finding
 from harness.report.as_html import as_html
 from harness.report.transcript import fair_share
 from harness.run.model import Ending, Transcript
-from harness.suite.model import Case, Expected, Input, Program, Rules
+from harness.suite.model import Case, Expected, Input, Program
+from harness.suite.rules import Rules
 from harness.verdict.judge import judge, with_findings
 from harness.verdict.results import Report, Row
 from tests.scaffolding import needs

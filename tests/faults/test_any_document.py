@@ -11,10 +11,10 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from harness.suite.bundle import read_bundle, unpack
+from harness.suite.errors import SuiteError
 from harness.suite.exporting import as_bundle
 from harness.suite.folder import Suite
 from harness.suite.importing import lay_out
-from harness.suite.model import SuiteError
 from tests import scaffolding
 
 CASE = {"version": 1, "args": ["a"], "env": {"A": "b"}, "exit": 1, "timeout": 2, "end": "eof"}

@@ -8,7 +8,8 @@ from xml.etree import ElementTree
 import pytest
 
 from harness.cli.destinations import vet
-from harness.suite.model import Case, Expected, Input, Program, SuiteError
+from harness.suite.errors import SuiteError
+from harness.suite.model import Case, Expected, Input, Program
 from harness.suite.selection import Shard
 from tests.scaffolding import status_of
 

@@ -15,7 +15,8 @@ from harness.run.pool import OutOfTime, Pool
 from harness.run.processes import ProcessTree, kill_child
 from harness.run.runner import Runner
 from harness.suite.commands import engines, python_script
-from harness.suite.model import Input, SuiteError
+from harness.suite.errors import SuiteError
+from harness.suite.model import Input
 from tests.scaffolding import eventually, is_alive, linux_only
 
 

@@ -18,7 +18,8 @@ from harness.explore.solver import Solver
 from harness.run.model import Ending, Transcript
 from harness.run.pool import Pool
 from harness.suite.commands import python_script
-from harness.suite.model import Case, Expected, Input, Program, Rules
+from harness.suite.model import Case, Expected, Input, Program
+from harness.suite.rules import Rules
 
 PORT = """\
 total, names = 0, []

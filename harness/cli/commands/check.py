@@ -22,7 +22,8 @@ from harness.report.invocation import shell_words
 from harness.report.progress import progress
 from harness.run.model import Pacing
 from harness.run.pool import Pool
-from harness.suite.model import Program, SuiteError
+from harness.suite.errors import SuiteError
+from harness.suite.model import Program
 from harness.suite.selection import Shard
 from harness.text import counted, listed, visible
 from harness.verdict.judge import Result

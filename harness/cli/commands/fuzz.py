@@ -12,7 +12,7 @@ from harness.report.fuzz import fuzz_report
 from harness.report.printing import print_lines
 from harness.report.progress import progress
 from harness.run.pool import Pool
-from harness.suite.model import SuiteError
+from harness.suite.errors import SuiteError
 
 
 @click.command("fuzz")

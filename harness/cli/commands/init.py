@@ -4,8 +4,8 @@ from pathlib import Path
 import click
 
 from harness import files
+from harness.suite.errors import SuiteError
 from harness.suite.folder import is_suite
-from harness.suite.model import SuiteError
 from harness.suite.starter import STARTER
 from harness.text import visible
 

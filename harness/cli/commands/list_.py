@@ -7,7 +7,7 @@ from harness.api.opening import selected
 from harness.cli import options
 from harness.cli.outcome import open_suite, warn
 from harness.report.console import print_programs
-from harness.suite.model import SuiteError
+from harness.suite.errors import SuiteError
 
 
 @click.command("list")

@@ -14,7 +14,8 @@ from harness.cli.outcome import open_suite, warn
 from harness.run.builds import BuildError, built
 from harness.run.pool import Pool
 from harness.suite.commands import engines
-from harness.suite.model import Program, SuiteError
+from harness.suite.errors import SuiteError
+from harness.suite.model import Program
 from harness.suite.selection import chosen
 from harness.text import decoded
 

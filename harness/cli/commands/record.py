@@ -16,7 +16,7 @@ from harness.report.console import print_report
 from harness.run.pty.keyboard import Keyboard
 from harness.suite.cases import is_size
 from harness.suite.documents import LARGEST_FILE
-from harness.suite.model import SuiteError
+from harness.suite.errors import SuiteError
 from harness.text import listed, visible
 
 
