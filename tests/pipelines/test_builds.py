@@ -1,5 +1,6 @@
 """`build`, `env` and `commands`, and the example suite."""
 
+import re
 import subprocess
 import sys
 
@@ -44,8 +45,8 @@ def test_after_a_failed_build_nothing_stale_is_run(port):
         child.expect_exact("PASS 4 runs")
         child.expect_exact("Watching")
         port.write({"main.sh": "echo ("})
-        child.expect("(?s)its build failed with status 2.*main.sh.*rror")
         child.expect_exact("FAIL 4 runs: 4 error")
+        assert re.search(rb"(?s)its build failed with status 2.*main.sh.*rror", child.before)
         child.sendintr()
         assert status_of(child) == 130
     assert builds(port) == 2

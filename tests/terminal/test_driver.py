@@ -99,7 +99,7 @@ def test_a_reader_that_is_early_does_not_get_its_line_before_the_prompt(pacing):
 def test_an_orphan_that_reads_the_terminal_is_seen():
     """The program is then one thread with no children, as most are, yet it is not alone."""
     orphan = "(sleep 0.2; printf 'a? ' >&2; read a </dev/tty; echo $a) &"
-    command = ("sh", "-c", f"a=$({orphan}); echo $a")
+    command = ("sh", "-c", f"a=$( {orphan}); echo $a")
     transcript = typed(command, b"1", recording=None)
     assert (transcript.output, transcript.pacing) == (b"a? 1\n1\n", "auto")
 

@@ -6,7 +6,6 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from enum import Enum, auto
-from functools import cache
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
@@ -49,7 +48,6 @@ class Sight(NamedTuple):
     """If the reader plainly blocks: the other threads, whose timers are the only doubt."""
 
 
-@cache
 def is_observable() -> bool:
     """gVisor lists a process's children, but not the call that it sleeps in."""
     has_calls = Path("/proc/self/syscall").exists()
