@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: check test test-install clean
+.PHONY: check quick test test-install clean
 
 # Proves the project's suite. TARGETS may name programs, cases or bundles instead.
 check: .venv/ready
@@ -10,6 +10,13 @@ check: .venv/ready
 # The tests, ruff and mypy.
 test: .venv/ready
 	$(BIN)/tox run
+
+# What is quickest to fail: ruff, and the tests that start few processes.
+QUICK := tests/test_architecture.py tests/test_docs.py tests/checking/test_diff.py \
+	tests/debugging/test_reducer.py tests/terminal/test_driver.py tests/released \
+	$(addprefix tests/language/test_,$(addsuffix .py,diagnostics programs transpiler tools_api))
+quick: .venv/ready
+	$(BIN)/tox run -e quick -- -n auto --dist worksteal $(QUICK)
 
 # A wheel and a git install of the last commit, each run from an empty folder.
 test-install: .venv/ready

@@ -22,6 +22,7 @@ from harness.suite.model import DEFAULT_TIMEOUT, END_OF_FILE
 _SHORTEST_LOOK, _LONGEST_LOOK = 0.0001, 0.02
 _PROBE_SECONDS, _STOP_SECONDS = 0.1, 10
 _POLLING_SECONDS = 0.5
+_TERMINAL_HOLDS = 4095
 _SHARE_TO_WAIT = 0.8
 """Of the timeout, for output that is due. The rest is left for the run to show how it differs."""
 
@@ -124,8 +125,11 @@ class _Driver:
 
     def _pause(self) -> Ending | None:
         """Wait for output, or a moment, and return the limit that the run has passed, if any."""
-        # Look often just after something has happened, and seldom once nothing does.
-        self._listen(min(max(self._silence() / 4, _SHORTEST_LOOK), _LONGEST_LOOK))
+        if self._is_about_to_exit():  # To wake for each of its lines would double a run's cost.
+            self._terminal.await_exit(_LONGEST_LOOK)
+            self._listen(0)
+        else:  # Look often just after something has happened, and seldom once nothing does.
+            self._listen(min(max(self._silence() / 4, _SHORTEST_LOOK), _LONGEST_LOOK))
         now = time.monotonic()
         if now - self._last_asked >= _LONGEST_LOOK:  # These cost as much as a look.
             self._last_asked = now
@@ -137,6 +141,13 @@ class _Driver:
         if self._is_flooded():
             return Ending.FLOODED
         return Ending.TIMED_OUT if now > self._deadline + self._settling else None
+
+    def _is_about_to_exit(self) -> bool:
+        """Say whether all is typed, and the rest of the recording can wait in the terminal."""
+        expected, is_running = self._job.expected, self._terminal.status is None
+        if not (expected and is_running) or expected.is_waiting or self._upcoming() is not None:
+            return False
+        return 0 <= len(expected.screen) - len(self._output) <= _TERMINAL_HOLDS
 
     def _upcoming(self) -> bytes | None:
         """Return the next keys; `b""` if a typist has yet to choose them; `None` at the end."""

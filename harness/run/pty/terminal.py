@@ -84,6 +84,11 @@ class Terminal:
             output, self._follows_eof = _MACOS_EOF_ECHO.sub(b"", output), False
         return output
 
+    def await_exit(self, timeout: float) -> None:
+        """Wait for the program's end, and let its output gather meanwhile."""
+        if self.status is None:
+            select.select([self._messages], [], [], timeout)
+
     def type(self, keys: bytes) -> None:
         """Send keystrokes. A line ends with a keyboard's Enter, which is CR."""
         self._follows_eof = _IS_MACOS and keys.endswith(END_OF_FILE) and self.is_canonical
