@@ -17,6 +17,10 @@ def positive_seconds(text: str) -> float:
     raise click.BadParameter(f"expected a positive number of seconds, not {text!r}")
 
 
+def seconds_or_zero(text: str) -> float:
+    return 0 if text == "0" else positive_seconds(text)
+
+
 def _percent(text: str) -> float:
     with suppress(ValueError):
         if 0 <= float(text) <= 100:

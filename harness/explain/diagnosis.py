@@ -9,7 +9,7 @@ from functools import partial
 
 from harness.explain.dependence import needed_lines
 from harness.explain.evidence import Cause, Evidence, SourceLine, after_typing, shown_as, weighed
-from harness.explain.explanation import Explanation, explain_results
+from harness.explain.explanation import Explanation
 from harness.explain.ranking import rank
 from harness.explain.repair import Effect, mends_every_case, proposals, try_edits
 from harness.explain.samples import Sample, Sampler, first_wrong
@@ -20,7 +20,7 @@ from harness.text import counted, listed
 from harness.verdict.judge import Result
 from harness.verdict.results import Row
 
-__all__ = ["Cause", "Diagnosis", "SourceLine", "diagnose", "find_causes"]
+__all__ = ["Cause", "Diagnosis", "SourceLine", "find_causes"]
 
 MOST_CAUSES = 5
 
@@ -43,12 +43,6 @@ class Diagnosis:
     """Whole sentences: where the data first differs, how thin the evidence is, and the like."""
 
 
-def diagnose(pool: Pool, row: Row, seconds: float) -> list[Diagnosis]:
-    """Diagnose each of the row's distinct failures. They share the seconds."""
-    explanations = [explain_results(pool, row, results) for results in row.failures]
-    return list(find_causes(pool, row, explanations, seconds))
-
-
 def find_causes(
     pool: Pool,
     row: Row,
@@ -57,6 +51,7 @@ def find_causes(
     show: OnProgress = lambda share, words: None,
     is_full: bool = False,
 ) -> Iterator[Diagnosis]:
+    """Diagnose each of the distinct failures that are explained. They share the seconds."""
     end = time.monotonic() + seconds
     for index, explanation in enumerate(explanations):
         printed_by = None

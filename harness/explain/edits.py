@@ -19,6 +19,7 @@ from harness.mutate.change import Change, Edit
 from harness.text import decoded
 
 Weighted: TypeAlias = Iterator[tuple[float, Edit]]
+_Names: TypeAlias = dict[tuple[bool, bool], list[str]]
 
 _ALTERNATIVES = [
     ("<", "<=", ">", ">=", "==", "!="),
@@ -87,11 +88,11 @@ def repairs(
 ) -> list[tuple[float, Edit]]:
     """Return the edits to try on one statement. `changes` are the file's mutations."""
     mutations = ((_weight(c), c.edit) for c in changes if c.line in statement.lines)
-    best: dict[Edit, float] = {}
+    names, best = _names(source, statement), dict[Edit, float]()
     for weight, edit in (
         *mutations,
-        *_replacements(source, statement, stock),
-        *_expressions(source, statement, stock),
+        *_replacements(source, statement, names, stock),
+        *_expressions(source, statement, names, stock),
         *_rewrites(source, statement),
     ):
         if weight > best.get(edit, 0) and edit.replacement != source.text[edit.start : edit.end]:
@@ -117,7 +118,7 @@ def _role(tokens: Sequence[Token], index: int) -> tuple[bool, bool]:
     return before.text == ".", after.text == "("
 
 
-def _names(source: SourceText, statement: Statement) -> dict[tuple[bool, bool], list[str]]:
+def _names(source: SourceText, statement: Statement) -> _Names:
     """Return, by role, the names that could stand in a statement, the nearest first."""
     defined = {each.tokens[1].text for each in source.statements if each.keyword == "def"}
     found = defaultdict[tuple[bool, bool], dict[str, None]](dict)
@@ -131,12 +132,17 @@ def _names(source: SourceText, statement: Statement) -> dict[tuple[bool, bool], 
     return {role: list(names) for role, names in found.items()}
 
 
-def _replacements(source: SourceText, statement: Statement, stock: Ingredients) -> Weighted:
+def _numeric(names: _Names, stock: Ingredients) -> list[str]:
+    """Return the nearest few variables that have held a number."""
+    variables = names.get((False, False), [])
+    return [name for name in variables if "number" in stock.kinds.get(name, ())][:_FEW]
+
+
+def _replacements(
+    source: SourceText, statement: Statement, names: _Names, stock: Ingredients
+) -> Weighted:
     """Yield the edits that put one token in the place of another."""
-    names, tokens = _names(source, statement), statement.tokens
-    numbers = [
-        name for name in names.get((False, False), ()) if "number" in stock.kinds.get(name, ())
-    ]
+    tokens, numbers = statement.tokens, _numeric(names, stock)
     for index, token in enumerate(tokens):
         word, role = token.text, _role(tokens, index)
         options = [(0.25, each) for group in _ALTERNATIVES if word in group for each in group]
@@ -150,7 +156,7 @@ def _replacements(source: SourceText, statement: Statement, stock: Ingredients) 
             weight = 0.5 if word in stock.shared else 3
             options += [(weight / (1 + n), each) for n, each in enumerate(_nearest(word, literals))]
             own = [each.text for each in _tokens(source) if each.kind == "number"]
-            options += [(0.15, each) for each in (*_nearest(word, own), *numbers[:_FEW], "0")]
+            options += [(0.15, each) for each in (*_nearest(word, own), *numbers, "0")]
         elif token.kind == "string":
             options += [(0.6, each) for each in get_close_matches(word, literals, 2, 0.7)]
             own = [each.text for each in _tokens(source) if each.kind == "string"]
@@ -204,13 +210,14 @@ def _text(source: SourceText, tokens: Sequence[Token]) -> str:
     return source.text[tokens[0].start : tokens[-1].end]
 
 
-def _expressions(source: SourceText, statement: Statement, stock: Ingredients) -> Weighted:
+def _expressions(
+    source: SourceText, statement: Statement, names: _Names, stock: Ingredients
+) -> Weighted:
     """Yield the edits that wrap, unwrap, drop or swap operands."""
     tokens = statement.tokens
     words = [*(token.text for token in tokens), ""]
     operands = _operands(tokens)
-    variables = _names(source, statement).get((False, False), [])
-    numbers = [name for name in variables if "number" in stock.kinds.get(name, ())][:_FEW]
+    numbers = _numeric(names, stock)
 
     def edit(first: int, end: int, text: str) -> Edit:
         return Edit(tokens[first].start, tokens[end - 1].end, text)

@@ -18,7 +18,7 @@ from harness.explain.samples import Position, Sample, first_wrong
 from harness.explain.traced import Target
 from harness.explain.tracing.statements import Location, split_source
 from harness.mutate.change import Change, Edit
-from harness.mutate.mutants import Mutant, mutants_of, planted
+from harness.mutate.mutants import Mutant, mutants_of, planted, with_original_paths
 from harness.run.model import SLOWDOWN, BoundedInput, ForkOptions, Transcript
 from harness.run.pool import Pool
 from harness.run.runner import Runner
@@ -200,9 +200,7 @@ def mends_every_case(pool: Pool, program: Program, subject: Subject, proposed: P
     """Say whether the edited source passes every case, in fresh processes on the terminal."""
     with planted(subject, _mutant(subject, proposed)) as (implementation, folder):
         runs = pool.run([job_for(program, case, implementation) for case in program.cases])
-    # A recorded traceback names the program's own files, and not the copies.
-    own = bytes(subject.entry.parent)
-    runs = [replace(run, output=run.output.replace(bytes(folder), own)) for run in runs]
+    runs = [with_original_paths(run, subject, folder) for run in runs]
     results = map(partial(judge, program), program.cases, runs)
     return not any(each.verdict.is_failure and not each.known_reason for each in results)
 

@@ -14,7 +14,7 @@ from harness.run.model import BoundedInput, Transcript
 from harness.run.pool import Pool
 from harness.run.runner import Runner
 from harness.suite.model import END_OF_FILE, Case, Program
-from harness.verdict.compare import divergence_between, same, truncated
+from harness.verdict.compare import divergence_between, lines_before_difference, same, truncated
 from harness.verdict.judge import judge
 
 _MOST_SAMPLES, _MOST_CASES, _AHEAD, _SPARE_LINES = 16, 3, 3, 4
@@ -48,11 +48,7 @@ def first_wrong(program: Program, expected: Transcript | Case, run: Transcript) 
         return Position(bisect_left(run.typed_at, offset), offset)
     if same(expected, run, program.rules):
         return None
-    step = bisect_left(
-        range(min(len(expected.typed_at), len(run.typed_at))),
-        True,
-        key=lambda n: not same(truncated(expected, n), truncated(run, n), program.rules),
-    )
+    step = lines_before_difference(expected, run, program.rules)
     found = divergence_between(truncated(expected, step), truncated(run, step), program.rules)
     return Position(step, found.offset if found else len(truncated(run, step).output))
 

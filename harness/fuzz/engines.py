@@ -34,7 +34,7 @@ class Execution(NamedTuple):
 
 
 def eml_commands(suite: Suite) -> list[str]:
-    return [each.name for each in suite.config.commands if "{entry}" in "".join(each.words)]
+    return [each.name for each in suite.config.commands if each.runs_eml]
 
 
 @contextmanager

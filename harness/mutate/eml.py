@@ -7,26 +7,12 @@ from collections.abc import Iterator
 import eml_interp
 from eml_interp import nodes as n
 from harness.mutate.change import Change, Edit
+from harness.mutate.operators import SWAPS, TIDYING, neighbours
 from harness.mutate.spans import Spans
 
-_OPERATORS = {
-    "<": ("<=", ">="),
-    "<=": ("<", ">"),
-    ">": (">=", "<="),
-    ">=": (">", "<"),
-    "==": ("!=",),
-    "=": ("!=",),
-    "!=": ("==",),
-    "+": ("-",),
-    "-": ("+",),
-    "*": ("/",),
-    "/": ("*",),
-    "%": ("/",),
-}
+_OPERATORS = SWAPS | {"=": ("!=",), "/": ("*",), "%": ("/",)}
 _OPPOSITES = {"min": "max", "max": "min", "any": "all", "all": "any"}
-_TIDYING = {"strip", "lstrip", "rstrip", "lower", "upper", "casefold", "title", "capitalize"}
 _DROPPABLE = (n.Evaluate, n.Assign, n.Augment, n.Overlay, n.Output, n.Return, n.Raise)
-_LARGEST_NUMBER = 10**100
 
 
 def changes(module: eml_interp.ProgramModule) -> list[Change]:
@@ -98,10 +84,9 @@ def _operators(node: n.Node, spans: Spans) -> Iterator[tuple[int, int, str]]:
 
 def _constants(node: n.Node, spans: Spans) -> Iterator[tuple[int, int, str]]:
     match node:
-        case n.Number(value=value) if value < _LARGEST_NUMBER:
-            for other in (value + 1, value - 1):
-                if other != value:
-                    yield *spans.of(node), repr(other)
+        case n.Number(value=value):
+            for other in neighbours(value):
+                yield *spans.of(node), repr(other)
         case n.Constant(value=bool(value)):
             yield *spans.of(node), str(not value)
         case n.Constant(value=str()):
@@ -137,7 +122,7 @@ def _omissions(node: n.Node, spans: Spans) -> Iterator[tuple[str, Edit]]:
             for operand in node.operands:
                 change = f"an operand of {node.operator} becomes {neutral}"
                 yield change, _cut(spans, *spans.of(operand), neutral)
-        case n.Call(callee=n.Attribute(owner=owner, name=name)) if name in _TIDYING:
+        case n.Call(callee=n.Attribute(owner=owner, name=name)) if name in TIDYING:
             yield f"{name}() dropped", spans.edit(spans.after(owner), spans.of(node)[1], "")
     if isinstance(node, (*_DROPPABLE, n.Break, n.Continue)):
         first, last = spans.of_statement(node)

@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from harness.coverage.model import Subject
-from harness.mutate.mutants import Mutant, changes_nothing, compiles, planted
+from harness.mutate.mutants import Mutant, changes_nothing, compiles, planted, with_original_paths
 from harness.run.model import (
     SEARCH_MEMORY,
     SLOWDOWN,
@@ -123,7 +123,5 @@ def _fate(program: Program, subject: Subject, folder: Path, case: Case, run: Tra
         return Fate.RUNAWAY
     if run.ending is Ending.TIMED_OUT:
         return Fate.TIMED_OUT
-    # A traceback names the program's files, and that these are copies is no fault of the mutant.
-    output = run.output.replace(bytes(folder), bytes(subject.entry.parent))
-    result = judge(program, case, replace(run, output=output))
+    result = judge(program, case, with_original_paths(run, subject, folder))
     return Fate.FAILED if result.verdict.is_failure else Fate.SURVIVED

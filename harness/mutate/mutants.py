@@ -16,6 +16,7 @@ import eml_interp
 from harness.coverage.model import SourceFile, Subject
 from harness.mutate import eml, python
 from harness.mutate.change import Change
+from harness.run.model import Transcript
 from harness.suite.errors import compiling
 from harness.suite.model import Implementation
 
@@ -89,6 +90,11 @@ def planted(subject: Subject, mutant: Mutant | None) -> Iterator[tuple[Implement
         real = os.path.realpath(subject.entry)
         command = (str(entry) if os.path.realpath(w) == real else w for w in original.command)
         yield replace(original, command=tuple(command), source=original.source and entry), folder
+
+
+def with_original_paths(run: Transcript, subject: Subject, folder: Path) -> Transcript:
+    """Return the run of a copy in `folder`, with the program's own files named in any traceback."""
+    return replace(run, output=run.output.replace(bytes(folder), bytes(subject.entry.parent)))
 
 
 def _changes(subject: Subject, file: SourceFile) -> list[Change]:

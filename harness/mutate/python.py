@@ -7,23 +7,15 @@ from bisect import bisect_right
 from collections.abc import Iterator
 
 from harness.mutate.change import Change, Edit
+from harness.mutate.operators import SWAPS, TIDYING, neighbours
 
-_OPERATORS = {
-    "<": ("<=", ">="),
-    "<=": ("<", ">"),
-    ">": (">=", "<="),
-    ">=": (">", "<"),
-    "==": ("!=",),
-    "!=": ("==",),
+_OPERATORS = SWAPS | {
     "in": ("not in",),
     "not in": ("in",),
     "is": ("is not",),
     "is not": ("is",),
     "and": ("or",),
     "or": ("and",),
-    "+": ("-",),
-    "-": ("+",),
-    "*": ("/",),
     "/": ("*", "//"),
     "//": ("*", "/"),
     "%": ("//",),
@@ -45,10 +37,7 @@ _CONFUSABLE = [
     ("ljust", "rjust"),
 ]
 _OTHER_FUNCTION = dict(_CONFUSABLE) | {second: first for first, second in _CONFUSABLE}
-_DROPPABLE_METHODS = {
-    *("strip", "lstrip", "rstrip", "lower", "upper", "casefold", "title", "capitalize"),
-    "copy",
-}
+_DROPPABLE_METHODS = TIDYING | {"copy"}
 _DROPPABLE_FUNCTIONS = {"abs", "round", "sorted", "reversed", "copy", "deepcopy"}
 _COPYING_TYPES = {"list", "dict", "set"}
 _DROPPABLE_STATEMENTS = (
@@ -58,7 +47,6 @@ _DROPPABLE_STATEMENTS = (
 _TABLE_METHODS = {"index", "find", "rfind"}
 _TABLE_FUNCTIONS = {"maketrans", "zip", "enumerate", "set", "frozenset", "list", "tuple"}
 _TYPE_FIELDS = {"annotation", "returns", "type_params"}
-_LARGEST_NUMBER = 10**100
 
 _LINE_END = re.compile(r"\r\n|\r|\n")
 _BEFORE_OPERATOR = re.compile(r"(?:[\s)\\]|#[^\r\n]*)*+")
@@ -276,10 +264,9 @@ def _values(node: ast.AST, source: _Source) -> Iterator[tuple[int, int, str]]:
     match node:
         case ast.Constant(value=bool(value)):
             yield *source.span(node), str(not value)
-        case ast.Constant(value=int() | float() as value) if value < _LARGEST_NUMBER:
-            for other in (value + 1, value - 1):
-                if other != value:
-                    yield *source.span(node), repr(other)
+        case ast.Constant(value=int() | float() as value):
+            for other in neighbours(value):
+                yield *source.span(node), repr(other)
 
 
 def _strings(node: ast.AST, source: _Source, *, is_table: bool) -> Iterator[tuple[str, Edit]]:

@@ -5,7 +5,6 @@ the program's own words around the first difference, or how one side failed.
 """
 
 import re
-from bisect import bisect_left
 from collections import Counter
 from dataclasses import dataclass
 
@@ -13,7 +12,7 @@ from harness.run.model import Ending, Transcript
 from harness.shrink.line_passes import Lines
 from harness.suite.rules import Rules
 from harness.text import common_length, decoded
-from harness.verdict.compare import same, screens, truncated
+from harness.verdict.compare import lines_before_difference, same, screens, truncated
 from harness.verdict.file_differences import file_differences
 
 _WORD = re.compile(r"[^\W\d_]+")
@@ -54,11 +53,7 @@ def disagreement(
     """Return the earliest place at which two runs of these lines differ, unless they are `same`."""
     if same(first, second, rules, may_be_slow=may_be_slow):
         return None
-    typed = bisect_left(
-        range(min(len(first.typed_at), len(second.typed_at))),
-        True,
-        key=lambda count: not same(truncated(first, count), truncated(second, count), rules),
-    )
+    typed = lines_before_difference(first, second, rules)
     first, second = truncated(first, typed), truncated(second, typed)
     outputs = screens(first, second, rules)
     offset = common_length(*outputs)

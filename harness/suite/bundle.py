@@ -69,9 +69,7 @@ def unpack(file: Path, suite: Suite, scratch: Path) -> Program:
         implementations.append(commands.python_script("published", script))
     for command in suite.config.commands:
         # One for all programs that is no implementation of EML has a port only of the suite's own.
-        has_port = (
-            command.programs or bundle.slug in suite.names or "{entry}" in "".join(command.words)
-        )
+        has_port = command.programs or bundle.slug in suite.names or command.runs_eml
         if has_port and command.implements(bundle.slug):
             entry = scratch / "eml" / bundle.entry
             implementations.append(commands.configured(command, suite.root, bundle.slug, entry))

@@ -31,6 +31,11 @@ class Command:
     declined: int | None
     """The exit status by which it tells `fuzz` that it does not support a program."""
 
+    @property
+    def runs_eml(self) -> bool:
+        """Whether it is an implementation of the language, and not a port of some program."""
+        return "{entry}" in "".join(self.words)
+
     def implements(self, program: str) -> bool:
         return self.programs is None or program in self.programs
 

@@ -1,4 +1,4 @@
-"""ScreenFeedback TOML and JSON, with errors that name the file, the place and the cause."""
+"""Reading TOML and JSON, with errors that name the file, the place and the cause."""
 
 import difflib
 import json

@@ -76,6 +76,15 @@ def truncated(transcript: Transcript, typed: int) -> Transcript:
     )
 
 
+def lines_before_difference(first: Transcript, second: Transcript, rules: Rules) -> int:
+    """Return how many lines had been typed when two runs that differ first did so."""
+    return bisect_left(
+        range(min(len(first.typed_at), len(second.typed_at))),
+        True,
+        key=lambda count: not same(truncated(first, count), truncated(second, count), rules),
+    )
+
+
 def raised(run: Transcript) -> str | None:
     """Return the type of the uncaught Python exception with which the run ended, if any."""
     if (start := _traceback_start(run)) is None:

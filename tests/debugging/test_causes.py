@@ -11,6 +11,7 @@ import eml_interp
 from harness.explain import diagnosis, repair
 from harness.explain.evidence import Evidence
 from harness.explain.expansion import expanded_edit
+from harness.explain.explanation import explanations
 from harness.explain.ranking import rank
 from harness.explain.samples import Sampler
 from harness.explain.traced import Target
@@ -215,7 +216,8 @@ def test_a_difference_only_in_a_saved_file_is_followed_from_its_writing(suite, p
     program = Suite.open(suite.root).program("todo").only(["cpython", "reference"])
     [row] = check_programs(pool, [replace(program, cases=program.cases[:1])]).rows
     assert row.results[1].transcript.output == row.case.expected.screen
-    [found] = diagnosis.diagnose(pool, replace(row, program=program), 300)
+    row = replace(row, program=program)
+    [found] = diagnosis.find_causes(pool, row, list(explanations(pool, row)), 300)
     assert found.causes[0].text.startswith("FILE.write_text(")
     assert "makes all 3 cases equal" in found.causes[0].evidence
 

@@ -21,10 +21,6 @@ from harness.report.progress import progress
 from harness.run.pool import Pool
 
 
-def _seconds(text: str) -> float:
-    return 0 if text == "0" else options.positive_seconds(text)
-
-
 def _name(text: str) -> str:
     if not re.search(r"[^\W\d]", text.replace("[key]", "")):
         raise click.BadParameter(f"expected the name of a variable or field, not {text!r}")
@@ -37,7 +33,7 @@ def _name(text: str) -> str:
 @options.implementations
 @click.option(
     "--seconds",
-    type=_seconds,
+    type=options.seconds_or_zero,
     default="15",
     metavar="S",
     help="Search for causes this long at most; 0 for not at all. Default: 15.",

@@ -21,10 +21,6 @@ from harness.text import visible
 _DEFAULT_SECONDS = 60
 
 
-def _seconds_or_zero(text: str) -> float:
-    return 0 if text == "0" else options.positive_seconds(text)
-
-
 @click.command("explore")
 @options.target
 @options.suite
@@ -33,7 +29,7 @@ def _seconds_or_zero(text: str) -> float:
 @options.seconds
 @click.option(
     "--shrink-seconds",
-    type=_seconds_or_zero,
+    type=options.seconds_or_zero,
     metavar="S",
     help="For shrinking, in all. Default: half of --seconds, from 5 to 60; twice that with --save.",
 )
