@@ -4,7 +4,7 @@
 
 Each argument is a Python that has this project installed. Every operator, and the common built-in
 functions and methods, are tried on a spread of values. What is found belongs in
-`eml_interp/runtime/cpython314/` or, failing that, in `docs/hosts.md`.
+`eml_interp/runtime/cpython314/` or, failing that, in `docs/compatibility.md`.
 """
 
 import os

@@ -32,7 +32,7 @@ def script_and_expectations(page):
 
 @linux_only
 @needs("node")
-@pytest.mark.parametrize("name", ["tutorial", "recipes"])
+@pytest.mark.parametrize("name", ["tutorial", "implementations"])
 def test_every_command_prints_what_the_page_shows(name, tmp_path):
     script, expectations = script_and_expectations(ROOT / "docs" / f"{name}.md")
     env = {**os.environ, "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}

@@ -1,7 +1,7 @@
 """Everything in which an older host would show: the interpreter gives CPython 3.14's results.
 
 `scripts/compare_hosts.py` finds such differences by running the real CPythons side by side;
-`docs/hosts.md` lists those that remain.
+`docs/compatibility.md` lists those that remain.
 """
 
 import sys
