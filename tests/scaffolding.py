@@ -17,6 +17,7 @@ import pytest
 
 from harness.run.model import Job
 from harness.suite.model import Expected, Implementation, Input
+from tests.preloaded import run_preloaded
 
 ROOT = Path(__file__).resolve().parent.parent
 HARNESS = (sys.executable, "-m", "harness")
@@ -47,8 +48,15 @@ class Checked:
 
 
 def harness(*words, cwd=ROOT, typed=b"", env=None):
-    command, env = [*HARNESS, *map(str, words)], {**os.environ, **(env or {})}
-    done = subprocess.run(command, cwd=cwd, input=typed, env=env, capture_output=True, timeout=500)
+    """With `env` it starts a new Python, which may read some of the variables as it starts."""
+    words, options = [*map(str, words)], {"cwd": cwd, "timeout": 500}
+    if env is None:
+        done = run_preloaded(words, typed=typed, **options)
+    else:
+        env = {**os.environ, **env}
+        done = subprocess.run(
+            [*HARNESS, *words], input=typed, env=env, capture_output=True, **options
+        )
     assert b"Traceback" not in done.stderr
     return Ran(done.returncode, done.stdout.decode(), done.stderr.decode())
 

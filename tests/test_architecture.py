@@ -65,8 +65,8 @@ LAYERS = [
 
 
 def test_every_folder_of_the_harness_has_a_layer():
-    found = {each.stem for each in (ROOT / "harness").glob("[a-z]*")} - {"py"}
-    assert found == set().union(*LAYERS)
+    modules = (each.relative_to(ROOT / "harness") for each in (ROOT / "harness").rglob("[a-z]*.py"))
+    assert {each.parts[0].removesuffix(".py") for each in modules} == set().union(*LAYERS)
 
 
 @pytest.mark.parametrize("folder", sorted(set().union(*LAYERS[1:])))

@@ -24,7 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default="interp",
         help="the interpreter (default), or CPython on the program's expansion",
     )
-    parser.add_argument("--max-steps", type=_count, metavar="N", help="stop after N statements")
+    parser.add_argument("--max-steps", type=_count, metavar="N", help="stop after N steps")
     parser.add_argument(
         "--trace",
         metavar="FILE",

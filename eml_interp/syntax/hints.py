@@ -41,6 +41,8 @@ _HINTS = (
     _Hint(r"\S\s*", r"not\s+in\b", "there is no `not in`: write `not (a in b)`"),
     _Hint(r"", r"is\b", "there is no `is`: compare with `==` or `!=`"),
     _Hint(r"^\s*[^\s].*", r"if\b.*\belse\b", "write `a if c else b` as `c ? a : b`"),
+    _Hint(r"[\w\]]\s*\+\+|[\w\]]\s*--", r"\s*$", "to count, write `n += 1` or `n -= 1`"),
+    _Hint(r"\w\s*", r":=", ASSIGNMENT),
     _Hint(r"^\s*def\b.*", r"=", "parameters have no default values"),
     _Hint(r"^\s*def\b.*", r":|->", "EML has no type annotations"),
     _Hint(rf"{_TARGET}=(?![=>]).*", _COMPARISON, ASSIGNMENT),

@@ -16,9 +16,9 @@ from harness.suite.errors import SuiteError
 from harness.suite.model import Case, End, Input
 from harness.suite.typed import typed_text, with_typed
 from harness.text import counted, decoded
-from harness.verdict.compare import truncated
+from harness.verdict.compare import raised, truncated
 from harness.verdict.endings import as_recorded, ending_of
-from harness.verdict.replay import replay_failures, terminal_question
+from harness.verdict.replay import TRACEBACK_ADVICE, replay_failures, terminal_question
 from harness.verdict.results import Report, check_programs
 
 
@@ -95,6 +95,8 @@ def _save(
         raise type(error)(*error.args, *_keep(given)) from None
     if unread := len(given.lines) - len(recorded.input.lines):
         warnings.append(f"the program exited before the last {counted(unread, 'line')}, left out")
+    if exception := raised(run):
+        warnings.append(f"the program raised {exception}; {TRACEBACK_ADVICE}")
     if os.fsencode(draft.program.suite.absolute()) + b"/" in run.output:
         warnings.append(
             "the screen holds the suite's path, so it will not match from another folder"

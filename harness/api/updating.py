@@ -16,10 +16,10 @@ from harness.suite.errors import SuiteError
 from harness.suite.journal import change_case
 from harness.suite.model import Case, Files, Program
 from harness.text import listed
-from harness.verdict.compare import groups
+from harness.verdict.compare import groups, raised
 from harness.verdict.endings import as_recorded, ending_problems
 from harness.verdict.judge import Verdict, judge
-from harness.verdict.replay import replay_failures, terminal_question
+from harness.verdict.replay import TRACEBACK_ADVICE, replay_failures, terminal_question
 from harness.verdict.results import Row, check_programs
 
 
@@ -112,7 +112,10 @@ def _proposal(row: Row, pool: Pool) -> Case | Refusal:
 
     for result in (judge(program, renewed, run) for run in runs):
         if not result.matches_recording:
-            return Refusal(("the implementations end alike, but no one screen fits them all",))
+            advice = [TRACEBACK_ADVICE] * any(map(raised, runs))
+            return Refusal(
+                ("the implementations end alike, but no one screen fits them all", *advice)
+            )
         if result.verdict is not Verdict.EQUAL:
             return Refusal(("the screen fails the program's checks", *result.problems))
     if all(result.matches_recording for result in row.results):

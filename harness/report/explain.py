@@ -25,7 +25,7 @@ from harness.verdict.results import Row
 _WIDTH = 100
 _MOST_TYPED, _LONGEST_TYPED = 120, 60
 _GAPS = {
-    Gap.UNOBSERVED: "No line is named: it takes one Python process, started without -I, -E or -S.",
+    Gap.UNOBSERVED: "No line is named: that needs EML, or one Python started without -I, -E or -S.",
     Gap.DISTURBED: "No line is named.",
     Gap.FOREIGN: "That did not pass through Python's streams, as with a child process or C code.",
     Gap.UNCERTAIN: "Which line did that cannot be told for certain, so none is named.",
@@ -147,7 +147,7 @@ def _step(purpose: str, command: str) -> Text:
 
 def _bare_command(row: Row, implementation: Implementation) -> str | None:
     """Return the shell command that runs the case, where the typed lines are all that it takes."""
-    if row.program.bundle or row.case.input.is_keys or row.case.input.files:
+    if row.program.bundle or implementation.build or row.case.input.is_keys or row.case.input.files:
         return None
     words, source = implementation.command, implementation.source
     env = {**implementation.env, **row.case.input.env}

@@ -39,8 +39,9 @@ def explain_groups(groups: Sequence[FailureGroup], details: Details = NO_DETAILS
         yield from _diagnosis(group.first, details)
         if group.others:
             yield Text(f"    {other_cases(group, details)}", "bold")
-    command = harness_command("explain", row.program, row.case)
-    yield Text.assemble(("  To see why: ", "dim"), command)
+    if any(group.first.results[0].transcript.ending is not Ending.NOT_RUN for group in groups):
+        command = harness_command("explain", row.program, row.case)
+        yield Text.assemble(("  To see why: ", "dim"), command)
 
 
 def explain_run(row: Row, result: Result, details: Details = NO_DETAILS) -> Iterator[Text]:

@@ -10,7 +10,8 @@ from pathlib import Path
 from harness.suite.bundle import unpack
 from harness.suite.documents import suggestion
 from harness.suite.errors import SuiteError
-from harness.suite.folder import Suite
+from harness.suite.folder import PARTS, Suite
+from harness.suite.journal import SUFFIXES
 from harness.suite.model import Case, Implementation, Program
 from harness.text import counted
 
@@ -110,11 +111,25 @@ def _parsed(suite: Suite, target: str) -> tuple[str | Path, str]:
     name, _, case = target.rstrip("/").partition("/")
     if name not in suite.names:
         path = Path(target)
+        if named := _named_by_path(suite, path):
+            return named
         if os.path.isfile(path.parent):  # noqa: PTH113 - unlike is_file, it takes any name
             return path.parent, path.name
         if target.lower().endswith(".json") or os.path.isfile(path):  # noqa: PTH113
             return path, ""
     return name or target, case
+
+
+def _named_by_path(suite: Suite, path: Path) -> tuple[str, str] | None:
+    """Return the program, and the case if any, of one of the suite's own folders or case files."""
+    real = Path(os.path.realpath(path))
+    for part in PARTS:
+        home = suite.root.resolve() / part
+        if real.parent == home and real.name in suite.names:
+            return real.name, ""
+        if part == "sessions" and real.parent.parent == home and real.suffix in SUFFIXES:
+            return real.parent.name, real.stem
+    return None
 
 
 def _with_cases(program: Program, cases: list[str]) -> Program:

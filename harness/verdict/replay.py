@@ -11,6 +11,10 @@ from harness.text import visible
 from harness.verdict.flakiness import FLAKY_ADVICE, Flaky
 from harness.verdict.results import check_programs, job_for
 
+TRACEBACK_ADVICE = (
+    "no two implementations print the same traceback, so handle the error, or [[redact]] its text"
+)
+
 # Requests for the cursor's place, the terminal's kind, its size, its modes or its colours.
 _QUESTION = re.compile(
     rb"\x1b\[(?:\??[56]n|[>=]?0?c|>0?q|\?u|1[468]t|\??\d+\$p)|\x1b\][\d;]+;\?(?:\x07|\x1b\\)"

@@ -165,3 +165,9 @@ def test_the_shipped_suite_is_never_written_to(tmp_path):
     ran = harness("record", "pig-dice-game/x", cwd=tmp_path, typed=b"6\n")
     assert (ran.status, list(tmp_path.iterdir())) == (2, [])
     assert "no suite at or above" in ran.err
+
+
+def test_a_recorded_traceback_gets_advice_here_and_in_update(greet):
+    recorded = greet.run("record", "greet/eof", "--end", "eof")
+    assert "raised EOFError; no two implementations print the same traceback" in recorded.err
+    assert "handle the error, or [[redact]]" in greet.run("update", "greet/eof", "--yes").out

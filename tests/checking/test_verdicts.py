@@ -274,3 +274,13 @@ time.sleep(99)"""
             assert not any(is_alive(int(pid)) for pid in pids.read_text().split())
             assert process.stderr.read() == b"eml-harness: interrupted\n"
     eventually(lambda: not any(is_alive(int(pid)) for pid in pids.read_text().split()))
+
+
+@pytest.mark.parametrize(
+    ("path", "cases"),
+    [("corpus/greet/", 2), ("sessions/greet", 2), ("sessions/greet/ann.screen", 1)],
+)
+def test_a_path_in_the_suite_names_its_program_or_case(greet, path, cases):
+    greet.write({"sessions/greet/bo.in": "Bo\n", "sessions/greet/bo.screen": "stale"})
+    ran = harness("list", path, cwd=greet.root)
+    assert (ran.status, "ann" in ran.out, "bo" in ran.out.split()) == (0, True, cases == 2)

@@ -23,6 +23,8 @@ MODULES = {"m": "1 => name"}
 MENDED = [
     ("x = 3", "3 => value\nvalue => name\nname^0", "3"),
     ("x = a < b", "a < b => value\nvalue => name\nname^0", "False"),
+    ("n := 3", "3 => value\nvalue => name\nname^0", "3"),
+    ("n++", "n += 1\nn^0\nn -= 1\nn^0", "3\n2"),
     ("from m import name", "import m\nm.name^0", "1"),
     ("import m as k", "import m\nm.name^0", "1"),
     (

@@ -1,8 +1,10 @@
 """How much Pig's sessions pin down. All of `mutate` is too long for a test; see docs/proof.md."""
 
+import shutil
+
 import pytest
 
-from tests.scaffolding import harness
+from tests.scaffolding import ROOT, harness
 
 
 @pytest.mark.parametrize(("edition", "port"), [("ours", "reference"), ("original", None)])
@@ -13,6 +15,8 @@ def test_they_run_every_statement_and_branch(edition, port, request):
     assert (ran.status, ran.out.count("(100.0%)")) == (0, 4 if port else 2)
 
 
-def test_the_simulators_sessions_run_every_statement_and_branch_of_its_port():
-    ran = harness("coverage", "pig-strategies", "--impl", "reference", "--fail-under", 100)
+def test_the_simulators_short_sessions_run_every_statement_and_branch_of_its_port(suite):
+    for part in ("reference/pig-strategies", "sessions/pig-strategies"):
+        shutil.copytree(ROOT / part, suite.root / part, ignore=shutil.ignore_patterns("full.*"))
+    ran = suite.run("coverage", "pig-strategies", "--impl", "reference", "--fail-under", 100)
     assert (ran.status, ran.out.count("(100.0%)")) == (0, 2)

@@ -71,3 +71,12 @@ def test_a_wrong_table(port, config, message):
 def test_the_examples_conform():
     checked = check("--suite", ROOT / "examples", "--strict")
     assert (checked.status, len(checked.verdicts), checked.err) == (0, 18, "")
+
+
+def test_advice_on_a_built_port_can_be_followed(port):
+    wrong = port.write({"main.sh": "echo no"}).run("explain", "p/a", "--seconds", 0)
+    assert ("To reproduce" in wrong.out, "{build}" in wrong.out) == (True, False)
+    unbuilt = port.write({"main.sh": "if"}).run("check", "p/a")
+    assert ("could not be run" in unbuilt.out, "To see why" in unbuilt.out) == (True, False)
+    port.write({"main.sh": ""}).replace("conformance.toml", b'"sh", "{build}/main"', b'"./main"')
+    assert "one that the build step made with {build}" in port.run("check", "p/a").out

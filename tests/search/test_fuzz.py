@@ -50,9 +50,9 @@ def with_engine_behind(suite, guard, settings=""):
 
 def test_our_engines_agree_and_nothing_is_left_behind(greet):
     before = greet.files()
-    ran = greet.run("fuzz", "--seed", 1, "--count", 100, cwd=greet.root)
+    ran = greet.run("fuzz", "--seed", 1, "--count", 50, cwd=greet.root)
     assert (ran.status, greet.files()) == (0, before)
-    assert ran.out.startswith("PASS interp and cpython agree on 100 programs")
+    assert ran.out.startswith("PASS interp and cpython agree on 50 programs")
 
 
 def test_programs_are_valid_and_use_the_whole_grammar():

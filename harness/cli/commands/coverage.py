@@ -36,7 +36,9 @@ def command(
     fail_under: float | None,
     lcov_file: Path | None,
 ) -> None:
-    """Show which statements and branches of the EML and the Python ports the sessions run.
+    """Show which statements and branches the sessions run.
+
+    It measures the EML and the Python ports.
 
     TARGET is PROGRAM, PROGRAM/CASE or a bundle file. --fail-under applies to the statements and
     to the branches, each by themselves, of every --impl. Without --impl it applies to the EML, or

@@ -58,9 +58,10 @@ def command(
     is_full: bool,
     jobs: int | None,
 ) -> None:
-    """Show the line that printed the first differing byte, and rank its likely causes.
+    """Rank the lines that are likely to have caused a difference.
 
-    With call stacks, variables and the lines typed before it. BUNDLE/CASE works too.
+    It first shows the line that printed the first differing byte, with call stacks, variables and
+    the lines typed before it. BUNDLE/CASE works too.
     """
     if json_file:
         vet(json_file)

@@ -20,7 +20,11 @@ from harness.suite.errors import SuiteError
 @options.implementations
 @options.seed
 @click.option(
-    "--count", type=click.IntRange(min=1), default=1000, metavar="N", help="Default: 1000."
+    "--count",
+    type=click.IntRange(min=1),
+    default=1000,
+    metavar="N",
+    help="How many programs to try. Default: 1000.",
 )
 @options.seconds
 @click.option("--portable", is_flag=True, help="Only programs that upstream's parser accepts.")

@@ -62,7 +62,7 @@ def command(
     save: bool,
     fail_under: float | None,
 ) -> None:
-    """Make small changes to the EML or a Python port, and show each that no session notices.
+    """Change the source slightly, and show what no session notices.
 
     TARGET is PROGRAM, PROGRAM/CASE or a bundle file. Without --impl it changes the EML, or the
     ports if there is no EML; --save and --only take both. Some changes make no difference on any

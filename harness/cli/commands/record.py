@@ -44,7 +44,13 @@ def _size(_context: object, _option: object, text: str | None) -> tuple[int, ...
 @click.option(
     "--impl", "implementation", metavar="NAME", help="The one to record. Default: the first."
 )
-@click.option("--env", multiple=True, callback=_environment, metavar="NAME=VALUE", help="For runs.")
+@click.option(
+    "--env",
+    multiple=True,
+    callback=_environment,
+    metavar="NAME=VALUE",
+    help="Set a variable for the case's runs; repeatable.",
+)
 @click.option(
     "--end",
     type=click.Choice(["waiting", "eof"]),

@@ -48,7 +48,7 @@ def command(
     any_difference: bool,
     jobs: int | None,
 ) -> None:
-    """Find the simplest input on which the implementations still disagree in the same way.
+    """Find the simplest input that still shows a case's difference.
 
     It cuts down the typed lines, then the text within them. BUNDLE/CASE works too.
     """

@@ -34,7 +34,7 @@ _LINES_SHOWN = 400
 @click.option("--yes", "-y", is_flag=True, help="Accept every screen that is not refused.")
 @options.jobs
 def command(targets: Sequence[str], root: Path | None, yes: bool, jobs: int | None) -> None:
-    """Review the screens and files that have changed, and keep the new ones.
+    """Review changed screens and files, and keep the new ones.
 
     A screen is refused if the implementations disagree on it, if one does not reproduce it, or
     if the program's checks object.

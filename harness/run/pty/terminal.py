@@ -162,7 +162,8 @@ def _spawn(job: Job, workspace: Workspace, messages: Path) -> "pexpect.spawn[byt
         raise StartError(f"macOS takes at most {_LONGEST_MACOS_LINE - 1} bytes in a typed line")
     if "/" in program and not program.startswith("/"):
         cause = "a run starts in an empty folder, so a path in the suite must begin with {suite}"
-        raise StartError(f"{program} is a relative path; {cause}")
+        built = ", and one that the build step made with {build}" * bool(job.implementation.build)
+        raise StartError(f"{program} is a relative path; {cause}{built}")
     # Given no arguments, pexpect would split the program's own path into words.
     executable = program if arguments else re.sub(r"""([\\\s'"])""", r"\\\1", program)
     try:

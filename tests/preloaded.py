@@ -1,0 +1,43 @@
+"""Runs `eml-harness` in a fork of a process that has imported it, as that is half of a short run.
+
+Its workers, and the programs that they run, are fresh processes as always.
+"""
+
+import multiprocessing
+import os
+import runpy
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from harness.cli import commands
+
+_COMMANDS = [f"{commands.__name__}.{each.stem}" for each in Path(*commands.__path__).glob("[a-z]*")]
+_FORKS = multiprocessing.get_context("forkserver")
+_FORKS.set_forkserver_preload([__name__, *_COMMANDS])
+
+
+def run_preloaded(words, cwd, typed, timeout):
+    with tempfile.TemporaryDirectory() as folder:
+        streams = [Path(folder, name) for name in ("in", "out", "err")]
+        for file, content in zip(streams, (typed, b"", b""), strict=True):
+            file.write_bytes(content)
+        process = _FORKS.Process(target=_main, args=(words, cwd, dict(os.environ), streams))
+        process.start()
+        process.join(timeout)
+        if process.exitcode is None:
+            process.kill()
+            raise subprocess.TimeoutExpired(words, timeout)
+        out, err = (file.read_bytes() for file in streams[1:])
+        return subprocess.CompletedProcess(words, process.exitcode, out, err)
+
+
+def _main(words, cwd, env, streams):
+    os.chdir(cwd)
+    os.environ.clear()
+    os.environ.update(env)
+    for descriptor, file in enumerate(streams):
+        os.dup2(os.open(file, os.O_WRONLY if descriptor else os.O_RDONLY), descriptor)
+    sys.stdin, sys.argv[1:] = os.fdopen(0), words
+    runpy.run_module("harness", run_name="__main__")
