@@ -6,7 +6,7 @@ import os
 import tempfile
 import tokenize
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -79,17 +79,21 @@ def changes_nothing(subject: Subject, mutant: Mutant) -> bool:
 @contextmanager
 def planted(subject: Subject, mutant: Mutant | None) -> Iterator[tuple[Implementation, Path]]:
     """Yield an implementation that runs a changed copy of the program, and the copy's folder."""
-    # Python follows a link to its script, and would then import the original's modules.
-    texts = {subject.entry: subject.files[0].text}
-    if mutant:
-        texts[mutant.file.path] = mutant.text
-    with tempfile.TemporaryDirectory(prefix="eml-mutant-") as scratch:
-        folder = Path(scratch, subject.entry.parent.name or "root")
-        _mirror(subject.entry.parent, folder, texts)
+    with _copied(subject, {mutant.file.path: mutant.text} if mutant else {}) as folder:
         original, entry = subject.implementation, folder / subject.entry.name
         real = os.path.realpath(subject.entry)
         command = (str(entry) if os.path.realpath(w) == real else w for w in original.command)
         yield replace(original, command=tuple(command), source=original.source and entry), folder
+
+
+def planted_in_turn(subject: Subject, mutants: Sequence[Mutant]) -> Iterator[Path]:
+    """Yield the folder of one copy of the program, once with each mutant planted in it."""
+    with _copied(subject, {each.file.path: each.file.text for each in mutants}) as folder:
+        for mutant in mutants:
+            copy = folder / mutant.file.path.relative_to(subject.entry.parent)
+            copy.write_bytes(_encoded(copy, mutant.text))
+            yield folder
+            copy.write_bytes(_encoded(copy, mutant.file.text))
 
 
 def with_original_paths(run: Transcript, subject: Subject, folder: Path) -> Transcript:
@@ -113,6 +117,15 @@ def _tree(text: str) -> str:
         tree = ast.parse(text)
         compile(tree, "<mutant>", "exec")  # Some errors, such as a lost `nonlocal`, show only here.
     return ast.dump(tree)
+
+
+@contextmanager
+def _copied(subject: Subject, texts: Mapping[Path, str]) -> Iterator[Path]:
+    with tempfile.TemporaryDirectory(prefix="eml-mutant-") as scratch:
+        folder = Path(scratch, subject.entry.parent.name or "root")
+        # Python follows a link to its script, and would then import the original's modules.
+        _mirror(subject.entry.parent, folder, {subject.entry: subject.files[0].text, **texts})
+        yield folder
 
 
 def _mirror(original: Path, copy: Path, texts: Mapping[Path, str]) -> None:

@@ -64,8 +64,11 @@ class ForkOptions:
     """Whether to end the run, as flooded, at the first output that the job does not expect."""
     is_last: bool = False
     """Whether no other job for this source will follow, so that no server need stay."""
-    keeps_imports: bool = False
-    """Whether the program may use the worker's modules. That is quicker, but less faithful."""
+    is_persistent: bool = False
+    """Whether one process runs a Python script for job after job, and reads it anew each time.
+
+    That is several times quicker, but less faithful: the runs share the standard library's state.
+    """
 
 
 @dataclass(frozen=True)

@@ -112,6 +112,42 @@ def test_each_fork_starts_from_the_same_files(pool, script, text, is_forked):
     ]
 
 
+def persistent(implementation, given, cpu_seconds=0):
+    return Job(implementation, given, 30, fork=ForkOptions(cpu_seconds, is_persistent=True))
+
+
+@linux_only
+def test_a_persistent_process_reads_the_script_and_its_modules_anew(pool, script, tmp_path):
+    port = script("import os, part\npart.seen.append(input())\nprint(part.seen, os.getpid())\n")
+    lines = []
+    for start, line in ((1, b"a"), (22, b"b")):
+        (tmp_path / "part.py").write_text(f"seen = [{start}]")
+        [run] = pool.run([persistent(port, typing(line))])
+        lines.append(run.output.splitlines()[1].rpartition(b" "))
+    assert [each[0] for each in lines] == [b"[1, 'a']", b"[22, 'b']"]
+    assert lines[0][2] == lines[1][2]
+
+
+@linux_only
+@pytest.mark.parametrize(
+    "before",
+    [
+        "try: input(); input()\nfinally: print('late')",
+        "import atexit; atexit.register(print, 'late'); input(); input()",
+        "class A:\n def __del__(self): print('late')\na = A(); input(); input()",
+        "import os; open('f', 'w').close(); os.chdir('/'); input()",
+        "kept = open('f', 'w'); input(); input()",
+        "input(); 1 / 0",
+        "while True: pass",
+    ],
+)
+def test_a_persistent_run_leaves_no_trace_on_the_next(pool, script, before):
+    pool.run([persistent(script(before), typing(b"x"), cpu_seconds=0.2)])
+    port = script("import gc, os\ngc.collect()\nprint(input(), os.listdir())\n")
+    quick, real = pool.run([persistent(port, typing(b"y")), fresh(port, typing(b"y"))])
+    assert (quick.is_forked, essence(quick)) == (True, essence(real))
+
+
 def test_a_forked_run_is_bounded_in_time_output_and_memory(pool, script):
     port = script("exec(input())")
     spins, floods, grows = pool.run(

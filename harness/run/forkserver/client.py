@@ -37,7 +37,7 @@ def server_key(job: Job) -> ServerKey | None:
         return None
     if any(name.startswith(_READ_AT_START) for name in job.input.env):
         return None
-    options = fork.max_steps, fork.probes, fork.compiler, fork.keeps_imports
+    options = fork.max_steps, fork.probes, fork.compiler, fork.is_persistent
     settings = repr((replace(job.input, keystrokes=()), options))
     return ServerKey(implementation.source.absolute(), implementation.name == "cpython", settings)
 

@@ -1,7 +1,8 @@
 """The fork server: a process that runs a program up to its first read, and forks there.
 
 What a program does before it first reads is the same for every input, so it is done once. Each
-fork sends its transcript, and then the server sends `None` to say that it takes another job.
+fork sends its transcript, and then the server sends `None` to say that it takes another job. A
+persistent server sends the same, but does every run itself.
 """
 
 import atexit
@@ -12,6 +13,7 @@ import signal
 import sys
 import tempfile
 from contextlib import suppress
+from functools import partial
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import NoReturn
@@ -19,8 +21,10 @@ from typing import NoReturn
 import eml_interp
 from harness.run.forkserver.fake_terminal import FakeTerminal
 from harness.run.forkserver.modules import HiddenModules
+from harness.run.forkserver.persistence import Persistence
 from harness.run.forkserver.script import flush_streams, run_script
 from harness.run.model import SEARCH_MEMORY, Ending, ForkOptions, Job, Transcript, Typist
+from harness.run.processes import children
 from harness.run.workspace import Workspace
 
 _ALARMS = (signal.SIGPROF, signal.SIGALRM)
@@ -50,6 +54,7 @@ class ForkServer:
         self._modules = HiddenModules()
         self._typist: Typist | None = None
         self._shown = 0
+        self._persistence: Persistence | None = None
 
     @property
     def _options(self) -> ForkOptions:
@@ -58,11 +63,17 @@ class ForkServer:
     def serve(self, source: Path, is_transpiled: bool) -> NoReturn:
         self._isolate()
         self._descriptors = len(list(_DESCRIPTORS.iterdir()))
+        if not self._options.is_persistent:
+            self._modules.hide()
+            self._run(source, is_transpiled)
+        self._modules.hide(only=(own := {each.stem for each in source.parent.iterdir()}))
+        self._persistence = Persistence(own)
+        while True:
+            self._persistence.run(partial(self._run, source, is_transpiled))
+            self._terminal = FakeTerminal(self._next_job(), self._next_keys, self._finish)
+
+    def _run(self, source: Path, is_transpiled: bool) -> NoReturn:
         self._terminal.install()
-        own = (
-            {each.stem for each in source.parent.iterdir()} if self._options.keeps_imports else None
-        )
-        self._modules.hide(only=own)
         self._start_clock()
         args = self._terminal.job.input.args
         if self._program is None:
@@ -110,10 +121,19 @@ class ForkServer:
         signal.setitimer(signal.ITIMER_PROF, self._options.cpu_seconds)
         signal.setitimer(signal.ITIMER_REAL, min(self._terminal.job.timeout, _LONGEST_ALARM))
 
+    def _stop_clock(self) -> None:
+        signal.setitimer(signal.ITIMER_PROF, 0)
+        signal.setitimer(signal.ITIMER_REAL, 0)
+
+    def _next_job(self) -> Job:
+        self._client.send(None)
+        job: Job = self._modules.loads(self._client.recv_bytes())
+        return job
+
     def _next_keys(self) -> bytes:
         """Return the next keystrokes, or `b""` when there are no more."""
         typed = len(self._terminal.typed_at)
-        if not (typed or self._options.is_last) and self._can_fork():
+        if not (typed or self._options.is_last or self._persistence) and self._can_fork():
             self._fork_for_each_job()
         if keys := b"".join(self._terminal.job.input.keystrokes[typed : typed + 1]):
             return keys
@@ -139,16 +159,14 @@ class ForkServer:
 
     def _fork_for_each_job(self) -> None:
         """Fork once for each job that the client sends. This returns only in the forks."""
-        signal.setitimer(signal.ITIMER_PROF, 0)
-        signal.setitimer(signal.ITIMER_REAL, 0)
+        self._stop_clock()
         gc.freeze()
         random = sys.modules.get("random")  # It seeds itself anew in a fork.
         state = random.getstate() if random and hasattr(random, "getstate") else None
         try:
             while child := os.fork():
                 os.waitpid(child, 0)
-                self._client.send(None)
-                self._terminal.job = self._modules.loads(self._client.recv_bytes())
+                self._terminal.job = self._next_job()
         except BaseException:  # The program must not see it, and go on.
             os._exit(1)
         if random and state:
@@ -164,8 +182,17 @@ class ForkServer:
             is_unsaved = ending and terminal.job.input.compares_files and self._has_open_files()
             if not (is_touched or is_unsaved or terminal.is_bypassed or _has_threads()):
                 self._client.send_bytes(self._modules.dumps(self._transcript(how, ending)))
+                if self._persistence and not self._persistence.is_full and self._is_clean(how):
+                    self._stop_clock()
+                    signal.pthread_sigmask(signal.SIG_UNBLOCK, _ALARMS)
+                    self._persistence.leave()
         finally:
             os._exit(0)
+
+    def _is_clean(self, how: Ending) -> bool:
+        """Say whether the process can do another run. An alarm may have come in any library."""
+        is_last = self._options.is_last or how is Ending.TIMED_OUT
+        return not (is_last or self._has_open_files() or children(os.getpid()))
 
     def _transcript(self, how: Ending, ending: eml_interp.Ending | None) -> Transcript:
         if ending and isinstance(ending.error, eml_interp.StepLimitExceeded | MemoryError):
