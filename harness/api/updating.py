@@ -112,10 +112,8 @@ def _proposal(row: Row, pool: Pool) -> Case | Refusal:
 
     for result in (judge(program, renewed, run) for run in runs):
         if not result.matches_recording:
-            advice = [TRACEBACK_ADVICE] * any(map(raised, runs))
-            return Refusal(
-                ("the implementations end alike, but no one screen fits them all", *advice)
-            )
+            reason = "the implementations end alike, but no one screen fits them all"
+            return Refusal((reason, TRACEBACK_ADVICE) if any(map(raised, runs)) else (reason,))
         if result.verdict is not Verdict.EQUAL:
             return Refusal(("the screen fails the program's checks", *result.problems))
     if all(result.matches_recording for result in row.results):

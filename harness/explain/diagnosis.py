@@ -8,12 +8,15 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 
 from harness.explain.dependence import needed_lines
-from harness.explain.evidence import Cause, Evidence, SourceLine, after_typing, shown_as, weighed
+from harness.explain.evidence import Cause, Evidence, SourceLine, after_typing, shown_as
 from harness.explain.explanation import Explanation
+from harness.explain.proposals import EditQueue, proposals
 from harness.explain.ranking import rank
-from harness.explain.repair import Effect, mends_every_case, proposals, try_edits
-from harness.explain.samples import Sample, Sampler, first_wrong
+from harness.explain.repair import mends_every_case, try_edits
+from harness.explain.samples import Sample, Sampler, first_wrong, further_inputs
+from harness.explain.screening import Effect, screening
 from harness.explain.traced import Target
+from harness.explain.weighing import weighed
 from harness.run.model import SLOWDOWN, BoundedInput
 from harness.run.pool import OnProgress, OutOfTime, Pool
 from harness.text import counted, listed
@@ -24,9 +27,9 @@ __all__ = ["Cause", "Diagnosis", "SourceLine", "find_causes"]
 
 MOST_CAUSES = 5
 
-_SAMPLED, _SEARCHED, _OTHER_SIDE_SEARCHED = 0.22, 0.72, 0.82
+_SAMPLED, _COMPARED, _SEARCHED, _OTHER_SIDE_SEARCHED = 0.18, 0.27, 0.7, 0.78
 """The shares of the budget by which each part must end. The rest is for confirming an edit."""
-_MOST_EDITS, _OTHER_SIDE_EDITS, _MOST_CANDIDATES, _LEAST_TRACING_SECONDS = 2000, 80, 2, 4
+_MOST_EDITS, _OTHER_SIDE_EDITS, _MOST_CANDIDATES, _LEAST_TRACING_SECONDS = 20_000, 100, 2, 4
 _THIN = 0.3
 """The evidence is thin if the likeliest cause has less than this share of the odds."""
 
@@ -75,6 +78,8 @@ class _CauseSearch:
     is_full: bool
     causes: list[Cause] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    _untraced: list[Sample] = field(default_factory=list)
+    """Further samples, which serve only to try edits on."""
     _start: float = field(default_factory=time.monotonic)
 
     def run(self) -> None:
@@ -121,7 +126,7 @@ class _CauseSearch:
     def _find_typed_lines(self, suspect: Target, baseline: Target | None, step: int) -> None:
         case = self.row.case
         self.notes.append(
-            f"Lines are named only for EML and Python that compile, and {suspect.name} is neither."
+            f"Lines are named only for EML and Python that compile, so not for {suspect.name}."
         )
         found, given = None, BoundedInput.of(case).within(self._usual_seconds())
         with self._until(1, "deleting typed lines"):
@@ -162,12 +167,15 @@ class _CauseSearch:
         others = [each for each in program.cases if each.name != case.name]
         with self._until(2 * _SAMPLED, "varying the input"):
             sampler.collect(self.pool, samples, others, self._deadline(_SAMPLED))
+        with self._until(2 * _COMPARED, "varying the input"):
+            inputs = further_inputs(samples) if baseline else iter(())
+            self._untraced += sampler.compare_all(self.pool, inputs, self._deadline(_COMPARED))
         return samples
 
     def _rank(self, suspect: Target, baseline: Target | None, samples: list[Sample]) -> None:
         program = self.row.program
         evidence = Evidence(program, suspect, baseline, rank(samples), self.is_full)
-        effects = self._try_edits(evidence, _SEARCHED, _MOST_EDITS)
+        effects = self._try_edits(evidence, self._untraced, _SEARCHED, _MOST_EDITS)
         ranked = weighed(evidence.ranking.scores, effects)
         confirmed: list[Effect] = []
         with self._until(1, "confirming a change on the terminal"):
@@ -184,19 +192,21 @@ class _CauseSearch:
             self.causes.insert(2 if confirmed else MOST_CAUSES - 1, cause)
             del self.causes[MOST_CAUSES:]
 
-    def _try_edits(self, evidence: Evidence, share: float, most: int) -> list[Effect]:
-        target, samples = evidence.target, evidence.ranking.samples
+    def _try_edits(
+        self, evidence: Evidence, untraced: Sequence[Sample], share: float, most: int
+    ) -> list[Effect]:
+        target, samples = evidence.target, [*evidence.ranking.samples, *untraced]
         effects: list[Effect] = []
         if target.subject and time.monotonic() < self._deadline(share):
             other = evidence.other.subject if evidence.other else None
-            edits = proposals(target.subject, other, samples, evidence.ranking.scores, most)
+            queue = EditQueue(proposals(target.subject, other, evidence.ranking))
             target = replace(target, may_fork=samples[0].suspect.transcript.is_forked)
-            program, seconds = replace(self.row.program, cases=()), self._usual_seconds()
-            with self._until(share + 0.05, "trying changes"):
-                deadline = self._deadline(share)
-                for effect in try_edits(
-                    self.pool, program, target, samples, edits, seconds, deadline
-                ):
+            program = replace(self.row.program, cases=())
+            with (
+                screening(program, target, samples, self._usual_seconds()) as prepared,
+                self._until(share + 0.05, "trying changes"),
+            ):
+                for effect in try_edits(self.pool, prepared, queue, most, self._deadline(share)):
                     effects.append(effect)
                     self._progress(f"tried {counted(len(effects), 'change')} to {target.name}")
         return effects
@@ -207,16 +217,12 @@ class _CauseSearch:
         is_late = time.monotonic() > self._deadline(_OTHER_SIDE_SEARCHED - 0.05)
         if not (evidence.other and samples[0].baseline.events) or is_late:
             return None
-        swapped = [
-            Sample(each.given, each.baseline, each.suspect, each.suspect.transcript, each.wrong_at)
-            for each in samples
-        ]
         if samples[0].suspect.transcript.is_cut_off or samples[0].suspect.transcript.status:
             return None  # No side is mended by making it hang or crash.
-        other = replace(
-            evidence, target=evidence.other, other=evidence.target, ranking=rank(swapped)
-        )
-        effects = self._try_edits(other, _OTHER_SIDE_SEARCHED, _OTHER_SIDE_EDITS)
+        ranking = rank([each.swapped() for each in samples])
+        other = replace(evidence, target=evidence.other, other=evidence.target, ranking=ranking)
+        untraced = [each.swapped() for each in self._untraced]
+        effects = self._try_edits(other, untraced, _OTHER_SIDE_SEARCHED, _OTHER_SIDE_EDITS)
         _, place, effect = weighed(other.ranking.scores, effects)[0]
         if not (effect and effect.is_complete):
             return None

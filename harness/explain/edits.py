@@ -8,15 +8,14 @@ import keyword
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from difflib import get_close_matches
-from itertools import pairwise
-from typing import Self, TypeAlias
+from itertools import pairwise, permutations
+from typing import TypeAlias
 
-from harness.explain.samples import Sample
+from harness.explain.ingredients import Ingredients
+from harness.explain.operands import ASSIGNING, field_name, operands, role
 from harness.explain.tracing.statements import CLOSING, OPENING, SourceText, Statement, Token
 from harness.mutate.change import Change, Edit
-from harness.text import decoded
 
 Weighted: TypeAlias = Iterator[tuple[float, Edit]]
 _Names: TypeAlias = dict[tuple[bool, bool], list[str]]
@@ -30,7 +29,8 @@ _ALTERNATIVES = [
     ("upper", "lower", "title", "capitalize", "casefold"),
     ("strip", "lstrip", "rstrip"),
     ("isalpha", "isalnum", "isdigit"),
-    ("append", "extend"),
+    ("append", "extend", "appendleft"),
+    ("pop", "popleft"),
     ("keys", "values", "items"),
     ("int", "round", "float", "abs"),
     ("min", "max", "sum", "len"),
@@ -42,45 +42,7 @@ _WRAPPERS = {
     "container": ("{}.copy()", "list({})", "sorted({})", "list(reversed({}))"),
 }
 _ARITHMETIC = ("+", "-", "*", "/", "//", "%")
-_ASSIGNING = ("=", "+=", "-=", "*=", "/=", "%=", "//=")
-_WORD = re.compile(r"\w+|.", re.DOTALL)
 _FEW = 4
-
-
-@dataclass(frozen=True)
-class Ingredients:
-    """What an edit may put into the source."""
-
-    kinds: dict[str, set[str]]
-    """For a name, the kinds of value that it has held, among the keys of `_WRAPPERS`."""
-    literals: Sequence[Token]
-    """Those that the other side's source has and this one's lacks."""
-    shared: set[str]
-    """The tokens that both sources have."""
-    wording: tuple[str, str]
-    """The first word or sign that is wrong in the output, and the one that is expected there."""
-
-    @classmethod
-    def of(
-        cls, samples: Sequence[Sample], ours: Iterable[SourceText], theirs: Sequence[SourceText]
-    ) -> Self:
-        kinds = defaultdict[str, set[str]](set)
-        for name, value in {w for each in samples for e in each.suspect.events for w in e.writes}:
-            if name.endswith("[]") or value[:1] == "[":
-                kinds[name.removesuffix("[]")].add("container")
-            elif value[:1] in "'\"" or value[-1:].isdigit():
-                kinds[name].add("number" if value[-1:].isdigit() else "text")
-        known = {token.text for source in ours for token in _tokens(source)}
-        missing = {t.text: t for source in theirs for t in _tokens(source) if t.text not in known}
-        first = samples[0]
-        shown = first.suspect.shown(first.wrong_at.step if first.wrong_at else 0).start
-        wrong, right = (
-            _WORD.findall(decoded(run.transcript.output[shown:]))
-            for run in (first.suspect, first.baseline)
-        )
-        wording = next(((a, b) for a, b in zip(wrong, right, strict=False) if a != b), ("", ""))
-        shared = known & {token.text for source in theirs for token in _tokens(source)}
-        return cls(dict(kinds), [t for t in missing.values() if t.kind != "name"], shared, wording)
 
 
 def repairs(
@@ -93,6 +55,7 @@ def repairs(
         *mutations,
         *_replacements(source, statement, names, stock),
         *_expressions(source, statement, names, stock),
+        *_borrowings(source, statement, stock),
         *_rewrites(source, statement),
     ):
         if weight > best.get(edit, 0) and edit.replacement != source.text[edit.start : edit.end]:
@@ -108,16 +71,6 @@ def _weight(change: Change) -> float:
     return 0.3 if "always" in change.description else 1
 
 
-def _tokens(source: SourceText) -> Iterator[Token]:
-    return (token for statement in source.statements for token in statement.tokens)
-
-
-def _role(tokens: Sequence[Token], index: int) -> tuple[bool, bool]:
-    """Say whether a name is an attribute, and whether it is called."""
-    before, after = tokens[max(index - 1, 0)], tokens[min(index + 1, len(tokens) - 1)]
-    return before.text == ".", after.text == "("
-
-
 def _names(source: SourceText, statement: Statement) -> _Names:
     """Return, by role, the names that could stand in a statement, the nearest first."""
     defined = {each.tokens[1].text for each in source.statements if each.keyword == "def"}
@@ -125,11 +78,11 @@ def _names(source: SourceText, statement: Statement) -> _Names:
     for other in sorted(source.statements, key=lambda each: abs(each.line - statement.line)):
         is_visible = other.function is statement.function or not other.header
         for index, token in enumerate(other.tokens):
-            is_attribute, is_called = role = _role(other.tokens, index)
+            is_attribute, is_called = use = role(other.tokens, index)
             is_usable = token.text in defined if is_called else is_attribute or is_visible
             if token.kind == "name" and not keyword.iskeyword(token.text) and is_usable:
-                found[role][token.text] = None
-    return {role: list(names) for role, names in found.items()}
+                found[use][token.text] = None
+    return {use: list(names) for use, names in found.items()}
 
 
 def _numeric(names: _Names, stock: Ingredients) -> list[str]:
@@ -144,34 +97,28 @@ def _replacements(
     """Yield the edits that put one token in the place of another."""
     tokens, numbers = statement.tokens, _numeric(names, stock)
     for index, token in enumerate(tokens):
-        word, role = token.text, _role(tokens, index)
+        word, use = token.text, role(tokens, index)
         options = [(0.25, each) for group in _ALTERNATIVES if word in group for each in group]
         literals = [each.text for each in stock.literals if each.kind == token.kind]
-        if token.kind == "name" and word in names.get(role, ()):
+        if token.kind == "name" and word in names.get(use, ()):
             kinds = stock.kinds.get(word, set())
-            alike = [each for each in names[role] if stock.kinds.get(each, set()) == kinds]
+            alike = [each for each in names[use] if stock.kinds.get(each, set()) == kinds]
             options += [(0.8 / (1 + n / 2), each) for n, each in enumerate(alike[: 2 * _FEW])]
-            options += [(0.1, each) for each in ("0", "1") if "number" in kinds and not role[0]]
+            options += [(0.1, each) for each in ("0", "1") if "number" in kinds and not use[0]]
         elif token.kind == "number":
             weight = 0.5 if word in stock.shared else 3
             options += [(weight / (1 + n), each) for n, each in enumerate(_nearest(word, literals))]
-            own = [each.text for each in _tokens(source) if each.kind == "number"]
+            own = [each.text for each in source.tokens if each.kind == "number"]
             options += [(0.15, each) for each in (*_nearest(word, own), *numbers, "0")]
         elif token.kind == "string":
             options += [(0.6, each) for each in get_close_matches(word, literals, 2, 0.7)]
-            own = [each.text for each in _tokens(source) if each.kind == "string"]
+            own = [each.text for each in source.tokens if each.kind == "string"]
             options += [(0.2, each) for each in get_close_matches(word, set(own), _FEW, 0.3)]
             wrong, right = stock.wording
             for match in re.finditer(re.escape(wrong), word) if wrong.strip() else ():
                 options.append((1.5, word[: match.start()] + right + word[match.end() :]))
         elif word == "=" and index:
             options += [(0.3, "+=")]
-        elif word == "pass":
-            for other in source.statements:
-                if {"=>", *_ASSIGNING} & {each.text for each in other.tokens} and len(
-                    other.lines
-                ) == 1:
-                    options.append((0.1, _text(source, other.tokens)))
         yield from ((weight, Edit(token.start, token.end, text)) for weight, text in options)
 
 
@@ -185,27 +132,6 @@ def _nearest(number: str, others: Iterable[str]) -> list[str]:
     return sorted(set(others) - {number}, key=distance)[:_FEW]
 
 
-def _operands(tokens: Sequence[Token]) -> list[range]:
-    """Return each name, literal or bracket with the calls, items and attributes that follow it."""
-    closers, stack = {}, []
-    for index, token in enumerate(tokens):
-        if token.text in OPENING:
-            stack.append(index)
-        elif token.text in CLOSING and stack:
-            closers[stack.pop()] = index
-    found, inner = [], set()
-    for start, token in enumerate(tokens):
-        is_atom = token.kind != "sign" and not keyword.iskeyword(token.text)
-        if start in inner or not (is_atom or start in closers):
-            continue
-        end = closers.get(start, start) + 1
-        while end < len(tokens) - 1 and tokens[end].text in ("(", "[", "."):
-            inner |= {end + 1 if tokens[end].text == "." else end}
-            end = closers.get(end, end + 1) + 1
-        found.append(range(start, end))
-    return found
-
-
 def _text(source: SourceText, tokens: Sequence[Token]) -> str:
     return source.text[tokens[0].start : tokens[-1].end]
 
@@ -216,15 +142,15 @@ def _expressions(
     """Yield the edits that wrap, unwrap, drop or swap operands."""
     tokens = statement.tokens
     words = [*(token.text for token in tokens), ""]
-    operands = _operands(tokens)
+    spans = operands(statement)
     numbers = _numeric(names, stock)
 
     def edit(first: int, end: int, text: str) -> Edit:
         return Edit(tokens[first].start, tokens[end - 1].end, text)
 
-    for span in operands:
+    for span in spans:
         start, end, text = span.start, span.stop, _text(source, tokens[span.start : span.stop])
-        is_target = words[end] in _ASSIGNING or words[start - 1] in ("=>", "for", "def", "as")
+        is_target = words[end] in ASSIGNING or words[start - 1] in ("=>", "for", "def", "as")
         if (
             is_target
             or len(span) == len(tokens)
@@ -246,7 +172,7 @@ def _expressions(
                 yield 0.05, edit(start, end, f"{text} + {literal.text}")
         if words[end - 1] in CLOSING:
             opening = _opening(words, end - 1)
-            inside = [each for each in operands if opening < each.start < end]
+            inside = [each for each in spans if opening < each.start < end]
             if opening == start + 1 or opening == start:  # A function's call, or parentheses.
                 yield (
                     0.6,
@@ -257,8 +183,8 @@ def _expressions(
             if opening > start and (words[opening] == "[" or words[opening - 2] == "."):
                 yield 0.4, edit(opening if words[opening] == "[" else opening - 2, end, "")
 
-    starting = {span.start: span for span in operands}
-    for left in operands:
+    starting = {span.start: span for span in spans}
+    for left in spans:
         if right := starting.get(left.stop + 1):
             sign = words[left.stop]
             one, other = (_text(source, tokens[each.start : each.stop]) for each in (left, right))
@@ -278,6 +204,32 @@ def _expressions(
                 yield 0.7, edit(*whole, f"divmod({one}, {other})[0]")
 
 
+def _borrowings(source: SourceText, statement: Statement, stock: Ingredients) -> Weighted:
+    """Yield the edits that use a nearby operand: in the place of one, or in a further condition."""
+
+    def fields(of: Statement) -> Iterator[tuple[Sequence[Token], set[str]]]:
+        for span in operands(of):
+            operand = of.tokens[span.start : span.stop]
+            if kinds := stock.kinds.get(field_name(operand)):
+                yield operand, kinds
+
+    near = [each for each in source.statements if each.function is statement.function]
+    near.sort(key=lambda each: abs(each.line - statement.line - 0.1))
+    others = {_text(source, operand): kinds for each in near for operand, kinds in fields(each)}
+    for operand, kinds in fields(statement):
+        alike = [
+            text for text in others if others[text] == kinds and text != _text(source, operand)
+        ]
+        for n, text in enumerate(alike[:_FEW]):
+            yield 0.5 / (1 + n), Edit(operand[0].start, operand[-1].end, text)
+    if statement.keyword in ("if", "elif", "while"):
+        colon = statement.tokens[-1].start
+        numbers = [text for text, kinds in others.items() if "number" in kinds]
+        for one, other in permutations(numbers[:3], 2):
+            for word in ("and", "or"):
+                yield 0.1, Edit(colon, colon, f" {word} {one} < {other}")
+
+
 def _opening(words: Sequence[str], closing: int) -> int:
     depth = 0
     for index in reversed(range(closing + 1)):
@@ -294,6 +246,10 @@ def _rewrites(source: SourceText, statement: Statement) -> Weighted:
     for pattern, replacement in (
         (r"(.+) => ([\w.\[\]\"]+)", r"\2 += \1"),
         (r"([\w.\[\]\"]+) [-+]= (.+)", r"\2 => \1"),
+        (r"(.+) => ([\w.\[\]\"]+)", r"max(\2, \1) => \2"),
+        (r"(.+) => ([\w.\[\]\"]+)", r"min(\2, \1) => \2"),
+        (r"([\w.\[\]\"]+) = (.+)", r"\1 = max(\1, \2)"),
+        (r"([\w.\[\]\"]+) = (.+)", r"\1 = min(\1, \2)"),
         (r"(\w+)\.sort\((.*)\)", r"\1 = sorted(\1, \2)"),
         (r"(\w+)\.sort\(\)", r"sorted(\1) => \1"),
         (r"(\w+)\.reverse\(\)", r"\1 = \1[::-1]"),
@@ -311,11 +267,6 @@ def _rewrites(source: SourceText, statement: Statement) -> Weighted:
             gap = source.text[first.tokens[-1].end : second.tokens[0].start]
             yield 0.3, Edit(first.tokens[0].start, second.tokens[-1].end, gap.join(swapped))
         if statement is second and first.indent > second.indent:
-            yield 0.3, Edit(start - statement.indent, start, _margin(source, first))
+            yield 0.3, Edit(start - statement.indent, start, source.margin(first))
         if statement is first and first.indent > second.indent and first.header:
-            yield 0.3, Edit(start - statement.indent, start, _margin(source, first.header))
-
-
-def _margin(source: SourceText, statement: Statement) -> str:
-    start = statement.tokens[0].start
-    return source.text[start - statement.indent : start]
+            yield 0.3, Edit(start - statement.indent, start, source.margin(first.header))

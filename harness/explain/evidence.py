@@ -1,26 +1,23 @@
 """The causes, with what was found about each as sentences that every report can show."""
 
 import math
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 from harness.explain.ranking import Ranking, covered
-from harness.explain.repair import Effect, patch
+from harness.explain.repair import patch
+from harness.explain.screening import Effect
 from harness.explain.slicing import by_place
 from harness.explain.traced import Target, TracedRun
 from harness.explain.tracing.statements import Location
 from harness.explain.tracing.steps import Leaf
 from harness.explain.writes import Agreement
 from harness.suite.model import Implementation, Input, Program
-from harness.text import counted, decoded
+from harness.text import decoded
 
 WIDEST_VALUE = 150
-_COMPLETE, _MENDED, _TOUCHES, _LIKELY_EDIT = 4, 4, 2.5, 0.7
-_FAIR_TRIAL = 6
-"""A statement is less suspect if so many edits to it all miss the wrong output."""
 
 
 class SourceLine(NamedTuple):
@@ -83,32 +80,6 @@ def _cut(text: str, width: float) -> str:
     return text if len(text) <= width else f"{text[: int(width) - 3]}..."
 
 
-def merit(effect: Effect) -> float:
-    """Return what an edit's effect adds to the score of its statement."""
-    if not effect.mended:
-        return 0
-    gain = _COMPLETE * effect.is_complete + _MENDED * effect.mended + 1
-    return max(gain + _LIKELY_EDIT * math.log(effect.proposed.weight), 0.1)
-
-
-def weighed(
-    scores: Mapping[Location, float], effects: Iterable[Effect]
-) -> list[tuple[float, Location, Effect | None]]:
-    """Return each statement's final score and its best edit, the likeliest statement first."""
-    tried = defaultdict(list)
-    for effect in effects:
-        tried[effect.proposed.place].append(effect)
-    found = []
-    for place, score in scores.items():
-        best = max(tried[place], key=merit, default=None)
-        if best and any(each.touches for each in tried[place]):
-            score += _TOUCHES + merit(best)
-        elif len(tried[place]) >= _FAIR_TRIAL:
-            score -= 1
-        found.append((score, place, best if best and best.mended else None))
-    return sorted(found, key=lambda each: -each[0])
-
-
 @dataclass(frozen=True)
 class Evidence:
     """What was learnt about one side, by holding it against the other."""
@@ -164,15 +135,16 @@ class Evidence:
         start = text.rfind("\n", 0, edit.start) + 1
         new = text[start : edit.start] + edit.replacement + text[edit.end :].partition("\n")[0]
         change = f"As `{self._value('; '.join(each.strip() for each in new.splitlines()))}`"
-        if not text[edit.start : edit.end].strip():
+        if inserted := effect.proposed.inserted:
+            change = f"With `{self._value(inserted)}` added here"
+        elif not (text[edit.start : edit.end] + edit.replacement).strip():
             change = "Indented otherwise"
-        inputs = counted(len(self.ranking.samples), "input")
         if is_confirmed:
             count = len(self.program.cases)
             cases = f"all {count} cases" if count > 1 else "the case"
             return f"A small change here makes {cases} equal."
         if effect.is_complete:
-            return f"{change}, it removes every difference on the {inputs} that were tried."
+            return f"{change}, it removes every difference on all the inputs that were tried."
         return f"{change}, it gets this case past its first difference, but does not mend it all."
 
     def _about_values(self, place: Location) -> Iterator[str]:

@@ -1,16 +1,20 @@
 """EML as a Python program, so that trying an edit does not mean parsing the whole file again."""
 
+import re
+from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
 import eml_interp
 from harness.coverage.model import Subject
-from harness.explain.tracing.statements import split_source
+from harness.explain.tracing.statements import Statement, split_source
 from harness.mutate.change import Edit
 from harness.suite.commands import python_script
 
-_transpile = lru_cache(maxsize=256)(eml_interp.transpile)
+_INDENT = 4
+_OVERLAY = re.compile(r"(\w+)\s*(?:\^\s*\+|⁺)")
+_transpile = lru_cache(maxsize=1024)(eml_interp.transpile)
 
 
 def expanded(subject: Subject, folder: Path) -> Subject:
@@ -31,28 +35,50 @@ def expanded(subject: Subject, folder: Path) -> Subject:
 def expanded_edit(eml: str, python: str, edit: Edit) -> Edit:
     """Return the edit of a module's expansion that matches an edit of its EML.
 
-    Where it can, it expands the one statement alone. Raises `CompileError` if the edit is bad.
+    Where it can, it expands only the statements that change. Raises `CompileError` if the edit is
+    bad.
     """
-    spans, edited = _spans(eml), edit.applied(eml)
-    for start, end in spans:
-        if start <= edit.start and edit.end <= end:
-            old = _alone(eml[start:end])
-            twins = [span for span in spans if eml[slice(*span)] == eml[start:end]]
-            expansions = [span for span in _spans(python) if python[slice(*span)] == old]
-            if len(expansions) == len(twins):
-                new = _alone(edited[start : end + len(edited) - len(eml)])
-                return Edit(*expansions[twins.index((start, end))], new)
+    statements, edited = split_source(eml).statements, edit.applied(eml)
+    old = [s for s in statements if s.start - s.indent <= edit.end and edit.start <= s.end]
+    expansions = [found for each in old if (found := _expansion_of(each, eml, python))]
+    if old and len(expansions) == len(old):
+        first, last = expansions[0], expansions[-1]
+        new = split_source(
+            edited[old[0].start - old[0].indent : old[-1].end + len(edited) - len(eml)]
+        )
+        levels = sorted({each.indent for each in (*statements, *new.statements)})
+        adds = any(token.text == "+=" for each in expansions for token in each.tokens)
+        lines = (
+            " " * (first.indent + _INDENT * (levels.index(s.indent) - levels.index(old[0].indent)))
+            + _alone(new.written(s), adds)
+            for s in new.statements
+        )
+        return Edit(first.start - first.indent, last.end, "\n".join(lines))
     return Edit(0, len(python), _transpile(edited))
 
 
-def _spans(text: str) -> list[tuple[int, int]]:
-    return [(each.tokens[0].start, each.tokens[-1].end) for each in split_source(text).statements]
+@lru_cache(maxsize=1024)
+def _expansion_of(statement: Statement, eml: str, python: str) -> Statement | None:
+    """Return the statement of the expansion that one of the EML becomes, if that is certain."""
+    ours, theirs = split_source(eml), split_source(python)
+    text = ours.written(statement)
+    twins = [each for each in ours.statements if ours.written(each) == text]
+    with suppress(eml_interp.CompileError):
+        forms = {_alone(text, adds) for adds in (False, True)}
+        expansions = [each for each in theirs.statements if theirs.written(each) in forms]
+        if len(expansions) == len(twins):
+            return expansions[twins.index(statement)]
+    return None
 
 
-def _alone(statement: str) -> str:
-    """Return the Python of one statement, from a setting in which any statement may stand."""
+def _alone(statement: str, adds: bool) -> str:
+    """Return the Python of one statement, from a setting in which any statement may stand.
+
+    `adds` says whether an `x^+e` finds `x` declared.
+    """
     before = {"elif": "if x:\n   pass\n  ", "except": "try:\n   pass\n  "}
     setting = before.get(statement.partition(" ")[0], "")
     body = "\n   pass" * statement.endswith(":")
-    lines = _transpile(f"def f():\n while x:\n  {setting}{statement}{body}\n").strip().split("\n")
-    return lines[-2 if body else -1].strip()
+    declared = overlay[1] if adds and (overlay := _OVERLAY.match(statement)) else ""
+    text = _transpile(f"def f({declared}):\n while x:\n  {setting}{statement}{body}\n")
+    return text.strip().split("\n")[-2 if body else -1].strip()

@@ -7,6 +7,7 @@ to be read as the logarithm of its odds. The weights are rounded from a fit to p
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from math import sqrt
 from typing import TypeAlias
 
@@ -46,7 +47,7 @@ class Ranking:
     agreed: Sequence[Agreement]
     """Likewise."""
 
-    @property
+    @cached_property
     def scores(self) -> _Figures:
         """The score of each statement that a failing run executed."""
         return {
@@ -98,9 +99,12 @@ def rank(samples: Sequence[Sample]) -> Ranking:
     }
     sources = {file: read_source(file) for file in {each.file for each in figures["failing runs"]}}
     for place in figures["failing runs"]:
+        statement = sources[place.file].by_line[place.line]
+        if all(token.kind == "string" for token in statement.tokens):
+            continue  # A docstring.
         figures["in every failure"][place] = sum((place, None) in c for c in runs[True]) / failures
         figures["unverified"][place] = 1 / sqrt(1 + len(verified[place]))
-        figures["size"][place] = _size(sources[place.file].by_line[place.line])
+        figures["size"][place] = _size(statement)
     return Ranking(samples, figures, slices[0], agreed[0])
 
 

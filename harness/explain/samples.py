@@ -7,6 +7,7 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import takewhile
 from typing import NamedTuple
 
 from harness.explain.traced import Target, TracedRun, trace
@@ -18,6 +19,7 @@ from harness.verdict.compare import divergence_between, lines_before_difference,
 from harness.verdict.judge import judge
 
 _MOST_SAMPLES, _MOST_CASES, _AHEAD, _SPARE_LINES = 16, 3, 3, 4
+_MOST_UNTRACED = 24
 _NUMBER = re.compile(rb"\d{1,9}")
 
 
@@ -37,6 +39,11 @@ class Sample:
     expected: Transcript | Case
     wrong_at: Position | None
     """`None` if the suspect did as expected. Otherwise both traces end with that step."""
+
+    def swapped(self) -> "Sample":
+        """Return it as it would be if the suspect were right."""
+        right = self.suspect
+        return Sample(self.given, self.baseline, right, right.transcript, self.wrong_at)
 
 
 def first_wrong(program: Program, expected: Transcript | Case, run: Transcript) -> Position | None:
@@ -76,6 +83,19 @@ class Sampler:
                 replace(run, steps=run.steps[: wrong_at.step + 1]) for run in (suspect, baseline)
             )
         return Sample(given, suspect, baseline, expected, wrong_at)
+
+    def compare(self, given: BoundedInput, runner: Runner) -> Sample:
+        """Run both sides without tracing, which is many times quicker."""
+        assert self.baseline
+        ours, theirs = (runner.run(each.job(given)) for each in (self.suspect, self.baseline))
+        wrong_at = first_wrong(self.program, theirs, ours)
+        return Sample(given, TracedRun(ours), TracedRun(theirs), theirs, wrong_at)
+
+    def compare_all(
+        self, pool: Pool, inputs: Iterator[BoundedInput], deadline: float
+    ) -> Iterator[Sample]:
+        tasks = (partial(self.compare, given) for given in inputs)
+        return pool.in_order(takewhile(lambda _: time.monotonic() < deadline, tasks), _AHEAD)
 
     def collect(
         self, pool: Pool, samples: list[Sample], cases: Sequence[Case], deadline: float
@@ -132,3 +152,15 @@ def _varied(
     else:
         typed[max(start, chance.randrange(len(typed)))] = chance.choice(others)
     return (*typed, *keystrokes[step : step + _SPARE_LINES])
+
+
+def further_inputs(samples: Sequence[Sample]) -> Iterator[BoundedInput]:
+    """Yield inputs that differ from the case all along, so that few wrong edits pass them all."""
+    given, chance = samples[0].given, random.Random(1)
+    keystrokes = given.input.keystrokes
+    keys = [key for each in samples for key in each.given.input.keystrokes if key != END_OF_FILE]
+    for _ in range(_MOST_UNTRACED if keystrokes and keys else 0):
+        typed = keystrokes
+        for _ in range(chance.randint(2, 5)):
+            typed = _varied(typed, len(typed), keys, chance) or typed
+        yield replace(given, input=replace(given.input, keystrokes=typed))

@@ -191,6 +191,70 @@ def test_a_repair_is_shown_as_a_candidate_and_the_source_is_left_alone(suite):
     assert "only if the recording is wrong too" in other["evidence"]
 
 
+@pytest.mark.parametrize(
+    ("file", "missing", "lines"),
+    [(EML, "        0 => self.count\n", (8, 9)), (PORT, '    day["sold"] = 0\n', (4, 5))],
+    ids=["EML", "Python"],
+)
+def test_a_missing_reset_is_put_back_beside_the_others(suite, file, missing, lines):
+    sources = {
+        EML: """\
+class Day:
+    def __init__(self):
+        0 => self.count
+        0 => self.total
+
+    def close(self):
+        "closed"^0
+        0 => self.total
+        0 => self.count
+
+Day() => day
+while True:
+    input() => line
+    if line == "close":
+        day.close()
+    elif line == "show":
+        "%d %d" % (day.count, day.total)^0
+    else:
+        day.count += 1
+        day.total += len(line)
+""",
+        PORT: """\
+day = {"sold": 0, "sum": 0}
+def close():
+    print("closed")
+    day["sum"] = 0
+    day["sold"] = 0
+def sell(name):
+    day["sold"] += 1
+    day["sum"] += len(name)
+day["sold"] = 0
+while True:
+    if (name := input()) == "close":
+        close()
+    elif name == "show":
+        print(day["sold"], day["sum"])
+    else:
+        sell(name)
+""",
+    }
+    before, _, after = sources[file].rpartition(missing)
+    typed = "tea\nshow\nclose\ncake\nbun\nshow\n"
+    suite.write(
+        {
+            **sources,
+            file: before + after,
+            "sessions/till/c.in": typed,
+            "sessions/till/c.screen": "tea\nshow\n1 3\nclose\nclosed\ncake\nbun\nshow\n2 7\n",
+            "sessions/till/c.toml": 'end = "waiting"',
+        }
+    )
+    first = explained(suite, "till/c")[0]["causes"][0]
+    assert first["line"] in lines
+    assert f"\n+{missing}" in first["patch"]
+
+
 def test_a_change_that_breaks_another_case_is_no_candidate_and_thin_evidence_is_said(suite):
     suite.write(
         {
@@ -261,6 +325,12 @@ def test_why_lists_the_writes_on_both_sides_and_full_cuts_no_value(suite):
     assert f"book = {{'prices': {long}, " in full
 
 
+def test_a_docstring_is_never_a_cause(suite, pool):
+    port = '"""A till."""\n' + TILL[PORT].replace("99", "9")
+    found = evidence_of(suite.write({**TILL, PORT: port}), pool, "till", ["reference", "interp"])
+    assert min(place.line for place in found.ranking.scores) == 2
+
+
 def test_when_time_is_up_it_says_so(suite):
     suite.write({**TILL, PORT: TILL[PORT].replace("99", "9")})
     ran = suite.run("explain", "till/c", "--seconds", "1e-9")
@@ -269,12 +339,20 @@ def test_when_time_is_up_it_says_so(suite):
 
 @pytest.mark.parametrize(
     ("old", "new"),
-    [("x > 1", "x > 2"), ("x < 0", "x < 9"), ("t^+x", "t^+2"), ("2 => y\nx", "3 => y\nx")],
+    [
+        ("x > 1", "x > 2"),
+        ("x < 0", "x < 9"),
+        ("t^+x", "t^+2"),
+        ("2 => y\nx", "3 => y\nx"),
+        ("t^+x", "0 => x\n    t^+x"),
+        ("    t^+x", "    pass\nt^+x"),
+        ("t^+x\n2", "t^+x\n    2"),
+    ],
 )
 def test_an_edit_of_the_expansion_gives_the_expansion_of_the_edit(old, new):
     text = "1 => x\nt^+1\nif x > 1:\n    2 => y\nelif x < 0:\n    t^+x\n2 => y\nx^0\n"
     start, python = text.index(old), eml_interp.transpile(text)
-    edit = Edit(start, start + len(old.partition("\n")[0]), new.partition("\n")[0])
+    edit = Edit(start, start + len(old), new)
     assert expanded_edit(text, python, edit).applied(python) == eml_interp.transpile(
         text.replace(old, new)
     )

@@ -1,6 +1,7 @@
 """A source file as tokens and statements, in the terms that EML and Python have in common."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from importlib.util import decode_source
@@ -55,6 +56,14 @@ class Statement:
         return range(self.line, self.tokens[-1].line + 1)
 
     @property
+    def start(self) -> int:
+        return self.tokens[0].start
+
+    @property
+    def end(self) -> int:
+        return self.tokens[-1].end
+
+    @property
     def keyword(self) -> str:
         return self.tokens[0].text
 
@@ -72,6 +81,17 @@ class SourceText:
     text: str
     statements: tuple[Statement, ...]
     by_line: dict[int, Statement]
+
+    @property
+    def tokens(self) -> Iterator[Token]:
+        return (token for statement in self.statements for token in statement.tokens)
+
+    def margin(self, statement: Statement) -> str:
+        return self.text[statement.start - statement.indent : statement.start]
+
+    def written(self, first: Token | Statement, last: Token | Statement | None = None) -> str:
+        """Return the text of a token or a statement, or all from the first to the last."""
+        return self.text[first.start : (last or first).end]
 
 
 def read_source(file: str) -> SourceText:

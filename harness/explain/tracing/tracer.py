@@ -64,8 +64,7 @@ class _Tracer:
         self._pickled = io.BytesIO()
         self._pickler = pickle.Pickler(self._pickled)  # One for all steps, which share much.
         for source in self._sources.values():
-            tokens = (token for each in source.statements for token in each.tokens)
-            heap.strings |= {token.text[1:-1] for token in tokens if token.kind == "string"}
+            heap.strings |= {token.text[1:-1] for token in source.tokens if token.kind == "string"}
 
     def __enter__(self) -> None:
         def before(owner: object, name: str, hook: Callable[..., None]) -> None:
