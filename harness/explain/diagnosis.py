@@ -27,8 +27,10 @@ __all__ = ["Cause", "Diagnosis", "SourceLine", "find_causes"]
 
 MOST_CAUSES = 5
 
-_SAMPLED, _COMPARED, _SEARCHED, _OTHER_SIDE_SEARCHED = 0.18, 0.27, 0.7, 0.78
+_SAMPLED, _ALL_SAMPLED, _SEARCHED, _OTHER_SIDE_SEARCHED = 0.18, 0.54, 0.7, 0.78
 """The shares of the budget by which each part must end. The rest is for confirming an edit."""
+_COMPARING = 0.05
+"""The share that goes to inputs that are not traced."""
 _MOST_EDITS, _OTHER_SIDE_EDITS, _MOST_CANDIDATES, _LEAST_TRACING_SECONDS = 20_000, 100, 2, 4
 _THIN = 0.3
 """The evidence is thin if the likeliest cause has less than this share of the odds."""
@@ -165,11 +167,11 @@ class _CauseSearch:
         one, other = (t and replace(t, may_fork=run.transcript.is_forked) for t, run in sides)
         sampler = replace(sampler, suspect=one or suspect, baseline=other)
         others = [each for each in program.cases if each.name != case.name]
-        with self._until(2 * _SAMPLED, "varying the input"):
+        with self._until(_ALL_SAMPLED, "varying the input"):
             sampler.collect(self.pool, samples, others, self._deadline(_SAMPLED))
-        with self._until(2 * _COMPARED, "varying the input"):
-            inputs = further_inputs(samples) if baseline else iter(())
-            self._untraced += sampler.compare_all(self.pool, inputs, self._deadline(_COMPARED))
+            if baseline:
+                end = time.monotonic() + _COMPARING * self.seconds
+                self._untraced += sampler.compare_all(self.pool, further_inputs(samples), end)
         return samples
 
     def _rank(self, suspect: Target, baseline: Target | None, samples: list[Sample]) -> None:

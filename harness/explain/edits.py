@@ -20,8 +20,9 @@ from harness.mutate.change import Change, Edit
 Weighted: TypeAlias = Iterator[tuple[float, Edit]]
 _Names: TypeAlias = dict[tuple[bool, bool], list[str]]
 
+_COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
 _ALTERNATIVES = [
-    ("<", "<=", ">", ">=", "==", "!="),
+    _COMPARISONS,
     ("+", "-", "*", "%", "//"),
     ("if", "elif"),
     ("if", "while"),
@@ -57,6 +58,7 @@ def repairs(
         *_expressions(source, statement, names, stock),
         *_borrowings(source, statement, stock),
         *_rewrites(source, statement),
+        *_narrowings(source, statement),
     ):
         if weight > best.get(edit, 0) and edit.replacement != source.text[edit.start : edit.end]:
             best[edit] = weight
@@ -228,6 +230,18 @@ def _borrowings(source: SourceText, statement: Statement, stock: Ingredients) ->
         for one, other in permutations(numbers[:3], 2):
             for word in ("and", "or"):
                 yield 0.1, Edit(colon, colon, f" {word} {one} < {other}")
+
+
+def _narrowings(source: SourceText, statement: Statement) -> Weighted:
+    """Yield the edits that give the `else` after this arm a test like the arm's own."""
+    later = (each for each in source.statements if each.start > statement.start)
+    following = next((each for each in later if each.indent <= statement.indent), statement)
+    is_last_arm = (following.keyword, following.indent) == ("else", statement.indent)
+    for token in statement.tokens if is_last_arm and statement.keyword in ("if", "elif") else ():
+        before = source.text[statement.tokens[0].end : token.start]
+        after = source.text[token.end : statement.end]
+        for sign in _COMPARISONS if token.text in _COMPARISONS else ():
+            yield 0.5, Edit(following.start, following.end, f"elif{before}{sign}{after}")
 
 
 def _opening(words: Sequence[str], closing: int) -> int:

@@ -12,7 +12,7 @@ from harness.explain.edits import repairs
 from harness.explain.ingredients import Ingredients
 from harness.explain.insertions import additions, insertions
 from harness.explain.ranking import Ranking
-from harness.explain.screening import Effect, Outcome, Proposed
+from harness.explain.screening import Effect, Proposed, RunOutcome
 from harness.explain.tracing.statements import Location, split_source
 from harness.mutate.change import Change
 from harness.mutate.mutants import mutants_of
@@ -90,5 +90,5 @@ class EditQueue:
 
     def learn(self, effect: Effect) -> None:
         family = self._family(effect.proposed)
-        family.spent += _MISS if effect.outcomes[0] is Outcome.UNCHANGED else _TRY
-        family.has_helped |= effect.helps and Outcome.HARMED not in effect.outcomes
+        family.spent += _MISS if effect.outcomes[0] is RunOutcome.UNCHANGED else _TRY
+        family.has_helped |= effect.helps and RunOutcome.HARMED not in effect.outcomes

@@ -100,7 +100,10 @@ class Sampler:
     def collect(
         self, pool: Pool, samples: list[Sample], cases: Sequence[Case], deadline: float
     ) -> None:
-        """Add to `samples`, which holds a failing one, until there are enough or time is up."""
+        """Add to `samples`, which holds a failing one, until there are enough or time is up.
+
+        The first few are taken even then, as one sample alone shows little.
+        """
         for sample in pool.in_order(self._tasks(samples, cases, deadline), _AHEAD):
             samples.append(sample)
 
@@ -118,7 +121,8 @@ class Sampler:
         waiting = sorted(cases, key=lambda case: abs(len(case.input.keystrokes) - size))
         del waiting[_MOST_CASES if self.baseline and size else _MOST_SAMPLES :]
         for turn in range(4 * _MOST_SAMPLES):
-            if time.monotonic() > deadline or len(samples) + _AHEAD > _MOST_SAMPLES:
+            is_late = time.monotonic() > deadline and turn >= _AHEAD
+            if is_late or len(samples) + _AHEAD > _MOST_SAMPLES:
                 return
             failing = [(each.wrong_at.step, each.given) for each in samples if each.wrong_at]
             step, parent = min(chance.choices(failing, k=3), key=lambda each: each[0])

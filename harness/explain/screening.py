@@ -26,7 +26,7 @@ from harness.verdict.compare import same, truncated
 _LEAST_SECONDS, _SPARE_OUTPUT = 0.1, 4096
 
 
-class Outcome(Enum):
+class RunOutcome(Enum):
     """What an edit does to one run."""
 
     KEPT_RIGHT = auto()
@@ -40,7 +40,13 @@ class Outcome(Enum):
     """Something that was right is wrong."""
 
 
-_COSTS = {Outcome.DELAYED: 1, Outcome.CHANGED: 2, Outcome.UNCHANGED: 2, Outcome.HARMED: 4}
+_MISSES = (RunOutcome.UNCHANGED, RunOutcome.HARMED)
+_COSTS = {
+    RunOutcome.DELAYED: 1,
+    RunOutcome.CHANGED: 2,
+    RunOutcome.UNCHANGED: 2,
+    RunOutcome.HARMED: 4,
+}
 _MOST_COST = 8
 """An edit is tried on further samples until its outcomes have cost so much."""
 
@@ -64,18 +70,18 @@ class Proposed:
 @dataclass(frozen=True)
 class Effect:
     proposed: Proposed
-    outcomes: tuple[Outcome, ...]
+    outcomes: tuple[RunOutcome, ...]
     """For each sample that it was tried on. The first is the case itself."""
 
     @property
     def reaches(self) -> bool:
         """Whether it changes the case's wrong output, and nothing before that."""
-        return self.outcomes[0] not in (Outcome.UNCHANGED, Outcome.HARMED)
+        return self.outcomes[0] not in _MISSES
 
     @property
     def helps(self) -> bool:
         """Whether it gets the case past its first difference."""
-        return self.outcomes[0] in (Outcome.MENDED, Outcome.DELAYED)
+        return self.outcomes[0] in (RunOutcome.MENDED, RunOutcome.DELAYED)
 
     @property
     def is_complete(self) -> bool:
@@ -145,13 +151,13 @@ class Screening:
         edit = expanded_edit(mutant.file.text, python.text, proposed.edit)
         return Mutant(0, python, replace(mutant.change, edit=edit))
 
-    def _outcomes(self, folder: Path, runner: Runner) -> Iterator[Outcome]:
+    def _outcomes(self, folder: Path, runner: Runner) -> Iterator[RunOutcome]:
         cost = 0
         for index, example in enumerate(self.examples):
             run = self._run(folder, example, runner)
             yield (outcome := _outcome(self.program, example, run))
             cost += _COSTS.get(outcome, 0)
-            if cost >= _MOST_COST or (not index and outcome in (Outcome.UNCHANGED, Outcome.HARMED)):
+            if cost >= _MOST_COST or (not index and outcome in _MISSES):
                 return
 
     def _run(self, folder: Path, example: _Example, runner: Runner) -> Transcript:
@@ -184,21 +190,21 @@ def screening(
         yield Screening(program, target, subject, runnable, examples, seconds, seconds)
 
 
-def _outcome(program: Program, example: _Example, run: Transcript) -> Outcome:
+def _outcome(program: Program, example: _Example, run: Transcript) -> RunOutcome:
     before, now = example.wrong_at, first_wrong(program, example.expected, run)
     if not now:
-        return Outcome.MENDED if before else Outcome.KEPT_RIGHT
+        return RunOutcome.MENDED if before else RunOutcome.KEPT_RIGHT
     if not before:
-        return Outcome.HARMED
+        return RunOutcome.HARMED
     if now.step > before.step or b"\n" in run.output[before.offset : now.offset]:
-        return Outcome.DELAYED
+        return RunOutcome.DELAYED
     old = example.unedited
     start = old.output.rfind(b"\n", 0, before.offset) + 1
     stops = (run.status and not old.status) or (run.is_cut_off and not old.is_cut_off)
     if now.step < before.step or now.offset < start or stops:
-        return Outcome.HARMED
+        return RunOutcome.HARMED
     line = b"".join(old.output[start:].partition(b"\n")[:2])
     if not run.output.startswith(line, start):
-        return Outcome.CHANGED
+        return RunOutcome.CHANGED
     only_files_differ = run.output == old.output and run.files != old.files
-    return Outcome.CHANGED if only_files_differ else Outcome.UNCHANGED
+    return RunOutcome.CHANGED if only_files_differ else RunOutcome.UNCHANGED

@@ -8,7 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from harness.explain.screening import Effect, Outcome
+from harness.explain.screening import Effect, RunOutcome
 from harness.explain.tracing.statements import Location
 
 
@@ -37,12 +37,12 @@ def weighed(scores: Mapping[Location, float], effects: Iterable[Effect]) -> list
 def _merit(effect: Effect) -> float:
     """An edit points at a fault if it changes the failing runs, and leaves the passing alone."""
     counts = Counter(effect.outcomes)
-    kept = counts.pop(Outcome.KEPT_RIGHT, 0)
+    kept = counts.pop(RunOutcome.KEPT_RIGHT, 0)
     return (
         0.5
         + 3 * effect.is_complete
-        + 3 * counts[Outcome.MENDED] / counts.total()
+        + 3 * counts[RunOutcome.MENDED] / counts.total()
         + 1.2 * math.log1p(kept)
-        - 0.7 * bool(counts[Outcome.HARMED])
+        - 0.7 * bool(counts[RunOutcome.HARMED])
         + 1.4 * math.log(effect.proposed.weight)
     )

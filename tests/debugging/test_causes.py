@@ -255,6 +255,17 @@ while True:
     assert f"\n+{missing}" in first["patch"]
 
 
+def test_an_else_that_should_have_a_test_is_named_though_no_trace_has_its_line(suite):
+    port = "n = int(input())\nif n > 5:\n    n += 10\nelse:\n    n -= 10\nprint(n)\n"
+    files = {"reference/p/main.py": port}
+    for typed, shown in ((4, -6), (5, 5), (6, 16)):
+        files[f"sessions/p/{typed}.in"] = f"{typed}"
+        files[f"sessions/p/{typed}.screen"] = f"{typed}\n{shown}\n"
+    first = explained(suite.write(files), "p/5")[0]["causes"][0]
+    assert (first["line"], first["text"]) == (4, "else:")
+    assert "\n+elif n " in first["patch"]
+
+
 def test_a_change_that_breaks_another_case_is_no_candidate_and_thin_evidence_is_said(suite):
     suite.write(
         {
