@@ -12,14 +12,15 @@ mkdir "$scratch/empty"
 runs=$(($(find "$project/sessions/pig-dice-game" -name '*.screen' | wc -l) * 3))
 cases=$(find "$project/sessions" -name '*.screen' | wc -l)
 harness=$scratch/venv/bin/eml-harness
+"$python" -m venv "$scratch/venv"
 cd "$scratch/empty"
 
 for source in "$scratch"/*.whl "git+file://$project"; do
     echo "== $source"
-    "$python" -m venv --clear "$scratch/venv"
     "$scratch/venv/bin/python" -m pip install --quiet "$source"
     test "$("$harness" list | grep -c 'typed line')" = "$cases"
     "$harness" check pig-dice-game --html "$scratch/report.html" 2>&1 | tee "$scratch/output"
     grep -q "shipped in the package" "$scratch/output"
     grep -q "^PASS $runs runs: $runs equal; .* tallies verified" "$scratch/output"
+    "$scratch/venv/bin/python" -m pip uninstall --quiet --yes eml-conformance
 done

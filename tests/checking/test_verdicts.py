@@ -283,4 +283,4 @@ time.sleep(99)"""
 def test_a_path_in_the_suite_names_its_program_or_case(greet, path, cases):
     greet.write({"sessions/greet/bo.in": "Bo\n", "sessions/greet/bo.screen": "stale"})
     ran = harness("list", path, cwd=greet.root)
-    assert (ran.status, "ann" in ran.out, "bo" in ran.out.split()) == (0, True, cases == 2)
+    assert (ran.status, "greet/ann" in ran.out, "greet/bo" in ran.out) == (0, True, cases == 2)

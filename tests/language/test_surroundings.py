@@ -99,7 +99,9 @@ def test_streams_may_be_closed(tmp_path, words):
 
 
 def test_ctrl_c_says_where_the_program_was(tmp_path, engine):
-    (tmp_path / "a.eml").write_text("import time\n(print('up'), time.sleep(99))")
+    # Python would not see a signal that came just before a sleep until that sleep was over.
+    text = "import time\n(print('up'), [time.sleep(0.1) for i in [1:999]])"
+    (tmp_path / "a.eml").write_text(text)
     with subprocess.Popen(
         [sys.executable, "-u", *COMMAND[1:], "run", "--engine", engine, "a.eml"],
         cwd=tmp_path,

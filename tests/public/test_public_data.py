@@ -3,8 +3,6 @@
 import json
 import sys
 
-import pytest
-
 import eml_interp
 from eml_interp.python.transpiler import expand
 from tests.scaffolding import check
@@ -15,14 +13,14 @@ def records(shared, name):
     return [json.loads(line) for line in lines]
 
 
-@pytest.fixture(scope="module")
-def programs(shared):
-    """Loading them also fills the cache, which halves the time of their runs."""
-    return {e.parent.name: eml_interp.load(e) for e in shared.glob("eml-suite/corpus/*/main.eml")}
+def test_the_public_suite_expands_as_published_and_conforms_on_both_engines(shared):
+    """One test, as loading a program also fills the cache, which halves the time of its runs."""
+    expansions = records(shared, "expansions.jsonl")
+    assert len(expansions) == 405
+    for each in expansions:
+        program = eml_interp.load(shared / "eml-suite/corpus" / each["name"] / "main.eml")
+        assert expand(program.entry).text == each["python"], each["name"]
 
-
-@pytest.mark.usefixtures("programs")
-def test_the_public_suite_conforms_on_both_engines(shared):
     checked = check("--suite", shared / "eml-suite")
     results = checked.report["results"]
     others = [(r["implementation"], r["verdict"]) for r in results if r["verdict"] != "equal"]
@@ -30,13 +28,6 @@ def test_the_public_suite_conforms_on_both_engines(shared):
     assert checked.status == 0, checked.out[-5000:]
     assert len(results) == 2 * 406
     assert others == [("cpython", "known")] * known
-
-
-def test_expansions(shared, programs):
-    expansions = records(shared, "expansions.jsonl")
-    assert len(expansions) == 405
-    for each in expansions:
-        assert expand(programs[each["name"]].entry).text == each["python"], each["name"]
 
 
 def test_mappings(shared):
