@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 import subprocess
@@ -32,6 +33,11 @@ def pytest_configure(config):
     if (worker := getattr(config, "workerinput", None)) and sys.platform == "linux":
         allowed = sorted(os.sched_getaffinity(0))
         os.sched_setaffinity(0, [allowed[int(worker["workerid"][2:]) % len(allowed)]])
+
+
+def pytest_collection_finish():
+    """Every EML run in this process looks through all objects for open files, but for these."""
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")

@@ -3,6 +3,7 @@
 Its workers, and the programs that they run, are fresh processes as always.
 """
 
+import gc
 import multiprocessing
 import os
 import runpy
@@ -34,6 +35,7 @@ def run_preloaded(words, cwd, typed, timeout):
 
 
 def _main(words, cwd, env, streams):
+    gc.freeze()  # Or the collector would make the fork copy every page.
     os.chdir(cwd)
     os.environ.clear()
     os.environ.update(env)

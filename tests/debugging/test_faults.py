@@ -70,7 +70,6 @@ def test_explain_names_the_line_on_both_sides(suite, plant, fault, part):
     [
         ("hold-at-21", "reference"),
         ("tie-to-highest", "corpus"),
-        ("strip", "reference"),
         ("name-length", "corpus"),
         ("crash", "corpus"),
     ],

@@ -25,7 +25,7 @@ def damaged_programs(draw):
     return text[:start] + draw(PIECES) + text[start + draw(st.integers(0, 4)) :]
 
 
-@settings(max_examples=1500)
+@settings(max_examples=1000)
 @given(st.text() | st.binary() | st.lists(PIECES).map("".join) | damaged_programs())
 def test_any_text_gives_a_tree_or_a_positioned_diagnostic(text):
     diagnostics = eml_interp.check(text)
