@@ -1,5 +1,6 @@
 """What an edit may put into the source: values from the traces, and literals of the other side."""
 
+import ast
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -19,7 +20,7 @@ class Ingredients:
     kinds: dict[str, set[str]]
     """For a name, the kinds of value that it has held: `number`, `text` or `container`."""
     initial: dict[str, Value]
-    """For a name, the first value that it was given."""
+    """For a name, the first value that it was given, if that can be written as a literal."""
     literals: Sequence[Token]
     """Those that the other side's source has and this one's lacks."""
     shared: set[str]
@@ -42,7 +43,16 @@ class Ingredients:
         known = {token.text for token in _tokens(ours)}
         missing = {t.text: t for t in _tokens(theirs) if t.text not in known and t.kind != "name"}
         shared = known & {token.text for token in _tokens(theirs)}
+        initial = {name: value for name, value in initial.items() if _is_literal(value)}
         return cls(dict(kinds), initial, list(missing.values()), shared, _wording(samples[0]))
+
+
+def _is_literal(value: Value) -> bool:
+    try:
+        ast.literal_eval(value)
+    except (SyntaxError, TypeError, ValueError):
+        return False
+    return True
 
 
 def _tokens(sources: Iterable[SourceText]) -> Iterator[Token]:

@@ -12,6 +12,7 @@ from harness.explain import diagnosis, repair
 from harness.explain.evidence import Evidence
 from harness.explain.expansion import expanded_edit
 from harness.explain.explanation import explanations
+from harness.explain.proposals import proposals
 from harness.explain.ranking import rank
 from harness.explain.samples import Sampler
 from harness.explain.traced import Target
@@ -334,6 +335,14 @@ def test_why_lists_the_writes_on_both_sides_and_full_cuts_no_value(suite):
     full = suite.run(*words, "--full").out
     assert f"prices = {long}" in full
     assert f"book = {{'prices': {long}, " in full
+
+
+def test_a_value_that_is_no_literal_goes_into_no_edit(suite, pool):
+    port = "import pathlib\nfile = pathlib.PurePath('a (')\n" + TILL[PORT].replace("99", "9")
+    found = evidence_of(suite.write({**TILL, PORT: port}), pool, "till", ["reference", "interp"])
+    added = {each.inserted for _, each in proposals(found.target.subject, None, found.ranking)}
+    assert 'book["low"] = 9' in added
+    assert not [text for text in added if text.startswith("file = a")]
 
 
 def test_a_docstring_is_never_a_cause(suite, pool):
