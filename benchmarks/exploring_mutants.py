@@ -2,7 +2,7 @@
 
     python benchmarks/exploring_mutants.py [NAME...] [--harness EML-HARNESS]...
 
-The faults are mutants of the Python ports of Pig and of benchmarks/programs. For each program, a
+The faults are mutants of the Python ports of Pig and of three in benchmarks/programs. For each, a
 seeded sample is drawn from the mutants that its first two sessions miss. Those that
 benchmarks/programs/equivalent.toml shows to be equivalent are set aside, and `explore` gets
 --seconds for each of the others. A NAME selects the mutants whose names start with it. With

@@ -134,10 +134,6 @@ def _nearest(number: str, others: Iterable[str]) -> list[str]:
     return sorted(set(others) - {number}, key=distance)[:_FEW]
 
 
-def _text(source: SourceText, tokens: Sequence[Token]) -> str:
-    return source.text[tokens[0].start : tokens[-1].end]
-
-
 def _expressions(
     source: SourceText, statement: Statement, names: _Names, stock: Ingredients
 ) -> Weighted:
@@ -147,11 +143,14 @@ def _expressions(
     spans = operands(statement)
     numbers = _numeric(names, stock)
 
+    def written(span: range) -> str:
+        return source.written(tokens[span.start], tokens[span.stop - 1])
+
     def edit(first: int, end: int, text: str) -> Edit:
         return Edit(tokens[first].start, tokens[end - 1].end, text)
 
     for span in spans:
-        start, end, text = span.start, span.stop, _text(source, tokens[span.start : span.stop])
+        start, end, text = span.start, span.stop, written(span)
         is_target = words[end] in ASSIGNING or words[start - 1] in ("=>", "for", "def", "as")
         if (
             is_target
@@ -181,7 +180,7 @@ def _expressions(
                     edit(start, end, source.text[tokens[opening].end : tokens[end - 1].start]),
                 )
                 for each in inside if "," in words[opening:end] else ():
-                    yield 0.15, edit(start, end, _text(source, tokens[each.start : each.stop]))
+                    yield 0.15, edit(start, end, written(each))
             if opening > start and (words[opening] == "[" or words[opening - 2] == "."):
                 yield 0.4, edit(opening if words[opening] == "[" else opening - 2, end, "")
 
@@ -189,7 +188,7 @@ def _expressions(
     for left in spans:
         if right := starting.get(left.stop + 1):
             sign = words[left.stop]
-            one, other = (_text(source, tokens[each.start : each.stop]) for each in (left, right))
+            one, other = (written(each) for each in (left, right))
             whole = left.start, right.stop
             if sign in (*_ARITHMETIC, "and", "or"):
                 yield from ((0.7, edit(*whole, one)), (0.3, edit(*whole, other)))
@@ -217,11 +216,14 @@ def _borrowings(source: SourceText, statement: Statement, stock: Ingredients) ->
 
     near = [each for each in source.statements if each.function is statement.function]
     near.sort(key=lambda each: abs(each.line - statement.line - 0.1))
-    others = {_text(source, operand): kinds for each in near for operand, kinds in fields(each)}
+    others = {
+        source.written(operand[0], operand[-1]): kinds
+        for each in near
+        for operand, kinds in fields(each)
+    }
     for operand, kinds in fields(statement):
-        alike = [
-            text for text in others if others[text] == kinds and text != _text(source, operand)
-        ]
+        own = source.written(operand[0], operand[-1])
+        alike = [text for text in others if others[text] == kinds and text != own]
         for n, text in enumerate(alike[:_FEW]):
             yield 0.5 / (1 + n), Edit(operand[0].start, operand[-1].end, text)
     if statement.keyword in ("if", "elif", "while"):
@@ -255,7 +257,7 @@ def _opening(words: Sequence[str], closing: int) -> int:
 
 def _rewrites(source: SourceText, statement: Statement) -> Weighted:
     """Yield the edits that change the form of a statement, or move it."""
-    start, end = statement.tokens[0].start, statement.tokens[-1].end
+    start, end = statement.start, statement.end
     text = source.text[start:end]
     for pattern, replacement in (
         (r"(.+) => ([\w.\[\]\"]+)", r"\2 += \1"),
@@ -275,11 +277,11 @@ def _rewrites(source: SourceText, statement: Statement) -> Weighted:
     if text.endswith(":"):
         return
     for first, second in pairwise(source.statements):
-        between = _text(source, [*first.tokens, *second.tokens])
+        between = source.written(first, second)
         if statement in (first, second) and first.indent == second.indent and between[-1] != ":":
-            swapped = [_text(source, each.tokens) for each in (second, first)]
-            gap = source.text[first.tokens[-1].end : second.tokens[0].start]
-            yield 0.3, Edit(first.tokens[0].start, second.tokens[-1].end, gap.join(swapped))
+            swapped = [source.written(each) for each in (second, first)]
+            gap = source.text[first.end : second.start]
+            yield 0.3, Edit(first.start, second.end, gap.join(swapped))
         if statement is second and first.indent > second.indent:
             yield 0.3, Edit(start - statement.indent, start, source.margin(first))
         if statement is first and first.indent > second.indent and first.header:
