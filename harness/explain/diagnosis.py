@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import takewhile
 
 from harness.explain.dependence import needed_lines
 from harness.explain.evidence import Cause, Evidence, SourceLine, after_typing, shown_as
@@ -201,7 +202,9 @@ class _CauseSearch:
         effects: list[Effect] = []
         if target.subject and time.monotonic() < self._deadline(share):
             other = evidence.other.subject if evidence.other else None
-            queue = EditQueue(proposals(target.subject, other, evidence.ranking))
+            edits = proposals(target.subject, other, evidence.ranking)
+            halfway = (time.monotonic() + self._deadline(share)) / 2
+            queue = EditQueue(takewhile(lambda _: time.monotonic() < halfway, edits))
             target = replace(target, may_fork=samples[0].suspect.transcript.is_forked)
             program = replace(self.row.program, cases=())
             with (

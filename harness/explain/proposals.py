@@ -30,22 +30,25 @@ _MISS, _TRY = 0.3, 0.06
 
 
 def proposals(subject: Subject, other: Subject | None, ranking: Ranking) -> Iterator[_Scored]:
-    """Yield every edit, with the score of the statement that makes it worth trying."""
+    """Yield every edit, with the score of the statement that makes it worth trying.
+
+    In a large program there is no time to take them all, so the most suspect statements come first.
+    """
     sources = {str(file.path): split_source(file.text) for file in subject.files}
     theirs = [split_source(file.text) for file in other.files] if other else []
     stock = Ingredients.of(ranking.samples, sources.values(), theirs)
     changes = defaultdict[str, list[Change]](list)
     for mutant in mutants_of(subject):
         changes[str(mutant.file.path)].append(mutant.change)
+    for place, score in sorted(ranking.scores.items(), key=lambda each: -each[1]):
+        source = sources[place.file]
+        for weight, edit in repairs(source, source.by_line[place.line], changes[place.file], stock):
+            yield score, Proposed(place, edit, weight)
     for file, source in sources.items():
         scores = {place.line: s for place, s in ranking.scores.items() if place.file == file}
-        executed = [source.by_line[line] for line in scores]
-        for statement in executed:
-            place = Location(file, statement.line)
-            for weight, edit in repairs(source, statement, changes[file], stock):
-                yield scores[place.line], Proposed(place, edit, weight)
+        executed = {source.by_line[line] for line in scores}
         missing = additions(source, scores, stock, is_eml=subject.is_eml)
-        for addition, statement, weight, edit in insertions(source, set(executed), missing):
+        for addition, statement, weight, edit in insertions(source, executed, missing):
             own = scores[statement.line]
             score = _ORIGIN * scores.get(addition.origin.line, own) + (1 - _ORIGIN) * own
             yield score, Proposed(Location(file, statement.line), edit, weight, addition.text)

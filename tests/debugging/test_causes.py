@@ -345,6 +345,15 @@ def test_a_value_that_is_no_literal_goes_into_no_edit(suite, pool):
     assert not [text for text in added if text.startswith("file = a")]
 
 
+def test_the_most_suspect_statements_get_their_edits_first(suite, pool):
+    suite.write({**TILL, PORT: TILL[PORT].replace("5 * book", "6 * book")})
+    found = evidence_of(suite, pool, "till", ["reference", "interp"])
+    edits = proposals(found.target.subject, None, found.ranking)
+    scores = [score for score, each in edits if not each.inserted]
+    assert len(set(scores)) > 3
+    assert scores == sorted(scores, reverse=True)
+
+
 def test_a_docstring_is_never_a_cause(suite, pool):
     port = '"""A till."""\n' + TILL[PORT].replace("99", "9")
     found = evidence_of(suite.write({**TILL, PORT: port}), pool, "till", ["reference", "interp"])
