@@ -1,0 +1,3 @@
+printf 'name?  '; read -r name
+echo "HELLO, $name!"
+[ -n "$name" ] || exit 3

@@ -1,0 +1,3 @@
+echo 'echo made' > made.sh
+chmod +x made.sh
+echo "$WORD"

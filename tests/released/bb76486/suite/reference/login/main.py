@@ -1,0 +1,3 @@
+import getpass
+
+print("welcome" if getpass.getpass("password: ") == "sesame" else "no")
