@@ -24,7 +24,7 @@ from statistics import fmean, geometric_mean
 from typing import NamedTuple
 
 import eml_interp
-from harness.run.environment import run_environment
+from harness.run.environment import worker_environment
 from harness.run.model import Job
 from harness.run.pty.driver import drive
 from harness.suite import commands
@@ -182,7 +182,7 @@ def suite(bench: Bench) -> Iterator[Row]:
     ]
     words = ((*job.implementation.command[1:], *job.input.args) for job in jobs)
     lines = "".join(f"{shlex.join(each)}\n" for each in words).encode()
-    env = run_environment(str(bench.scratch), jobs[0].implementation.env)
+    env = {**worker_environment(), **jobs[0].implementation.env}
     xargs = command("xargs", "-P2", "-L1", sys.executable, typed=lines, env=env)
     check = command(sys.executable, "-m", "harness", "check", "-j2", "--suite", folder)
     xargs()  # Warms the cache.

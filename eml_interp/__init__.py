@@ -6,7 +6,9 @@ EML (Efficient New Language) is by Neo.K / EveMissLab.
 # The command starts once for every session, so a name's module is imported when it is first used.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from eml_interp import files
     from eml_interp.api import check, execute, load, parse, run, tokens, transpile
+    from eml_interp.cache import cache_folder
     from eml_interp.execution import Ending
     from eml_interp.execution.stack import Call, call_stack
     from eml_interp.program import Program, ProgramModule
@@ -18,6 +20,7 @@ if TYPE_CHECKING:
 else:
     _NAMES_BY_MODULE = {
         "api": ("check", "execute", "load", "parse", "run", "tokens", "transpile"),
+        "cache": ("cache_folder",),
         "syntax.diagnostics": ("CompileError", "Diagnostic"),
         "program": ("Program", "ProgramModule"),
         "execution": ("Ending",),
@@ -29,6 +32,8 @@ else:
     }
 
     def __getattr__(name):
+        if name == "files":
+            return __import__(f"{__name__}.files", fromlist=["write"])
         for module, names in _NAMES_BY_MODULE.items():
             if name in names:
                 imported = __import__(f"{__name__}.{module}", fromlist=[name])
@@ -50,9 +55,11 @@ __all__ = [
     "ProgramModule",
     "StepLimitExceeded",
     "Token",
+    "cache_folder",
     "call_stack",
     "check",
     "execute",
+    "files",
     "load",
     "nodes",
     "parse",

@@ -16,16 +16,12 @@ from pathlib import Path
 from typing import Any
 
 import eml_interp
-from harness import files
 
 _MOST_ENTRIES = 200
 
 
 def folder() -> Path:
-    base = os.environ.get("XDG_CACHE_HOME", "")
-    if not Path(base).is_absolute():
-        base = "~/Library/Caches" if sys.platform == "darwin" else "~/.cache"
-    return Path(os.path.expanduser(base), "eml-conformance", "harness")  # noqa: PTH111 - never raises
+    return Path(eml_interp.cache_folder(), "harness")
 
 
 def fingerprint(*values: object) -> str:
@@ -49,7 +45,7 @@ def write(key: str, value: object) -> None:
     with suppress(OSError):
         for each in (folder().parent, folder()):
             each.mkdir(mode=0o700, parents=True, exist_ok=True)
-        files.write({_file(key): f"{fingerprint(content)}\n{content}".encode()})
+        eml_interp.files.write(_file(key), f"{fingerprint(content)}\n{content}".encode())
         entries = sorted(folder().glob("*.json"), key=lambda entry: entry.stat().st_mtime)
         for entry in entries[:-_MOST_ENTRIES]:
             entry.unlink()

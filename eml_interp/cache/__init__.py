@@ -73,8 +73,13 @@ def cached(
     return result
 
 
-def _folder() -> str:
-    """Return the cache's folder. `platformdirs` gives the same, but is too slow to import."""
+def cache_folder() -> str:
+    """Return the cache's folder. `platformdirs` gives the same, but is too slow to import.
+
+    Raises `FileNotFoundError` if there is no place for one.
+    """
+    if os.path.isabs(named := os.environ.get("EML_CACHE_DIR", "")):
+        return named
     base = os.environ.get("XDG_CACHE_HOME", "")
     if not os.path.isabs(base):
         base = os.path.expanduser("~/Library/Caches" if sys.platform == "darwin" else "~/.cache")
@@ -85,7 +90,7 @@ def _folder() -> str:
 
 def _file(label: bytes) -> str:
     checksum = _checksum(label)
-    return os.path.join(_folder(), f"{checksum[0] % BUCKETS:x}", checksum.hex())
+    return os.path.join(cache_folder(), f"{checksum[0] % BUCKETS:x}", checksum.hex())
 
 
 def _read(label: bytes) -> bytes:
@@ -106,7 +111,7 @@ def _read(label: bytes) -> bytes:
 def _write(label: bytes, payload: bytes) -> None:
     from pathlib import Path
 
-    from eml_interp.cache.files import write_atomically
+    from eml_interp import files
 
     file, entry = Path(_file(label)), label + payload
     if len(entry) > BYTES_PER_BUCKET // 2:
@@ -116,7 +121,7 @@ def _write(label: bytes, payload: bytes) -> None:
         if not _is_private(folder.stat()):
             return
     file.unlink(missing_ok=True)  # Or the new entry would keep its mode.
-    write_atomically(file, _checksum(entry) + entry, mode=0o600)
+    files.write(file, _checksum(entry) + entry, mode=0o600)
     _trim(str(file.parent))
 
 

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import TextIO
 
 from eml_interp.cli.errors import UsageError
-from eml_interp.cli.overwriting import refuse_to_overwrite
 from eml_interp.cli.sources import Sources, find_sources
 from eml_interp.execution import ENGINES, Invocation, run_as_process
 from eml_interp.syntax.source import Source
@@ -58,7 +57,7 @@ def _run(options: argparse.Namespace) -> int:
     sources, (name, *arguments) = _program(options)
     if sources.entry is None:
         raise UsageError(f"{name}: this folder has no main.eml; name the module to run")
-    trace = _open_trace(options.trace, sources) if is_traced else None
+    trace = _open_trace(options.trace) if is_traced else None
     invocation = Invocation(
         sources.entry,
         arguments,
@@ -108,13 +107,15 @@ def _restart_with_fixed_hashes(words: list[str]) -> None:
         os.execve(sys.executable, [sys.executable, *sys.orig_argv[1:]], environment)
 
 
-def _open_trace(name: str, sources: Sources) -> TextIO:
+def _open_trace(name: str) -> TextIO:
     if name == "-":
         trace = os.fdopen(os.dup(sys.stdout.fileno()), "w", encoding="utf-8")
         os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
         return trace
+    from eml_interp.files import require_replaceable  # Other runs do without its imports.
+
     file = Path(name)
-    refuse_to_overwrite(file, sources, also=(".py",))
+    require_replaceable(file, "a trace", lambda start: start.startswith(b'{"stream": "eml"'))
     if file.is_file() and file.stat().st_nlink > 1:
         file.resolve().unlink()  # Its other names keep their content.
     return file.open("w", encoding="utf-8")

@@ -4,9 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from eml_interp.cache.files import write_atomically
 from eml_interp.cli.errors import UsageError
-from eml_interp.cli.overwriting import refuse_to_overwrite
 from eml_interp.cli.sources import Sources, find_sources
 from eml_interp.syntax.diagnostics import CompileError, Diagnostic
 
@@ -24,6 +22,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def _transpile(options: argparse.Namespace) -> int:
+    from eml_interp.files import require_replaceable, write_noted
+
     path, output = options.path, options.output
     sources = find_sources(path)
     is_one_file = sources.files == (str(path),)
@@ -41,12 +41,13 @@ def _transpile(options: argparse.Namespace) -> int:
             output / Path(file).relative_to(path).with_suffix(".py"): expansion
             for file, expansion in expansions.items()
         }
-    for file in files:
-        refuse_to_overwrite(file, sources)
+    for file, expansion in files.items():
+        if not (file.is_file() and file.read_bytes() == expansion):
+            require_replaceable(file, "an expansion")
     for file, expansion in files.items():
         if not is_one_file:
             file.parent.mkdir(parents=True, exist_ok=True)
-        write_atomically(file, expansion)
+        write_noted(file, expansion)
     return 0
 
 

@@ -1,17 +1,19 @@
 """Checking a suite."""
 
 import os
+import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from harness.api.opening import selected
 from harness.run.model import Pacing
 from harness.run.pool import OnProgress, Pool
+from harness.suite import unchecked
+from harness.suite.errors import SuiteError
 from harness.suite.folder import Suite
 from harness.suite.model import Program
-from harness.suite.selection import Shard, left_out, runnable
+from harness.suite.selection import Shard, left_out, runnable, select
 from harness.verdict.judge import Result
 from harness.verdict.results import Report, RunKey, check_programs
 
@@ -25,8 +27,19 @@ def check(
 ) -> Report:
     """Do what `eml-harness check` does, and print nothing. A wrong suite raises `SuiteError`."""
     request = CheckRequest(Path(suite), targets, implementations, jobs)
-    with request.programs() as (programs, warnings), Pool(jobs) as pool:
-        return request.run(pool, programs, warnings)
+    with request.selection() as selection, Pool(jobs) as pool:
+        if selection.unreadable:
+            raise SuiteError(*selection.unreadable)
+        return request.run(pool, selection)
+
+
+@dataclass(frozen=True)
+class CheckSelection:
+    programs: Sequence[Program]
+    unreadable: Sequence[str]
+    """Why other programs cannot be checked at all."""
+    slips: Sequence[str]
+    warnings: Sequence[str]
 
 
 @dataclass(frozen=True)
@@ -40,21 +53,32 @@ class CheckRequest:
     is_strict: bool = False
 
     @contextmanager
-    def programs(self) -> Iterator[tuple[list[Program], list[str]]]:
-        """Yield the selected programs, and the suite's warnings."""
-        warnings: list[str] = []
-        with selected(Suite.open(self.root), self.targets, warnings.append) as chosen:
-            programs = runnable(chosen, self.names)
-            warnings += left_out(chosen if self.targets else (), self.names)
-            yield self.shard.of(programs) if self.shard else programs, warnings
+    def selection(self) -> Iterator[CheckSelection]:
+        """Raises `SuiteError` only if nothing is left to run."""
+        suite, is_whole = Suite.open(self.root), not self.targets
+        with tempfile.TemporaryDirectory(prefix="eml-bundle-") as scratch:
+            chosen, unreadable = select(suite, self.targets, Path(scratch))
+            slips = [
+                *unchecked.slips(suite, chosen, is_whole=is_whole),
+                *unchecked.without_cases(suite, chosen),
+                *left_out(() if is_whole else chosen, self.names),
+            ]
+            try:
+                programs = runnable(chosen, self.names)
+            except SuiteError as error:
+                raise SuiteError(*(unreadable or (*slips, *error.args))) from None
+            warnings = list(unchecked.warnings(suite, chosen, is_whole=is_whole))
+            programs = self.shard.of(programs) if self.shard else programs
+            yield CheckSelection(programs, unreadable, slips, warnings)
 
     def run(
         self,
         pool: Pool,
-        programs: Sequence[Program],
-        warnings: Sequence[str],
+        selection: CheckSelection,
         show: OnProgress = lambda share, words: None,
         earlier: Mapping[RunKey, Result] | None = None,
     ) -> Report:
-        report = check_programs(pool, programs, self.pacing, show, earlier)
-        return replace(report, warnings=tuple(warnings), is_strict=self.is_strict)
+        report = check_programs(pool, selection.programs, self.pacing, show, earlier)
+        errors = (*selection.unreadable, *selection.slips, *report.errors)
+        warnings = tuple(selection.warnings)
+        return replace(report, warnings=warnings, errors=errors, is_strict=self.is_strict)

@@ -1,5 +1,6 @@
 """A case that is about to be recorded: where its settings come from, and how it is saved."""
 
+import glob
 import os
 import re
 from collections.abc import Mapping
@@ -7,15 +8,14 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import eml_interp
-from harness.suite.cases import read_case, read_draft
+from harness.suite.cases import case_paths, read_case, read_draft, read_settings, settings_of
 from harness.suite.errors import SuiteError, compiling
 from harness.suite.folder import Suite
-from harness.suite.journal import case_paths, change_case
-from harness.suite.model import Case, End, Expected, Implementation, Input, Program
+from harness.suite.model import Case, End, Expected, Files, Implementation, Input, Program
 from harness.suite.names import unusable
-from harness.suite.saving import case_parts, settings_of
 from harness.suite.selection import chosen
-from harness.suite.snapshots import require_plain, snapshot, without_ignored
+from harness.suite.snapshots import is_ignored, require_plain, snapshot, without_ignored
+from harness.suite.writer import CaseChange, save
 from harness.text import counted
 
 
@@ -47,17 +47,20 @@ class Draft:
     end: End
     folder: Path
     force: bool
+    notes: tuple[str, ...] = ()
 
     def save(self, case: Case) -> list[Path]:
         """Write the case. Without `force`, its parts that exist must say the same, and stay."""
-        parts, paths = case_parts(case), case_paths(self.folder, case.name)
+        root, name = self.program.suite, self.program.name
         if self.force:
-            return change_case(self.folder, case.name, parts)
-        draft = read_draft(self.folder, case.name)
+            return save(root, [CaseChange(name, case, is_forced=True)])
+        draft, paths = read_draft(self.folder, case.name), case_paths(self.folder, case.name)
+        old, new = settings_of(draft), settings_of(case)
+        stated = read_settings(paths[".toml"]).fields.keys() - {"typed_at"}
         conflicts = {
             ".in": draft.input.lines != case.input.lines and "the program read other lines",
-            ".toml": settings_of(draft) != settings_of(case)
-            and f"the run needs {settings_of(case) or 'the defaults'}",
+            ".toml": any(old.get(key) != new.get(key) for key in stated)
+            and f"the run needs {new or 'the defaults'}",
             ".before": draft.input.files != case.input.files and "the run started from other files",
             ".after": draft.expected.files != case.expected.files and "the run left other files",
             ".screen": "it has been recorded meanwhile",
@@ -65,10 +68,7 @@ class Draft:
         for suffix, conflict in conflicts.items():
             if conflict and os.path.lexists(paths[suffix]):
                 raise SuiteError(f"{paths[suffix]}: exists, but {conflict}; nothing is saved")
-        missing = {
-            s: part for s, part in parts.items() if part is not None and not paths[s].exists()
-        }
-        return change_case(self.folder, case.name, missing)
+        return save(root, [CaseChange(name, case, draft)])
 
 
 def open_draft(root: Path, target: str, options: RecordOptions) -> Draft:
@@ -98,7 +98,28 @@ def open_draft(root: Path, target: str, options: RecordOptions) -> Draft:
     if not options.start:
         case = replace(case, input=replace(case.input, keystrokes=()))
     implementation = chosen(program, options.implementation)
-    return Draft(program, implementation, _overridden(case, options), end, folder, options.force)
+    case, notes = _overridden(case, options), list[str]()
+    if options.files:
+        files = _starting_files(options.files, case.input.ignore, notes)
+        given = replace(case.input, files=without_ignored({**case.input.files, **files}, ()))
+        case = replace(case, input=given, before={**(case.before or {}), **files})
+    # Another case may start from its `.after`.
+    case = replace(case, has_after=os.path.lexists(folder / f"{case_name}.after"))
+    return Draft(program, implementation, case, end, folder, options.force, tuple(notes))
+
+
+def _starting_files(folder: Path, ignore: tuple[str, ...], notes: list[str]) -> Files:
+    """Hidden files often hold secrets. They are left out if they are ignored, and else named."""
+    hidden = [each.relative_to(folder).as_posix() for each in sorted(folder.rglob(".*"))]
+    left_out = [glob.escape(name) for name in hidden if is_ignored(name, ignore)]
+    files = require_plain(snapshot(folder.resolve(), left_out), f"{folder}/")
+    if copied := [
+        name for name in hidden if name in files or any(f.startswith(f"{name}/") for f in files)
+    ]:
+        notes.append(
+            f"hidden files are copied into the case: {', '.join(copied)}; --ignore leaves one out"
+        )
+    return files
 
 
 def require_sound_source(program: Program) -> None:
@@ -131,9 +152,5 @@ def _overridden(case: Case, options: RecordOptions) -> Case:
         size=options.size or given.size,
         ignore=(*given.ignore, *options.ignore),
     )
-    if options.files:
-        files = require_plain(snapshot(options.files.resolve()), f"{options.files}/")
-        given = replace(given, files=without_ignored({**given.files, **files}, ()))
-        case = replace(case, before={**(case.before or {}), **files})
     timeout, settle = options.timeout or case.timeout, options.settle or case.settle
     return replace(case, input=given, timeout=timeout, settle=settle)

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from harness.run.pool import Pool
+from harness.suite import unchecked
 from harness.suite.errors import SuiteError
 from harness.suite.folder import Suite
 from harness.suite.model import Program
@@ -19,9 +20,12 @@ def selected(
 ) -> Iterator[list[Program]]:
     """Yield the targets' programs. A bundle's modules are on disk until this ends."""
     with tempfile.TemporaryDirectory(prefix="eml-bundle-") as scratch:
-        programs = select(suite, targets, Path(scratch), need_cases=need_cases)
-        for warning in suite.warnings(programs):
-            warn(warning)
+        programs, faults = select(suite, targets, Path(scratch), need_cases=need_cases)
+        if faults:
+            raise SuiteError(*faults)
+        for find in (unchecked.slips, unchecked.warnings):
+            for warning in find(suite, programs, is_whole=not targets):
+                warn(warning)
         yield programs
 
 

@@ -2,8 +2,10 @@
 
 import math
 import os
+import shlex
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -12,10 +14,12 @@ from harness.run.model import Ending, Job, Transcript
 from harness.run.pool import Pool
 from harness.run.pty.keyboard import Keyboard
 from harness.run.runner import Runner
+from harness.suite.cases import read_cases
 from harness.suite.errors import SuiteError
 from harness.suite.model import Case, End, Input
 from harness.suite.typed import typed_text, with_typed
-from harness.text import counted, decoded
+from harness.suite.writer import ignored_by_git
+from harness.text import counted, decoded, listed
 from harness.verdict.compare import raised, truncated
 from harness.verdict.endings import as_recorded, ending_of
 from harness.verdict.replay import TRACEBACK_ADVICE, replay_failures, terminal_question
@@ -61,8 +65,13 @@ def record_text(draft: Draft, content: bytes, origin: str, jobs: int | None) -> 
         return _save(pool, draft, given, run, [])
 
 
-def record_live(draft: Draft, keyboard: Callable[[Input], Keyboard], jobs: int | None) -> Recording:
-    """Let a person type, after the draft's own lines."""
+def record_live(
+    draft: Draft,
+    keyboard: Callable[[Input], Keyboard],
+    confirm: Callable[[str], bool],
+    jobs: int | None,
+) -> Recording:
+    """Let a person type, after the draft's own lines. `confirm` asks them a question."""
     start, warnings = draft.case.input, []
     has_eof = draft.end != "waiting" and not start.is_keys
     person = keyboard(start.with_lines((), eof=has_eof))
@@ -71,6 +80,14 @@ def record_live(draft: Draft, keyboard: Callable[[Input], Keyboard], jobs: int |
         with person.attached():
             run = Runner(pool.builds).run(job)
         given = start.with_lines((*start.lines, *person.typed), eof=has_eof and person.is_finished)
+        if hidden := sorted(
+            i + 1 for i in run.unechoed if i >= len(start.lines) and not given.is_keys
+        ):
+            which = f"line {listed(list(map(str, hidden)))} was typed with the echo off"
+            if not confirm(
+                f"{which}, as a password is. Save it in plain text in {draft.case.name}.in"
+            ):
+                raise RefusedError(which)
         if draft.end != "eof" and _mishandles_end_of_file(run, len(given.lines)):
             given = given.with_lines(given.lines, eof=False)
             run = replace(truncated(run, len(given.lines)), files=run.files)
@@ -81,7 +98,6 @@ def record_live(draft: Draft, keyboard: Callable[[Input], Keyboard], jobs: int |
 
 
 def _job(draft: Draft, given: Input) -> Job:
-    given = replace(given, compares_files=True)
     return Job(draft.implementation, given, draft.case.timeout, settle=draft.case.settle)
 
 
@@ -93,6 +109,8 @@ def _save(
         written = draft.save(recorded)
     except (RefusedError, SuiteError) as error:
         raise type(error)(*error.args, *_keep(given)) from None
+    except OSError as error:
+        raise SuiteError(f"{error.filename}: {error.strerror}", *_keep(given)) from None
     if unread := len(given.lines) - len(recorded.input.lines):
         warnings.append(f"the program exited before the last {counted(unread, 'line')}, left out")
     if exception := raised(run):
@@ -102,18 +120,29 @@ def _save(
             "the screen holds the suite's path, so it will not match from another folder"
         )
     fresh = replace(recorded, recorded_by=run.implementation)
-    report = check_programs(pool, [replace(draft.program, cases=(fresh,))])
-    return Recording(tuple(written), replace(report, warnings=tuple(warnings)))
+    report = check_programs(pool, [replace(draft.program, cases=(fresh, *_successors(draft)))])
+    errors = report.errors
+    if dropped := ignored_by_git(written):
+        add = shlex.join(["git", "add", "--force", *map(os.path.relpath, dropped)])
+        errors += (f"Git ignores some of the case's files; to keep them, run: {add}",)
+    warnings += draft.notes
+    return Recording(tuple(written), replace(report, warnings=tuple(warnings), errors=errors))
+
+
+def _successors(draft: Draft) -> list[Case]:
+    """Return the cases that start from the files of one that has been replaced."""
+    with suppress(SuiteError):
+        cases = read_cases(draft.folder) if draft.force else ()
+        return [case for case in cases if case.source == draft.case.name]
+    return []
 
 
 def _as_case(pool: Pool, draft: Draft, given: Input, run: Transcript) -> Case:
     """Raises `RefusedError` unless the same implementation passes the case that this returns."""
     name = run.implementation
-    if not (run.files or given.files or draft.case.input.compares_files):
-        run = replace(run, files=None)
-    given = replace(given, compares_files=run.files is not None)
+    case = replace(draft.case, input=given, has_after=draft.case.has_after or bool(given.files))
     try:
-        recorded = as_recorded(replace(draft.case, input=given), run)
+        recorded = as_recorded(case, run)
     except SuiteError as error:
         reasons = (f"{name}: {error.args[0]}", *error.args[1:], terminal_question(run))
         raise RefusedError(*filter(None, reasons)) from None
@@ -129,8 +158,11 @@ def _keep(given: Input) -> list[str]:
     """Save what was typed outside the suite, and say where."""
     if not given.lines:
         return []
-    with tempfile.NamedTemporaryFile(prefix="eml-typed-", suffix=".in", delete=False) as file:
-        file.write(typed_text(given))
+    try:
+        with tempfile.NamedTemporaryFile(prefix="eml-typed-", suffix=".in", delete=False) as file:
+            file.write(typed_text(given))
+    except OSError as error:
+        return [f"what was typed could not be kept either: {error.strerror}"]
     return [f"what was typed is kept in {file.name}; give that as --input to try again"]
 
 

@@ -76,7 +76,7 @@ def fingerprints(
         sessions = stamps([root / "sessions" / program.name])
         checks = {file: stamp for file, stamp in sessions.items() if not _CASE_PART.search(file)}
         for each in program.implementations:
-            code = stamps(_sources(program, each)), unowned, each.has_fresh_home
+            code = stamps(_sources(program, each)), unowned, each.isolation
             how: object = ports if each.name == "reference" else None
             if not each.source:
                 how = each.command, each.build, each.env

@@ -31,7 +31,7 @@ def targets(context: click.Context, _: click.Parameter, typed: str) -> list[Comp
 
 
 def _root(context: click.Context) -> Path:
-    given = context.params.get("root")
+    given = shipped_suite() if context.params.get("shipped") else context.params.get("root")
     if isinstance(given, Path):
         return Path(os.path.expanduser(given))  # noqa: PTH111 - unlike Path's, it never raises
     return nearest_suite(Path.cwd()) or shipped_suite()

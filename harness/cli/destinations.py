@@ -1,6 +1,8 @@
 """The files that a command is told to write its report to."""
 
+import json
 import os
+import re
 import sys
 from collections.abc import Iterable
 from contextlib import AbstractContextManager, nullcontext, redirect_stdout, suppress
@@ -8,25 +10,33 @@ from pathlib import Path
 
 import click
 
-from harness import files
-from harness.suite.bundle import is_bundle
+import eml_interp
 from harness.suite.errors import SuiteError
-from harness.suite.folder import PARTS
 
-_SUITE_SUFFIXES = (".eml", ".py", ".in", ".screen", ".toml")
-_SOURCE_SUFFIXES = (".c", ".cc", ".cpp", ".cs", ".go", ".h", ".java", ".js", ".rb", ".rs", ".sh")
-_REPORT_SUFFIXES = (".html", ".info", ".json", ".lcov", ".md", ".xml")
+# How each kind of output begins, in this release and the earlier ones.
+_KINDS = {
+    "json": ("a JSON report", rb'\{\s*"version": \d+,\s*"(conforms|causes)"'),
+    "junit": ("a JUnit report", rb'<\?xml [^>]*>\s*<testsuites name="eml-harness"'),
+    "html": ("an HTML report", rb"(?is)\s*<!doctype html>.{,2000}<title>[^<]*conformance report"),
+    "markdown": ("a Markdown report", rb"## Conformance: (PASS|FAIL)\n"),
+    "lcov": ("an LCOV file", rb"TN:\nSF:"),
+    "program": ("a finding of fuzz", None),
+}
 
 
-def vet(file: Path, *, may_be_bundle: bool = False) -> None:
-    """Refuse a destination that is, or links to, a file that cannot be made again.
+def vet(file: Path, kind: str, slug: str = "") -> None:
+    """Refuse a destination that holds anything but an earlier output of this kind.
 
     Commands call this before their runs, so that a slip such as `--json BUNDLE` costs no time.
     """
-    if str(file) != "-" and file.is_file():
-        for path in (Path(os.path.normpath(file.absolute())), file.resolve()):
-            if kind := _protected_kind(path, may_be_bundle):
-                raise SuiteError(f"{file}: this is {kind}, and will not be overwritten")
+    of_program = rb'(?s)\s*\{.*"slug":\s*' + re.escape(
+        json.dumps(slug, ensure_ascii=False).encode()
+    )
+    words, start = (f"a bundle of {slug}", of_program) if kind == "bundle" else _KINDS[kind]
+    if not is_standard_output(file):
+        eml_interp.files.require_replaceable(
+            file, words, re.compile(start).match if start else None
+        )
     if not file.parent.is_dir():
         raise SuiteError(f"{file}: the folder {file.parent} does not exist")
 
@@ -36,7 +46,7 @@ def deliver(file: Path, text: str) -> None:
     content = text.encode(errors="backslashreplace")
     target = Path("-") if is_standard_output(file) else file
     if str(target) != "-" and (file.is_file() or not file.exists()):
-        files.write({file: content})
+        eml_interp.files.write_noted(file, content)
         return
     try:
         with click.open_file(target, "wb") as stream:
@@ -56,18 +66,3 @@ def is_standard_output(file: Path) -> bool:
 def console_beside(reports: Iterable[Path]) -> AbstractContextManager[object]:
     """Send what is printed to standard error, if one of the reports takes standard output."""
     return redirect_stdout(sys.stderr) if any(map(is_standard_output, reports)) else nullcontext()
-
-
-def _protected_kind(file: Path, may_be_bundle: bool) -> str | None:
-    suffix = file.suffix.lower()
-    is_in_suite = any(
-        folder.name in PARTS and (folder.parent / "sessions").is_dir() for folder in file.parents
-    )
-    is_case_file = any(folder.suffix in (".before", ".after") for folder in file.parents)
-    if suffix in _SUITE_SUFFIXES or (
-        is_in_suite and (is_case_file or suffix not in _REPORT_SUFFIXES)
-    ):
-        return "part of a suite"
-    if suffix in _SOURCE_SUFFIXES:
-        return "source code"
-    return "a bundle" if not may_be_bundle and is_bundle(file) else None

@@ -1,12 +1,15 @@
 """The options that several commands take."""
 
 import math
+from collections.abc import Callable
 from contextlib import suppress
+from functools import wraps
 from pathlib import Path
 
 import click
 
 from harness.cli import completion
+from harness.cli.outcome import SHIPPED
 
 
 def positive_seconds(text: str) -> float:
@@ -39,13 +42,30 @@ case = click.argument("target", metavar="PROGRAM/CASE", shell_complete=completio
 targets = click.argument(
     "targets", nargs=-1, metavar="[TARGET]...", shell_complete=completion.targets
 )
-suite = click.option(
+_suite = click.option(
     "--suite",
     "root",
     type=click.Path(path_type=Path),
     metavar="DIR",
     help="Default: the nearest suite at or above this folder.",
 )
+_shipped = click.option(
+    "--shipped", is_flag=True, help="Take the suite that comes with the package."
+)
+
+
+def suite(command: Callable[..., None]) -> Callable[..., None]:
+    """Add `--suite` and `--shipped`, which both give the parameter `root`."""
+
+    @wraps(command)
+    def with_root(*, root: Path | None, shipped: bool, **others: object) -> None:
+        if root and shipped:
+            raise click.UsageError("--suite and --shipped each name a suite; give only one")
+        command(root=SHIPPED if shipped else root, **others)
+
+    return _suite(_shipped(with_root))
+
+
 implementations = click.option(
     "--impl", "names", multiple=True, metavar="NAME", help="Only this implementation; repeatable."
 )

@@ -2,18 +2,22 @@
 
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import click
 
 from harness.installation import shipped_suite
+from harness.run.confinement import landlock_version
 from harness.suite.errors import SuiteError
 from harness.suite.folder import Suite, nearest_suite
+from harness.suite.selection import is_bundle_target
 from harness.text import visible
 
 NONCONFORMING, WRONG_CALL, INTERRUPTED, CLOSED_PIPE = 1, 2, 130, 141
+SHIPPED = Path("<shipped>")
+"""Stands for `--shipped` where a command takes the folder of a suite."""
 
 
 def say(message: str) -> None:
@@ -25,22 +29,39 @@ def warn(message: str) -> None:
     say(f"warning: {message}")
 
 
-def open_suite(root: Path | None, *, to_write: bool = False) -> Suite:
-    return Suite.open(suite_root(root, to_write=to_write))
+def open_suite(root: Path | None, targets: Sequence[str] = (), *, to_write: bool = False) -> Suite:
+    return Suite.open(suite_root(root, targets, to_write=to_write))
 
 
-def suite_root(root: Path | None, *, to_write: bool = False) -> Path:
-    """Find the suite. Only a command that writes nothing falls back on the shipped one."""
+def suite_root(root: Path | None, targets: Sequence[str] = (), *, to_write: bool = False) -> Path:
+    """Find the suite. Outside any, bundles are checked beside the one that is shipped."""
+    if root == SHIPPED:
+        if to_write:
+            raise SuiteError("--shipped: the suite that comes with the package is not written to")
+        return shipped_suite()
     if root:
         return root
     if found := nearest_suite(Path.cwd()):
         return Path(os.path.relpath(found))
-    if to_write:
-        raise SuiteError(
-            "no suite at or above this folder; name one with --suite, or make one with `init`"
-        )
+    if to_write or not (targets and all(map(is_bundle_target, targets))):
+        other = "make one with `init`" if to_write else "give --shipped for the one in the package"
+        raise SuiteError(f"no suite at or above this folder; name one with --suite, or {other}")
+    return default_suite()
+
+
+def default_suite() -> Path:
+    """Return the nearest suite or the shipped one, for a command that gives no verdict on it."""
+    if found := nearest_suite(Path.cwd()):
+        return Path(os.path.relpath(found))
     say("no suite at or above this folder; using the suite shipped in the package")
     return shipped_suite()
+
+
+def say_if_unconfined() -> None:
+    if not landlock_version():
+        say(
+            "note: this system has no Landlock, so edited code and made-up input can write anywhere"
+        )
 
 
 @contextmanager

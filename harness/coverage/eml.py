@@ -30,7 +30,7 @@ def run(subject: Subject, job: Job, runner: Runner) -> tuple[Transcript, list[li
         counting = (sys.executable, "-P", "-m", f"{__package__}.counting")
         command = (*counting, str(file), str(subject.entry))
         interpreter = replace(job.implementation, command=command)
-        transcript = runner.run(replace(job, implementation=interpreter))
+        transcript = runner.run(replace(job, implementation=interpreter, writable=(Path(scratch),)))
         if not file.exists():
             return transcript, None
         counts = dict(enumerate(array("Q", file.read_bytes())))

@@ -20,7 +20,7 @@ def measure(
 ) -> Coverage:
     """Measure as many of the cases as the pool's deadline allows."""
     sessions = {case.name: Session(case) for case in cases}
-    run = partial(_session, replace(program, cases=()), subject)
+    run = partial(_session, replace(program, cases=(), recordings=()), subject)
     # A long timeout is all that gives away a long session before it has run.
     queue = sorted(cases, key=lambda case: (case.timeout, len(case.expected.screen)))
     with suppress(OutOfTime):

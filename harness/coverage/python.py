@@ -16,7 +16,6 @@ import coverage
 
 from harness.coverage.model import Item, SourceFile, Subject
 from harness.coverage.port_modules import port_modules
-from harness.run.injection import injected
 from harness.run.model import Job, Transcript
 from harness.run.runner import Runner
 from harness.suite.errors import SuiteError
@@ -53,7 +52,8 @@ def run(subject: Subject, job: Job, runner: Runner) -> tuple[Transcript, list[li
         library = str(Path(coverage.__file__).parent.parent)
         folders = list({str(file.path.resolve().parent): None for file in subject.files})
         arguments = (library, folders, str(data_file), int(_STOP_SIGNAL))
-        job = injected(job, Path(scratch), "harness.coverage", *arguments)
+        hook = (str(Path(__file__).with_name("startup.py")), arguments)
+        job = replace(job, hooks=(hook,), writable=(Path(scratch),))
         transcript = runner.run(replace(job, stop_signal=_STOP_SIGNAL))
         if not data_file.exists():
             return transcript, None

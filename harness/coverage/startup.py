@@ -9,6 +9,7 @@ import warnings
 
 def start(library: str, folders: "list[str]", data_file: str, stop_signal: int) -> None:
     """Measure the code in `folders`, the entry's first, with the coverage.py in `library`."""
+    del os.environ["EML_HARNESS_HOOKS"]
     imported = set(sys.modules)
     sys.path.append(library)
     try:

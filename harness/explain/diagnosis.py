@@ -148,7 +148,7 @@ class _CauseSearch:
 
     def _sample(self, suspect: Target, baseline: Target | None, step: int) -> list[Sample]:
         program, case = self.row.program, self.row.case
-        sampler = Sampler(replace(program, cases=()), suspect, baseline)
+        sampler = Sampler(replace(program, cases=(), recordings=()), suspect, baseline)
         timeout = max(self.seconds, SLOWDOWN * _LEAST_TRACING_SECONDS)
         given = replace(BoundedInput.of(case), timeout=timeout)
         samples: list[Sample] = []
@@ -206,7 +206,7 @@ class _CauseSearch:
             halfway = (time.monotonic() + self._deadline(share)) / 2
             queue = EditQueue(takewhile(lambda _: time.monotonic() < halfway, edits))
             target = replace(target, may_fork=samples[0].suspect.transcript.is_forked)
-            program = replace(self.row.program, cases=())
+            program = replace(self.row.program, cases=(), recordings=())
             with (
                 screening(program, target, samples, self._usual_seconds()) as prepared,
                 self._until(share + 0.05, "trying changes"),

@@ -1,6 +1,7 @@
 """EML as a Python program, so that trying an edit does not mean parsing the whole file again."""
 
 import re
+import shutil
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
@@ -26,8 +27,8 @@ def expanded(subject: Subject, folder: Path) -> Subject:
     for file in files:
         file.path.write_text(file.text, "utf-8")
     for path in subject.entry.parent.iterdir():
-        if not (folder / path.name).exists():
-            (folder / path.name).symlink_to(path)
+        if path.is_file() and not (folder / path.name).exists():
+            shutil.copy(path, folder)
     entry = folder / f"{subject.entry.stem}.py"
     return replace(subject, implementation=python_script("", entry), entry=entry, files=files)
 

@@ -3,14 +3,13 @@
 import marshal
 import tempfile
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import harness
 from harness.explain.observer.streams import Part
 from harness.explain.observer.watcher import ObserverOptions
-from harness.run.injection import injected
 from harness.run.model import Job, Transcript
 from harness.run.pool import Pool
 
@@ -64,9 +63,8 @@ def observe(pool: Pool, job: Job, options: ObserverOptions) -> Observation | Non
         log.touch()
         root = str(Path(harness.__file__).parent.parent)
         arguments = (root, str(log), tuple(options))
-        [transcript] = pool.run(
-            [injected(job, Path(folder), "harness.explain.observer", *arguments)]
-        )
+        hook = (str(Path(__file__).with_name("observer") / "startup.py"), arguments)
+        [transcript] = pool.run([replace(job, hooks=(hook,), writable=(Path(folder),))])
         records = list(_records(log))
     return _parsed(transcript, records) if records.count(("start",)) == 1 else None
 

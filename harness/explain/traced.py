@@ -109,7 +109,7 @@ def trace(
     files = tuple(str(file.path) for file in subject.files)
     script, log = _launcher(str(subject.entry), files, watched, is_full)
     log.write_bytes(b"")
-    transcript = runner.run(target.job(given, script))
+    transcript = runner.run(replace(target.job(given, script), writable=(log,)))
     steps = []
     with log.open("rb") as stream, suppress(EOFError, pickle.UnpicklingError):
         unpickler = pickle.Unpickler(stream)

@@ -18,9 +18,9 @@ from harness.run.pool import OnProgress, Pool
 from harness.run.runner import Runner
 from harness.shrink.counterexample import Counterexample
 from harness.shrink.line_passes import Lines, reduce_lines
+from harness.suite import writer
 from harness.suite.errors import SuiteError
 from harness.suite.model import DEFAULT_TIMEOUT, Case, Expected, Implementation, Program
-from harness.suite.saving import add_case
 from harness.text import counted
 from harness.verdict.compare import groups, raised
 from harness.verdict.judge import new_case
@@ -59,7 +59,7 @@ def save(pool: Pool, campaign: Campaign, trust: str | None, show: OnProgress) ->
         else:
             name = unused_name(program, case.name)
             cases.append(replace(case, name=name))
-            add_case(program.suite, program.name, cases[-1])
+            writer.save(program.suite, [writer.CaseChange(program.name, cases[-1])])
             yield f"Saved {program.name}/{name}, {counted(len(case.input.lines), 'line')}, {words}"
 
 

@@ -36,7 +36,7 @@ class Search:
     """The inputs follow from the seed and the corpus, whatever the number of workers."""
 
     def __init__(self, pool: Pool, program: Program, guides: Sequence[Guide], seed: int) -> None:
-        self.program = replace(program, cases=())
+        self.program = replace(program, cases=(), recordings=())
         self.guides = list(guides)
         """Those that steer the search. One that needs a terminal drops out."""
         self.corpus = Corpus(vocabulary_of(source_texts(guides, program.implementations)))

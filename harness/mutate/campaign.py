@@ -46,12 +46,7 @@ def mutate(pool: Pool, program: Program, selection: Selection, show: OnProgress)
     """Decide as many mutants as the pool's deadline allows, going on from the history."""
     history, subject = selection.history, selection.subject
     try:
-        kept = {case.name: history.session(case) for case in program.cases}
-        new = [case for case in program.cases if not kept[case.name]]
-        for session in measure(pool, program, subject, new, show).sessions:
-            history.add_session(session)
-            kept[session.case.name] = session
-        coverage = Coverage(subject, tuple(filter(None, kept.values())))
+        coverage = measure(pool, program, subject, program.cases, show)
         campaign = _Campaign(pool, program, selection, coverage, show)
         with suppress(OutOfTime):
             campaign.run()
@@ -70,7 +65,7 @@ class _Campaign:
         show: OnProgress,
     ) -> None:
         self._pool = pool
-        self._program = replace(program, cases=())
+        self._program = replace(program, cases=(), recordings=())
         self._selection = selection
         self._subject = selection.subject
         self._history = selection.history

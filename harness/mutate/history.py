@@ -10,11 +10,12 @@ from pathlib import Path
 from typing import Any
 
 from harness import cache
-from harness.coverage.model import Session, Subject
+from harness.coverage.model import Subject
+from harness.mutate.copies import files_in_reach
 from harness.mutate.execution import Baseline, Fate
 from harness.mutate.mutants import Mutant
+from harness.run.environment import isolated_environment
 from harness.suite.model import Case, Program
-from harness.verdict.judge import Verdict
 
 _SECONDS_BETWEEN_SAVES = 2
 _WHATEVER_THE_CASE = ""
@@ -24,21 +25,11 @@ class History:
     def __init__(self, program: Program, subject: Subject, *, is_fresh: bool) -> None:
         self._key = _key(program, subject)
         kept = ({} if is_fresh else cache.read(self._key)) or {}
-        self._sessions: dict[str, list[Any]] = kept.get("sessions", {})
         self._baselines: dict[str, list[Any]] = kept.get("baselines", {})
         self._fates: dict[str, dict[str, str]] = kept.get("fates", {})
         self._searches: dict[str, int] = kept.get("searches", {})
         self._case_keys: dict[str, str] = {}
         self._saved = time.monotonic()
-
-    def session(self, case: Case) -> Session | None:
-        kept = self._sessions.get(self._case_key(case))
-        return Session(case, Verdict.EQUAL, *kept) if kept else None
-
-    def add_session(self, session: Session) -> None:
-        """Keep a session only if it passed, so that a failure is always seen afresh."""
-        if session.conforms:
-            self._sessions[self._case_key(session.case)] = [session.counts, session.seconds]
 
     def baseline(self, case: Case) -> Baseline | None:
         kept = self._baselines.get(self._case_key(case))
@@ -68,7 +59,7 @@ class History:
         self._fates.pop(str(mutant.number), None)
 
     def save(self) -> None:
-        kept = {"sessions": self._sessions, "baselines": self._baselines, "fates": self._fates}
+        kept = {"baselines": self._baselines, "fates": self._fates}
         cache.write(self._key, kept | {"searches": self._searches})
         self._saved = time.monotonic()
 
@@ -82,17 +73,15 @@ class History:
 
 def _key(program: Program, subject: Subject) -> str:
     """Return a digest of all that decides a verdict, besides the case and the mutant."""
-    implementation, folder = subject.implementation, subject.entry.parent
+    implementation = subject.implementation
     surroundings: object = None  # A bundle's modules are unpacked anew for each command.
     if not subject.is_in_bundle:
-        # A configured script may share its folder with anything, the sessions included.
-        data = folder if implementation.source else sorted(filter(_is_data, folder.iterdir()))
-        surroundings = replace(implementation, source=None), data
+        _, files = files_in_reach(subject.entry, implementation.isolation.suite)
+        data = [each for each in files if each.name != "conformance.toml"]
+        passed = isolated_environment(implementation.isolation, Path(), Path())
+        how = implementation.command, implementation.env, implementation.isolation.has_fresh_home
+        surroundings = how, passed, data
     checks = program.checks and sorted(program.checks.parent.glob("*.py"))
     texts = [file.text for file in subject.files]
     parts = (subject.name, texts, surroundings, checks, program.known, program.rules)
     return cache.fingerprint("mutate", *parts)
-
-
-def _is_data(path: Path) -> bool:
-    return path.is_file() and path.name != "conformance.toml"

@@ -1,12 +1,8 @@
 """The mutants of the EML or of a port, and copies of the program in which one is planted."""
 
 import ast
-import io
-import os
-import tempfile
-import tokenize
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -16,6 +12,7 @@ import eml_interp
 from harness.coverage.model import SourceFile, Subject
 from harness.mutate import eml, python
 from harness.mutate.change import Change
+from harness.mutate.copies import ProgramCopy, copy_of, running
 from harness.run.model import Transcript
 from harness.suite.errors import compiling
 from harness.suite.model import Implementation
@@ -79,26 +76,28 @@ def changes_nothing(subject: Subject, mutant: Mutant) -> bool:
 @contextmanager
 def planted(subject: Subject, mutant: Mutant | None) -> Iterator[tuple[Implementation, Path]]:
     """Yield an implementation that runs a changed copy of the program, and the copy's folder."""
-    with _copied(subject, {mutant.file.path: mutant.text} if mutant else {}) as folder:
-        original, entry = subject.implementation, folder / subject.entry.name
-        real = os.path.realpath(subject.entry)
-        command = (str(entry) if os.path.realpath(w) == real else w for w in original.command)
-        yield replace(original, command=tuple(command), source=original.source and entry), folder
+    texts = {mutant.file.path: mutant.text} if mutant else {}
+    with _copy(subject).edited(texts) as entry:
+        yield running(subject.implementation, subject.entry, entry), entry.parent
 
 
 def planted_in_turn(subject: Subject, mutants: Sequence[Mutant]) -> Iterator[Path]:
     """Yield the folder of one copy of the program, once with each mutant planted in it."""
-    with _copied(subject, {each.file.path: each.file.text for each in mutants}) as folder:
+    with _copy(subject).edited({each.file.path: each.file.text for each in mutants}) as entry:
         for mutant in mutants:
-            copy = folder / mutant.file.path.relative_to(subject.entry.parent)
-            copy.write_bytes(_encoded(copy, mutant.text))
-            yield folder
-            copy.write_bytes(_encoded(copy, mutant.file.text))
+            copy = entry.parent / mutant.file.path.relative_to(subject.entry.parent)
+            copy.write_text(mutant.text, "utf-8")
+            yield entry.parent
+            copy.write_text(mutant.file.text, "utf-8")
 
 
 def with_original_paths(run: Transcript, subject: Subject, folder: Path) -> Transcript:
     """Return the run of a copy in `folder`, with the program's own files named in any traceback."""
     return replace(run, output=run.output.replace(bytes(folder), bytes(subject.entry.parent)))
+
+
+def _copy(subject: Subject) -> ProgramCopy:
+    return copy_of(subject.entry, subject.implementation.isolation.suite)
 
 
 def _changes(subject: Subject, file: SourceFile) -> list[Change]:
@@ -117,31 +116,3 @@ def _tree(text: str) -> str:
         tree = ast.parse(text)
         compile(tree, "<mutant>", "exec")  # Some errors, such as a lost `nonlocal`, show only here.
     return ast.dump(tree)
-
-
-@contextmanager
-def _copied(subject: Subject, texts: Mapping[Path, str]) -> Iterator[Path]:
-    with tempfile.TemporaryDirectory(prefix="eml-mutant-") as scratch:
-        folder = Path(scratch, subject.entry.parent.name or "root")
-        # Python follows a link to its script, and would then import the original's modules.
-        _mirror(subject.entry.parent, folder, {subject.entry: subject.files[0].text, **texts})
-        yield folder
-
-
-def _mirror(original: Path, copy: Path, texts: Mapping[Path, str]) -> None:
-    """Make a folder of links to all that is in `original`, except for the files in `texts`."""
-    copy.mkdir()
-    for path in original.iterdir():
-        if path in texts:
-            (copy / path.name).write_bytes(_encoded(path, texts[path]))
-        elif any(path in file.parents for file in texts):
-            _mirror(path, copy / path.name, texts)
-        elif path.name != "__pycache__":
-            (copy / path.name).symlink_to(path)
-
-
-def _encoded(path: Path, text: str) -> bytes:
-    if path.suffix == ".eml":
-        return text.encode()
-    declared, _ = tokenize.detect_encoding(io.BytesIO(text.encode()).readline)
-    return text.encode(declared)

@@ -15,9 +15,9 @@ from harness.mutate.mutants import Mutant, planted
 from harness.mutate.selection import Selection
 from harness.run.pool import OnProgress, OutOfTime, Pool
 from harness.shrink.counterexample import Counterexample, FlakyError, shrink
+from harness.suite import writer
 from harness.suite.errors import SuiteError
 from harness.suite.model import Program
-from harness.suite.saving import add_case
 from harness.text import counted, decoded, listed
 from harness.verdict.compare import raised
 from harness.verdict.judge import judge
@@ -125,7 +125,9 @@ class Saver:
             case = recorded(program, name, found.given, run)
         except SuiteError as error:
             return f"{refusal}, but {error.args[0]}"
-        runs = self._pool.run([job_for(program, case, each) for each in program.implementations])
+        runs = self._pool.run(
+            [job_for(program, case, each.confined()) for each in program.implementations]
+        )
         if failing := [
             r.implementation for r in runs if judge(program, case, r).verdict.is_failure
         ]:
@@ -133,7 +135,7 @@ class Saver:
                 return f"{refusal}, but ends in {exception}, whose traceback no other repeats"
             self.has_found_divergence = True
             return f"{refusal}, but the screen of {original} is not that of {listed(failing)}"
-        add_case(program.suite, program.name, case)
+        writer.save(program.suite, [writer.CaseChange(program.name, case)])
         self.program = replace(program, cases=(*program.cases, case))
         self._pool.deadline -= self._survivors * max(r.seconds for r in runs) / self._pool.jobs
         size = counted(len(case.input.lines), "line")

@@ -1,24 +1,26 @@
 """The pytest nodes: a case is a file, with one test for each implementation."""
 
-from collections.abc import Iterator
+import warnings
+from collections.abc import Iterator, Mapping
 from contextlib import nullcontext, suppress
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import pytest
 
 from harness.plugin import SuiteWarning
-from harness.plugin.warning import ChecksUse, warn
 from harness.report.details import NO_DETAILS
 from harness.report.failures import explain_known, explain_run
 from harness.report.printing import plain
+from harness.report.privacy import concealed_row
 from harness.report.summary import caveats
 from harness.run.pool import Pool
 from harness.suite.errors import SuiteError
 from harness.suite.model import Implementation, Program
 from harness.text import visible
-from harness.verdict.judge import Verdict
-from harness.verdict.results import check_programs, idle_checks_warning
+from harness.verdict.judge import Result, Verdict
+from harness.verdict.results import Report, RunKey, check_programs
 
 CAVEAT, EXCUSED = "eml-caveat", "eml-excused"
 
@@ -38,7 +40,6 @@ class CaseFile(pytest.File):
 class RunItem(pytest.Item):
     def __init__(self, *, file: CaseFile, implementation: Implementation, **options: Any) -> None:
         super().__init__(**options)
-        self.checks_use: ChecksUse | None = None
         self._file = file
         self._implementation = implementation
         self._label = visible(file.program.target(file.program.cases[0]))
@@ -46,30 +47,58 @@ class RunItem(pytest.Item):
         self.extra_keyword_matches.add(self._label)
 
     def runtest(self) -> None:
-        pool, program = self._file.pool, self._file.program
-        try:
-            [row] = check_programs(
-                pool, [replace(program, implementations=(self._implementation,))]
-            ).rows
-        except SuiteError as error:
-            raise pytest.fail.Exception(visible("; ".join(error.args)), pytrace=False) from None
-        [result] = row.results
+        program = self._file.program
+        report = self._check(replace(program, implementations=(self._implementation,)))
+        [row] = report.rows
+        if row.lacks_typed_at:  # Only the other implementations can say where it is to read.
+            [row] = self._check(program, row.by_run).rows
+        [result] = [
+            each for each in row.results if each.implementation == self._implementation.name
+        ]
         self.user_properties += [(CAVEAT, caveat) for caveat in caveats(result)]
-        if program.checks:
-            is_idle = not (result.findings or result.verdict.is_failure)
-            warning = visible(idle_checks_warning(program))
-            self.checks_use = (warning, visible(row.case.name), program.case_count, is_idle)
         # Under `-W error` a warning fails the test, but must not hide a divergence.
         with suppress(SuiteWarning) if result.verdict.is_failure else nullcontext():
-            for each in result.warnings:
-                warn(f"{row.label} under {result.implementation} {each}", self.path)
+            for each in report.run_warnings:
+                warn(each, self.path)
+        if result.verdict.is_failure:
+            # The other implementations are run too, so that the odd one out can be named.
+            [row] = self._check(program, row.by_run).rows
+        row = concealed_row(row)
+        [result] = [each for each in row.results if each.implementation == result.implementation]
         if result.verdict is Verdict.KNOWN:
             self.user_properties.append((EXCUSED, plain(explain_known(row, [result], NO_DETAILS))))
             pytest.xfail(visible(result.known_reason or ""))
         if result.verdict.is_failure:
-            # The other implementations are run too, so that the odd one out can be named.
-            [row] = check_programs(pool, [program], earlier=row.by_run).rows
             pytest.fail(plain(explain_run(row, result)), pytrace=False)
+
+    def _check(self, program: Program, earlier: Mapping[RunKey, Result] | None = None) -> Report:
+        try:
+            report = check_programs(self._file.pool, [program], earlier=earlier)
+            if not report.errors:
+                return report
+            faults = report.errors
+        except SuiteError as error:
+            faults = error.args
+        pytest.fail(visible("; ".join(faults)), pytrace=False)
 
     def reportinfo(self) -> tuple[str, int, str]:
         return visible(str(self.path)), 0, f"{self._label} under {self.name}"
+
+
+class MistakeItem(pytest.Item):
+    """Something in a suite that cannot be checked. It fails, and the other tests still run."""
+
+    def __init__(self, *, mistake: str, **options: Any) -> None:
+        super().__init__(**options)
+        self._mistake = mistake
+        self.add_marker("eml")
+
+    def runtest(self) -> None:
+        pytest.fail(visible(self._mistake), pytrace=False)
+
+    def reportinfo(self) -> tuple[str, int, str]:
+        return visible(str(self.path)), 0, self.name
+
+
+def warn(message: str, place: Path) -> None:
+    warnings.warn_explicit(visible(message), SuiteWarning, visible(str(place)), 0)

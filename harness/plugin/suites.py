@@ -10,13 +10,12 @@ from typing import Any
 
 import pytest
 
-from harness.plugin.items import CAVEAT, EXCUSED, CaseFile, RunItem
-from harness.plugin.warning import IdleChecks, warn_or_stop
+from harness.api.checking import CheckRequest
+from harness.plugin import SuiteWarning
+from harness.plugin.items import CAVEAT, EXCUSED, CaseFile, MistakeItem, RunItem, warn
 from harness.run.pool import Pool
 from harness.suite.errors import SuiteError
-from harness.suite.folder import Suite
 from harness.suite.model import Program
-from harness.suite.selection import runnable
 from harness.text import visible
 
 
@@ -24,7 +23,8 @@ from harness.text import visible
 class _LoadedSuite:
     cases: dict[str, dict[str, Program]]
     """By the names of a program and of a `.screen` file, the program with only that case."""
-    warnings: list[str]
+    mistakes: Sequence[str]
+    warnings: Sequence[str]
 
 
 class Suites:
@@ -34,11 +34,10 @@ class Suites:
         self._folders = list(dict.fromkeys([*self._named, *map(_sessions, configured)]))
         self._load = cache(_load)
         self._entered: set[Path] = set()  # Folders that pytest would skip but for a suite in them.
+        self._collected: list[Path] = []
         self._pool = Pool(1)
 
     def pytest_sessionstart(self, session: pytest.Session) -> None:
-        if not hasattr(session.config, "workerinput"):
-            session.config.pluginmanager.register(IdleChecks())
         if shared := getattr(session.config, "workerinput", {}).get("eml_builds"):
             self._pool = Pool(1, builds=Path(shared))
 
@@ -60,8 +59,24 @@ class Suites:
                     continue
                 config.args.append(str(folder))
             suite = self._load(folder)  # Otherwise a wrong folder would only be "not found".
-            if not hasattr(config, "workerinput"):  # Under xdist, only the controller warns.
-                warn_or_stop(suite.warnings, folder.parent)
+            self._collected.append(folder)
+            try:  # Under xdist, only the controller warns.
+                for message in () if hasattr(config, "workerinput") else suite.warnings:
+                    warn(message, folder.parent)
+            except SuiteWarning:
+                raise pytest.UsageError(*map(visible, suite.warnings)) from None
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_collection_modifyitems(
+        self, session: pytest.Session, items: list[pytest.Item]
+    ) -> None:
+        """Add the mistakes last, so that no selection of a suite's tests passes in spite of one."""
+        has_runs = any(isinstance(item, RunItem) for item in items)
+        for folder in self._collected if has_runs or not items else ():
+            for mistake in self._load(folder).mistakes:
+                name = f"mistake-{sum(isinstance(item, MistakeItem) for item in items) + 1}"
+                place = {"path": folder, "nodeid": f"{visible(os.path.relpath(folder))}::{name}"}
+                items.append(MistakeItem.from_parent(session, name=name, mistake=mistake, **place))
 
     @pytest.hookimpl(wrapper=True)
     def pytest_ignore_collect(
@@ -100,7 +115,6 @@ class Suites:
     ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
         report = yield
         if isinstance(item, RunItem):
-            vars(report)["eml_checks_use"] = item.checks_use
             # The keywords hold the names of its file and folders, which may not be UTF-8.
             report.keywords = dict.fromkeys(map(visible, report.keywords), 1)
         return report
@@ -139,14 +153,15 @@ def _is_excluded(path: Path, config: pytest.Config) -> bool:
 
 
 def _load(sessions: Path) -> _LoadedSuite:
-    """Read a suite. One that is wrong anywhere stops the run, as it stops `eml-harness check`."""
+    """Read a suite. One in which nothing can be run stops pytest."""
     try:
-        suite = Suite.open(Path(os.path.relpath(sessions.parent)))
-        programs = list(map(suite.program, suite.names))
-        cases = {
-            program.name: {f"{c.name}.screen": replace(program, cases=(c,)) for c in program.cases}
-            for program in runnable(programs, ())
-        }
-        return _LoadedSuite(cases, list(suite.warnings(programs)))
+        with CheckRequest(Path(os.path.relpath(sessions.parent)), (), (), 1).selection() as chosen:
+            cases = {
+                each.name: {
+                    f"{case.name}.screen": replace(each, cases=(case,)) for case in each.cases
+                }
+                for each in chosen.programs
+            }
+            return _LoadedSuite(cases, [*chosen.unreadable, *chosen.slips], chosen.warnings)
     except SuiteError as error:
         raise pytest.UsageError(*map(visible, error.args)) from None

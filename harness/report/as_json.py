@@ -25,6 +25,7 @@ def as_json(report: Report, details: Details = NO_DETAILS) -> str:
         "version": _VERSION,
         "conforms": report.conforms,
         "warnings": report.all_warnings,
+        "errors": report.errors,
         "counts": counts(report),
         "verified": report.verified,
         "results": [result for row in report.rows for result in _results(row, details)],

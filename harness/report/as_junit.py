@@ -38,6 +38,14 @@ def as_junit(report: Report, details: Details = NO_DETAILS) -> str:
         expansions = (result for owner, result in report.expansions if owner is program)
         suite.extend([_expansion(program, result, details) for result in expansions])
         _count(suite)
+    if report.errors:
+        suite = SubElement(root, "testsuite", name="suite")
+        for number, error in enumerate(map(visible, report.errors), start=1):
+            test = SubElement(
+                suite, "testcase", classname="suite", name=f"mistake {number}", time="0.000"
+            )
+            SubElement(test, "error", type="suite", message=error).text = error
+        _count(suite)
     if report.all_warnings:
         root.append(_warnings(report))
     _count(root)

@@ -102,6 +102,9 @@ def _known(row: Row, results: Sequence[Result], details: Details) -> str:
 
 
 def _warnings(report: Report) -> Iterator[str]:
+    if errors := report.errors:
+        yield f"### {counted(len(errors), 'mistake')} in the suite"
+        yield _list(list(map(visible, errors)))
     if warnings := report.all_warnings:
         yield f"### {counted(len(warnings), 'warning')}\n\n{_list(list(map(visible, warnings)))}"
 

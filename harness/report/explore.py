@@ -9,6 +9,7 @@ from rich.text import Text
 from harness.explore.campaign import Campaign
 from harness.explore.guide import Guide
 from harness.report.invocation import shell_words
+from harness.report.privacy import Mask
 from harness.report.runs import difference, numbered, quoted
 from harness.shrink.counterexample import Counterexample
 from harness.suite.model import Input, Program
@@ -40,21 +41,25 @@ def _finding(campaign: Campaign, finding: Counterexample) -> Iterator[Text]:
     runs = {run.implementation: run for run in (first, *undone)}
     sides = "; ".join(map(listed, groups(runs.values(), program.rules)))
     yield Text(visible(f"FOUND {program.name}: these disagree: {sides}"), "bold red")
-    yield from _input(given, f", shrunk from {before}" if before > len(given.lines) else "")
+    mask = Mask.of(program.rules, given, finding.transcripts.values())
+    yield from _input(
+        mask.input(given), f", shrunk from {before}" if before > len(given.lines) else ""
+    )
     if not finding.is_minimal:
         yield Text("  A simpler input may do too; see --shrink-seconds.", "yellow")
     one, other = (runs[name] for name in finding.disagreement.names)
     if (one, other) != finding.pair:
         yield Text("  They also differ in a known way, which is not shown and may be the cause.")
-    yield from difference(one, other, program.rules)
+    yield from difference(one, other, program.rules, mask)
 
 
 def _flaky(program: Program, flaky: Flaky) -> Iterator[Text]:
     name = flaky.first.implementation
+    mask = Mask.of(program.rules, flaky.job.input, (flaky.first, flaky.again))
     yield Text(visible(f"FOUND {program.name}: {flaky.describe(program.rules)}"), "bold red")
-    yield from _input(flaky.job.input, "")
+    yield from _input(mask.input(flaky.job.input), "")
     again = replace(flaky.again, implementation=f"{name}, again")
-    yield from difference(flaky.first, again, program.rules)
+    yield from difference(flaky.first, again, program.rules, mask)
     yield Text(f"  The search stopped there. {FLAKY_ADVICE}")
 
 

@@ -17,7 +17,7 @@ _AS_TEXT = bytes(byte if 32 <= byte < 127 else ord(".") for byte in range(256))
 def contents(difference: FileDifference) -> tuple[bytes, bytes]:
     """Return the expected and the actual bytes. What is missing, or no plain file, is empty."""
     old, new = (
-        each if isinstance(each, bytes) else b""
+        bytes(each) if isinstance(each, bytes) else b""
         for each in (difference.expected, difference.actual)
     )
     return old, new

@@ -38,6 +38,8 @@ def _annotations(report: Report, details: Details) -> list[str]:
     errors = [*(_error(group, details) for group in groups), *_expansions(report, details)]
     warnings: list[str] = []
     notices: list[str] = []
+    if texts := list(map(visible, report.errors)):
+        errors.append(_command("error", {"title": "the suite"}, _joined(texts)))
     if texts := list(map(visible, report.all_warnings)):
         level, into = ("error", errors) if report.is_strict else ("warning", warnings)
         into.append(_command(level, {"title": counted(len(texts), "warning")}, _joined(texts)))

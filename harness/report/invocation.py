@@ -12,8 +12,10 @@ from harness.text import visible
 
 def harness_command(verb: str, program: Program, case: Case, *options: str) -> str:
     """It names the suite unless that is the one that the command would find from here."""
-    is_default = program.suite.resolve() == (nearest_suite(Path.cwd()) or shipped_suite()).resolve()
-    words = [*options, *(() if is_default else ("--suite", str(program.suite)))]
+    suite, nearest = program.suite.resolve(), nearest_suite(Path.cwd())
+    words = [*options]
+    if suite != (nearest and nearest.resolve()):
+        words += ["--shipped"] if suite == shipped_suite() else ["--suite", str(program.suite)]
     target = program.target(case)
     words = [*words, "--", target] if target.startswith("-") else [target, *words]
     return shell_words(["eml-harness", verb, *words])

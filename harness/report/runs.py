@@ -6,6 +6,7 @@ from rich.text import Text
 
 from harness.report.failures import labelled_diff
 from harness.report.file_diff import file_diff
+from harness.report.privacy import Mask
 from harness.run.model import Transcript
 from harness.suite.rules import Rules
 from harness.text import visible
@@ -24,8 +25,9 @@ def numbered(lines: Sequence[bytes]) -> Iterator[Text]:
         yield Text.assemble((f"  {number:>4}  ", "dim"), (quoted(line), "bold blue"))
 
 
-def difference(old: Transcript, new: Transcript, rules: Rules) -> Iterator[Text]:
-    outputs = screens(old, new, rules)
+def difference(old: Transcript, new: Transcript, rules: Rules, mask: Mask) -> Iterator[Text]:
+    expected, output = screens(old, new, rules)
+    outputs = mask.screen(expected), mask.screen(output)
     if divergence := first_divergence(*outputs):
         labels = (old.implementation, visible(new.implementation))
         yield from labelled_diff(labels, *outputs, divergence)
@@ -33,8 +35,8 @@ def difference(old: Transcript, new: Transcript, rules: Rules) -> Iterator[Text]
         endings = "; ".join(f"{run.implementation} {ending_of(run)}" for run in (old, new))
         yield Text(visible(f"    {endings}."))
         if new.status and new.last_words:
-            yield Text(f"    its last output: {quoted(new.last_words)}")
-    for each in file_differences(old.files, new.files):
+            yield Text(f"    its last output: {quoted(mask.run(new).last_words)}")
+    for each in file_differences(mask.files(old.files), mask.files(new.files)):
         yield Text(visible(f"    {new.implementation}'s {each}"))
         yield from file_diff(each)
     used = rules.of(old.implementation, new.implementation).reconcile(old.output, new.output)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from rich.text import Text
 
+from harness.report.privacy import Mask
 from harness.report.runs import difference, numbered
 from harness.shrink.counterexample import Counterexample
 from harness.text import counted, listed, visible
@@ -13,10 +14,11 @@ from harness.verdict.results import Row
 
 def shrink_report(row: Row, shrunk: Counterexample, seconds: float) -> Iterator[Text]:
     given, rules = shrunk.given.input, row.program.rules
+    mask = Mask.of(rules, given, shrunk.transcripts.values())
     before = counted(shrunk.lines_before_shrinking, "typed line")
     ending = ", then end of file" if given.has_eof else ""
     yield Text(visible(f"{row.label}: shrunk from {before} to {len(given.lines)}{ending}"), "bold")
-    yield from numbered(given.lines)
+    yield from numbered(mask.input(given).lines)
     if shrunk.is_minimal:
         yield Text("No edit that was tried makes it simpler.")
     else:
@@ -24,4 +26,4 @@ def shrink_report(row: Row, shrunk: Counterexample, seconds: float) -> Iterator[
         yield Text(advice, "yellow")
     sides = "; ".join(map(listed, groups(shrunk.transcripts.values(), rules)))
     yield from (Text(), Text(visible(f"On this input, these disagree: {sides}.")))
-    yield from difference(*shrunk.pair, rules)
+    yield from difference(*shrunk.pair, rules, mask)

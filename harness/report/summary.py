@@ -75,6 +75,8 @@ def summary(report: Report) -> str:
     for pacing, words in _PACINGS.items():
         if paced := sum(result.transcript.pacing == pacing for result in results):
             parts.append(f"{counted(paced, 'run')} {words}")
+    if report.errors:
+        parts.append(f"{counted(len(report.errors), 'mistake')} in the suite")
     if warnings := report.all_warnings:
         strict = ", which --strict makes a failure" if report.is_strict else ""
         parts.append(counted(len(warnings), "warning") + strict)

@@ -11,6 +11,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from harness.run.environment import isolated_environment
 from harness.run.model import Cancelled
 from harness.run.processes import adopting_orphans
 from harness.suite.model import Implementation
@@ -32,12 +33,7 @@ def built(
     """Return the implementation with `{build}` filled in. Raises `BuildError` if that failed.
 
     `builds` is new for each command, so nothing stale is run. Its users share it through a lock.
-    A Python port that has bytecode of its own compiles into it too.
     """
-    if implementation.has_bytecode:  # Python trusts that by a file's time and size alone.
-        builds.mkdir(0o700, exist_ok=True)
-        cache = {"PYTHONPYCACHEPREFIX": str(builds / "bytecode"), "PYTHONDONTWRITEBYTECODE": ""}
-        implementation = replace(implementation, env={**cache, **implementation.env})
     if not implementation.build:
         return implementation
     identity = (implementation.name, implementation.program, implementation.build)
@@ -53,7 +49,11 @@ def built(
     with (place / "lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not outcome.exists():
-            failure = _build([*map(filled, implementation.build)], env, folder, log, is_cancelled)
+            for name in ("home", "tmp", "cache"):
+                (place / name).mkdir(exist_ok=True)
+            isolated = isolated_environment(implementation.isolation, place / "home", place)
+            command = [*map(filled, implementation.build)]
+            failure = _build(command, isolated | env, folder, log, is_cancelled)
             outcome.write_bytes(os.fsencode(failure))
     if failure := os.fsdecode(outcome.read_bytes()):
         with log.open("rb") as output:
@@ -75,7 +75,7 @@ def _build(
             process = subprocess.Popen(
                 command,
                 cwd=folder,
-                env={**os.environ, "PWD": str(folder), **env},
+                env={"PWD": str(folder), **env},
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=output,

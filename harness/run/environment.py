@@ -1,11 +1,18 @@
-"""The environment of a run: the user's, without what would make bytes differ between machines."""
+"""The environment of a run: a short list of the user's variables, and fixed values for the rest."""
 
 import os
+import re
 import site
 from collections.abc import Mapping
+from contextlib import suppress
+from fnmatch import translate
+from functools import cache
 from pathlib import Path
 
-_FIXED = {
+import eml_interp
+from harness.suite.model import Isolation
+
+FIXED = {
     "TERM": "dumb",
     "LANG": "C.UTF-8",
     "LC_ALL": "C.UTF-8",
@@ -14,42 +21,74 @@ _FIXED = {
     "PYTHON_COLORS": "0",
     "PYTHONHASHSEED": "0",
     "PYTHONUTF8": "1",
-    "PYTHONDONTWRITEBYTECODE": "1",  # Nothing is written into the suite.
+    "PYTHONDONTWRITEBYTECODE": "1",
 }
-_DROPPED = ("PYTHON", "LC_", "CLICOLOR")
-_DROPPED_NAMES = {"COLUMNS", "LINES", "LANGUAGE", "COLORTERM", "FORCE_COLOR", "NO_COLOR", "OLDPWD"}
-_NEEDED_TO_START = {"PYTHONHOME", "PYTHONPATH", "PYTHONUSERBASE"}
-# Where tools keep what they have installed or cached, unless a variable says otherwise.
-_KEPT_OUTSIDE = {
-    "XDG_CACHE_HOME": ".cache",
+WORKER_MARK = "EML_HARNESS_WORKER"
+
+_NEEDED_TO_START = (
+    *("PATH", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH", "NIX_LD*", "SDKROOT", WORKER_MARK),
+    *("PYTHONHOME", "PYTHONPATH", "VIRTUAL_ENV", "CONDA_PREFIX", "PYENV_VERSION"),
+    *("CC", "CXX", "CPATH", "LIBRARY_PATH", "PKG_CONFIG_PATH", "RUSTUP_TOOLCHAIN"),
+    *("JAVA_HOME", "CLASSPATH", "DOTNET_ROOT", "GOROOT", "GOMODCACHE", "GOTOOLCHAIN"),
+    *("NODE_PATH", "PERL5LIB", "RUBYLIB", "GEM_HOME", "GEM_PATH", "RBENV_VERSION"),
+)
+_OF_THE_HOME = ("HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME", "USER", "LOGNAME")
+# Where tools keep what they have installed or cached, unless their own variable says otherwise.
+_TOOLS_IN_HOME = {
     "CARGO_HOME": ".cargo",
     "RUSTUP_HOME": ".rustup",
     "GOPATH": "go",
+    "GRADLE_USER_HOME": ".gradle",
+    "NUGET_PACKAGES": ".nuget/packages",
     "npm_config_cache": ".npm",
+    "PYENV_ROOT": ".pyenv",
+    "RBENV_ROOT": ".rbenv",
+    "ASDF_DATA_DIR": ".asdf",
 }
-_MOVED_INSIDE = {
-    "XDG_CONFIG_HOME": ".config",
-    "XDG_DATA_HOME": ".local/share",
-    "XDG_STATE_HOME": ".local/state",
+_TOOLS_IN_CACHE = {
+    "GOCACHE": "go-build",
+    "CCACHE_DIR": "ccache",
+    "DENO_DIR": "deno",
+    "UV_CACHE_DIR": "uv",
+    "ZIG_GLOBAL_CACHE_DIR": "zig",
 }
 
 
-def fresh_home(folder: Path) -> dict[str, str]:
-    """Return the variables that make `folder` the home, while caches and packages stay put."""
-    real = Path(os.path.expanduser("~"))  # noqa: PTH111 - unlike Path.home, it never raises
-    outside = real if real.is_absolute() else folder.parent
+def worker_environment() -> dict[str, str]:
+    """A worker's forks run programs, and a hash seed or a locale is fixed when Python starts."""
+    needed = ("PYTHONHOME", "PYTHONPATH", "PYTHONUSERBASE")
+    kept = (name for name in os.environ if name in needed or not name.startswith("PYTHON"))
+    return {**{name: os.environ[name] for name in kept}, **FIXED}
+
+
+def isolated_environment(isolation: Isolation, home: Path, private: Path) -> dict[str, str]:
+    """Return the variables of a run or a build, whose `tmp` and `cache` are in `private`."""
+    patterns = (*isolation.pass_env, *(() if isolation.has_fresh_home else _OF_THE_HOME))
     return {
-        **{name: os.environ.get(name) or str(outside / at) for name, at in _KEPT_OUTSIDE.items()},
-        **{name: str(folder / at) for name, at in _MOVED_INSIDE.items() if name in os.environ},
-        "PYTHONUSERBASE": site.getuserbase(),
-        "HOME": str(folder),
+        **_passed(patterns),
+        **tool_folders(),
+        **FIXED,
+        **({"HOME": str(home)} if isolation.has_fresh_home else {}),
+        "TMPDIR": str(private / "tmp"),
+        "XDG_CACHE_HOME": str(private / "cache"),
+        "TEST_TELEMETRY_DIR": os.devnull,  # Or the go command writes counters into the home.
     }
 
 
-def run_environment(folder: str, own: Mapping[str, str]) -> dict[str, str]:
-    inherited = {
-        name: value
-        for name, value in os.environ.items()
-        if name in _NEEDED_TO_START or not (name in _DROPPED_NAMES or name.startswith(_DROPPED))
-    }
-    return {**inherited, **_FIXED, "PWD": folder, **own}
+@cache
+def tool_folders() -> Mapping[str, str]:
+    """Return the variables by which our cache, and those of compilers, are still found."""
+    found = {"PYTHONUSERBASE": site.getuserbase()}
+    with suppress(FileNotFoundError):
+        found["EML_CACHE_DIR"] = eml_interp.cache_folder()
+    if (home := Path(os.path.expanduser("~"))).is_absolute():  # noqa: PTH111 - never raises
+        caches = Path(os.environ.get("XDG_CACHE_HOME", ""))
+        caches = caches if caches.is_absolute() else home / ".cache"
+        for folder, tools in ((home, _TOOLS_IN_HOME), (caches, _TOOLS_IN_CACHE)):
+            found |= {name: os.environ.get(name) or str(folder / at) for name, at in tools.items()}
+    return found
+
+
+def _passed(patterns: tuple[str, ...]) -> dict[str, str]:
+    is_passed = re.compile("|".join(map(translate, (*_NEEDED_TO_START, *patterns)))).match
+    return {name: os.environ[name] for name in os.environ if is_passed(name)}

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from enum import Enum
+from pathlib import Path
 from types import CodeType
 from typing import Literal, Protocol, Self, TypeAlias
 
@@ -90,6 +91,8 @@ class Job:
     settle: float = DEFAULT_SETTLE
     rules: Rules = field(default_factory=Rules)
     """How the output may differ from the expected screen, and still be on course."""
+    writable: tuple[Path, ...] = ()
+    hooks: tuple[tuple[str, tuple[object, ...]], ...] = ()
 
     @property
     def most_output(self) -> int:
@@ -125,7 +128,7 @@ class BoundedInput:
 
     def job(self, implementation: Implementation, *, may_fork: bool = False) -> Job:
         return Job(
-            implementation,
+            implementation.confined(),
             self.input,
             self.timeout,
             output_limit=self.usual_output + EXCESS_OUTPUT,
@@ -169,9 +172,11 @@ class Transcript:
     log: object = None
     """What the job's typist learnt."""
     files: Files | None = None
-    """What the run left in its folder, if the input `compares_files`."""
-    uncompared_files: tuple[str, ...] = ()
-    """Otherwise, the names of what it made or changed there."""
+    """What the run left in its folder."""
+    unechoed: frozenset[int] = frozenset()
+    """The keystrokes, from 0, that were typed with the echo off and that it did not show itself."""
+    left_processes: bool = False
+    """Whether processes that outlived the program had to be killed."""
     discarded_line: int | None = None
     """The first typed line, from 1, that the program took only in part, or threw away."""
     terminal_faults: tuple[str, ...] = ()

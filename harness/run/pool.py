@@ -2,7 +2,6 @@
 
 import math
 import os
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -18,11 +17,12 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self, TypeAlias, TypeVar
 
 from harness.installation import import_environment
-from harness.run.environment import run_environment
+from harness.run.environment import WORKER_MARK, worker_environment
 from harness.run.model import Ending, Job, Transcript
 from harness.run.processes import kill_marked
 from harness.run.runner import Runner
 from harness.suite.errors import SuiteError
+from harness.suite.snapshots import discard
 
 _Answer = TypeVar("_Answer")
 Task: TypeAlias = Callable[[Runner], _Answer]
@@ -31,7 +31,6 @@ OnProgress: TypeAlias = Callable[[float, str], None]
 """Takes the share of the work that is done, and a few words on it."""
 
 _DIED = "the harness's worker process died"
-_MARK = "EML_HARNESS_WORKER"
 _LONGEST_WAIT = 3600
 _LOST = object()
 
@@ -97,7 +96,7 @@ class Pool:
         self._queue.clear()
         self._dismiss(list(self._workers))
         if self._owns_builds:
-            shutil.rmtree(self.builds, ignore_errors=True)
+            discard(self.builds)
 
     def run(self, jobs: Sequence[Job]) -> list[Transcript]:
         """Return the transcripts, in the order of the jobs."""
@@ -195,8 +194,7 @@ class Pool:
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 pass_fds=[theirs.fileno()],
-                # Its forks run programs, and a hash seed or a locale is fixed when Python starts.
-                env=run_environment(os.curdir, {**import_environment(), _MARK: scratch}),
+                env={**worker_environment(), **import_environment(), WORKER_MARK: scratch},
                 start_new_session=True,  # Out of Ctrl-C's reach, so that it lives to clean up.
             )
         self._workers[ours] = _Worker(process, scratch)
@@ -210,8 +208,8 @@ class Pool:
         for process, scratch in leaving:
             process.wait()  # Its status is lost if SIGCHLD is ignored, so its folder tells.
             if Path(scratch).exists():  # It was killed, and could not clean up.
-                kill_marked(_MARK, scratch)
-                shutil.rmtree(scratch, ignore_errors=True)
+                kill_marked(WORKER_MARK, scratch)
+                discard(Path(scratch))
 
 
 def _unwrapped(answer: Any) -> Any:

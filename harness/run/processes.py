@@ -121,16 +121,16 @@ def bytes_read(pid: int) -> int:
 
 def borrowed_descriptor(pid: int, descriptor: int) -> int:
     """Return our own copy of a descendant's descriptor. Raises `OSError` if it cannot be had."""
-    process = _syscall(_SYS_PIDFD_OPEN, pid, 0)
+    process = syscall(_SYS_PIDFD_OPEN, pid, 0)
     try:
-        return _syscall(_SYS_PIDFD_GETFD, process, descriptor, 0)
+        return syscall(_SYS_PIDFD_GETFD, process, descriptor, 0)
     finally:
         os.close(process)
 
 
-def _syscall(*words: int) -> int:
+def syscall(*words: int) -> int:
     """Not every build of Python has the `pidfd` calls, and none has them all."""
-    if (result := _libc().syscall(*map(ctypes.c_long, words))) < 0:
+    if (result := libc().syscall(*map(ctypes.c_long, words))) < 0:
         raise OSError(ctypes.get_errno(), "the system call failed")
     return int(result)
 
@@ -156,15 +156,15 @@ def _kill_if_marked(folder: Path, mark: bytes) -> bool:
     with suppress(OSError), ExitStack() as opened:
         opened.callback(os.close, process := os.open(folder, os.O_DIRECTORY))
         if mark in b"\0" + read_proc(f"{folder}/environ"):
-            return not _syscall(_SYS_PIDFD_SEND_SIGNAL, process, signal.SIGKILL, 0, 0)
+            return not syscall(_SYS_PIDFD_SEND_SIGNAL, process, signal.SIGKILL, 0, 0)
     return False
 
 
 def set_subreaper(value: int) -> None:
     if sys.platform == "linux":
-        _libc().prctl(_PR_SET_CHILD_SUBREAPER, ctypes.c_ulong(value), 0, 0, 0)
+        libc().prctl(_PR_SET_CHILD_SUBREAPER, ctypes.c_ulong(value), 0, 0, 0)
 
 
 @cache
-def _libc() -> ctypes.CDLL:
+def libc() -> ctypes.CDLL:
     return ctypes.CDLL(None, use_errno=True)

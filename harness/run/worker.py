@@ -4,7 +4,6 @@ When the harness closes the connection, or dies in whatever way, the worker ends
 process in it.
 """
 
-import shutil
 import signal
 import sys
 import tempfile
@@ -15,6 +14,7 @@ from pathlib import Path
 from harness.run.model import Cancelled
 from harness.run.runner import Runner
 from harness.suite.errors import SuiteError
+from harness.suite.snapshots import discard
 
 
 def serve(connection: Connection, builds: Path) -> None:
@@ -38,4 +38,4 @@ if __name__ == "__main__":
     try:
         serve(Connection(int(descriptor)), Path(builds))
     finally:
-        shutil.rmtree(sys.argv[2], ignore_errors=True)
+        discard(Path(sys.argv[2]))

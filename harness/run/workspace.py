@@ -1,64 +1,93 @@
-"""The folder that a run lives in."""
+"""Everything that a run can see or touch: its folders, its variables and where it may write."""
 
+import os
 import shutil
 import tempfile
 from contextlib import suppress
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
-from harness.run.environment import fresh_home, run_environment
+from harness.run import confinement
+from harness.run.environment import isolated_environment, tool_folders
 from harness.run.model import Job, Transcript
-from harness.suite.snapshots import snapshot, without_ignored
+from harness.suite.snapshots import discard, empty, fill, snapshot
+
+_SHIMS = Path(__file__).with_name("shims")
+_which = cache(shutil.which)
 
 
 class Workspace:
     def __init__(self, job: Job) -> None:
-        self._temporary = tempfile.TemporaryDirectory(prefix="eml-run-", ignore_cleanup_errors=True)
-        self._input = job.input
-        self.private = Path(self._temporary.name)
-        """For the harness's own files, which the program is not told of."""
+        self._job = job
+        self.private = Path(tempfile.mkdtemp(prefix="eml-run-"))
+        """Holds the run's folders, and the harness's own files."""
         self.folder = self.private / "work"
-        self.folder.mkdir()
-        self._fill()
-        home = fresh_home(self.folder) if job.implementation.has_fresh_home else {}
-        own = {**home, **job.implementation.env, **job.input.env}
-        self.env = run_environment(str(self.folder), own)
+        self._scratch = self.private / "tmp", self.private / "cache"
+        implementation, isolation = job.implementation, job.implementation.isolation
+        self.command = (*implementation.command, *job.input.args)
+        self.env = isolated_environment(isolation, self.folder, self.private)
+        self.env |= {"PWD": str(self.folder), **implementation.env, **job.input.env}
+        try:
+            for folder in (self.folder, *self._scratch):
+                folder.mkdir()
+            fill(self.folder, job.input.files)
+        except OSError:
+            self.close()
+            raise
+        self.hooks = [*job.hooks]
+        """Files whose `start` the run's Python calls first, each with its arguments."""
+        if isolation.has_bytecode:
+            self.hooks.insert(0, ("bytecode.py", (str(isolation.suite),)))
+        if self.hooks:
+            self._prepend("PYTHONPATH", _SHIMS / "python")
+            self.env["EML_HARNESS_HOOKS"] = ascii(self.hooks)
+        if not implementation.source:
+            self._stand_in_for_java()
+
+    def confine(self) -> None:
+        """Limit where the calling process can write. Call this in the run's own process."""
+        job, isolation = self._job, self._job.implementation.isolation
+        if isolation.is_confined:
+            confinement.write_only_in([self.private, *job.writable])
+        elif isolation.suite and isolation.has_fresh_home:
+            caches = (self.private, *job.writable, *map(Path, tool_folders().values()))
+            confinement.write_only_outside([isolation.suite], [each.resolve() for each in caches])
 
     def is_unchanged(self) -> bool:
-        return self.folder.is_dir() and snapshot(self.folder) == self._input.files
+        with suppress(OSError):
+            is_used = any(os.listdir(each) for each in self._scratch)  # noqa: PTH208
+            return not is_used and snapshot(self.folder) == self._job.input.files
+        return False
 
     def reset(self) -> bool:
-        """Give the folder its first content again, and say whether that worked."""
+        """Give the folders their first content again, and say whether that worked."""
         if self.is_unchanged():
             return True
-        if self.folder.is_symlink():
+        folders = (self.folder, *self._scratch)
+        if any(map(Path.is_symlink, folders)):
             return False
         with suppress(OSError):
-            # The folder itself stays, since a fork server is in it.
-            for path in list(self.folder.iterdir()):
-                if path.is_dir() and not path.is_symlink():
-                    shutil.rmtree(path)
-                else:
-                    path.unlink()
-            self._fill()
+            for folder in folders:
+                empty(folder)  # The folder itself stays, since a fork server is in it.
+            fill(self.folder, self._job.input.files)
         return self.is_unchanged()
 
     def with_files(self, transcript: Transcript) -> Transcript:
         """Add what the folder holds now, which is to be once every process of the run has ended."""
-        given = self._input
-        files = snapshot(self.folder, given.ignore)
-        if given.compares_files:
-            return replace(transcript, files=files)
-        before = without_ignored(given.files, given.ignore)
-        changed = tuple(name for name, content in files.items() if before.get(name) != content)
-        return replace(transcript, uncompared_files=changed)
+        if self.folder.is_symlink():
+            return replace(transcript, files={"./": "a symbolic link"})
+        return replace(transcript, files=snapshot(self.folder, self._job.input.ignore))
 
     def close(self) -> None:
-        self._temporary.cleanup()
+        discard(self.private)
 
-    def _fill(self) -> None:
-        for name, content in self._input.files.items():
-            path = self.folder / name
-            (path if name.endswith("/") else path.parent).mkdir(parents=True, exist_ok=True)
-            if not name.endswith("/") and isinstance(content, bytes):
-                path.write_bytes(content)
+    def _prepend(self, variable: str, folder: Path) -> None:
+        self.env[variable] = os.pathsep.join(filter(None, (str(folder), self.env.get(variable))))
+
+    def _stand_in_for_java(self) -> None:
+        is_named = Path(self.command[0]).name == "java"
+        if java := _which(self.command[0] if is_named else "java", path=self.env.get("PATH")):
+            self.env["EML_HARNESS_JAVA"] = java
+            self._prepend("PATH", _SHIMS / "bin")
+            self.command = ("java", *self.command[1:]) if is_named else self.command

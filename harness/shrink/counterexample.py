@@ -103,7 +103,9 @@ def shrink(
         )
 
     quicker = min((0, 1), key=lambda side: pair[side].seconds)
-    real = _Oracle(replace(program, cases=()), given, found, quicker, same_way, locate)
+    real = _Oracle(
+        replace(program, cases=(), recordings=()), given, found, quicker, same_way, locate
+    )
     reduction = None
     if forked := _forking(pool, real):
         reduction = search(forked)

@@ -26,13 +26,7 @@ class Bundle:
     cases: tuple[Case, ...]
     has_python: bool
     has_fresh_home: bool
-
-
-def is_bundle(file: Path) -> bool:
-    try:
-        return bool(Table.read(file, "JSON").fields.keys() & _SIGNS)
-    except SuiteError:
-        return False
+    """Whether its cases need that, even in a suite whose runs inherit the home."""
 
 
 def read_bundle(file: Path) -> Bundle:
@@ -113,7 +107,21 @@ def _case(name: str, sessions: Mapping[str, Table]) -> Case:
     def after_of(other: str) -> Files | None:
         return unpacked(sessions[other].table("settings"), "after") if other in sessions else None
 
-    return with_files(case, unpacked(settings, "before"), after_of(name), settings, after_of)
+    case = with_files(case, unpacked(settings, "before"), after_of(name), settings, after_of)
+    if case.has_after or case.input.files:
+        return case
+    return replace(case, expected=replace(case.expected, files=None))
+
+
+def _says_as_much(own: Case, published: Case) -> bool:
+    """Say whether the suite's case is the published one, but for what that leaves open."""
+    files, typed_at = published.expected.files, published.expected.typed_at
+    expected = replace(
+        published.expected,
+        files=own.expected.files if files is None else files,
+        typed_at=typed_at or own.expected.typed_at,
+    )
+    return own == replace(published, expected=expected, origin=own.origin, has_after=own.has_after)
 
 
 def _joined(published: tuple[Case, ...], own: tuple[Case, ...]) -> tuple[Case, ...]:
@@ -123,6 +131,8 @@ def _joined(published: tuple[Case, ...], own: tuple[Case, ...]) -> tuple[Case, .
         duplicate = by_name.get(case.name)
         if duplicate is None:
             cases.append(case)
-        elif replace(duplicate, origin=case.origin) != case:
+        elif _says_as_much(case, duplicate):
+            cases[cases.index(duplicate)] = replace(case, origin=duplicate.origin)
+        else:
             cases.append(replace(case, name=f"{case.name} (suite)"))
     return tuple(cases)

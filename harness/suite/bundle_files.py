@@ -3,11 +3,11 @@
 import base64
 
 from harness.suite.documents import Table
-from harness.suite.model import Files
+from harness.suite.model import Executable, Files
 from harness.suite.snapshots import LARGEST_FOLDER, MOST_FILES
 
 
-def packed(files: Files) -> dict[str, dict[str, str]]:
+def packed(files: Files) -> dict[str, dict[str, object]]:
     """Return each file as `{"text": ...}` or, if it is not UTF-8, as `{"base64": ...}`."""
     return {name: _packed(content) for name, content in files.items() if isinstance(content, bytes)}
 
@@ -31,18 +31,20 @@ def unpacked(settings: Table, key: str) -> Files | None:
     return files
 
 
-def _packed(content: bytes) -> dict[str, str]:
+def _packed(content: bytes) -> dict[str, object]:
+    mode = {"executable": True} if isinstance(content, Executable) else {}
     try:
-        return {"text": content.decode()}
+        return {"text": content.decode(), **mode}
     except UnicodeDecodeError:
-        return {"base64": base64.b64encode(content).decode()}
+        return {"base64": base64.b64encode(content).decode(), **mode}
 
 
 def _content(file: Table) -> bytes:
-    file.allow_only("text", "base64")
+    file.allow_only("text", "base64", "executable")
+    kind = Executable if file.get("executable", bool, False) else bytes
     if "base64" not in file.fields:
-        return file.get("text", str).encode()
+        return kind(file.get("text", str).encode())
     try:
-        return base64.b64decode(file.get("base64", str), validate=True)
+        return kind(base64.b64decode(file.get("base64", str), validate=True))
     except ValueError:
         raise file.error("base64", "not Base64") from None

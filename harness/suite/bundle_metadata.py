@@ -10,6 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from harness.suite.cases import visible_entries
 from harness.suite.documents import Table
 from harness.suite.errors import SuiteError
 
@@ -58,5 +59,5 @@ def is_published_port(corpus: Path, reference: Path) -> bool:
     with suppress(SuiteError, OSError):
         modules = Table.read(corpus / FILE_NAME, "JSON").table("bundle").tables("modules")
         published = {each.get("python", str).encode() for each in modules}
-        return {file.read_bytes() for file in reference.glob("*.py")} == published
+        return {file.read_bytes() for file in visible_entries(reference)} == published
     return False

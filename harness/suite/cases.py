@@ -1,28 +1,32 @@
 """The cases in `sessions/P`."""
 
 import math
-import os
 import shlex
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from signal import Signals
 from typing import cast, get_args
 
-from harness.suite.documents import Table, read_bytes, suggestion
+from harness.suite.documents import Table, exists, read_bytes, suggestion
 from harness.suite.errors import SuiteError
-from harness.suite.journal import SUFFIXES, case_paths, pending_cases
 from harness.suite.model import Case, End, Expected, Files, Input
 from harness.suite.names import unusable
 from harness.suite.snapshots import read_case_folder, without_ignored
 from harness.suite.typed import with_typed
+
+SUFFIXES = (".in", ".toml", ".before", ".after", ".screen")
+"""Of a case's files and folders."""
 
 _LARGEST_SIDE = 65535
 
 
 def visible_entries(folder: Path) -> list[Path]:
     try:
-        entries = sorted(folder.iterdir()) if folder.is_dir() else []
+        entries = sorted(folder.iterdir())
+    except (FileNotFoundError, NotADirectoryError):
+        return []
     except OSError as error:
         raise SuiteError(f"{folder}: {error.strerror}") from None
     return [
@@ -30,18 +34,22 @@ def visible_entries(folder: Path) -> list[Path]:
     ]
 
 
+def case_paths(folder: Path, name: str) -> dict[str, Path]:
+    return {suffix: folder / f"{name}{suffix}" for suffix in SUFFIXES}
+
+
 def read_cases(folder: Path, others: Collection[Path] = ()) -> tuple[Case, ...]:
     """Read every case. Any one of its files makes a case, so a half-made one is an error.
 
     `others` are resolved paths that belong to no case, although they look as if they did.
     """
-    parts = (each for each in visible_entries(folder) if each.suffix.lower() in SUFFIXES)
+    parts = (each for each in visible_entries(folder) if each.suffix in SUFFIXES)
     names = {each.stem for each in parts if not (others and each.resolve() in others)}
-    cases = []
+    read_folder, cases = cache(read_case_folder), []  # Cases that start from one folder share it.
     faults: list[str] = []
-    for name in sorted(names | pending_cases(folder)):
+    for name in sorted(names):
         try:
-            cases.append(read_case(folder, name))
+            cases.append(read_case(folder, name, read_folder))
         except SuiteError as error:
             faults += error.args
     if faults:
@@ -49,31 +57,39 @@ def read_cases(folder: Path, others: Collection[Path] = ()) -> tuple[Case, ...]:
     return tuple(cases)
 
 
-def read_case(folder: Path, name: str) -> Case:
+def read_case(
+    folder: Path, name: str, read_folder: Callable[[Path], Files | None] = read_case_folder
+) -> Case:
     paths = case_paths(folder, name)
     typed, screen = paths[".in"], paths[".screen"]
-    if not typed.exists():
+    if not exists(typed):
         cause = f"case '{name}' needs this file for its typed lines (it may be empty)"
         raise SuiteError(f"{typed}: missing; {cause}")
-    if not screen.exists():
+    if not exists(screen):
         record = shlex.join(["record", f"{folder.name}/{name}", "--input", str(typed)])
         raise SuiteError(f"{screen}: missing; `eml-harness {record}` makes it")
-    return read_draft(folder, name, read_bytes(screen))
+    return read_draft(folder, name, read_folder)
 
 
-def read_draft(folder: Path, name: str, screen: bytes = b"") -> Case:
-    """Read as much of a case as there is, apart from its screen."""
+def read_draft(
+    folder: Path, name: str, read_folder: Callable[[Path], Files | None] = read_case_folder
+) -> Case:
+    """Read as much of a case as there is."""
     paths = case_paths(folder, name)
-    typed, toml = paths[".in"], paths[".toml"]
-    settings = Table.read(toml, "TOML") if os.path.lexists(toml) else Table(toml, "", {})
-    case = Case(name, Input(), Expected(screen), str(folder / f"{name}.screen"))
+    screen = read_bytes(paths[".screen"]) if exists(paths[".screen"]) else None
+    settings = read_settings(paths[".toml"])
+    case = Case(name, Input(), Expected(screen or b""), str(paths[".screen"]))
     case = with_settings(case, settings)
-    if typed.exists():
+    if exists(typed := paths[".in"]):
         case = replace(case, input=with_typed(case.input, read_bytes(typed), str(typed), screen))
-    before, after = (read_case_folder(paths[suffix]) for suffix in (".before", ".after"))
+    before, after = (read_folder(paths[suffix]) for suffix in (".before", ".after"))
     return with_files(
-        case, before, after, settings, lambda n: read_case_folder(case_paths(folder, n)[".after"])
+        case, before, after, settings, lambda other: read_folder(folder / f"{other}.after")
     )
+
+
+def read_settings(file: Path) -> Table:
+    return Table.read(file, "TOML") if exists(file) else Table(file, "", {})
 
 
 def with_files(
@@ -87,20 +103,17 @@ def with_files(
     inherited = after_of(case.source) if case.source else {}
     if inherited is None:
         raise settings.error("from", f"there is no {case.source}.after to start from")
-    given = replace(
-        case.input,
-        files=without_ignored({**inherited, **(before or {})}, ()),
-        compares_files=after is not None,
-    )
-    files = None if after is None else without_ignored(after, given.ignore)
-    return replace(case, input=given, expected=replace(case.expected, files=files), before=before)
+    given = replace(case.input, files=without_ignored({**inherited, **(before or {})}, ()))
+    files = without_ignored(given.files if after is None else after, given.ignore)
+    expected = replace(case.expected, files=files)
+    return replace(case, input=given, expected=expected, before=before, has_after=after is not None)
 
 
 def with_settings(case: Case, settings: Table, *more_keys: str) -> Case:
     """Apply the keys of a case's `.toml`, before its lines are read."""
     settings.require_version()
     keys = ("args", "env", "exit", "timeout", "end", "from", "ignore", "size", "input", "signal")
-    settings.allow_only("version", *keys, "settle", *more_keys)
+    settings.allow_only("version", *keys, "settle", "typed_at", *more_keys)
     end = settings.choice("end", get_args(End))
     given = Input(
         args=settings.words("args"),
@@ -109,7 +122,12 @@ def with_settings(case: Case, settings: Table, *more_keys: str) -> Case:
         size=_size(settings),
         ignore=settings.words("ignore"),
     )
-    expected = replace(case.expected, exit=settings.get("exit", int, 0), signal=_signal(settings))
+    expected = replace(
+        case.expected,
+        exit=settings.get("exit", int, 0),
+        signal=_signal(settings),
+        typed_at=typed_at(settings),
+    )
     if not 0 <= expected.exit <= 255:
         raise settings.error("exit", f"an exit status is 0 to 255, not {expected.exit}")
     if end == "waiting" and (expected.exit or expected.signal):
@@ -128,6 +146,36 @@ def with_settings(case: Case, settings: Table, *more_keys: str) -> Case:
         settle=_seconds(settings, "settle", case.settle),
         source=source,
     ).ending_with(cast(End, end))
+
+
+def settings_of(case: Case) -> dict[str, object]:
+    """Return the keys of the case's `.toml` whose values are not the default."""
+    defaults = _settings(Case("", Input(), Expected()))
+    return {key: value for key, value in _settings(case).items() if value != defaults[key]}
+
+
+def _settings(case: Case) -> dict[str, object]:
+    return {
+        "args": case.input.args,
+        "env": case.input.env,
+        "exit": case.expected.exit,
+        "timeout": case.timeout,
+        "end": case.end,
+        "from": case.source,
+        "ignore": case.input.ignore,
+        "size": case.input.size,
+        "input": "keys" if case.input.is_keys else "lines",
+        "signal": case.expected.signal and Signals(case.expected.signal).name,
+        "settle": case.settle,
+        "typed_at": case.expected.typed_at,
+    }
+
+
+def typed_at(settings: Table) -> tuple[int, ...] | None:
+    offsets = settings.get("typed_at", list, [])
+    if not all(type(each) is int and each >= 0 for each in offsets):
+        raise settings.error("typed_at", "expected places in the screen, as `update` writes them")
+    return tuple(offsets) or None
 
 
 def is_size(sides: Sequence[object]) -> bool:

@@ -1,6 +1,5 @@
 """`conformance.toml`."""
 
-import os
 import re
 import sys
 import warnings
@@ -11,7 +10,7 @@ from pathlib import Path
 
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
-from harness.suite.documents import Table
+from harness.suite.documents import Table, exists
 from harness.suite.rules import Normalization, Rules
 
 BUILT_IN = ("interp", "cpython", "reference", "published")
@@ -42,6 +41,7 @@ class Command:
 
 @dataclass(frozen=True)
 class Known:
+    number: int
     program: str
     case: str
     implementation: str
@@ -68,7 +68,8 @@ class Config:
     commands: tuple[Command, ...] = ()
     known: tuple[Known, ...] = ()
     patterns: tuple[Pattern, ...] = ()
-    has_fresh_home: bool = False
+    has_fresh_home: bool = True
+    pass_env: tuple[str, ...] = ()
 
     def rules(self, program: str) -> Rules:
         own = [each for each in self.patterns if each.program in (None, program)]
@@ -83,20 +84,20 @@ class Config:
 
 
 def read_config(file: Path) -> Config:
-    if not os.path.lexists(file):
+    if not exists(file):
         return Config()
     document = Table.read(file, "TOML")
     document.require_version()
-    document.allow_only(
-        "version", "home", "implementations", "known", "redact", "normalize", "equivalent"
-    )
+    tables = ("implementations", "known", "redact", "normalize", "equivalent")
+    document.allow_only("version", "home", "pass_env", *tables)
     implementations = document.table("implementations")
     redactions = map(_redaction, document.tables("redact"))
     return Config(
         tuple(_command(implementations, name) for name in implementations.fields),
-        tuple(map(_known, document.tables("known"))),
+        tuple(_known(*each) for each in enumerate(document.tables("known"))),
         (*redactions, *map(_normalization, document.tables("normalize"))),
-        document.choice("home", ("inherit", "fresh")) == "fresh",
+        document.choice("home", ("fresh", "inherit")) == "fresh",
+        document.words("pass_env"),
     )
 
 
@@ -130,7 +131,7 @@ def _words(table: Table, key: str) -> tuple[str, ...]:
     return words
 
 
-def _known(table: Table) -> Known:
+def _known(number: int, table: Table) -> Known:
     table.allow_only("case", "implementation", "python", "reason", "screen")
     program, _, case = table.get("case", str).partition("/")
     if not (program and case):
@@ -143,7 +144,8 @@ def _known(table: Table) -> Known:
         raise table.error("python", 'expected a range of versions, such as "<3.12"') from None
     applies = versions.contains(".".join(map(str, sys.version_info[:3])))
     screen = table.file.parent / table.word("screen") if "screen" in table.fields else None
-    return Known(program, case, table.get("implementation", str), reason, applies, screen, table)
+    implementation = table.get("implementation", str)
+    return Known(number, program, case, implementation, reason, applies, screen, table)
 
 
 def _redaction(table: Table) -> Pattern:

@@ -1,5 +1,6 @@
 """Reading TOML and JSON, with errors that name the file, the place and the cause."""
 
+import codecs
 import difflib
 import json
 import re
@@ -7,12 +8,12 @@ import stat
 import tomllib
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
-from harness.suite.encodings import as_utf8
 from harness.suite.errors import SuiteError
 from harness.suite.model import LARGEST_SCREEN
 from harness.suite.syntax_hints import syntax_hint
@@ -27,9 +28,16 @@ _DEEP_KEY = re.compile(
     rf"(?m)(?:^|[\[{{,])[ \t]*+{_KEY_PART}(?:[ \t]*+\.[ \t]*+{_KEY_PART}){{{_MOST_KEY_PARTS}}}"
 )
 _VERSION = 1
+_MARKS = {
+    codecs.BOM_UTF32_LE: "utf-32",  # First, as UTF-16's mark is the start of it.
+    codecs.BOM_UTF32_BE: "utf-32",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+}
 _Value = TypeVar("_Value")
 _KINDS = {
     str: "a string",
+    bool: "true or false",
     int: "a whole number",
     float: "a number",
     list: "a list",
@@ -47,6 +55,26 @@ def read_bytes(path: Path, limit: int = LARGEST_FILE) -> bytes:
         return path.read_bytes()
     except OSError as error:
         raise SuiteError(f"{path}: {error.strerror}") from None
+
+
+def exists(path: Path) -> bool:
+    """Unlike `Path.exists`, never take a folder that cannot be searched for an empty one."""
+    try:
+        path.lstat()
+    except (FileNotFoundError, NotADirectoryError):
+        return False
+    except OSError as error:
+        raise SuiteError(f"{path}: {error.strerror}") from None
+    return True
+
+
+def as_utf8(content: bytes) -> bytes:
+    """Drop a byte order mark, and convert from the encoding that it names."""
+    for mark, encoding in _MARKS.items():
+        if content.startswith(mark):
+            with suppress(UnicodeError):
+                return content.decode(encoding).encode()
+    return content.removeprefix(codecs.BOM_UTF8)
 
 
 def text_of(content: bytes, file: Path) -> str:

@@ -1,5 +1,6 @@
 """A program of a suite, as a bundle."""
 
+import codecs
 import json
 from pathlib import Path
 
@@ -7,13 +8,10 @@ import eml_interp
 from harness.suite import bundle_metadata
 from harness.suite.bundle_files import packed
 from harness.suite.bundle_metadata import Fields
-from harness.suite.cases import visible_entries
-from harness.suite.documents import Table, read_bytes, text_of
-from harness.suite.encodings import as_utf8, wide_encoding
+from harness.suite.cases import case_paths, settings_of, visible_entries
+from harness.suite.documents import Table, as_utf8, read_bytes, text_of
 from harness.suite.errors import SuiteError, compiling
-from harness.suite.journal import case_paths
 from harness.suite.model import Case, Program
-from harness.suite.saving import settings_of
 
 
 def as_bundle(program: Program) -> str:
@@ -34,8 +32,8 @@ def as_bundle(program: Program) -> str:
         "modules": [{"name": name, "eml": _text(file)} for name, file in sources.items()],
         "sessions": [_session(case) for case in program.cases],
     }
-    has_files = any(case.input.files or case.input.compares_files for case in program.cases)
-    if has_files and program.implementations[0].has_fresh_home:
+    has_files = any(case.input.files or case.has_after for case in program.cases)
+    if has_files and program.implementations[0].isolation.has_fresh_home:
         fresh["home"] = "fresh"
     bundle = bundle_metadata.restored(fresh, kept)
     if not kept.fields or any("python" in each.fields for each in kept.tables("modules")):
@@ -70,7 +68,7 @@ def _metadata(file: Path) -> Table:
 
 def _text(file: Path) -> str:
     content = read_bytes(file)
-    return text_of(as_utf8(content) if wide_encoding(content) else content, file)
+    return text_of(content if content.startswith(codecs.BOM_UTF8) else as_utf8(content), file)
 
 
 def _session(case: Case) -> Fields:
@@ -82,7 +80,8 @@ def _session(case: Case) -> Fields:
         "screen": text_of(case.expected.screen, screen),
     }
     settings = settings_of(case)
-    for key, files in (("before", case.before), ("after", case.expected.files)):
+    after = case.expected.files if case.has_after else None
+    for key, files in (("before", case.before), ("after", after)):
         for name in files or ():
             if name != name.encode(errors="replace").decode():
                 raise SuiteError(

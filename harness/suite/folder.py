@@ -1,9 +1,7 @@
 """A suite as it lies on disk."""
 
 import difflib
-import os
-import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from pathlib import Path
@@ -11,11 +9,12 @@ from pathlib import Path
 from harness.suite import commands
 from harness.suite.cases import read_cases, visible_entries
 from harness.suite.config import BUILT_IN, Config, Known, Pattern, read_config
-from harness.suite.documents import read_bytes, suggestion
+from harness.suite.documents import exists, suggestion
 from harness.suite.errors import SuiteError
-from harness.suite.model import Case, Implementation, KnownDivergence, Program
+from harness.suite.known import pin_paths, read_known
+from harness.suite.model import Case, Implementation, Isolation, KnownDivergence, Program
 from harness.suite.sources import has_bytecode
-from harness.suite.unchecked import unchecked_in_program, unchecked_in_suite
+from harness.suite.transaction import locked
 
 PARTS = ("corpus", "reference", "sessions")
 # Any one is enough: a damaged suite must be reported, not passed over for one that passes.
@@ -48,19 +47,21 @@ class Suite:
     def open(cls, root: Path) -> "Suite":
         if not root.is_dir():
             raise SuiteError(f"{root}: no such folder")
-        if not is_suite(root):
-            raise SuiteError(f"{root}: not a suite; expected sessions/PROGRAM/CASE.screen in it")
-        entries = [entry for part in PARTS for entry in visible_entries(root / part)]
-        names = dict.fromkeys(sorted({entry.name for entry in entries if entry.is_dir()}))
-        suite = cls(root, names, read_config(root / "conformance.toml"))
+        with locked(root):
+            if not is_suite(root):
+                expected = "expected sessions/PROGRAM/CASE.screen in it"
+                raise SuiteError(f"{root}: not a suite; {expected}")
+            entries = [entry for part in PARTS for entry in visible_entries(root / part)]
+            names = {entry.name for entry in entries if exists(entry) and entry.is_dir()}
+            config = read_config(root / "conformance.toml")
+        names.update(name for command in config.commands for name in command.programs or ())
+        suite = cls(root, dict.fromkeys(sorted(names)), config)
         suite._vet_implementation_names()
         return suite
 
     def program(self, name: str) -> Program:
         if name not in self.names:
             raise SuiteError(f"{self.root}: no program '{name}'{suggestion(name, self.names)}")
-        if self._misnamed_program:
-            raise self._misnamed_program
         cases = self.cases(name)
         return self.assemble(name, self._implementations(name, needed=bool(cases)), cases)
 
@@ -70,8 +71,7 @@ class Suite:
 
     def program_to_record(self, name: str) -> Program:
         """Return a program without its cases, which may be half made. It needs no folder yet."""
-        is_named = any(name in (command.programs or ()) for command in self.config.commands)
-        if not (is_named or name in self.names) and difflib.get_close_matches(name, self.names):
+        if name not in self.names and difflib.get_close_matches(name, self.names):
             return self.program(name)  # Raises: a near miss is more likely a typo than new.
         return self.assemble(name, self._implementations(name, needed=True), None)
 
@@ -85,26 +85,28 @@ class Suite:
             self.root,
             tuple(self._in_suite(name, each) for each in implementations),
             cases or (),
-            checks if os.path.lexists(checks) else None,
+            checks if exists(checks) else None,
             {} if cases is None else self._known(name, cases),
             self.config.rules(name),
-            case_count=len(cases or ()),
+            recordings=cases or (),
         )
 
     def cases(self, name: str) -> tuple[Case, ...]:
-        return read_cases(self.root / "sessions" / name, self.known_screens)
+        with locked(self.root):
+            return read_cases(self.root / "sessions" / name, self.known_files)
 
     @cached_property
-    def known_screens(self) -> set[Path]:
-        return {known.screen.resolve() for known in self.config.known if known.screen}
+    def known_files(self) -> set[Path]:
+        screens = (known.screen for known in self.config.known if known.screen)
+        return {path.resolve() for screen in screens for path in pin_paths(screen)}
 
     def reference(self, name: str) -> list[Implementation]:
         script = self.root / "reference" / name / "main.py"
-        return [commands.python_script("reference", script)] if script.exists() else []
+        return [commands.python_script("reference", script)] if exists(script) else []
 
     def _implementations(self, name: str, *, needed: bool) -> list[Implementation]:
         entry = self.root / "corpus" / name / "main.eml"
-        implementations = commands.engines(entry) if entry.exists() else []
+        implementations = commands.engines(entry) if exists(entry) else []
         implementations += self.reference(name)
         for command in self.config.commands:
             if command.implements(name):
@@ -117,17 +119,14 @@ class Suite:
         return implementations
 
     def _in_suite(self, program: str, implementation: Implementation) -> Implementation:
+        place = self.root
         if source := implementation.source:
-            places = [source.parent if implementation.eml_entry else source.parent.parent]
-        else:
-            is_python = any(re.search(r"python|\.py$", word) for word in implementation.command)
-            places = [self.root] if is_python else []
-        return replace(
-            implementation,
-            program=program,
-            has_fresh_home=self.config.has_fresh_home,
-            has_bytecode=any(map(self._has_bytecode, places)),
+            place = source.parent if implementation.eml_entry else source.parent.parent
+        config, has_bytecode = self.config, self._has_bytecode(place)
+        isolation = Isolation(
+            self.root.resolve(), config.has_fresh_home, config.pass_env, has_bytecode
         )
+        return replace(implementation, program=program, isolation=isolation)
 
     @cached_property
     def _has_bytecode(self) -> Callable[[Path], bool]:
@@ -135,15 +134,13 @@ class Suite:
 
     def _known(self, name: str, cases: tuple[Case, ...]) -> dict[tuple[str, str], KnownDivergence]:
         entries = [known for known in self.config.known if known.program == name]
-        names = {case.name: None for case in cases}
+        names = {case.name: case for case in cases}
         for known in entries:
             if known.case not in names:
                 cause = f"{name} has no case '{known.case}'{suggestion(known.case, names)}"
                 raise known.table.error("case", cause)
         return {
-            (each.case, each.implementation): KnownDivergence(
-                each.reason, read_bytes(each.screen) if each.screen else None
-            )
+            (each.case, each.implementation): read_known(each, names[each.case])
             for each in entries
             if each.applies
         }
@@ -155,22 +152,3 @@ class Suite:
             if (name := entry.implementation) is not None and name not in names:
                 cause = f"no implementation '{name}'{suggestion(name, names)}"
                 raise entry.table.error("implementation", cause)
-
-    @cached_property
-    def _misnamed_program(self) -> SuiteError | None:
-        """An error for a command whose program does not exist. `record` may yet make that."""
-        for command in self.config.commands:
-            for name in command.programs or ():
-                if name not in self.names:
-                    cause = f"no program '{name}'{suggestion(name, self.names)}"
-                    key = "commands" if name in command.by_program else "programs"
-                    return command.table.error(key, f"{cause} (`record {name}/CASE` would add it)")
-        return None
-
-    def warnings(self, programs: Sequence[Program]) -> Iterator[str]:
-        """Name what is in the suite, but has no effect on a check of `programs`."""
-        own = [program for program in programs if not program.bundle]
-        for program in own:
-            yield from unchecked_in_program(self.config, program, self.known_screens)
-        if len(own) == len(self.names):
-            yield from unchecked_in_suite(self.root, self.config, self.names, self.known_screens)

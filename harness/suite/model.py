@@ -21,6 +21,18 @@ END_OF_FILE = b"\x04"
 LARGEST_SCREEN = 128 * 2**20
 
 
+class Executable(bytes):
+    """The content of a file that has the executable bit, and so differs from one that has not."""
+
+    __hash__ = bytes.__hash__
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Executable) and super().__eq__(other)
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+
 @dataclass(frozen=True)
 class Input:
     """Everything that a program is given."""
@@ -35,7 +47,6 @@ class Input:
     """Rows and columns."""
     files: Files = field(default_factory=dict)
     """What the working folder holds at the start."""
-    compares_files: bool = False
     ignore: tuple[str, ...] = ()
     """Patterns for the files that are not compared."""
 
@@ -69,7 +80,9 @@ class Expected:
     signal: int | None = None
     """The signal by which it must end, in place of an exit status."""
     files: Files | None = None
-    """What the working folder must hold afterwards, if the input `compares_files`."""
+    """What the working folder must hold afterwards. A published bundle does not say."""
+    typed_at: tuple[int, ...] | None = None
+    """If some keystroke has no echo: for each, how much of the screen comes before it."""
 
 
 @dataclass(frozen=True)
@@ -86,6 +99,8 @@ class Case:
     """The case whose expected files this one starts from."""
     before: Files | None = None
     """The case's own `.before` folder, which is laid over those."""
+    has_after: bool = False
+    """Whether it has an `.after` folder. Without one, it expects its files unchanged."""
     recorded_by: str | None = None
     """The implementation that has just made the recording. A saved case does not keep this."""
 
@@ -100,6 +115,19 @@ class Case:
 
 
 @dataclass(frozen=True)
+class Isolation:
+    """What a suite lets its runs and builds see of the user's own surroundings."""
+
+    suite: Path | None = None
+    has_fresh_home: bool = True
+    pass_env: tuple[str, ...] = ()
+    has_bytecode: bool = False
+    """Whether a `__pycache__` folder lies among the sources, and so might be stale."""
+    is_confined: bool = False
+    """Whether it can write only inside its run, as edited code and made-up input must."""
+
+
+@dataclass(frozen=True)
 class Implementation:
     name: str
     command: tuple[str, ...]
@@ -109,11 +137,12 @@ class Implementation:
     build: tuple[str, ...] = ()
     """The command that fills the folder which `{build}` stands for."""
     program: str = ""
-    has_fresh_home: bool = False
-    has_bytecode: bool = False
-    """Whether a `__pycache__` folder lies among its sources, and so might be stale."""
+    isolation: Isolation = Isolation()
     allows_fork: bool = True
     """False once a fork-server run of it has been seen to differ from a run on the terminal."""
+
+    def confined(self) -> Self:
+        return replace(self, isolation=replace(self.isolation, is_confined=True))
 
     @property
     def eml_entry(self) -> Path | None:
@@ -132,8 +161,14 @@ class Module:
 @dataclass(frozen=True)
 class KnownDivergence:
     reason: str
-    screen: bytes | None = None
-    """The one output that is excused. Without it, any difference is."""
+    entry: int
+    """Its place among the `[[known]]` entries of `conformance.toml`."""
+    screen: Path | None = None
+    """The file that pins the output, if the entry names one."""
+    pinned: Expected | None = None
+    """What is excused. Until `update` has pinned that, nothing is."""
+    ending: Mapping[str, object] | None = None
+    """How the run must end, if that is not as the case says."""
 
 
 @dataclass(frozen=True)
@@ -148,8 +183,8 @@ class Program:
     rules: Rules = field(default_factory=Rules)
     bundle: Path | None = None
     published: tuple[Module, ...] = ()
-    case_count: int = 0
-    """How many cases it has, including any that are not selected."""
+    recordings: tuple[Case, ...] = ()
+    """All its cases, including any that are not selected."""
 
     @property
     def entry(self) -> Path | None:

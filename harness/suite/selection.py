@@ -8,10 +8,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from harness.suite.bundle import unpack
+from harness.suite.cases import SUFFIXES
 from harness.suite.documents import suggestion
 from harness.suite.errors import SuiteError
 from harness.suite.folder import PARTS, Suite
-from harness.suite.journal import SUFFIXES
 from harness.suite.model import Case, Implementation, Program
 from harness.text import counted
 
@@ -43,8 +43,11 @@ class Shard:
 
 def select(
     suite: Suite, targets: Sequence[str], scratch: Path, *, need_cases: bool = True
-) -> list[Program]:
-    """Return the targets' programs, or all if none is named. Bundles go under `scratch`."""
+) -> tuple[list[Program], list[str]]:
+    """Return the targets' programs, or all if none is named, and why any others cannot be read.
+
+    Bundles are unpacked under `scratch`.
+    """
     wanted: dict[str | Path, list[str]] = {}
     spellings: dict[Path, Path] = {}
     for target in targets or suite.names:
@@ -66,9 +69,7 @@ def select(
             programs.append(_with_cases(program, wanted[source]))
         except SuiteError as error:
             faults += error.args
-    if faults:
-        raise SuiteError(*faults)
-    return programs
+    return programs, faults
 
 
 def runnable(programs: Sequence[Program], names: Sequence[str]) -> list[Program]:
@@ -106,6 +107,12 @@ def require_names(option: str, names: Sequence[str], present: Sequence[str], cau
             raise SuiteError(f"{option} {name}: {cause}{suggestion(name, present)}")
 
 
+def is_bundle_target(target: str) -> bool:
+    """Say whether a target is a file or a case of one, if it names no program."""
+    path = Path(target)
+    return os.path.isfile(path) or os.path.isfile(path.parent) or path.suffix.lower() == ".json"  # noqa: PTH113
+
+
 def _parsed(suite: Suite, target: str) -> tuple[str | Path, str]:
     """The name of a program or the path of a bundle, and a case or the empty string."""
     name, _, case = target.rstrip("/").partition("/")
@@ -115,7 +122,7 @@ def _parsed(suite: Suite, target: str) -> tuple[str | Path, str]:
             return named
         if os.path.isfile(path.parent):  # noqa: PTH113 - unlike is_file, it takes any name
             return path.parent, path.name
-        if target.lower().endswith(".json") or os.path.isfile(path):  # noqa: PTH113
+        if is_bundle_target(target):
             return path, ""
     return name or target, case
 

@@ -1,41 +1,57 @@
 """The content of a folder as data: reading it without following links, and writing it out."""
 
 import os
+import re
 import stat
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from fnmatch import fnmatchcase
+from itertools import count
 from pathlib import Path, PurePosixPath
 
 from harness.suite.errors import SuiteError
-from harness.suite.model import Files
+from harness.suite.model import Executable, Files
 
 MOST_FILES, LARGEST_FOLDER = 1000, 64 * 2**20
-KEEP = ".gitkeep"
+
+_KEEP = ".gitkeep"
 """Git drops an empty folder, so an empty file of this name holds its place. It is not content."""
+_ACTED_ON = r"(?=%*\.(?:git|gitattributes|gitignore|gitmodules|editorconfig)(?:/|\Z))"
+"""Git or an editor would act on such a file in a case, so there its name gets a `%` in front."""
 
 
 def snapshot(folder: Path, ignore: Sequence[str] = ()) -> Files:
     """Read all below `folder`. Past a limit, the result ends with an entry that says so."""
     found: dict[str, bytes | str] = {}
-    folders, room = [], LARGEST_FOLDER
-    for count, (name, path) in enumerate(_entries(folder, ignore), start=1):
+    room, pending = LARGEST_FOLDER, [""]
+    while pending:
         try:
-            status = path.lstat()
-            room -= status.st_size * stat.S_ISREG(status.st_mode)
-            if count > MOST_FILES or room < 0:
-                limits = f"{MOST_FILES:,} files and {LARGEST_FOLDER >> 20} MiB"
-                return {**found, name: f"past the limits of {limits}"}
-            if stat.S_ISDIR(status.st_mode):
-                folders.append(f"{name}/")
-                os.scandir(path).close()  # Raises if its content would go unseen.
-            elif not stat.S_ISREG(status.st_mode):
-                found[name] = "a symbolic link" if path.is_symlink() else "a pipe or a device"
-            elif status.st_size or path.name != KEEP:
-                found[name] = path.read_bytes()
+            entries = sorted(os.scandir(folder / (above := pending.pop())), key=lambda e: e.name)
         except OSError as error:
-            found[name] = f"unreadable ({error.strerror})"
-    parents = {f"{each}/" for name in (*found, *folders) for each in PurePosixPath(name).parents}
-    return dict(sorted({**found, **{name: b"" for name in folders if name not in parents}}.items()))
+            found[above or "./"] = f"unreadable ({error.strerror})"
+            continue
+        for entry in entries:
+            if is_ignored(name := above + entry.name, ignore):
+                continue
+            content: bytes | str = b""
+            try:
+                status = entry.stat(follow_symlinks=False)
+                if stat.S_ISDIR(status.st_mode):
+                    pending.append(name := f"{name}/")
+                elif not stat.S_ISREG(status.st_mode):
+                    content = "a symbolic link" if entry.is_symlink() else "a pipe or a device"
+                elif entry.name == _KEEP and not status.st_size:
+                    continue
+                elif (room := room - status.st_size) >= 0:
+                    content = Path(entry).read_bytes()
+                    content = Executable(content) if status.st_mode & stat.S_IXUSR else content
+            except OSError as error:
+                content = f"unreadable ({error.strerror})"
+            if len(found) == MOST_FILES or room < 0:
+                limits = f"{MOST_FILES:,} files and {LARGEST_FOLDER >> 20} MiB"
+                return {**_leaves(found), name: f"past the limits of {limits}"}
+            found[name] = content
+    return _leaves(found)
 
 
 def read_case_folder(folder: Path) -> Files | None:
@@ -44,7 +60,16 @@ def read_case_folder(folder: Path) -> Files | None:
         return None
     if folder.is_symlink() or not folder.is_dir():
         raise SuiteError(f"{folder}: expected a folder, and not a file or a link")
-    return require_plain(snapshot(folder), f"{folder}/")
+    files = require_plain(snapshot(folder), f"{folder}/")
+    return {re.sub(f"(?<![^/])%{_ACTED_ON}", "", name): each for name, each in files.items()}
+
+
+def as_case_folder(files: Files) -> Files:
+    """Return the files as a suite stores them, so that Git keeps them all."""
+    return {
+        re.sub(f"(?<![^/]){_ACTED_ON}", "%", name) + _KEEP * name.endswith("/"): content
+        for name, content in (files or {"./": b""}).items()
+    }
 
 
 def require_plain(files: Files, place: str) -> Files:
@@ -58,40 +83,76 @@ def without_ignored(files: Files, ignore: Sequence[str]) -> Files:
     """Drop the files that a pattern names. A folder that is left empty stays, as in a snapshot."""
     kept: dict[str, bytes | str] = {}
     for name, content in files.items():
-        steps = [*reversed(PurePosixPath(name).parents), PurePosixPath(name)][1:]
-        if not (hidden := next((step for step in steps if _is_ignored(str(step), ignore)), None)):
+        steps = _steps(name) if ignore else ()
+        if not (hidden := next((step for step in steps if is_ignored(str(step), ignore)), None)):
             kept[name] = content
         elif hidden.parent.name:
             kept[f"{hidden.parent}/"] = b""
-    parents = {f"{each}/" for name in kept for each in PurePosixPath(name).parents}
-    return {name: content for name, content in kept.items() if name not in parents}
+    return _leaves(kept)
 
 
-def laid_out(folder: Path, files: Files) -> dict[Path, bytes]:
-    """Return the files to write into a suite, with a placeholder in each empty folder."""
-    return {
-        folder / (name + KEEP * name.endswith("/")): content
-        for name, content in (files or {"./": b""}).items()
-        if isinstance(content, bytes)
-    }
-
-
-def _entries(folder: Path, ignore: Sequence[str]) -> Iterator[tuple[str, Path]]:
-    pending = [] if folder.is_symlink() else [folder]
-    while pending:
-        current = pending.pop()
-        try:
-            paths = sorted(current.iterdir())
-        except OSError:  # `snapshot` has said so, or the program removed its own folder.
-            continue
-        for path in paths:
-            if not _is_ignored(name := path.relative_to(folder).as_posix(), ignore):
-                yield name, path
-                if os.path.isdir(path) and not path.is_symlink():  # noqa: PTH112 - never raises
-                    pending.append(path)
-
-
-def _is_ignored(name: str, patterns: Sequence[str]) -> bool:
+def is_ignored(name: str, patterns: Sequence[str]) -> bool:
     """A pattern matches a whole path, or a name in any folder."""
     spellings = (name, name.rpartition("/")[2])
     return any(fnmatchcase(each, pattern.rstrip("/")) for each in spellings for pattern in patterns)
+
+
+def fill(folder: Path, files: Files) -> None:
+    for name, content in files.items():
+        path = folder / name
+        os.makedirs(path if name.endswith("/") else path.parent, exist_ok=True)  # noqa: PTH103
+        if not name.endswith("/") and isinstance(content, bytes):
+            path.touch(0o777 if isinstance(content, Executable) else 0o666)
+            path.write_bytes(content)
+
+
+def remove(path: Path) -> None:
+    """Remove a file, or a folder however deep or protected, without following links."""
+    if path.is_symlink() or not path.is_dir():
+        path.unlink(missing_ok=True)
+    else:
+        empty(path)
+        path.rmdir()
+
+
+def discard(scratch: Path) -> None:
+    with suppress(OSError):
+        remove(scratch)
+
+
+def empty(folder: Path) -> None:
+    """Each subfolder is first moved to the top, where neither its path nor the stack is long."""
+    folder.chmod(0o700)
+    pending, names = list(os.scandir(folder)), (f".{os.getpid()}-{n}" for n in count())
+    paths = [(entry.path, entry.is_dir(follow_symlinks=False)) for entry in pending]
+    for path, is_folder in paths:
+        if not is_folder:
+            os.unlink(path)  # noqa: PTH108 - every run comes here
+            continue
+        try:
+            os.rmdir(path)  # noqa: PTH106
+        except OSError:
+            Path(path).chmod(0o700)
+            for inner in list(Path(path).iterdir()):
+                if inner.is_symlink() or not inner.is_dir():
+                    inner.unlink()
+                    continue
+                with suppress(OSError):
+                    inner.chmod(0o700)
+                paths.append((str(inner.rename(folder / next(names))), True))
+            Path(path).rmdir()
+
+
+def _steps(name: str) -> Iterator[PurePosixPath]:
+    yield from list(reversed(PurePosixPath(name).parents))[1:]
+    yield PurePosixPath(name)
+
+
+def _leaves(files: Files) -> Files:
+    """Put the files in order, without the folders that are not empty."""
+    names = sorted(files)
+    return {
+        name: files[name]
+        for name, following in zip(names, [*names[1:], ""], strict=False)
+        if not (name.endswith("/") and following.startswith(name))
+    }

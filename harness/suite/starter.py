@@ -1,4 +1,8 @@
-"""The suite that `init` makes."""
+"""The suite that `init` makes, and the files that keep Git and editors away from recordings."""
+
+from pathlib import Path
+
+from harness.suite.documents import exists, read_bytes
 
 STARTER = {
     "corpus/greet/main.eml": """\
@@ -19,21 +23,8 @@ print(f"Hello, {name}!" if name else "Hello, whoever you are.")
     "sessions/greet/ann.screen": "name? Ann\nHello, Ann!\n",
     "sessions/greet/nobody.in": "\n",
     "sessions/greet/nobody.screen": "name? \nHello, whoever you are.\n",
-    "sessions/.gitattributes": """\
-# Sessions are compared byte for byte: no line-end conversion, no whitespace fixing.
-*.in -text -whitespace
-*.screen -text -whitespace
-**/*.before/** -text -whitespace
-**/*.after/** -text -whitespace
-""",
-    "sessions/.editorconfig": """\
-[{*.in,*.screen,**/*.before/**,**/*.after/**}]
-trim_trailing_whitespace = false
-insert_final_newline = unset
-""",
     "conformance.toml": """\
 version = 1
-home = "fresh"    # each run has its own HOME, so that none can read what another saved
 
 # Any command can be an implementation. It runs without a shell, in an empty folder.
 # [implementations.node]
@@ -41,3 +32,30 @@ home = "fresh"    # each run has its own HOME, so that none can read what anothe
 # programs = ["greet"]    # default: all
 """,
 }
+
+_WHY = "# Recordings are compared byte for byte.\n"
+_AS_IT_IS = """\
+charset = unset
+end_of_line = unset
+insert_final_newline = unset
+trim_trailing_whitespace = false
+"""
+_IN_SESSIONS = ("*.in", "*.screen", "**/*.before/**", "**/*.after/**")
+_ELSEWHERE = ("*.screen", "**/*.screen.after/**")  # The pins of known divergences.
+
+
+def protection(root: Path) -> dict[Path, bytes]:
+    """Return the files that have yet to protect the recordings, with the rules added to them."""
+    blocks = {}
+    for folder, patterns in ((root / "sessions", _IN_SESSIONS), (root, _ELSEWHERE)):
+        attributes = "-text -whitespace -filter -ident -working-tree-encoding"
+        blocks[folder / ".gitattributes"] = "".join(f"{p} {attributes}\n" for p in patterns)
+        blocks[folder / ".editorconfig"] = "".join(f"[{p}]\n{_AS_IT_IS}" for p in patterns)
+    kept = ("/*/", "*.toml", "*.before/", "*.after/", *_IN_SESSIONS)
+    blocks[root / "sessions" / ".gitignore"] = "".join(f"!{pattern}\n" for pattern in kept)
+    changes = {}
+    for file, block in blocks.items():
+        old = read_bytes(file) if exists(file) else b""
+        if block.encode() not in old.replace(b"\r\n", b"\n") and not file.is_symlink():
+            changes[file] = old + (b"\n" if old else b"") + f"{_WHY}{block}".encode()
+    return changes

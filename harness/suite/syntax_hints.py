@@ -8,6 +8,7 @@ _LAST_COMMA = re.compile(r",\s*[]}]")
 # Each is matched where the parser stopped.
 _HINTS = {
     r"\A\s*\Z": "the file is empty",
+    r"(?s).?\0": "there are NUL bytes, as in UTF-16; save the file as UTF-8",
     r"```": "this is a Markdown fence; remove it",
     r"(<{7}|={7}|>{7})": "this is a marker of a merge conflict",
     r"\r(?!\n)": "a line ends in CR alone; save the file with LF or CRLF",

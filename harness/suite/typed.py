@@ -1,8 +1,9 @@
 """From the content of a `.in` file to the lines that are typed."""
 
+import codecs
 import re
 
-from harness.suite.encodings import as_utf8
+from harness.suite.documents import as_utf8
 from harness.suite.errors import SuiteError
 from harness.suite.model import END_OF_FILE, Input
 from harness.text import decoded
@@ -16,35 +17,51 @@ _ESCAPE = re.compile(rb"\\(x[0-9a-fA-F]{2}|.?)", re.DOTALL)
 _SPELLINGS = {key.decode(): f"\\{letter.decode()}" for letter, key in _ESCAPES.items()}
 
 
-def with_typed(given: Input, content: bytes, origin: str, screen: bytes = b"") -> Input:
-    """Return the input with the lines, or the keys, that a `.in` file holds."""
-    if not given.is_keys:
-        return given.with_lines(typed_lines(content, origin, screen))
-    lines = enumerate(typed_lines(content, origin), start=1)
-    return given.with_lines([*(_keys(line, f"{origin}:{n}") for n, line in lines), *given.lines])
-
-
-def typed_lines(content: bytes, origin: str, screen: bytes = b"") -> tuple[bytes, ...]:
-    """Return a file's lines. A BOM, UTF-16 and CRLF are undone, unless `screen` echoes them.
+def with_typed(given: Input, content: bytes, origin: str, screen: bytes | None = None) -> Input:
+    """Return the input with the lines, or the keys, of a `.in` file or of text that is piped in.
 
     Blank lines and spaces always stay. A last line without a newline is entered all the same.
+    `screen` is the recording, if the lines have one. Only then can a CR end a line and be typed.
     """
     if max(content.count(b"\n"), content.count(b"\r")) > _MOST_LINES:
         raise SuiteError(f"{origin}: more than the limit of {_MOST_LINES:,} typed lines")
-    literal, text = _split(content), as_utf8(content)
-    line_end = b"\r\n" if b"\n" in text else b"\r"
-    lines = _split(text.replace(line_end, b"\n"))
-    if lines != literal and _are_echoed(literal, screen):
-        lines = literal
+    text = as_utf8(content)
+    if screen is None or given.is_keys or _is_crlf(text) or b"\n" not in text:
+        text = text.replace(b"\r\n" if b"\n" in text else b"\r", b"\n")
+    lines = text.removesuffix(b"\n").split(b"\n") if text else []
     for number, line in enumerate(lines, start=1):
-        if reason := _untypeable(line):
+        if reason := _untypeable(line) or _ambiguous(line, screen):
             raise SuiteError(f"{origin}:{number}: {reason}")
-    return tuple(lines)
+    if not given.is_keys:
+        return given.with_lines(lines)
+    keys = (_keys(line, f"{origin}:{number}") for number, line in enumerate(lines, start=1))
+    return given.with_lines([*keys, *given.lines])
 
 
 def typed_text(given: Input) -> bytes:
-    """Return the content of the input's `.in` file."""
-    return b"".join((_spelled(each) if given.is_keys else each) + b"\n" for each in given.lines)
+    """Return the content of the input's `.in` file.
+
+    If the lines themselves look like the work of an editor, the file gets that once more.
+    """
+    text = b"".join((_spelled(each) if given.is_keys else each) + b"\n" for each in given.lines)
+    if _is_crlf(text):
+        text = text.replace(b"\n", b"\r\n")
+    return text if as_utf8(text) == text else codecs.BOM_UTF8 + text
+
+
+def _is_crlf(text: bytes) -> bool:
+    return 0 < text.count(b"\n") == text.count(b"\r\n")
+
+
+def _ambiguous(line: bytes, screen: bytes | None) -> str | None:
+    """Object to a line that is more likely damaged than meant, unless it was recorded so."""
+    if not (b"\0" in line or (screen is not None and line.endswith(b"\r"))):
+        return None
+    if screen is not None and line + b"\n" in screen:
+        return None
+    if b"\0" in line:
+        return "the line holds a NUL byte, as UTF-16 does; save the file as UTF-8"
+    return "this line ends in CRLF, and others in LF; save the file with one kind of line end"
 
 
 def _keys(line: bytes, place: str) -> bytes:
@@ -79,16 +96,3 @@ def _untypeable(line: bytes) -> str | None:
     if END_OF_FILE in line:
         return 'Ctrl-D cannot be part of a line; to type end of file, set end = "eof"'
     return None
-
-
-def _split(content: bytes) -> list[bytes]:
-    return content.removesuffix(b"\n").split(b"\n") if content else []
-
-
-def _are_echoed(lines: list[bytes], screen: bytes) -> bool:
-    position = 0
-    for line in lines:
-        if (position := screen.find(line + b"\n", position)) < 0:
-            return False
-        position += len(line) + 1
-    return True

@@ -1,86 +1,147 @@
-"""Warnings about what is in a suite, looks as if it were checked, and is not."""
+"""What is in a suite, looks as if it were checked, and is not."""
 
 import os
-from collections.abc import Collection, Iterator
+import re
+from collections.abc import Collection, Iterator, Sequence
+from difflib import get_close_matches
 from pathlib import Path
 
-from harness.suite.cases import visible_entries
+from harness.suite.cases import SUFFIXES, visible_entries
 from harness.suite.commands import source_places
-from harness.suite.config import Config
-from harness.suite.documents import suggestion
-from harness.suite.journal import pending_cases
+from harness.suite.documents import exists, suggestion
+from harness.suite.folder import PARTS, Suite
 from harness.suite.model import Program
 
 _ENTRIES = {"corpus": "main.eml", "reference": "main.py"}
+_BACKUP = re.compile(r"(?i)(~|\.(bak|old|orig|rej|swp))$")
+_REPORT = re.compile(r"\.(html|json|log|md|xml)$")
 
 
-def unchecked_in_program(
-    config: Config, program: Program, known_screens: Collection[Path]
-) -> Iterator[str]:
-    sessions = program.suite / "sessions" / program.name
-    if not program.cases:
-        yield f"{program.name} has no sessions, so nothing checks it"
-    for stray in sorted(sessions.glob("*/**/*.screen")):
-        folder = stray.relative_to(sessions).parts[0]
-        is_data = folder.endswith((".before", ".after")) or folder.startswith(".")
-        if not (is_data or stray.resolve() in known_screens):
-            yield f"{stray} is not directly in its program's folder, so it is not a case"
-    for file in visible_entries(sessions):
-        name = file.name.lower()
-        is_module = name.endswith(".py") and not program.checks
-        if file.name != "checks.py" and (is_module or name.startswith(("check.py", "checks.py"))):
-            yield f"{file} is not run; a program's checks are in {sessions / 'checks.py'}"
-    for name in sorted(pending_cases(sessions)):
-        read = f"so it is read from .{name}.pending until it is next saved"
-        yield f"saving {program.name}/{name} was interrupted, {read}"
-    yield from _unused_sources(program)
-    yield from _relative_paths(program)
-    present = [each.name for each in program.implementations]
-    for known in config.known:
-        if known.program == program.name and known.implementation not in (*present, "published"):
-            cause = f"{program.name} has no implementation '{known.implementation}'"
-            yield str(known.table.error("implementation", cause))
+def slips(suite: Suite, programs: Sequence[Program], *, is_whole: bool) -> Iterator[str]:
+    """Name what a check of `programs` would pass over. With `is_whole`, all were asked for."""
+    yield from _misnamed_in_root(suite)
+    for program in programs:
+        if not program.bundle:
+            yield from _in_sessions(suite, program)
+            yield from _unused_sources(program)
+    for command in suite.config.commands:
+        if command.programs == ():
+            yield str(command.table.error("programs", "it names none, so the command never runs"))
+        # It may have been meant for a program that is selected.
+        for name in command.programs or ():
+            others = [each.name for each in programs if each.cases and each.name != name]
+            if get_close_matches(name, others) and not exists(suite.root / "sessions" / name):
+                key = "commands" if name in command.by_program else "programs"
+                cause = f"no program '{name}'{suggestion(name, others)}"
+                yield str(command.table.error(key, f"{cause} (`record {name}/CASE` would add it)"))
+    if is_whole:
+        yield from _outside_programs(suite)
 
 
-def unchecked_in_suite(
-    root: Path, config: Config, names: Collection[str], known_screens: Collection[Path]
-) -> Iterator[str]:
-    for stray in visible_entries(root / "sessions"):
-        if stray.suffix == ".screen" and stray.resolve() not in known_screens:
+def without_cases(suite: Suite, programs: Sequence[Program]) -> Iterator[str]:
+    """Name the programs that nothing checks. A folder that only holds shared code is none."""
+    for program in programs:
+        if not (program.cases or _is_shared_code(suite, program)):
+            yield f"{program.name} has no sessions, so nothing checks it"
+
+
+def warnings(suite: Suite, programs: Sequence[Program], *, is_whole: bool) -> Iterator[str]:
+    """Name the entries of `conformance.toml` that have no effect, or not the one that is meant."""
+    present = {each.name: each for each in programs if not each.bundle}
+    for program in present.values():
+        yield from _relative_paths(program)
+    for known in suite.config.known:
+        if known.program in present:
+            names = [each.name for each in present[known.program].implementations]
+            if known.implementation not in (*names, "published"):
+                cause = f"{known.program} has no implementation '{known.implementation}'"
+                yield str(known.table.error("implementation", cause))
+        elif is_whole and known.program not in suite.names:
+            yield str(known.table.error("case", f"no program '{known.program}' in the suite"))
+    for pattern in suite.config.patterns if is_whole else ():
+        if (name := pattern.program) is not None and name not in suite.names:
+            cause = f"no program '{name}'{suggestion(name, suite.names)}"
+            yield str(pattern.table.error("program", cause))
+
+
+def _near_miss(name: str, wanted: Collection[str]) -> str | None:
+    """Return what a name was probably meant to be: it differs in case, or by a letter or two."""
+    close = get_close_matches(name.strip().lower(), wanted, n=1, cutoff=0.8)
+    return close[0] if close and name not in wanted else None
+
+
+def _misnamed_in_root(suite: Suite) -> Iterator[str]:
+    for entry in sorted(suite.root.iterdir()):
+        if entry.is_dir():
+            meant = _near_miss(entry.name, PARTS)
+            is_slip = meant and any(each.name in suite.names for each in visible_entries(entry))
+        else:
+            meant = _near_miss(entry.name.removesuffix(".txt"), ["conformance.toml"])
+            meant = "conformance.toml" if entry.name == "conformance.toml.txt" else meant
+            is_slip = meant and not (_BACKUP.search(entry.name) or _REPORT.search(entry.name))
+        if is_slip:
+            yield f"{entry} is not read; did you mean {meant}?"
+
+
+def _in_sessions(suite: Suite, program: Program) -> Iterator[str]:
+    sessions = suite.root / "sessions" / program.name
+    for entry in visible_entries(sessions):
+        if entry.suffix in SUFFIXES or _BACKUP.search(entry.name) or entry.name == "checks.py":
+            continue
+        name = entry.name.lower()
+        if (name.endswith(".py") and not program.checks) or name.startswith(
+            ("check.py", "checks.py")
+        ):
+            yield f"{entry} is not run; a program's checks are in {sessions / 'checks.py'}"
+            continue
+        stem, suffix = os.path.splitext(entry.name.removesuffix(".txt"))  # noqa: PTH122
+        meant = suffix.lower() if suffix.lower() in SUFFIXES else None
+        if not meant and exists(sessions / f"{stem}.in"):
+            meant = _near_miss(suffix, SUFFIXES)
+        if meant:
+            yield f"{entry} is not read; did you mean {stem}{meant}?"
+            continue
+        for stray in sorted(entry.glob("**/*.screen")):
+            if stray.resolve() not in suite.known_files:
+                yield f"{stray} is not directly in its program's folder, so it is not a case"
+
+
+def _outside_programs(suite: Suite) -> Iterator[str]:
+    for stray in visible_entries(suite.root / "sessions"):
+        if stray.suffix == ".screen" and stray.resolve() not in suite.known_files:
             yield f"{stray} is not in a program's folder, so it is not a case"
         elif stray.suffix.lower() == ".py" and stray.stem.lower().startswith("check"):
             yield f"{stray} is not run; a program's checks are in sessions/PROGRAM/checks.py"
-    for part in (*_ENTRIES, "sessions"):
-        for entry in visible_entries(root / part):
-            if not entry.exists() and entry.name not in names:
+    for part in PARTS:
+        for entry in visible_entries(suite.root / part):
+            if not entry.exists():
                 yield f"{entry} is a link that leads nowhere"
-    for command in config.commands:
-        if command.programs == ():
-            yield str(command.table.error("programs", "it names none, so the command never runs"))
-    for known in config.known:
-        if known.program not in names:
-            yield str(known.table.error("case", f"no program '{known.program}' in the suite"))
-    for pattern in config.patterns:
-        if (name := pattern.program) is not None and name not in names:
-            yield str(
-                pattern.table.error("program", f"no program '{name}'{suggestion(name, names)}")
-            )
+
+
+def _is_shared_code(suite: Suite, program: Program) -> bool:
+    name, others = program.name, set(suite.names) - {program.name}
+    places = [suite.root / part / name / entry for part, entry in _ENTRIES.items()]
+    return not (
+        any(map(exists, (suite.root / "sessions" / name, *places)))
+        or any(name in (command.programs or ()) for command in suite.config.commands)
+        or _near_miss(name, others)
+    )
 
 
 def _unused_sources(program: Program) -> Iterator[str]:
     """Name whatever is called after the program, in `corpus` or `reference`, and is not run."""
     commands = (each for each in program.implementations if not each.source)
     used = [place for each in commands for place in source_places(each, program.suite)]
-    for part, entry in _ENTRIES.items():
+    for part, entry in _ENTRIES.items() if program.cases else ():
         folder = program.suite / part / program.name
         beside = folder.with_name(f"{program.name}{Path(entry).suffix}")
-        for path in filter(os.path.lexists, (folder, beside)):
+        for path in filter(exists, (folder, beside)):
             absolute = path.absolute()
             if any(absolute.is_relative_to(each) or each.is_relative_to(absolute) for each in used):
                 continue
             if path == beside:
                 yield f"{path} is not run; an implementation starts from {folder / entry}"
-            elif not (folder / entry).exists():
+            elif not exists(folder / entry) and (path.is_file() or visible_entries(path)):
                 yield f"{folder} has no {entry}, so it is not an implementation"
 
 

@@ -8,6 +8,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import pairwise
 
 from harness.run.model import Ending, Transcript
 from harness.suite.rules import Rules
@@ -24,7 +25,7 @@ _EXCEPTION = re.compile(rb"(?m)^(?:[\w.]+\.)?(\w+)(?::|$)")
 def same(first: Transcript, second: Transcript, rules: Rules, *, may_be_slow: bool = False) -> bool:
     """Say whether two runs read as many lines, printed the same bytes, and ended alike.
 
-    Where their input compares files, they must also have left the same.
+    They must also have left the same files, and have shown as much before each keystroke.
 
     With `may_be_slow`, one run's timeout is no difference, even if the other came to an end.
     """
@@ -36,7 +37,24 @@ def same(first: Transcript, second: Transcript, rules: Rules, *, may_be_slow: bo
     ends = {(r.ending, r.status, len(r.typed_at), r.discarded_line) for r in (first, second)}
     if len(ends) > 1 or file_differences(first.files, second.files):
         return False
-    return not divergence_between(first, second, rules)
+    if divergence_between(first, second, rules):
+        return False
+    return not (first.unechoed or second.unechoed) or first_mistimed(first, second, rules) is None
+
+
+def first_mistimed(first: Transcript, second: Transcript, rules: Rules) -> int | None:
+    """Of two runs that print the same, return the first keystroke that they take at other places.
+
+    An echo shows that on the screen. Without one, a program could answer nothing until its end.
+    """
+    own = rules.of(first.implementation, second.implementation)
+    replies = (
+        [run.output[a:b] for a, b in pairwise((0, *run.typed_at))] for run in (first, second)
+    )
+    for index, (old, new) in enumerate(zip(*replies, strict=False)):
+        if own.reconcile(old, new).expected != new:
+            return index
+    return None
 
 
 def groups(transcripts: Iterable[Transcript], rules: Rules) -> list[list[str]]:
@@ -72,6 +90,7 @@ def truncated(transcript: Transcript, typed: int) -> Transcript:
         status=None,
         typed_at=transcript.typed_at[:typed],
         files=None,
+        unechoed=frozenset(each for each in transcript.unechoed if each < typed),
         discarded_line=discarded if discarded and discarded <= typed else None,
     )
 

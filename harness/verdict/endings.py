@@ -7,7 +7,7 @@ from dataclasses import replace
 from harness.run.model import Ending, Transcript
 from harness.suite.errors import SuiteError
 from harness.suite.model import Case, Expected
-from harness.suite.snapshots import require_plain
+from harness.suite.snapshots import require_plain, without_ignored
 from harness.text import decoded
 
 
@@ -67,8 +67,17 @@ def as_recorded(case: Case, transcript: Transcript) -> Case:
         raise SuiteError(*ending_problems(case, transcript))
     files = transcript.files and require_plain(transcript.files, "it left ")
     status = 0 if signal_number else transcript.status or 0
-    expected = Expected(transcript.output, status, is_waiting, signal_number, files)
-    return replace(case, input=taken, expected=expected)
+    typed_at = transcript.typed_at if transcript.unechoed else None
+    expected = Expected(transcript.output, status, is_waiting, signal_number, files, typed_at)
+    has_after = case.has_after or files != without_ignored(taken.files, taken.ignore)
+    return replace(case, input=taken, expected=expected, has_after=has_after)
+
+
+def ending_facts(run: Transcript) -> dict[str, object]:
+    """Return how a run ended, as the pin of a known divergence stores that."""
+    facts = {"how": run.ending.value, "status": run.status, "keystrokes": len(run.typed_at)}
+    facts["discarded"] = run.discarded_line
+    return {key: value for key, value in facts.items() if value is not None}
 
 
 def ending_of(run: Transcript) -> str:

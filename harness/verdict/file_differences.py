@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from harness.suite.model import Files
+from harness.suite.model import Executable, Files
 from harness.verdict.divergence import first_divergence
 
 
@@ -25,8 +25,9 @@ class FileDifference:
         if isinstance(self.actual, str):
             return f"{what} is {self.actual}"
         if isinstance(self.expected, bytes) and self.actual is not None:
-            found = first_divergence(self.expected, self.actual)
-            assert found
+            found = first_divergence(bytes(self.expected), bytes(self.actual))
+            if not found:
+                return f"{what} is {'not ' * isinstance(self.expected, Executable)}executable"
             return (
                 f"{what} differs at byte {found.offset} (line {found.line}, column {found.column})"
             )

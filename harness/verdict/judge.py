@@ -7,15 +7,16 @@ from pathlib import Path
 
 from harness.finding import Finding
 from harness.run.model import Ending, Transcript
+from harness.run.pty.terminal import LINE_FEED_ALONE
 from harness.suite.errors import SuiteError
-from harness.suite.model import Case, Program
-from harness.text import counted, listed
+from harness.suite.model import Case, KnownDivergence, Program
+from harness.suite.rules import Rules
+from harness.text import listed
 from harness.verdict.checks import CheckError, run_checks
+from harness.verdict.compare import first_mistimed
 from harness.verdict.divergence import Divergence, first_divergence
-from harness.verdict.endings import as_recorded, ending_problems, is_expected_signal
+from harness.verdict.endings import as_recorded, ending_facts, ending_problems, is_expected_signal
 from harness.verdict.file_differences import FileDifference, file_differences
-
-_NAMES_SHOWN = 5
 
 
 class Verdict(Enum):
@@ -58,10 +59,8 @@ class Result:
     def warnings(self) -> tuple[str, ...]:
         """What the run did that has no say in its verdict, but that its user should know."""
         found = []
-        if names := self.transcript.uncompared_files:
-            shown = ", ".join(names[:_NAMES_SHOWN]) + ", ..." * (len(names) > _NAMES_SHOWN)
-            left = f"left {counted(len(names), 'file')} ({shown})"
-            found.append(f"{left}, not compared, as the case has no .after folder")
+        if self.transcript.left_processes:
+            found.append("left processes running, which were killed")
         if faults := self.transcript.terminal_faults:
             found.append(f"left the terminal {listed(faults)}")
         return tuple(found)
@@ -98,13 +97,23 @@ def judge(program: Program, case: Case, transcript: Transcript) -> Result:
     # This excuses no crash, no hang, and no check that fails although the recording is matched.
     if result.verdict is not Verdict.DIVERGED or result.matches_recording:
         return result
-    if known.screen is not None:
-        excused = replace(case, expected=replace(case.expected, screen=known.screen))
-        if not (other := _compared(program, excused, transcript)).matches_recording:
-            how = f"at line {other.divergence.line}" if other.divergence else "not in the screen"
-            problem = f"this is not the [[known]] divergence ({known.reason}): it differs {how}"
-            return replace(result, problems=(*result.problems, problem))
-    return replace(result, verdict=Verdict.KNOWN, known_reason=known.reason)
+    if not known.pinned:
+        how = "its entry has no screen, and excuses nothing until `eml-harness update` pins it"
+    elif not (how := _unlike_pin(program, case, known, transcript)):
+        return replace(result, verdict=Verdict.KNOWN, known_reason=known.reason)
+    problem = f"this is not the [[known]] divergence ({known.reason}): {how}"
+    return replace(result, problems=(*result.problems, problem))
+
+
+def _unlike_pin(program: Program, case: Case, known: KnownDivergence, run: Transcript) -> str:
+    """Say how a run differs from the one that is excused, or return the empty string."""
+    assert known.pinned
+    other = _compared(program, replace(case, expected=known.pinned), run)
+    if other.divergence:
+        return f"it differs at line {other.divergence.line}"
+    wrong = set(other.problems) - set(ending_problems(case, run) if known.ending else ())
+    ends_so = not known.ending or known.ending == ending_facts(run)
+    return "" if ends_so and not wrong else "it differs not in the screen"
 
 
 def _compared(program: Program, case: Case, transcript: Transcript) -> Result:
@@ -118,6 +127,13 @@ def _compared(program: Program, case: Case, transcript: Transcript) -> Result:
     problems = (*ending_problems(case, transcript), *map(str, files))
     if case.expected.files is not None and transcript.files is None and not abnormal:
         problems += ("its files were not collected",)
+    if case.expected.typed_at and not (divergence or abnormal):
+        recorded = replace(transcript, output=case.expected.screen, typed_at=case.expected.typed_at)
+        problems += _mistiming(recorded, transcript, rules)
+    if divergence and output.startswith(LINE_FEED_ALONE, divergence.offset):
+        problems += (
+            r"\x1bD is a line feed in raw mode, which does not go back to the left margin",
+        )
     matches = not (divergence or problems)
     return Result(
         Verdict.EQUAL if matches else abnormal or Verdict.DIVERGED,
@@ -130,6 +146,27 @@ def _compared(program: Program, case: Case, transcript: Transcript) -> Result:
         normalizations=normalizations,
         file_differences=files,
     )
+
+
+def _mistiming(recorded: Transcript, run: Transcript, rules: Rules) -> tuple[str, ...]:
+    if (index := first_mistimed(recorded, run, rules)) is None:
+        return ()
+    due, shown = recorded.typed_at[index], run.typed_at[index]
+    return (f"it had shown {shown:,} bytes when it took keystroke {index + 1}, and not {due:,}",)
+
+
+def held_against(peer: Transcript, result: Result, case: Case, rules: Rules) -> Result:
+    """Where a recording is silent, as a bundle is on files, a run must agree with another."""
+    run = result.transcript
+    files = file_differences(peer.files, run.files) if case.expected.files is None else ()
+    problems = tuple(map(str, files))
+    if not case.expected.typed_at and (peer.unechoed or run.unechoed):
+        problems += _mistiming(peer, run, rules)
+    if not problems:
+        return result
+    why = f"the recording leaves this open, so it is compared with {peer.implementation}"
+    failed = replace(result, verdict=Verdict.DIVERGED, matches_recording=False)
+    return replace(failed, problems=(*problems, why), file_differences=files)
 
 
 def new_case(program: Program, case: Case, transcript: Transcript) -> Case:

@@ -4,7 +4,7 @@ import codecs
 from collections.abc import Callable
 from typing import NamedTuple
 
-from harness.suite.encodings import as_utf8, wide_encoding
+from harness.suite.documents import as_utf8
 from harness.text import common_length, listed
 
 
@@ -36,7 +36,7 @@ _DAMAGES = (
     _Damage(
         "being saved as UTF-16 or UTF-32",
         "save it as UTF-8",
-        lambda content: as_utf8(content) if wide_encoding(content) else content,
+        lambda content: content if content.startswith(codecs.BOM_UTF8) else as_utf8(content),
     ),
     _Damage(
         "a byte order mark (BOM)",

@@ -5,16 +5,17 @@ from collections.abc import Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import groupby
 from typing import TypeAlias
 
 from harness.run.model import Job, Pacing
 from harness.run.pool import OnProgress, Pool, lost_run
 from harness.run.runner import Runner
+from harness.suite.errors import SuiteError
 from harness.suite.model import Case, Implementation, Program
+from harness.verdict.checks import CheckError, run_checks
 from harness.verdict.compare import same
 from harness.verdict.expansion import ExpansionResult, compare_expansion
-from harness.verdict.judge import Result, Verdict, judge
+from harness.verdict.judge import Result, Verdict, held_against, judge
 
 RunKey: TypeAlias = tuple[str, str]
 
@@ -38,6 +39,11 @@ class Row:
     @property
     def by_run(self) -> dict[RunKey, Result]:
         return {run_key(self.program, self.case, r.implementation): r for r in self.results}
+
+    @property
+    def lacks_typed_at(self) -> bool:
+        equal = (each for each in self.results if each.verdict is Verdict.EQUAL)
+        return not self.case.expected.typed_at and any(r.transcript.unechoed for r in equal)
 
     @property
     def failures(self) -> list[list[Result]]:
@@ -69,7 +75,8 @@ class Report:
     rows: tuple[Row, ...]
     expansions: tuple[tuple[Program, ExpansionResult], ...]
     warnings: tuple[str, ...] = ()
-    """About what is in the suite, but was not checked."""
+    errors: tuple[str, ...] = ()
+    """What is in the suite, and could not be checked."""
     is_strict: bool = False
     """Whether a warning is a failure."""
 
@@ -86,12 +93,11 @@ class Report:
             for result in row.results
             for warning in result.warnings
         ]
-        for _, grouped in groupby(self.rows, key=lambda row: id(row.program)):
-            program = (rows := list(grouped))[0].program
-            results = [result for row in rows for result in row.results]
-            is_idle = not any(each.findings or each.verdict.is_failure for each in results)
-            if program.checks and is_idle and len(rows) == program.case_count:
-                found.append(idle_checks_warning(program))
+        found += (
+            f"{row.label} does not say where its unechoed keystrokes are typed; `update` adds that"
+            for row in self.rows
+            if row.lacks_typed_at and not row.program.bundle
+        )
         return tuple(found)
 
     @property
@@ -103,7 +109,7 @@ class Report:
         verdicts = [result.verdict for result in self.results]
         verdicts += [result.verdict for _, result in self.expansions]
         fails = any(verdict.is_failure for verdict in verdicts)
-        return not (fails or (self.is_strict and self.all_warnings))
+        return not (fails or self.errors or (self.is_strict and self.all_warnings))
 
     @property
     def verified(self) -> Counter[str]:
@@ -111,7 +117,16 @@ class Report:
         return Counter(finding.kind for finding in findings if not finding.problems)
 
 
-def idle_checks_warning(program: Program) -> str:
+def idle_checks(program: Program) -> str | None:
+    """Say so if the program's checks find nothing in any of its recordings."""
+    assert program.checks
+    for case in program.recordings:
+        screen = case.expected.screen
+        try:
+            if run_checks(program.checks, screen, screen, case.timeout):
+                return None
+        except CheckError:  # The runs of that case show it.
+            return None
     return f"{program.checks} yields no finding on any case, so it verifies nothing"
 
 
@@ -120,8 +135,8 @@ def job_for(
 ) -> Job:
     """Return the job to judge. A known divergence's own screen is what paces it."""
     known = program.known.get((case.name, implementation.name))
-    if known and known.screen is not None:
-        case = replace(case, expected=replace(case.expected, screen=known.screen))
+    if known and known.pinned:
+        case = replace(case, expected=known.pinned)
     rules = program.rules.of(implementation.name)
     job = Job(implementation, case.input, case.timeout, case.expected, pacing)
     return replace(job, settle=case.settle, rules=rules)
@@ -132,8 +147,22 @@ def _likely_length(case: Case) -> tuple[float, int]:
     return case.timeout, len(case.expected.screen)
 
 
-def run_and_judge(program: Program, case: Case, job: Job, runner: Runner) -> Result:
-    return judge(program, case, runner.run(job))
+def run_and_judge(program: Program, case: Case, job: Job, runner: Runner) -> Result | SuiteError:
+    try:
+        return judge(program, case, runner.run(job))
+    except SuiteError as error:
+        return error
+
+
+def _held_against_peers(row: Row) -> Row:
+    equal = [result for result in row.results if result.verdict is Verdict.EQUAL]
+    results = (
+        held_against(equal[0].transcript, each, row.case, row.program.rules)
+        if any(each is other for other in equal[1:])
+        else each
+        for each in row.results
+    )
+    return replace(row, results=tuple(results))
 
 
 def check_programs(
@@ -150,7 +179,7 @@ def check_programs(
     runs = [
         (bare, case, job_for(program, case, each, pacing))
         for program in programs
-        for bare in [replace(program, cases=())]  # It is pickled for every run.
+        for bare in [replace(program, cases=(), recordings=())]  # It is pickled for every run.
         for case in program.cases
         for each in program.implementations
     ]
@@ -162,24 +191,36 @@ def check_programs(
         program, case, job = runs[due[number]]
         return judge(program, case, lost_run(job))
 
-    failed = 0
+    failed, errors = 0, dict[str, None]()
     show(0, f"0/{len(due)}")
     with closing(pool.as_completed((partial(run_and_judge, *runs[i]) for i in due), lost)) as done:
         for count, (number, result) in enumerate(done, start=1):
+            if isinstance(result, SuiteError):  # Its checks or its rules are wrong.
+                errors.update(dict.fromkeys(result.args))
+                continue
             results[due[number]] = result
             failed += result.verdict.is_failure
             show(count / len(due), f"{count}/{len(due)}" + f", {failed} failed" * bool(failed))
 
-    in_order = filter(None, results)
-    rows = [
-        Row(program, case, tuple(next(in_order) for _ in program.implementations))
-        for program in programs
-        for case in program.cases
-    ]
+    in_order, rows = iter(results), list[Row]()
+    for program in programs:
+        found = [[next(in_order) for _ in program.implementations] for _ in program.cases]
+        if not all(map(all, found)):
+            continue
+        own = [
+            Row(program, c, tuple(filter(None, r)))
+            for c, r in zip(program.cases, found, strict=True)
+        ]
+        rows += map(_held_against_peers, own)
+        is_idle = not any(r.findings or r.verdict.is_failure for row in own for r in row.results)
+        if program.checks and program.recordings and is_idle and (idle := idle_checks(program)):
+            errors[idle] = None
+    if errors and not rows:
+        raise SuiteError(*errors)
     expansions = [
         (program, compare_expansion(module))
         for program in programs
         if any(each.name == "cpython" for each in program.implementations)
         for module in program.published
     ]
-    return Report(tuple(rows), tuple(expansions))
+    return Report(tuple(rows), tuple(expansions), errors=tuple(errors))

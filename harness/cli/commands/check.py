@@ -12,18 +12,18 @@ from typing import NoReturn, get_args
 import click
 
 from harness.api import watching
-from harness.api.checking import CheckRequest
+from harness.api.checking import CheckRequest, CheckSelection
 from harness.cli import destinations, options
-from harness.cli.outcome import NONCONFORMING, say, suite_root, warn
+from harness.cli.outcome import NONCONFORMING, WRONG_CALL, say, say_if_unconfined, suite_root, warn
 from harness.report.console import print_report
 from harness.report.details import Details
 from harness.report.github import annotating
 from harness.report.invocation import shell_words
+from harness.report.privacy import concealed
 from harness.report.progress import progress
 from harness.run.model import Pacing
 from harness.run.pool import Pool
 from harness.suite.errors import SuiteError
-from harness.suite.model import Program
 from harness.suite.selection import Shard
 from harness.text import counted, listed, visible
 from harness.verdict.judge import Result
@@ -101,45 +101,50 @@ def command(
     places = {destinations.is_standard_output(file) or file.resolve() for file in files.values()}
     if len(places) < len(files):
         raise SuiteError(f"{listed([f'--{name}' for name in files])} need a file each")
-    for file in files.values():
-        destinations.vet(file)
-    request = CheckRequest(suite_root(root), targets, names, jobs, shard, pacing, strict)
+    for name, file in files.items():
+        destinations.vet(file, name)
+    request = CheckRequest(suite_root(root, targets), targets, names, jobs, shard, pacing, strict)
     reporting = _Reporting(files, full_diff, (seconds or _EXPLAIN_SECONDS) if explain else None)
     if watch:
         _watch(request, reporting)
-    with request.programs() as (programs, warnings):
-        report = _check(request, reporting, programs, warnings, {})
-    sys.exit(0 if report.conforms else NONCONFORMING)
+    with request.selection() as selection:
+        report = _check(request, reporting, selection, {})
+    sys.exit(WRONG_CALL if report.errors else 0 if report.conforms else NONCONFORMING)
 
 
 def _check(
     request: CheckRequest,
     reporting: _Reporting,
-    programs: Sequence[Program],
-    warnings: Sequence[str],
+    selection: CheckSelection,
     earlier: Mapping[RunKey, Result],
 ) -> Report:
-    for warning in warnings:
+    for warning in selection.warnings:
         warn(warning)
     details = Details(shell_words(["eml-harness", *sys.argv[1:]]), reporting.is_full_diff)
     with Pool(request.jobs) as pool, progress(log_seconds=math.inf) as show:
-        report = request.run(pool, programs, warnings, show, earlier)
+        report = request.run(pool, selection, show, earlier)
         new_rows = [row for row in report.rows if row.by_run.keys() - earlier.keys()]
         if reporting.explain_seconds:
             from harness.api.diagnosing import diagnose_all  # It is slow to import.
 
+            if any(row.failures for row in new_rows):
+                say_if_unconfined()
             diagnoses = diagnose_all(pool, new_rows, reporting.explain_seconds, show)
             details = replace(details, diagnoses=diagnoses)
     for warning in report.run_warnings:
         warn(warning)
+    for error in report.errors:
+        say(error)
+    shown, labels = concealed(report), {id(row) for row in new_rows}
+    new_rows = [new for old, new in zip(report.rows, shown.rows, strict=True) if id(old) in labels]
     try:
         for name, file in reporting.files.items():
             # Each writer has libraries of its own, which a plain check need not wait for.
             module = importlib.import_module(f"harness.report.as_{name}")
-            destinations.deliver(file, getattr(module, f"as_{name}")(report, details))
+            destinations.deliver(file, getattr(module, f"as_{name}")(shown, details))
     finally:
-        with destinations.console_beside(reporting.files.values()), annotating(report, details):
-            print_report(report, new_rows, details)
+        with destinations.console_beside(reporting.files.values()), annotating(shown, details):
+            print_report(shown, new_rows, details)
     return report
 
 
@@ -150,20 +155,25 @@ def _watch(request: CheckRequest, reporting: _Reporting) -> NoReturn:
     results: dict[RunKey, Result] = {}
     before: dict[RunKey, object] = {}
     places = watching.watched_places(request.root, [])
-    with suppress(SuiteError), request.programs() as (programs, _):
-        places = watching.watched_places(request.root, programs)
+    with suppress(SuiteError), request.selection() as selection:
+        places = watching.watched_places(request.root, selection.programs)
     while True:
         stamps = watching.triggers(request.root, places, files)
         try:
-            with request.programs() as (programs, warnings):
+            with request.selection() as selection:
+                programs = selection.programs
                 places = watching.watched_places(request.root, programs)
                 now = watching.fingerprints(request.root, programs, files)
-                earlier = {run: results[run] for run in now if before.get(run) == now[run]}
+                earlier = {
+                    run: results[run]
+                    for run in now
+                    if run in results and before.get(run) == now[run]
+                }
                 if len(earlier) == len(now):  # Something was saved, and nothing is known to use it.
                     earlier = {}
                 if before:
                     tell(f"\nRerunning {counted(len(now) - len(earlier), 'run')}.")
-                report = _check(request, reporting, programs, warnings, earlier)
+                report = _check(request, reporting, selection, earlier)
         except SuiteError as error:
             for fault in error.args:
                 say(fault)

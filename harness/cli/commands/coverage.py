@@ -4,7 +4,8 @@ from pathlib import Path
 
 import click
 
-from harness import cache, files
+import eml_interp
+from harness import cache
 from harness.api.opening import selected
 from harness.cli import destinations, options
 from harness.cli.outcome import NONCONFORMING, open_suite, say, warn
@@ -44,10 +45,10 @@ def command(
     to the branches, each by themselves, of every --impl. Without --impl it applies to the EML, or
     to the ports if there is no EML.
     """
-    with selected(open_suite(root), [target], warn) as [program]:
+    with selected(open_suite(root, [target]), [target], warn) as [program]:
         subjects = subjects_of(program, names, warn, with_ports=True)
         if lcov_file:
-            destinations.vet(lcov_file)
+            destinations.vet(lcov_file, "lcov")
         with progress() as show, Pool(jobs, seconds) as pool:
             measured = [measure(pool, program, each, program.cases, show) for each in subjects]
     try:
@@ -86,5 +87,12 @@ def _unpacked(measured: Sequence[Coverage], lcov_file: Path) -> dict[str, Path]:
     folder = lcov_file.with_name(f"{lcov_file.name}.sources")
     if str(lcov_file) == "-" or (lcov_file.exists() and not lcov_file.is_file()):
         folder = cache.folder() / cache.fingerprint([each.text for each in modules])
-    files.write({folder / each.path.name: each.text.encode() for each in modules})
+    for each in modules:
+        folder.mkdir(parents=True, exist_ok=True)
+        if (
+            not (copy := folder / each.path.name).is_file()
+            or copy.read_bytes() != each.text.encode()
+        ):
+            eml_interp.files.require_replaceable(copy, "a copy of a bundle's module")
+            eml_interp.files.write_noted(copy, each.text.encode())
     return {each.name: folder / each.path.name for each in modules}

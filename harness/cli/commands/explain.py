@@ -10,13 +10,14 @@ import click
 from harness.api.explaining import case_to_explain
 from harness.cli import options
 from harness.cli.destinations import deliver, vet
-from harness.cli.outcome import NONCONFORMING, open_suite, warn
+from harness.cli.outcome import NONCONFORMING, open_suite, say_if_unconfined, warn
 from harness.explain.diagnosis import find_causes
 from harness.explain.explanation import explanations
 from harness.explain.history import write_histories
 from harness.report.causes import causes_as_json, diagnosis_lines, history_lines
 from harness.report.explain import explain_report
 from harness.report.printing import print_lines
+from harness.report.privacy import Mask, concealed_row
 from harness.report.progress import progress
 from harness.run.pool import Pool
 
@@ -64,20 +65,23 @@ def command(
     the lines typed before it. BUNDLE/CASE works too.
     """
     if json_file:
-        vet(json_file)
+        vet(json_file, "json")
+    if seconds:
+        say_if_unconfined()
     with (
         Pool(jobs) as pool,
-        case_to_explain(pool, open_suite(root), target, names, warn) as row,
+        case_to_explain(pool, open_suite(root, [target]), target, names, warn) as row,
         redirect_stdout(sys.stderr if str(json_file) == "-" else sys.stdout),
     ):
         to_print, kept = tee(explanations(pool, row, is_full))
-        print_lines(explain_report(row, to_print, is_full))
+        mask = Mask.of_row(row)
+        print_lines(map(mask.line, explain_report(concealed_row(row), to_print, is_full)))
         found = list(kept)
         for history in write_histories(pool, row, found, why, is_full) if why else ():
-            print_lines(history_lines(history, row.case.input, is_full))
+            print_lines(map(mask.line, history_lines(history, row.case.input, is_full)))
         with progress() as show:
             diagnoses = list(find_causes(pool, row, found, seconds, show, is_full))
-        print_lines(line for each in diagnoses for line in diagnosis_lines(each))
+        print_lines(mask.line(line) for each in diagnoses for line in diagnosis_lines(each))
     if json_file:
-        deliver(json_file, causes_as_json(diagnoses))
+        deliver(json_file, mask.text(causes_as_json(diagnoses)))
     sys.exit(NONCONFORMING if row.failures else 0)

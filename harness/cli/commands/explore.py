@@ -8,7 +8,7 @@ from rich.text import Text
 
 from harness.api.opening import selected
 from harness.cli import options
-from harness.cli.outcome import NONCONFORMING, open_suite, warn
+from harness.cli.outcome import NONCONFORMING, open_suite, say_if_unconfined, warn
 from harness.explore import saving
 from harness.explore.campaign import Campaign, Limits
 from harness.report.explore import findings_report, search_report
@@ -76,7 +76,8 @@ def command(
     if shrink_seconds is None:
         shrink_seconds = min(max((seconds or math.inf) / 2, 5), 60) * (2 if save else 1)
     limits = Limits(seconds, count, shrink_seconds, findings, eof, seed, fresh)
-    suite = open_suite(root, to_write=save)
+    suite = open_suite(root, [target], to_write=save)
+    say_if_unconfined()
     with selected(suite, [target], warn, need_cases=False) as [program], Pool(jobs) as pool:
         campaign = Campaign(pool, program, names, limits)
         chosen(campaign.program, trust, "--trust")

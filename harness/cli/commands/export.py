@@ -3,9 +3,9 @@ from pathlib import Path
 import click
 
 from harness.cli import completion, destinations, options
-from harness.cli.outcome import open_suite, say, warn
+from harness.cli.outcome import default_suite, open_suite, say, warn
+from harness.suite.cases import settings_of
 from harness.suite.exporting import as_bundle, portability_warnings
-from harness.suite.saving import settings_of
 from harness.text import listed
 
 
@@ -20,14 +20,12 @@ def command(name: str, output: Path, root: Path | None) -> None:
 
     What the upstream toolchain would reject or run differently gets a warning.
     """
-    program = open_suite(root).program(name.rstrip("/"))
-    destinations.vet(output, may_be_bundle=True)
+    program = open_suite(root or default_suite()).program(name.rstrip("/"))
+    destinations.vet(output, "bundle", program.name)
     destinations.deliver(output, as_bundle(program))
     for each in portability_warnings(program):
         warn(f"{each.file}:{each.line}:{each.column}: {each.code} {each.message}; {each.hint}")
     if special := [
-        case.name
-        for case in program.cases
-        if settings_of(case) or case.before or case.input.compares_files
+        case.name for case in program.cases if settings_of(case) or case.before or case.has_after
     ]:
         say(f"note: only this tool reads the `settings` that are written for {listed(special)}")

@@ -56,7 +56,7 @@ def command(
     has_numpy = bool(importlib.util.find_spec("numpy"))
     chosen = FuzzOptions(suite, compared_names(suite, names), seed, has_numpy, portable)
     if output:
-        destinations.vet(output)
+        destinations.vet(output, "program")
     with progress() as show, Pool(jobs, seconds) as pool:
         result = fuzz(pool, chosen, count, findings, show)
     if not result.tried:

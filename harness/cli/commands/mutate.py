@@ -6,7 +6,7 @@ import click
 
 from harness.api.opening import selected
 from harness.cli import options
-from harness.cli.outcome import NONCONFORMING, open_suite, say, warn
+from harness.cli.outcome import NONCONFORMING, open_suite, say, say_if_unconfined, warn
 from harness.coverage.subjects import principal, subjects_of
 from harness.mutate.campaign import MutationResult, mutate
 from harness.mutate.execution import KILLED
@@ -69,7 +69,8 @@ def command(
     input, so survivors alone do not fail the command; --fail-under sets the share that must be
     killed. It goes on from what earlier runs decided, while sources and sessions are unchanged.
     """
-    suite = open_suite(root, to_write=save)
+    suite = open_suite(root, [target], to_write=save)
+    say_if_unconfined()
     with selected(suite, [target], warn) as [program], Pool(jobs, seconds) as pool:
         if save:
             suite.require_program(program.name)

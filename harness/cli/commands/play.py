@@ -10,7 +10,7 @@ import click
 
 from harness.api.opening import selected
 from harness.cli import completion, options
-from harness.cli.outcome import open_suite, warn
+from harness.cli.outcome import default_suite, open_suite, warn
 from harness.run.builds import BuildError, built
 from harness.run.pool import Pool
 from harness.suite.commands import engines
@@ -47,5 +47,7 @@ def _opened(target: str, root: Path | None) -> Iterator[Program]:
     if (file := Path(target)).suffix.lower() == ".eml":
         yield Program(target, file.parent, tuple(engines(file)), cases=())
         return
-    with selected(open_suite(root), [target], warn, need_cases=False) as [program]:
+    with selected(open_suite(root or default_suite()), [target], warn, need_cases=False) as [
+        program
+    ]:
         yield program

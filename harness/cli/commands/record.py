@@ -13,6 +13,7 @@ from harness.api.recording import Recording, RefusedError, record_live, record_t
 from harness.cli import options
 from harness.cli.outcome import NONCONFORMING, say, suite_root, warn
 from harness.report.console import print_report
+from harness.report.privacy import concealed
 from harness.run.pty.keyboard import Keyboard
 from harness.suite.cases import is_size
 from harness.suite.documents import LARGEST_FILE
@@ -105,7 +106,9 @@ def command(
     print(f"Saved {visible(listed([str(file) for file in recording.files]))}\n")
     for warning in recording.report.all_warnings:
         warn(warning)
-    print_report(recording.report)
+    for fault in recording.report.errors:
+        say(fault)
+    print_report(concealed(recording.report))
     sys.exit(0 if recording.report.conforms else NONCONFORMING)
 
 
@@ -117,6 +120,13 @@ def _live(draft: Draft, jobs: int | None) -> Recording:
         how = "Every key goes to the program, Ctrl-C too; Ctrl-] ends the input."
     say(f"recording {draft.implementation.name}. {how}")
     try:
-        return record_live(draft, partial(Keyboard, sys.stdin.fileno(), sys.stdout.buffer), jobs)
+        return record_live(
+            draft, partial(Keyboard, sys.stdin.fileno(), sys.stdout.buffer), _confirm, jobs
+        )
     finally:
         print()
+
+
+def _confirm(question: str) -> bool:
+    print(f"\neml-harness: {visible(question)}? [y/N] ", end="", flush=True)
+    return sys.stdin.readline().strip().lower() in ("y", "yes")

@@ -7,14 +7,14 @@ from rich.text import Text
 
 from harness.api.opening import checked_case
 from harness.cli import options
-from harness.cli.outcome import NONCONFORMING, open_suite, say, warn
+from harness.cli.outcome import NONCONFORMING, open_suite, say, say_if_unconfined, warn
 from harness.report.invocation import harness_command
 from harness.report.printing import print_lines
 from harness.report.progress import progress
 from harness.report.shrink import shrink_report
 from harness.run.pool import Pool
 from harness.shrink.case import Unshrinkable, as_case, shrink_case
-from harness.suite.saving import add_case, vet_new_case
+from harness.suite import writer
 from harness.suite.selection import chosen
 from harness.text import visible
 
@@ -52,13 +52,14 @@ def command(
 
     It cuts down the typed lines, then the text within them. BUNDLE/CASE works too.
     """
-    suite = open_suite(root, to_write=save is not None)
+    suite = open_suite(root, [target], to_write=save is not None)
+    say_if_unconfined()
     with Pool(jobs) as pool, checked_case(pool, suite, target, names, warn) as row:
         program = row.program
         chosen(program, trust, "--trust")
         if save is not None:
             suite.require_program(program.name)
-            vet_new_case(suite.root, program.name, save)
+            writer.require_new_case(suite.root, program.name, save)
         try:
             with progress(log_seconds=0) as show:
                 shrunk = shrink_case(
@@ -71,7 +72,8 @@ def command(
             sys.exit(NONCONFORMING if row.failures or reason.is_failure else 0)
         print_lines(shrink_report(row, shrunk, seconds))
         if save is not None:
-            written = add_case(suite.root, program.name, case := as_case(row, shrunk, save))
+            case = as_case(row, shrunk, save)
+            written = writer.save(suite.root, [writer.CaseChange(program.name, case)])
             whose = f"with the screen of {shrunk.pair[0].implementation}"
             saved = f"Saved {program.name}/{save}, {whose}: {', '.join(map(str, written))}"
             explain = harness_command("explain", program, case)

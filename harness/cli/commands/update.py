@@ -1,6 +1,6 @@
 import math
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -8,16 +8,17 @@ import click
 from rich.text import Text
 
 from harness.api.opening import selected
-from harness.api.updating import Refusal, update
+from harness.api.updating import Refusal, Renewal, update
 from harness.cli import options
 from harness.cli.outcome import NONCONFORMING, open_suite, say, warn
 from harness.report.diff import diff
 from harness.report.file_diff import file_diff
 from harness.report.printing import print_lines
+from harness.report.privacy import Mask
 from harness.report.progress import progress
 from harness.report.runs import difference
 from harness.run.pool import Pool
-from harness.suite.model import Case
+from harness.suite.model import Expected
 from harness.suite.selection import runnable
 from harness.text import counted, visible
 from harness.verdict.divergence import first_divergence
@@ -46,23 +47,38 @@ def command(targets: Sequence[str], root: Path | None, yes: bool, jobs: int | No
     sys.exit(0 if answers.keys() <= {"accepted", "unchanged"} else NONCONFORMING)
 
 
-def _review(yes: bool, row: Row, renewed: Case | Refusal) -> str:
+def _review(yes: bool, row: Row, renewed: Renewal | Refusal) -> str:
+    mask = Mask.of_row(row)
     if isinstance(renewed, Refusal):
         heading = Text(f"REFUSED {visible(row.label)}", "bold red")
-        first, *rest = (Text(f"  {visible(why)}") for why in renewed.reasons)
-        runs = difference(*renewed.runs, row.program.rules) if renewed.runs else ()
+        first, *rest = (Text(f"  {visible(mask.text(why))}") for why in renewed.reasons)
+        runs = difference(*renewed.runs, row.program.rules, mask) if renewed.runs else ()
         print_lines([heading, first, *runs, *rest, Text()])
         return "refused"
 
-    old, new = row.case.expected, renewed.expected
-    print_lines([Text(visible(f"CHANGED {row.label} ({row.case.origin})"), "bold yellow")])
-    if divergence := first_divergence(old.screen, new.screen):
-        print_lines(diff(old.screen, new.screen, divergence.line, _LINES_SHOWN))
-    for each in file_differences(old.files, new.files):
-        print_lines([Text(visible(f"  {each}"), "bold"), *file_diff(each, _LINES_SHOWN)])
+    case, new = row.case, renewed.case
+    print_lines([Text(visible(f"CHANGED {row.label} ({case.origin})"), "bold yellow")])
+    print_lines(_changes(mask, case.expected, new.expected))
+    if ignored := new.input.ignore[len(case.input.ignore) :]:
+        print(visible(f"  these vary from run to run, and are not compared: {', '.join(ignored)}"))
+    if new.expected.typed_at != case.expected.typed_at:
+        print("  the places at which its unechoed keystrokes are typed")
+    for name, known in renewed.pins.items():
+        print(visible(f"  the [[known]] divergence of {name} is pinned to this ({known.reason}):"))
+        print_lines(_changes(mask, new.expected, known.pinned or new.expected))
+        if known.ending:
+            print(f"  its ending: {', '.join(f'{k} {v}' for k, v in known.ending.items())}")
     fate = "accepted" if yes else _ask()
     print()
     return fate
+
+
+def _changes(mask: Mask, old: Expected, new: Expected) -> Iterator[Text]:
+    screens = mask.screen(old.screen), mask.screen(new.screen)
+    if divergence := first_divergence(*screens):
+        yield from diff(*screens, divergence.line, _LINES_SHOWN)
+    for each in file_differences(mask.files(old.files), mask.files(new.files)):
+        yield from (Text(visible(f"  {each}"), "bold"), *file_diff(each, _LINES_SHOWN))
 
 
 def _ask() -> str:

@@ -1,9 +1,11 @@
 """What an observed run does first. It leaves the path and `sys.modules` as it found them."""
 
+import os
 import sys
 
 
 def start(root: str, log: str, options: "tuple[object, ...]") -> None:
+    del os.environ["EML_HARNESS_HOOKS"]
     imported = set(sys.modules)
     sys.path.insert(0, root)
     try:

@@ -37,7 +37,13 @@ def server_key(job: Job) -> ServerKey | None:
         return None
     if any(name.startswith(_READ_AT_START) for name in job.input.env):
         return None
-    options = fork.max_steps, fork.probes, fork.compiler, fork.is_persistent
+    options = (
+        fork.max_steps,
+        fork.probes,
+        fork.compiler,
+        fork.is_persistent,
+        implementation.isolation,
+    )
     settings = repr((replace(job.input, keystrokes=()), options))
     return ServerKey(implementation.source.absolute(), implementation.name == "cpython", settings)
 
@@ -79,7 +85,7 @@ class ForkClient:
                 transcript, is_ready = self._await(self._connection, deadline)
                 if set(tree.members()) - {self._pid}:
                     return None
-                if transcript and job.input.compares_files:
+                if transcript:
                     transcript = self._workspace.with_files(transcript)
                 is_reusable = is_ready and self._workspace.reset()
                 return transcript

@@ -9,6 +9,7 @@ import atexit
 import gc
 import os
 import resource
+import runpy
 import signal
 import sys
 import tempfile
@@ -93,8 +94,12 @@ class ForkServer:
     def _isolate(self) -> None:
         os.setsid()
         os.chdir(self._workspace.folder)
+        os.environ.clear()
         os.environ.update(self._workspace.env)
-        sys.pycache_prefix = os.environ.get("PYTHONPYCACHEPREFIX")
+        if self._workspace.hooks:
+            runpy.run_path(str(Path(__file__).parent.parent / "shims/python/bytecode.py"))["start"](
+                *self._workspace.hooks[0][1]
+            )
         signal.signal(signal.SIGINT, signal.default_int_handler)
         for number in (signal.SIGTERM, signal.SIGHUP):
             signal.signal(number, signal.SIG_DFL)
@@ -112,6 +117,7 @@ class ForkServer:
             for descriptor in range(3):
                 os.dup2(sentinel.fileno(), descriptor)
         tempfile.tempdir = None
+        self._workspace.confine()
         for descriptor in [int(each.name) for each in _DESCRIPTORS.iterdir()]:
             if descriptor > 2 and descriptor != self._client.fileno():
                 with suppress(OSError):
@@ -179,7 +185,7 @@ class ForkServer:
             terminal = self._terminal
             is_touched = os.lseek(0, 0, os.SEEK_CUR) != 0 or os.fstat(0).st_size != 1
             # Only Python's own exit would write out a file that the program has left open.
-            is_unsaved = ending and terminal.job.input.compares_files and self._has_open_files()
+            is_unsaved = ending and self._has_open_files()
             if not (is_touched or is_unsaved or terminal.is_bypassed or _has_threads()):
                 self._client.send_bytes(self._modules.dumps(self._transcript(how, ending)))
                 if self._persistence and not self._persistence.is_full and self._is_clean(how):

@@ -15,7 +15,7 @@ from harness.run.processes import ProcessTree, adopting_orphans
 from harness.run.pty.input_wait import InputWait, Monitor, Sight, is_observable
 from harness.run.pty.keyboard import Keyboard
 from harness.run.pty.pacing import OUTPUT_IS_DUE, Pacer, Patience
-from harness.run.pty.terminal import StartError, Terminal
+from harness.run.pty.terminal import StartError, Terminal, add_output
 from harness.run.workspace import Workspace
 from harness.suite.model import DEFAULT_TIMEOUT, END_OF_FILE
 
@@ -66,6 +66,7 @@ class _Driver:
         self._pacer = Pacer(job, self._can_observe)
         self._output = bytearray()
         self._typed_at: list[int] = []
+        self._without_echo: list[int] = []
         self._so_far = Transcript(b"", Ending.NOT_RUN, pacing=job.pacing)
         self._has_probed = False
         self._settling = 0.0
@@ -94,9 +95,17 @@ class _Driver:
             ending=ending,
             status=abs(status or 0) if ending in (Ending.EXITED, Ending.CRASHED) else None,
             typed_at=tuple(self._typed_at),
+            unechoed=frozenset(filter(self._is_unechoed, self._without_echo)),
             seconds=time.monotonic() - self._started,
             log=self._typist and self._typist.log(),
         )
+
+    def _is_unechoed(self, index: int) -> bool:
+        """A line editor turns the echo off too, but then shows the line itself."""
+        if index >= len(self._typed_at) or self._job.input.is_keys:
+            return index < len(self._typed_at)
+        line = self._keystrokes[index][:-1]
+        return not self._output.startswith((line + b"\n", line + b"\r\n"), self._typed_at[index])
 
     def _converse(self) -> Ending:
         while not (limit := self._pause()):
@@ -216,6 +225,10 @@ class _Driver:
         ):
             self._read_before = self._monitor.bytes_read()
         self._deadline += min(self._silence(), self._settling)
+        if self._terminal.echo_of(keys) is None and (
+            keys != END_OF_FILE or self._job.input.is_keys
+        ):
+            self._without_echo.append(len(self._typed_at))
         self._typed_at.append(len(self._output))
         self._terminal.type(keys)
         self._note_event()
@@ -257,11 +270,10 @@ class _Driver:
         while not self._terminal.has_ended:
             if limit := self._pause():
                 return limit
-            if self._silence() < _LONGEST_LOOK:
+            if self._silence() < _LONGEST_LOOK or self._terminal.has_ended:
                 continue
-            if not self._monitor.is_terminal_held():
-                break
             if self._is_over(self._pacer.before_stopping(InputWait.NOT_READING, 0, self._output)):
+                self._so_far = replace(self._so_far, left_processes=True)
                 break
         while self._listen(0):
             if self._is_flooded():
@@ -270,7 +282,7 @@ class _Driver:
 
     def _listen(self, timeout: float) -> bool:
         if chunk := self._terminal.read(timeout):
-            self._output += chunk
+            chunk = add_output(self._output, chunk)
             if self._typist:
                 self._typist.show(chunk)
             self._note_event()

@@ -127,13 +127,6 @@ class Monitor:
             return total if members == self._tree.members() else None
         return None
 
-    def is_terminal_held(self) -> bool:
-        """Say whether any process that the program left behind could still print."""
-        others = [pid for pid in self._tree.members() if pid != self._leader]
-        if not can_see_processes() or any(syscalls.holds_terminal(p, self._device) for p in others):
-            return True
-        return not {self._leader, *others}.issuperset(self._tree.members())  # One forked meanwhile.
-
     def _wait_of(self, thread: str) -> ThreadWait | None:
         """A thread that has just ended looks unknown too, but then its state has changed."""
         read = self._reread if thread == self._thread else read_proc

@@ -64,11 +64,15 @@ class Pacer:
             seconds = _BRIEF if is_prompted and wait is not InputWait.BUSY else _PAUSE
             return Patience(min(seconds, self._job.settle), is_guess=True)
 
+        soonest = _BRIEF if wait is InputWait.BUSY else 0
+        if echo is None and typed < len(self._expected.typed_at or ()):
+            assert self._expected.typed_at
+            is_due = left > len(self._recording) - self._expected.typed_at[typed]
+            return OUTPUT_IS_DUE if is_due else Patience(soonest)
         last_chance = self._last_chances[typed] if typed < len(self._last_chances) else -1
         echoes = [echo] if echo else []
         if echo is None and 0 <= last_chance <= left:  # A line editor does its own echo.
             echoes = [self._job.input.lines[typed] + end for end in (b"\n", b"\r\n")]
-        soonest = _BRIEF if wait is InputWait.BUSY else 0
         if not echoes:  # The recording does not show the place, unless it ends there.
             return self._settled(timer) if left else Patience(soonest)
         if all(self._left(output, each) is None for each in echoes):

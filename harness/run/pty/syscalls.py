@@ -100,15 +100,6 @@ def wait_of(
     )
 
 
-def holds_terminal(pid: int, device: int) -> bool:
-    with suppress(OSError):
-        for link in Path(f"/proc/{pid}/fd").iterdir():
-            with suppress(OSError):
-                if link.stat().st_rdev in (device, _DEV_TTY):
-                    return True
-    return False
-
-
 def _timeout(thread: str, call: str, arguments: list[int]) -> float:
     if call in _MILLISECONDS:
         milliseconds = ctypes.c_int(arguments[_MILLISECONDS[call]]).value

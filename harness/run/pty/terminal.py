@@ -1,4 +1,4 @@
-"""A program on a pseudo-terminal that changes none of its output, driven through pexpect."""
+"""A program on a pseudo-terminal with the modes of an ordinary one, driven through pexpect."""
 
 import errno
 import os
@@ -28,6 +28,20 @@ _INTERRUPT_KEYS = (termios.VINTR, termios.VQUIT)
 _IS_MACOS = sys.platform == "darwin"
 _LONGEST_MACOS_LINE = 1024
 _MACOS_EOF_ECHO = re.compile(rb"\A(?:\x04|\^D)\x08{0,2}")
+
+
+LINE_FEED_ALONE = b"\x1bD"
+"""Moves down a line and stays in its column, as LF does once a program has cleared OPOST."""
+
+
+def add_output(screen: bytearray, chunk: bytes) -> bytes:
+    """Add what the terminal was sent to a screen, in which a new line is LF and not CRLF."""
+    if chunk.startswith(b"\n") and screen.endswith(b"\r"):
+        chunk = bytes([screen.pop()]) + chunk
+    if chunk.count(b"\n") != chunk.count(b"\r\n"):
+        chunk = re.sub(rb"(?<!\r)\n", LINE_FEED_ALONE, chunk)
+    screen += (chunk := chunk.replace(b"\r\n", b"\n"))
+    return chunk
 
 
 class StartError(Exception):
@@ -157,7 +171,7 @@ class Terminal:
 
 
 def _spawn(job: Job, workspace: Workspace, messages: Path) -> "pexpect.spawn[bytes]":
-    program, *arguments = (*job.implementation.command, *job.input.args)
+    program, *arguments = workspace.command
     if _IS_MACOS and any(len(keys) > _LONGEST_MACOS_LINE for keys in job.input.keystrokes):
         raise StartError(f"macOS takes at most {_LONGEST_MACOS_LINE - 1} bytes in a typed line")
     if "/" in program and not program.startswith("/"):
@@ -173,7 +187,7 @@ def _spawn(job: Job, workspace: Workspace, messages: Path) -> "pexpect.spawn[byt
             cwd=str(workspace.folder),
             env=workspace.env,
             dimensions=job.input.size or _SIZE,
-            preexec_fn=partial(_prepare, job.input, messages),
+            preexec_fn=partial(_prepare, job.input, workspace, messages),
         )
     except pexpect.ExceptionPexpect:
         raise StartError(f"{program} was not found, or is not executable") from None
@@ -195,7 +209,7 @@ def _has_literal_cr(given: Input) -> bool:
     return not given.is_keys and any(b"\r" in keys for keys in given.keystrokes)
 
 
-def _prepare(given: Input, messages: Path) -> None:
+def _prepare(given: Input, workspace: Workspace, messages: Path) -> None:
     """Set the terminal's modes, in the new session just before it runs the program."""
     input_modes, _, control, local, *speeds, special = termios.tcgetattr(0)
     input_modes &= ~(termios.ICRNL | termios.INLCR | termios.IGNCR | termios.ISTRIP)
@@ -208,7 +222,7 @@ def _prepare(given: Input, messages: Path) -> None:
     else:  # No byte of a line is special.
         local &= ~(termios.ISIG | termios.IEXTEN | termios.ECHOCTL)
         special[termios.VERASE] = special[termios.VKILL] = os.fpathconf(0, "PC_VDISABLE") & 0xFF
-    no_output_processing = 0
-    modes = [input_modes, no_output_processing, control, local, *speeds, special]
+    modes = [input_modes, termios.OPOST | termios.ONLCR, control, local, *speeds, special]
     termios.tcsetattr(0, termios.TCSANOW, modes)
     become_foreground_job(messages)
+    workspace.confine()

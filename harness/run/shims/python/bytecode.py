@@ -1,0 +1,16 @@
+"""Python trusts a `.pyc` file by its source's time and size alone, so a suite's are not read."""
+
+import os
+import sys
+
+
+def start(suite: str) -> None:
+    loader = sys.modules["_frozen_importlib_external"].SourceFileLoader
+    path_stats = loader.path_stats
+
+    def unless_in_suite(self: object, path: str) -> object:
+        if os.path.realpath(path).startswith(suite + os.sep) and "-packages/" not in path:
+            raise OSError("compile the source")  # The documented way for a loader to say that.
+        return path_stats(self, path)
+
+    loader.path_stats = unless_in_suite

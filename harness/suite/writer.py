@@ -1,0 +1,154 @@
+"""The one writer of a suite."""
+
+import re
+import subprocess
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from itertools import count
+from pathlib import Path
+from typing import NamedTuple
+
+import tomlkit
+
+from harness.suite.cases import case_paths, read_case, read_draft, settings_of
+from harness.suite.documents import as_utf8, exists, read_bytes, text_of
+from harness.suite.errors import SuiteError
+from harness.suite.known import pin_paths
+from harness.suite.model import Case, Files, KnownDivergence
+from harness.suite.names import unusable
+from harness.suite.snapshots import as_case_folder, read_case_folder, without_ignored
+from harness.suite.transaction import Changes, locked, replace_all
+from harness.suite.typed import typed_text
+
+
+class CaseChange(NamedTuple):
+    program: str
+    new: Case
+    old: Case | None = None
+    """The case, or the draft of one, that it replaces. The files must still say just that."""
+    is_forced: bool = False
+    """Whether it replaces whatever is there."""
+    typed: bytes | None = None
+    """The exact content for the `.in` file, if that matters."""
+
+
+def save(
+    root: Path, cases: Sequence[CaseChange] = (), others: Callable[[], Changes] = dict
+) -> list[Path]:
+    """Write cases and other files, all or none, and return the paths that were written.
+
+    A part of a case that already says the right thing is left as it is. `others` is called under
+    the lock, so it may look at what it is about to replace.
+    """
+    root.mkdir(parents=True, exist_ok=True)
+    with locked(root, to_write=True):
+        changes = {path: new for each in cases for path, new in case_changes(root, each).items()}
+        changes |= others()
+        if changes:
+            replace_all(root, changes, lambda: _read_back(root, cases))
+    return [path for path, new in changes.items() if new is not None]
+
+
+def require_new_case(root: Path, program: str, name: str) -> None:
+    if reason := unusable(name):
+        raise SuiteError(f"the case name {name!r} {reason}")
+    for path in filter(exists, case_paths(root / "sessions" / program, name).values()):
+        raise SuiteError(f"{path}: case '{name}' exists already, and is not overwritten")
+
+
+def case_changes(root: Path, change: CaseChange) -> Changes:
+    folder, new = root / "sessions" / change.program, change.new
+    paths, old = case_paths(folder, new.name), None
+    if change.is_forced:
+        with suppress(SuiteError):
+            old = read_draft(folder, new.name)
+    elif not change.old:
+        require_new_case(root, change.program, new.name)
+    elif (old := read_draft(folder, new.name)) != replace(change.old, origin=old.origin):
+        raise SuiteError(f"{paths['.screen']}: the case has changed meanwhile, and is not replaced")
+
+    changes: dict[str, bytes | Files | None] = {}
+    if not (old and exists(paths[".in"]) and typed_text(old.input) == typed_text(new.input)):
+        changes[".in"] = typed_text(new.input) if change.typed is None else change.typed
+    if not old or settings_of(old) != settings_of(new):
+        changes[".toml"] = _settings_text(paths[".toml"], old, new)
+    before = new.before if new.source else new.input.files or None
+    if not old or (old.before or None) != (before or None):
+        changes[".before"] = before and as_case_folder(before)
+    if not old or (old.has_after, old.expected.files) != (new.has_after, new.expected.files):
+        ignored = _ignored(paths[".after"], old) if old and not change.is_forced else {}
+        after = without_ignored({**(new.expected.files or {}), **ignored}, ())
+        changes[".after"] = as_case_folder(after) if new.has_after else None
+    if not (old and exists(paths[".screen"]) and old.expected.screen == new.expected.screen):
+        changes[".screen"] = new.expected.screen
+    return {paths[s]: part for s, part in changes.items() if part is not None or exists(paths[s])}
+
+
+def pin_changes(
+    root: Path, program: str, case: Case, implementation: str, known: KnownDivergence
+) -> dict[Path, bytes | Files | None]:
+    """Return the files of a pin, and `conformance.toml` if its entry has yet to name them."""
+    assert known.pinned
+    changes: dict[Path, bytes | Files | None] = {}
+    if not (screen := known.screen):
+        stem = re.sub(r"[^\w.-]+", "-", f"{program}-{case.name}-{implementation}")[:200]
+        names = (f"known/{stem}{f'-{n}' if n > 1 else ''}.screen" for n in count(1))
+        name = next(each for each in names if not any(map(exists, pin_paths(root / each))))
+        document, screen = _document(config := root / "conformance.toml"), root / name
+        document["known"][known.entry]["screen"] = name
+        changes[config] = tomlkit.dumps(document).encode()
+    _, toml, after = pin_paths(screen)
+    settings = {"typed_at": known.pinned.typed_at, "ending": known.ending}
+    text = tomlkit.dumps({key: value for key, value in settings.items() if value})
+    files = known.pinned.files
+    changes |= {
+        screen: known.pinned.screen,
+        toml: text.encode() or None,
+        after: None if files is None or files == case.expected.files else as_case_folder(files),
+    }
+    return {path: new for path, new in changes.items() if new is not None or exists(path)}
+
+
+def _document(file: Path) -> tomlkit.TOMLDocument:
+    """Return a file as a document that keeps its comments and layout."""
+    return tomlkit.parse(text_of(as_utf8(read_bytes(file)), file) if exists(file) else "")
+
+
+def ignored_by_git(paths: Sequence[Path]) -> list[str]:
+    """Return the files, at or below these paths, that `git add` would leave out."""
+    files = (file for path in paths for file in (path, *path.rglob("*")) if file.is_file())
+    names = b"\0".join(bytes(file.absolute()) for file in files)
+    with suppress(OSError, IndexError):
+        command = ["git", "-C", str(paths[0].parent), "check-ignore", "-z", "--stdin"]
+        found = subprocess.run(command, input=names, capture_output=True).stdout
+        return found.decode(errors="surrogateescape").split("\0")[:-1]
+    return []
+
+
+def _settings_text(file: Path, old: Case | None, new: Case) -> bytes | None:
+    document = _document(file) if old else tomlkit.document()
+    before, after = settings_of(old) if old else {}, settings_of(new)
+    for key in before.keys() - after.keys():
+        del document[key]
+    for key, value in after.items():
+        if before.get(key) != value:
+            document[key] = dict(value) if isinstance(value, Mapping) else value
+    return text.encode() if (text := tomlkit.dumps(document)).strip() else None
+
+
+def _ignored(after: Path, case: Case) -> Files:
+    compared = case.expected.files or {}
+    return {name: c for name, c in (read_case_folder(after) or {}).items() if name not in compared}
+
+
+def _read_back(root: Path, cases: Sequence[CaseChange]) -> None:
+    for change in cases:
+        new = change.new
+        saved = read_case(root / "sessions" / change.program, new.name)
+        files = saved.expected.files if new.expected.files is None else new.expected.files
+        if (saved.input, saved.expected) != (new.input, replace(new.expected, files=files)):
+            cause = "read back, the case would not be the one that was run, so nothing is saved"
+            if new.source and saved.input.files != new.input.files:
+                cause += f"; its starting files would change, as they are {new.source}.after"
+            raise SuiteError(f"{saved.origin}: {cause}")
