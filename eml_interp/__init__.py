@@ -6,7 +6,7 @@ EML (Efficient New Language) is by Neo.K / EveMissLab.
 # The command starts once for every session, so a name's module is imported when it is first used.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from eml_interp.api import check, execute, load, parse, run, tokens, transpile
+    from eml_interp.api import check, execute, load, parse, run, spans, tokens, transpile
     from eml_interp.execution import Ending
     from eml_interp.execution.stack import Call, call_stack
     from eml_interp.program import Program, ProgramModule
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from eml_interp.syntax.tokens import Token
 else:
     _NAMES_BY_MODULE = {
-        "api": ("check", "execute", "load", "parse", "run", "tokens", "transpile"),
+        "api": ("check", "execute", "load", "parse", "run", "spans", "tokens", "transpile"),
         "syntax.diagnostics": ("CompileError", "Diagnostic"),
         "program": ("Program", "ProgramModule"),
         "execution": ("Ending",),
@@ -57,6 +57,7 @@ __all__ = [
     "nodes",
     "parse",
     "run",
+    "spans",
     "tokens",
     "transpile",
 ]

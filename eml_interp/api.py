@@ -11,14 +11,23 @@ from eml_interp.program import Program, read_program
 from eml_interp.python.transpiler import expand
 from eml_interp.runtime.probes import Probes
 from eml_interp.syntax.diagnostics import CompileError, Diagnostic
-from eml_interp.syntax.nodes import Module
+from eml_interp.syntax.nodes import Module, Node
 from eml_interp.syntax.source import Source
-from eml_interp.syntax.tokens import Token, written_tokens
+from eml_interp.syntax.tokens import Token, written_spans, written_tokens
 
 
 def tokens(text: str, filename: str = "<eml>") -> list[Token]:
     """Return a module's tokens, without comments and layout, or raise `CompileError`."""
     return written_tokens(text, filename)
+
+
+def spans(text: str, tree: Module) -> dict[Node, tuple[int, int]]:
+    """Return the start and end in `text` of each node of its `tree`, from `parse` or `load`.
+
+    An expression's span excludes the parentheses around it. A compound statement's includes its
+    decorators and blocks, up to their last token. Raises `ValueError` for another text's tree.
+    """
+    return written_spans(text, tree)
 
 
 def parse(text: str | bytes, filename: str = "<eml>") -> Module:

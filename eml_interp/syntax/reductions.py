@@ -20,6 +20,7 @@ from eml_interp.syntax.tables import lalr_parser
 
 # A chain is refused as soon as it is surely too long, however much more of it there is.
 _LONGEST_STACK = 6 * MAX_DEPTH
+_LAYOUT = frozenset({"_NEWLINE", "_INDENT", "_DEDENT"})
 
 
 class Reductions:
@@ -28,7 +29,9 @@ class Reductions:
         self._plain = plain
         self._builder = Builder(plain, errors)
         self._end = 0
-        """Where the last token that the parser took ends."""
+        """Where the last token that the parser took ends, not counting layout."""
+        self._next = 0
+        """Where the token that the parser is about to take starts."""
         self._state = lalr_parser().parse_interactive("").parser_state
         self._stack: list[Any] = self._state.value_stack
         self._starts: list[int] = []
@@ -42,11 +45,13 @@ class Reductions:
 
     def feed(self, token: Token) -> None:
         """Raises Lark's `UnexpectedToken`, or `CompileError`."""
+        self._next = start = offset(token)
         self._state.feed_token(token)
-        self._starts[len(self._stack) - 1 :] = [offset(token)]
-        self._end = offset(token) + len(token)
+        self._starts[len(self._stack) - 1 :] = [start]
+        if token.type not in _LAYOUT:
+            self._end = start + len(token)
         if len(self._stack) > _LONGEST_STACK:
-            raise self._plain.error(offset(token), "E_PARSE", TOO_DEEP)
+            raise self._plain.error(start, "E_PARSE", TOO_DEEP)
 
     def finish(self, end: Token) -> Module:
         module: Module = self._state.feed_token(end, is_end=True)
@@ -54,7 +59,7 @@ class Reductions:
 
     def _reduce(self, shape: Callable[[list[Any]], Any], parts: list[Any]) -> Any:
         if not parts:
-            self._starts[len(self._stack) :] = [0]
+            self._starts[len(self._stack) :] = [self._next]
         rule = shape(parts)
         if type(rule) is not Tree or rule.data.startswith("_"):
             return rule  # A node that the rule only passes on, or parts that its parent takes in.

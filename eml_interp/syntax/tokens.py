@@ -1,13 +1,15 @@
-"""Tokens with their places in the text as written, for tools that edit source."""
+"""The places of tokens and nodes in the text as written, for tools that edit source."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
 from eml_interp.syntax.display import PlainText
 from eml_interp.syntax.layout import offset
-from eml_interp.syntax.parser import lex
-from eml_interp.syntax.source import Source
+from eml_interp.syntax.nodes import Module, Node, walk
+from eml_interp.syntax.parser import lex, parse
+from eml_interp.syntax.source import Position, Source
 
 Kind = Literal["name", "keyword", "number", "string", "symbol"]
 _KINDS: dict[str, Kind] = {"NAME": "name", "NUMBER": "number", "STRING": "string"}
@@ -30,9 +32,7 @@ class Token:
 
 def written_tokens(written: str, filename: str) -> list[Token]:
     plain = PlainText(Source.of(written, filename))
-    line_starts = [int(written.startswith("\ufeff"))]
-    line_starts += [match.end() for match in re.finditer(r"\r\n?|\n", written)]
-
+    offset_of = _offsets(written)
     found = []
     for token in lex(plain):
         if token.type == "_NEWLINE":
@@ -40,6 +40,25 @@ def written_tokens(written: str, filename: str) -> list[Token]:
         kind = _KINDS.get(token.type, "keyword" if token.isalpha() else "symbol")
         text = str(token) if kind == "string" else "".join(token.split())
         first, last = plain.position(offset(token)), plain.position(offset(token) + len(token))
-        start, end = (line_starts[at.line - 1] + at.column - 1 for at in (first, last))
-        found.append(Token(kind, text, start, end, first.line, first.column))
+        found.append(Token(kind, text, offset_of(first), offset_of(last), first.line, first.column))
     return found
+
+
+def written_spans(written: str, tree: Module) -> dict[Node, tuple[int, int]]:
+    """Parse the text again, since spans in the tree would make a cached module slower to load."""
+    parsed, spelling = parse(Source.of(written, "<eml>"))
+    given, twins = list(walk(*tree.body)), list(walk(*parsed.body))
+    if [(type(node), node.at) for node in given] != [(type(twin), twin.at) for twin in twins]:
+        raise ValueError("the tree was not parsed from this text")
+    offset_of = _offsets(written)
+    spans: dict[Node, tuple[int, int]] = {tree: (0, len(written))}
+    for node, (first, last) in zip(given, map(spelling.bounds, twins), strict=True):
+        spans[node] = offset_of(first), offset_of(last)
+    return spans
+
+
+def _offsets(written: str) -> Callable[[Position], int]:
+    """Return a function from a position to its offset in a text that has its BOM and line ends."""
+    line_starts = [int(written.startswith("\ufeff"))]
+    line_starts += [match.end() for match in re.finditer(r"\r\n?|\n", written)]
+    return lambda at: line_starts[at.line - 1] + at.column - 1
