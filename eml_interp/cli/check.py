@@ -9,6 +9,7 @@ import json
 import sys
 from collections import defaultdict
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -77,7 +78,10 @@ def _diagnostics(modules: Mapping[_File, Analysed | CompileError]) -> list[Diagn
         if isinstance(module, Analysed):
             folders[file.folder][file.name] = module
     for folder, parsed in folders.items():
-        for name, hint in find_mistakes(parsed):
+        files = {file.name for file in modules if file.folder == folder}
+        with suppress(OSError):  # A bundle is not a folder.
+            files.update(each.name for each in folder.iterdir())
+        for name, hint in find_mistakes(parsed, files):
             found[_File(folder, name)].append(hint)
     return [d for each in found.values() for d in sorted(each, key=lambda d: (d.line, d.column))]
 

@@ -66,6 +66,19 @@ def test_each_subfolder_and_bundle_has_modules_of_its_own(interp, tmp_path):
     ]
 
 
+def test_an_import_is_sought_among_files_that_are_not_checked(interp, tmp_path):
+    folder = tmp_path / "game"  # Not the working folder, where Python would look too.
+    (folder / "package").mkdir(parents=True)
+    write(
+        folder, a="import mony\nimport script\nimport package\nimport broken", money="", broken="$"
+    )
+    (folder / "script.py").write_text("raise SystemExit(9)")
+    found = json.loads(interp("check", "--json", "game/a.eml").out)["diagnostics"]
+    assert [(d["line"], d["hint"]) for d in found if d["code"] == "HINT"] == [
+        (1, "did you mean `money`?")
+    ]
+
+
 def test_json_is_all_that_goes_to_stdout(interp, tmp_path):
     write(tmp_path, a="1 => total\n'é' + totl")
     ran = interp("check", "--json", "missing.eml", "a.eml")
@@ -85,6 +98,10 @@ def test_json_is_all_that_goes_to_stdout(interp, tmp_path):
             }
         ],
     }
+
+
+def test_the_benchmarks_get_no_hint(interp):
+    assert interp("check", "--strict", ROOT / "benchmarks" / "programs") == (0, "", "")
 
 
 def test_the_corpus_the_examples_and_a_new_suite_are_portable(interp, tmp_path):

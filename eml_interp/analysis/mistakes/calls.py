@@ -10,7 +10,7 @@ from eml_interp.syntax import nodes as n
 _TAKE_A_CLASS = ("__new__", "__init_subclass__", "__class_getitem__")
 
 
-class _Definition(NamedTuple):
+class Definition(NamedTuple):
     node: n.Node | None
     module: ScopedModule
 
@@ -23,7 +23,7 @@ class _Signature(NamedTuple):
 
 
 def find_wrong_calls(scoped: ScopedModule, folder: Folder) -> Iterator[Issue]:
-    resolver = _Resolver(scoped, folder)
+    resolver = Resolver(scoped, folder)
     for node, (scope, _, handled) in scoped.contexts.items():
         if isinstance(node, n.Call) and "TypeError" not in handled:
             signature = resolver.signature(node.callee, scope)
@@ -46,7 +46,7 @@ def _wrong_call(call: n.Call, signature: _Signature) -> Issue:
     return Issue(call.at, "HINT", message, advice)
 
 
-class _Resolver:
+class Resolver:
     """Follows only names that are bound once, and attributes that nothing assigns."""
 
     def __init__(self, scoped: ScopedModule, folder: Folder) -> None:
@@ -54,10 +54,10 @@ class _Resolver:
 
     def signature(self, callee: n.Expr, scope: Scope) -> _Signature | None:
         if isinstance(callee, n.Attribute):
-            method = self._member(self._class_of(callee.owner, scope), callee.name).node
+            method = self._member(self.class_of(callee.owner, scope), callee.name).node
             if isinstance(method, n.Function):
                 return _Signature(method.name, method.parameters, is_bound=True)
-        node, module = definition = self._definition(callee, scope)
+        node, module = definition = self.definition(callee, scope)
         if isinstance(node, n.Function):
             return _Signature(node.name, node.parameters, is_bound=False)
         if isinstance(node, n.Class) and "__new__" not in module.scopes[node].bindings:
@@ -68,7 +68,7 @@ class _Resolver:
                 return _Signature(node.name, (), is_bound=False)
         return None
 
-    def _definition(self, node: n.Expr, scope: Scope) -> _Definition:
+    def definition(self, node: n.Expr, scope: Scope) -> Definition:
         """Return what binds `name` or `name.member`."""
         name = node.owner if isinstance(node, n.Attribute) else node
         binding, _ = only_binding(name, scope)
@@ -77,27 +77,27 @@ class _Resolver:
             and (self._scoped.name, name.id) in self._folder.assigned_members
         ):
             binding = None
-        definition = _Definition(binding, self._scoped)
+        definition = Definition(binding, self._scoped)
         return self._member(definition, node.name) if isinstance(node, n.Attribute) else definition
 
-    def _member(self, owner: _Definition, name: str) -> _Definition:
+    def _member(self, owner: Definition, name: str) -> Definition:
         if name not in self._folder.assigned_attributes:
             if module := self._folder.imported(owner.node):
-                return _Definition(module.top.only_binding(name), module)
+                return Definition(module.top.only_binding(name), module)
             if isinstance(owner.node, n.Class):
                 return owner._replace(node=owner.module.scopes[owner.node].only_binding(name))
         return owner._replace(node=None)
 
-    def _class_of(self, value: n.Expr, scope: Scope) -> _Definition:
+    def class_of(self, value: n.Expr, scope: Scope) -> Definition:
         """Return the class of `self`, of `C(…)`, or of a name that is assigned only that."""
         binding, scope = only_binding(value, scope)
         match scope.node:
             case n.Function(is_method=True, parameters=(first, *_), name=name) if binding is first:
                 if scope.parent and name not in _TAKE_A_CLASS:
-                    return _Definition(scope.parent.node, self._scoped)
+                    return Definition(scope.parent.node, self._scoped)
         if isinstance(binding, n.Assign | n.Overlay):
             value = binding.value
-        found = self._definition(value.callee, scope) if isinstance(value, n.Call) else None
+        found = self.definition(value.callee, scope) if isinstance(value, n.Call) else None
         if found and isinstance(found.node, n.Class) and not self._member(found, "__new__").node:
             return found
-        return _Definition(None, self._scoped)
+        return Definition(None, self._scoped)

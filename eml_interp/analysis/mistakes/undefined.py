@@ -1,19 +1,25 @@
-"""Names that have no value where they are used, and members that an EML module does not have."""
+"""Names that have no value where they are used, and modules and attributes that do not exist."""
 
-import builtins
 import difflib
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
+from importlib.machinery import all_suffixes
+from importlib.util import find_spec
 from itertools import chain, islice
 
 from eml_interp.analysis.decorators import TEMPORAL_NAMES
 from eml_interp.analysis.issue import Issue
 from eml_interp.analysis.lookalikes import left_of_equals
-from eml_interp.analysis.mistakes.scopes import Folder, Scope, ScopedModule, only_binding
+from eml_interp.analysis.mistakes.calls import Resolver
+from eml_interp.analysis.mistakes.scopes import BUILT_INS, Folder, Scope, ScopedModule, only_binding
 from eml_interp.syntax import nodes as n
 
-_BUILT_INS = frozenset({*dir(builtins), "exit", "quit", "help", "PythonFinalizationError"} - {"_"})
+SHARING = "pass the value in and return it, or keep it in a list, a dict or an object"
 _NAME_ERRORS = frozenset({"NameError", "UnboundLocalError"})
+_CATCH_ALL = frozenset({"Exception", "BaseException"})
+_IMPORT_ERRORS = _CATCH_ALL | {"ImportError", "ModuleNotFoundError"}
+_ATTRIBUTE_ERRORS = _CATCH_ALL | {"AttributeError"}
+_ATTRIBUTE_HOOKS = ("__getattr__", "__getattribute__")
 _MOST_CANDIDATES = 500
 
 
@@ -43,6 +49,49 @@ def find_missing_members(scoped: ScopedModule, folder: Folder) -> Iterator[Issue
             yield Issue(node.at, "HINT", message, _similar(node.name, module.top.bindings))
 
 
+def find_missing_attributes(scoped: ScopedModule, folder: Folder) -> Iterator[Issue]:
+    """Yield a hint for each attribute of an EML class, or of its object, that nothing sets."""
+    resolver = Resolver(scoped, folder)
+    for node, (scope, _, handled) in scoped.contexts.items():
+        if not isinstance(node, n.Attribute) or handled & _ATTRIBUTE_ERRORS or "__" in node.name:
+            continue
+        if node.name in folder.assigned_attributes or ("", node.name) in folder.mentioned:
+            continue
+        kind, module = resolver.class_of(node.owner, scope)
+        if kind is None and node.name not in dir(type):
+            kind, module = resolver.definition(node.owner, scope)
+        if not isinstance(kind, n.Class):
+            continue
+        members = module.scopes[kind].bindings
+        # After `C.method(other)`, the `self` of a method may be an object of another class.
+        is_shared = node.name in folder.members and any(
+            (kind.name, member) in folder.mentioned for member in members
+        )
+        if not is_shared and members.keys().isdisjoint((node.name, *_ATTRIBUTE_HOOKS)):
+            message = f"'{kind.name}' has no '{node.name}', and nothing sets it"
+            known = chain(members, folder.assigned_attributes)
+            yield Issue(node.at, "HINT", message, _similar(node.name, known))
+
+
+def find_missing_modules(
+    scoped: ScopedModule, folder: Folder, files: Collection[str]
+) -> Iterator[Issue]:
+    if ("sys", "path") in folder.mentioned:
+        return
+    for node, (_, _, handled) in scoped.contexts.items():
+        if not isinstance(node, n.Import) or handled & _IMPORT_ERRORS:
+            continue
+        name = node.module
+        is_beside = any(name + suffix in files for suffix in (".eml", "", *all_suffixes()))
+        # numpy is an extra of this package, which a machine that only checks need not have.
+        is_known = name in sys.stdlib_module_names or name in sys.modules or name == "numpy"
+        if not (is_beside or is_known or find_spec(name)):
+            own = sorted(file.removesuffix(".eml") for file in files if file.endswith(".eml"))
+            advice = _similar(name, own) or _similar(name, sorted(sys.stdlib_module_names))
+            message = f"there is no {name}.eml beside this file, and no Python module '{name}'"
+            yield Issue(node.at, "HINT", message, advice)
+
+
 def _why_unbound(
     name: n.Name, start: Scope, scoped: ScopedModule, folder: Folder
 ) -> tuple[str, str | None] | None:
@@ -58,7 +107,7 @@ def _why_unbound(
                 return _used_too_early(name, scope)
             is_early = True
         is_deferred |= is_function
-    if name.id in _BUILT_INS or _is_implicit(name.id, scoped, folder):
+    if name.id in BUILT_INS or _is_implicit(name.id, scoped, folder):
         return None
     if is_early:
         return _used_too_early(name, scoped.top)
@@ -68,7 +117,7 @@ def _why_unbound(
 def _used_too_early(name: n.Name, scope: Scope) -> tuple[str, str]:
     if any(name.id in outer.bindings for outer in islice(scope.outwards(), 1, None)):
         message = f"this function sets '{name.written}', so it cannot read the one outside it"
-        return message, "pass the value in and return it, or keep it in a list, a dict or an object"
+        return message, SHARING
     return f"'{name.written}' has no value yet", "assign or define it before this line"
 
 
@@ -100,7 +149,7 @@ def _advice(name: n.Name, scope: Scope, scoped: ScopedModule, folder: Folder) ->
         ):
             return f"did you mean `{receiver.written}.{name.id}`?"
     visible = chain.from_iterable(each.bindings for each in scope.outwards())
-    return _similar(name.id, chain(sorted(_BUILT_INS), visible))
+    return _similar(name.id, chain(sorted(BUILT_INS), visible))
 
 
 def _similar(name: str, candidates: Iterable[str]) -> str | None:
