@@ -8,6 +8,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from eml_interp.api import check, execute, load, parse, run, spans, tokens, transpile
     from eml_interp.execution import Ending
+    from eml_interp.execution.debugger import Debugger
     from eml_interp.execution.stack import Call, call_stack
     from eml_interp.program import Program, ProgramModule
     from eml_interp.runtime.budgets import StepLimitExceeded
@@ -21,6 +22,7 @@ else:
         "syntax.diagnostics": ("CompileError", "Diagnostic"),
         "program": ("Program", "ProgramModule"),
         "execution": ("Ending",),
+        "execution.debugger": ("Debugger",),
         "runtime.budgets": ("StepLimitExceeded",),
         "runtime.probes": ("Probes",),
         "execution.stack": ("Call", "call_stack"),
@@ -43,6 +45,7 @@ else:
 __all__ = [
     "Call",
     "CompileError",
+    "Debugger",
     "Diagnostic",
     "Ending",
     "Probes",

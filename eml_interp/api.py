@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from typing import Literal, TextIO
+from typing import TYPE_CHECKING, Literal, TextIO
 
 from eml_interp.analysis.passes import analyse
 from eml_interp.execution import ENGINES, Ending, Invocation, run_program
@@ -14,6 +14,9 @@ from eml_interp.syntax.diagnostics import CompileError, Diagnostic
 from eml_interp.syntax.nodes import Module, Node
 from eml_interp.syntax.source import Source
 from eml_interp.syntax.tokens import Token, written_spans, written_tokens
+
+if TYPE_CHECKING:
+    from eml_interp.execution.debugger import Debugger
 
 
 def tokens(text: str, filename: str = "<eml>") -> list[Token]:
@@ -72,6 +75,7 @@ def execute(
     max_steps: int | None = None,
     trace: TextIO | None = None,
     probes: Probes | None = None,
+    debugger: "Debugger | None" = None,
 ) -> Ending:
     """Runs a program in this process, on `sys.stdin` and `sys.stdout`, and tells how it ended.
 
@@ -81,11 +85,14 @@ def execute(
     """
     if engine not in ENGINES:
         raise ValueError(f"engine is {engine!r}, not one of {ENGINES}")
-    if engine != "interp" and any(each is not None for each in (max_steps, trace, probes)):
-        raise ValueError("only the interp engine counts steps, writes traces and takes probes")
+    if engine != "interp" and any(
+        each is not None for each in (max_steps, trace, probes, debugger)
+    ):
+        raise ValueError("only the interp engine takes max_steps, a trace, probes or a debugger")
     what = program if isinstance(program, Program) else os.fspath(program)
+    invocation = Invocation(what, args, engine, max_steps, trace, probes, debugger=debugger)
     with Changes() as changes:
-        return run_program(Invocation(what, args, engine, max_steps, trace, probes), changes)
+        return run_program(invocation, changes)
 
 
 def run(
@@ -96,8 +103,15 @@ def run(
     max_steps: int | None = None,
     trace: TextIO | None = None,
     probes: Probes | None = None,
+    debugger: "Debugger | None" = None,
 ) -> int:
     """Run a program as `execute` does, and return only its exit status."""
     return execute(
-        program, args, engine=engine, max_steps=max_steps, trace=trace, probes=probes
+        program,
+        args,
+        engine=engine,
+        max_steps=max_steps,
+        trace=trace,
+        probes=probes,
+        debugger=debugger,
     ).status

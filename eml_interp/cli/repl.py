@@ -42,7 +42,7 @@ class _Session:
             print("EML. An empty line ends a block, Tab completes a name, and Ctrl-D leaves.")
         with Changes() as changes:
             self._modules.start_script(str(Path.cwd()), [""], changes)
-            Debugger().attach(self._modules, changes)
+            Debugger().attach(self._modules, self._by_file, changes)
             for number in count(1):
                 try:
                     entry = self._read(f"<input {number}>")

@@ -47,6 +47,7 @@ class Invocation(Record):
     """The modules that are not files, such as those of a bundle."""
     name: str | None = None
     """The program's `sys.argv[0]`, if that is not its file."""
+    debugger: Debugger | None = None
 
     @property
     def file(self) -> str:
@@ -136,7 +137,9 @@ def _run(
     def ending(status: int, error: BaseException | None = None) -> Ending:
         return Ending(status, error, min(steps.spent, steps.limit) if steps else None)
 
-    debugger = _debugger(program) if invocation.engine == "interp" else None
+    debugger = invocation.debugger or (
+        _debugger(program) if invocation.engine == "interp" else None
+    )
     if debugger and invocation.probes is None:
         invocation = invocation.replacing(probes=debugger)
     make_engine = _engine(invocation, program, steps, tracer)
@@ -150,7 +153,7 @@ def _run(
     argv = [invocation.name or invocation.file, *invocation.arguments]
     modules.start_script(program.folder, argv, changes)
     if debugger:
-        debugger.attach(modules, changes)
+        debugger.attach(modules, program.by_file, changes)
     status = 0
     try:
         modules.engine.execute(program.entry, vars(modules.main))
@@ -159,7 +162,7 @@ def _run(
     except SystemExit as request:
         status = exit_status(request)
     except BaseException as error:
-        _report_uncaught(error, program, tracer)
+        _report_uncaught(error, program, tracer, debugger)
         return ending(INTERRUPTED if isinstance(error, KeyboardInterrupt) else 1, error)
     if tracer:
         counts = {"outputs": tracer.outputs, "anomalies": tracer.anomalies}
@@ -167,11 +170,15 @@ def _run(
     return ending(status)
 
 
-def _report_uncaught(error: BaseException, program: Program, tracer: Tracer | None) -> None:
+def _report_uncaught(
+    error: BaseException, program: Program, tracer: Tracer | None, debugger: Debugger | None
+) -> None:
     from eml_interp.execution.tracebacks import format_uncaught, message_of, place_of
     from eml_interp.host.stdout import is_failure_of_stdout
 
     if not is_failure_of_stdout(error):
+        if debugger and isinstance(error, Exception):
+            debugger.post_mortem(error)
         report(format_uncaught(error, program.by_file))
     if tracer:
         from eml_interp.runtime.tracing import without_addresses

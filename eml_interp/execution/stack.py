@@ -31,16 +31,8 @@ class Call:
 
 def call_stack(where: FrameType | BaseException) -> list[Call]:
     """The calls that lead to a running host frame, or to a raised exception; outermost first."""
-    if isinstance(where, FrameType):
-        hosts = [(frame, frame.f_lineno) for frame in _running(where)]
-    elif link := where.__traceback__:
-        hosts = [(frame, frame.f_lineno) for frame in _callers(link.tb_frame.f_back)]
-        hosts += traceback.walk_tb(link)
-    else:
-        return []
-
     calls: dict[object, Call] = {}
-    for host, line in hosts:
+    for host, line in _hosts(where):
         code = host.f_code
         if site := site_of(host):
             frame = host.f_locals["frame"]
@@ -55,14 +47,22 @@ def call_stack(where: FrameType | BaseException) -> list[Call]:
     return list(calls.values())
 
 
-def interpreted_calls(innermost: FrameType) -> list[tuple[Site, Frame]]:
-    """Return the place and frame of each running call of the interpreter's, outermost first."""
+def interpreted_calls(where: FrameType | BaseException) -> list[tuple[Site, Frame]]:
+    """Return the place and frame of each of the interpreter's calls, outermost first."""
     calls = {}
-    for host in _running(innermost):
+    for host, _ in _hosts(where):
         if site := site_of(host):
             frame = host.f_locals["frame"]
             calls[id(frame), site.scope.name] = site, frame
     return list(calls.values())
+
+
+def _hosts(where: FrameType | BaseException) -> list[tuple[FrameType, int]]:
+    if isinstance(where, FrameType):
+        return [(frame, frame.f_lineno) for frame in _running(where)]
+    link = where.__traceback__
+    callers = _callers(link.tb_frame.f_back) if link else []
+    return [*((frame, frame.f_lineno) for frame in callers), *traceback.walk_tb(link)]
 
 
 def _own(variables: Mapping[str, Any]) -> dict[str, Any]:

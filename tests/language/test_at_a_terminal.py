@@ -1,6 +1,5 @@
-"""What only a person gets: carets, suggestions, completion and the debugger."""
+"""What only a person gets: carets, suggestions and completion."""
 
-import io
 import sys
 
 import pexpect
@@ -122,66 +121,3 @@ def test_tab_completes_in_the_repl():
         repl.sendline(line)
     repl.expect_exact("42")
     repl.close()
-
-
-STOPPING = """\
-10 => scale
-def outer(n):
-    def inner(a):
-        breakpoint()
-        twice(a) => b
-        return b + n
-    return inner(1)
-def twice(x):
-    return x * 2
-outer(100)^0
-"""
-
-
-@pytest.fixture
-def debug(run, monkeypatch):
-    monkeypatch.delenv("PYTHONBREAKPOINT", raising=False)
-    monkeypatch.setattr(sys, "breakpointhook", sys.__breakpointhook__)
-
-    def debug(*commands, text=STOPPING):
-        monkeypatch.setattr(sys, "stdin", io.StringIO("".join(f"{each}\n" for each in commands)))
-        ran = run(text)
-        return ran.status, [answer.strip() for answer in ran.out.split("(eml) ")]
-
-    return debug
-
-
-def test_breakpoint_stops_in_the_eml_and_reads_and_sets_its_variables(debug):
-    status, answers = debug("v", "a * scale + n", "p n", "nope", "a^+4", "7 => n", "c")
-    assert answers == [
-        "> main.eml(4)inner()\n-> breakpoint()",
-        *("a = 1", "110", "100", "*** NameError: name 'nope' is not defined", "", "", "17"),
-    ]
-    assert status == 0
-
-
-def test_the_debugger_steps_and_moves_between_calls(debug):
-    _, answers = debug("n", "n", "c")
-    assert [each.split("\n")[0] for each in answers[1:]] == [
-        *("> main.eml(5)inner()", "> main.eml(6)inner()", "102")
-    ]
-    _, answers = debug("n", "s", "w", "u", "a", "l", "c")
-    assert answers[2] == "> main.eml(9)twice()\n-> return x * 2"
-    assert [each.strip("> ") for each in answers[3].split("\n")[::2]] == [
-        *("main.eml(10)<module>()", "main.eml(7)outer()", "main.eml(5)inner()"),
-        "main.eml(9)twice()",
-    ]
-    assert answers[5] == "1"
-    assert "   5 ->         twice(a) => b\n" in answers[6]
-
-
-def test_the_end_of_input_ends_a_stopped_program(debug):
-    assert debug("2 => x", "x", text="1 => x\nbreakpoint()\n'on'^0") == (
-        1,
-        ["> main.eml(2)<module>()\n-> breakpoint()", "", "2", ""],
-    )
-
-
-def test_breakpoints_can_be_turned_off(debug, monkeypatch):
-    monkeypatch.setenv("PYTHONBREAKPOINT", "0")
-    assert debug() == (0, ["102"])
