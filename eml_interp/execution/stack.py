@@ -10,7 +10,7 @@ from types import FrameType
 from typing import TYPE_CHECKING, Any
 
 from eml_interp.python import COMPILED_FILES
-from eml_interp.runtime.scopes import Site, site_of
+from eml_interp.runtime.scopes import Site, frame_of, site_of
 
 if TYPE_CHECKING:
     from eml_interp.runtime.frames import Frame
@@ -35,7 +35,7 @@ def call_stack(where: FrameType | BaseException) -> list[Call]:
     for host, line in _hosts(where):
         code = host.f_code
         if site := site_of(host):
-            frame = host.f_locals["frame"]
+            frame = frame_of(host)
             name, variables = site.scope.name, _own(site.scope.snapshot(frame))
             calls[id(frame), name] = Call(site.source.name, site.line, name, variables)
         elif code.co_filename in COMPILED_FILES and code.co_name not in INLINE:
@@ -52,7 +52,7 @@ def interpreted_calls(where: FrameType | BaseException) -> list[tuple[Site, Fram
     calls = {}
     for host, _ in _hosts(where):
         if site := site_of(host):
-            frame = host.f_locals["frame"]
+            frame = frame_of(host)
             calls[id(frame), site.scope.name] = site, frame
     return list(calls.values())
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 from types import FrameType
 
-from eml_interp.runtime.scopes import site_of
+from eml_interp.runtime.scopes import frame_of, site_of
 
 
 def suggestion(error: BaseException, innermost: FrameType) -> str:
@@ -17,7 +17,7 @@ def suggestion(error: BaseException, innermost: FrameType) -> str:
         return _did_you_mean(error.name, _attributes(error.obj))
     site, variables = site_of(innermost), innermost.f_locals
     if site:
-        variables = site.scope.reachable(variables["frame"])
+        variables = site.scope.reachable(frame_of(innermost))
     if "self" in variables and error.name in _attributes(variables["self"]):
         return f". Did you mean: 'self.{error.name}'?"
     if error.name in sys.stdlib_module_names:

@@ -17,7 +17,7 @@ from types import TracebackType
 from eml_interp.analysis import Analysed
 from eml_interp.execution.stack import INLINE
 from eml_interp.runtime.raises import is_at_raise
-from eml_interp.runtime.scopes import site_of
+from eml_interp.runtime.scopes import frame_of, site_of
 from eml_interp.syntax.source import printable
 
 _HIDDEN_FILES = (
@@ -122,7 +122,7 @@ def _frames(link: TracebackType | None, modules: Mapping[str, Analysed]) -> list
         this, link = link, link.tb_next
         file, name = host.f_code.co_filename, host.f_code.co_name
         if site := site_of(host):
-            call = (id(host.f_locals["frame"]), site.scope.name)
+            call = (id(frame_of(host)), site.scope.name)
             if call == previous_call:
                 frames.pop()
             # What `raise e` raises may carry earlier lines of this same call.

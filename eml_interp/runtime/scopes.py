@@ -228,6 +228,12 @@ def site_of(host_frame: FrameType) -> Site | None:
     return constants[-1] if constants and type(constants[-1]) is Site else None
 
 
+def frame_of(host_frame: FrameType) -> Frame:
+    """Return the program's frame in a host frame with a `Site`: the closure's first argument."""
+    frame: Frame = host_frame.f_locals[host_frame.f_code.co_varnames[0]]
+    return frame
+
+
 def expression_of(host_frame: FrameType) -> n.Expr | None:
     """Return the expression that a host frame with a `Site` evaluates, if it has one."""
     node: n.Expr | None = host_frame.f_code.co_consts[-2]

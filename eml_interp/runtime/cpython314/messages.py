@@ -2,7 +2,7 @@
 
 Some of the new wordings depend on an operand. So that a closure need not catch anything, it keeps
 its operands in variables with the names that `_reword_operation` matches, and they are read here
-from the traceback.
+from the traceback. `test_closure_variables.py` has a case for each such closure.
 """
 
 from __future__ import annotations
@@ -90,12 +90,13 @@ def _origin(error: BaseException) -> TracebackType | None:
 def _reword_operation(error: BaseException, message: str, closure: FrameType) -> None:
     variables = dict(closure.f_locals)
     arguments = variables.get("values", [variables[name] for name in "xyz" if name in variables])
+    slots = [variables[name] for name in "ijk" if name in variables]
     match variables:
         case {"function": function}:
             _reword_call(error, message, function, arguments)
-        case {"frame": frame, "of": None, "o": slot} if not any(map(variables.get, "abc")):
+        case {"frame": frame, "of": None, "o": slot} if -1 not in slots:  # No operand has a reader.
             [name] = closure.f_code.co_names
-            arguments = [frame[variables[each]] for each in "ijk" if each in variables]
+            arguments = [frame[each] for each in slots]
             _reword_call(error, message, _built_in_attribute(frame[slot], name), arguments)
         case {"elements": elements}:
             hashing.blame_argument(error, set, "__init__", [elements])
