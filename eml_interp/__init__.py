@@ -7,9 +7,10 @@ EML (Efficient New Language) is by Neo.K / EveMissLab.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from eml_interp import files
-    from eml_interp.api import check, execute, load, parse, run, tokens, transpile
+    from eml_interp.api import check, execute, load, parse, run, spans, tokens, transpile
     from eml_interp.cache import cache_folder
     from eml_interp.execution import Ending
+    from eml_interp.execution.debugger import Debugger
     from eml_interp.execution.stack import Call, call_stack
     from eml_interp.program import Program, ProgramModule
     from eml_interp.runtime.budgets import StepLimitExceeded
@@ -19,11 +20,12 @@ if TYPE_CHECKING:
     from eml_interp.syntax.tokens import Token
 else:
     _NAMES_BY_MODULE = {
-        "api": ("check", "execute", "load", "parse", "run", "tokens", "transpile"),
+        "api": ("check", "execute", "load", "parse", "run", "spans", "tokens", "transpile"),
         "cache": ("cache_folder",),
         "syntax.diagnostics": ("CompileError", "Diagnostic"),
         "program": ("Program", "ProgramModule"),
         "execution": ("Ending",),
+        "execution.debugger": ("Debugger",),
         "runtime.budgets": ("StepLimitExceeded",),
         "runtime.probes": ("Probes",),
         "execution.stack": ("Call", "call_stack"),
@@ -48,6 +50,7 @@ else:
 __all__ = [
     "Call",
     "CompileError",
+    "Debugger",
     "Diagnostic",
     "Ending",
     "Probes",
@@ -64,6 +67,7 @@ __all__ = [
     "nodes",
     "parse",
     "run",
+    "spans",
     "tokens",
     "transpile",
 ]

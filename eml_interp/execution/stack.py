@@ -10,7 +10,7 @@ from types import FrameType
 from typing import TYPE_CHECKING, Any
 
 from eml_interp.python import COMPILED_FILES
-from eml_interp.runtime.scopes import Site, site_of
+from eml_interp.runtime.scopes import Site, frame_of, site_of
 
 if TYPE_CHECKING:
     from eml_interp.runtime.frames import Frame
@@ -31,19 +31,11 @@ class Call:
 
 def call_stack(where: FrameType | BaseException) -> list[Call]:
     """The calls that lead to a running host frame, or to a raised exception; outermost first."""
-    if isinstance(where, FrameType):
-        hosts = [(frame, frame.f_lineno) for frame in _running(where)]
-    elif link := where.__traceback__:
-        hosts = [(frame, frame.f_lineno) for frame in _callers(link.tb_frame.f_back)]
-        hosts += traceback.walk_tb(link)
-    else:
-        return []
-
     calls: dict[object, Call] = {}
-    for host, line in hosts:
+    for host, line in _hosts(where):
         code = host.f_code
         if site := site_of(host):
-            frame = host.f_locals["frame"]
+            frame = frame_of(host)
             name, variables = site.scope.name, _own(site.scope.snapshot(frame))
             calls[id(frame), name] = Call(site.source.name, site.line, name, variables)
         elif code.co_filename in COMPILED_FILES and code.co_name not in INLINE:
@@ -55,14 +47,22 @@ def call_stack(where: FrameType | BaseException) -> list[Call]:
     return list(calls.values())
 
 
-def interpreted_calls(innermost: FrameType) -> list[tuple[Site, Frame]]:
-    """Return the place and frame of each running call of the interpreter's, outermost first."""
+def interpreted_calls(where: FrameType | BaseException) -> list[tuple[Site, Frame]]:
+    """Return the place and frame of each of the interpreter's calls, outermost first."""
     calls = {}
-    for host in _running(innermost):
+    for host, _ in _hosts(where):
         if site := site_of(host):
-            frame = host.f_locals["frame"]
+            frame = frame_of(host)
             calls[id(frame), site.scope.name] = site, frame
     return list(calls.values())
+
+
+def _hosts(where: FrameType | BaseException) -> list[tuple[FrameType, int]]:
+    if isinstance(where, FrameType):
+        return [(frame, frame.f_lineno) for frame in _running(where)]
+    link = where.__traceback__
+    callers = _callers(link.tb_frame.f_back) if link else []
+    return [*((frame, frame.f_lineno) for frame in callers), *traceback.walk_tb(link)]
 
 
 def _own(variables: Mapping[str, Any]) -> dict[str, Any]:
