@@ -76,7 +76,7 @@ def record_live(
     has_eof = draft.end != "waiting" and not start.is_keys
     person = keyboard(start.with_lines((), eof=has_eof))
     with Pool(jobs) as pool:
-        job = replace(_job(draft, start), timeout=math.inf, typist=lambda _: person)
+        job = replace(_job(draft, start), timeout=math.inf, typist=lambda: person)
         with person.attached():
             run = Runner(pool.builds).run(job)
         given = start.with_lines((*start.lines, *person.typed), eof=has_eof and person.is_finished)

@@ -78,7 +78,7 @@ def fingerprints(
         for each in program.implementations:
             code = stamps(_sources(program, each)), unowned, each.isolation
             how: object = ports if each.name == "reference" else None
-            if not each.source:
+            if each.is_configured:
                 how = each.command, each.build, each.env
             for case in program.cases:
                 rules = checks, program.rules, program.known.get((case.name, each.name))
@@ -87,7 +87,8 @@ def fingerprints(
 
 
 def _sources(program: Program, implementation: Implementation) -> Iterator[Path]:
-    if program.bundle and implementation.source and implementation.name != "reference":
+    source = implementation.source
+    if program.bundle and source and not source.resolve().is_relative_to(program.suite.resolve()):
         yield program.bundle
     else:
         yield from source_places(implementation, program.suite)

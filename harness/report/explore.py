@@ -1,19 +1,19 @@
 """An exploration on the console: what it found, and exactly what it tried."""
 
-import time
-from collections.abc import Container, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 
 from rich.text import Text
 
-from harness.explore.campaign import Campaign
-from harness.explore.guide import Guide
+from harness.instrument.features import RAN, is_of_statement, place_of, split
 from harness.report.invocation import shell_words
 from harness.report.privacy import Mask
 from harness.report.runs import difference, numbered, quoted
-from harness.shrink.counterexample import Counterexample
+from harness.search.counterexample import Counterexample
+from harness.source.tree import STATEMENTS
 from harness.suite.model import Input, Program
 from harness.text import counted, listed, visible
+from harness.tools.explore.campaign import Campaign, Objection
 from harness.verdict.compare import groups
 from harness.verdict.flakiness import FLAKY_ADVICE, Flaky
 
@@ -24,6 +24,8 @@ _ACTIVITIES = ("searching", "confirming", "shrinking", "saving")
 def findings_report(campaign: Campaign) -> Iterator[Text]:
     for finding in campaign.findings:
         yield from (*_finding(campaign, finding), Text())
+    for objection in campaign.objections:
+        yield from (*_objection(campaign.program, objection), Text())
     if campaign.flaky:
         yield from (*_flaky(campaign.program, campaign.flaky), Text())
 
@@ -53,6 +55,13 @@ def _finding(campaign: Campaign, finding: Counterexample) -> Iterator[Text]:
     yield from difference(one, other, program.rules, mask)
 
 
+def _objection(program: Program, found: Objection) -> Iterator[Text]:
+    mask = Mask.of(program.rules, found.given.input, [found.run])
+    yield Text(visible(f"FOUND {program.name}: this input fails {program.checks}"), "bold red")
+    yield from _input(mask.input(found.given.input), "")
+    yield from (Text(visible(f"    {mask.text(problem)}")) for problem in found.problems[:5])
+
+
 def _flaky(program: Program, flaky: Flaky) -> Iterator[Text]:
     name = flaky.first.implementation
     mask = Mask.of(program.rules, flaky.job.input, (flaky.first, flaky.again))
@@ -72,58 +81,53 @@ def _input(given: Input, remark: str) -> Iterator[Text]:
 
 
 def _tried(campaign: Campaign) -> Iterator[str]:
-    tried, history = campaign.statistics, campaign.history
+    tried, search = campaign.statistics, campaign.search
     sessions, new = counted(tried.sessions, "session"), tried.inputs - tried.sessions
     yield (
         f"Tried {sessions} and {counted(new, 'new input')}, {counted(tried.lines, 'line')} in all, "
         f"in {tried.seconds['searching']:.1f} s from seed {campaign.seed}."
     )
-    for each in campaign.program.implementations:
+    for each in search.targets:
         real = tried.on_terminal[each.name]
-        ran = tried.ran[each.name] if each.allows_fork else real
-        yield f"  {each.name} ran {ran:,}, of which {real:,} on the terminal"
-    if history:
-        runs = counted(history.searches, "earlier run")
+        ran = tried.ran[each.name] if each.may_fork else real
+        how = (
+            ", most of them as its expansion"
+            if each in search.guides and each.implementation.engine and len(search.guides) > 1
+            else ""
+        )
+        yield f"  {each.name} ran {ran:,}, of which {real:,} on the terminal{how}"
+    if campaign.earlier_searches:
+        runs = counted(campaign.earlier_searches, "earlier run")
         yield f"It went on from what {runs} had learnt; --fresh starts anew."
-    if steering := [_title(each) for each in campaign.guides if tried.probed[each.name]]:
+    if steering := ["the EML" if each.is_eml else each.name for each in search.subjects]:
         yield f"It was steered by the branches and comparisons of {listed(steering)}."
-    for guide in campaign.guides:
-        if guide.implementation.eml_entry and tried.probed[guide.name]:
-            yield f"All inputs ran {_coverage(guide, campaign.search.corpus.seen)} of the EML."
-            if tried.sessions:
-                yield f"The sessions ran {_coverage(guide, campaign.by_sessions)} of the EML."
-
-
-def _title(guide: Guide) -> str:
-    return "the EML" if guide.implementation.eml_entry else guide.name
-
-
-def _coverage(guide: Guide, seen: Container[int]) -> str:
-    def share(is_branch: bool) -> str:
-        kind = [ways for point, ways in guide.points if (point.outcome is not None) == is_branch]
-        return f"{sum(any(each in seen for each in ways) for ways in kind):,} of {len(kind):,}"
-
-    return f"{share(False)} statements and {share(True)} branches"
+    for subject in (each for each in search.subjects if each.is_eml):
+        total = sum(c.node.kind in STATEMENTS for file in subject.files for c in file.tree.nodes)
+        for who, features in (
+            ("All inputs", search.corpus.counts),
+            ("The sessions", campaign.by_sessions),
+        ):
+            places = (place_of(f) for f in features if is_of_statement(f) and split(f)[1] == RAN)
+            ran = sum(
+                search.file_of(p)[0] is subject and search.file_of(p)[1].line_of(p.line) > 0
+                for p in places
+            )
+            if tried.sessions or who == "All inputs":
+                yield f"{who} ran {ran:,} of {total:,} statements of the EML."
 
 
 def _time(campaign: Campaign) -> str:
     seconds = campaign.statistics.seconds
     parts = [f"{seconds[each]:.1f} s {each}" for each in _ACTIVITIES if each in seconds]
-    return f"It took {time.monotonic() - campaign.started:.1f} s in all: {listed(parts)}."
+    return f"It took {campaign.budget.spent:.1f} s in all: {listed(parts)}."
 
 
 def _caveats(campaign: Campaign) -> Iterator[str]:
     tried, search = campaign.statistics, campaign.search
-    if not campaign.guides:
+    if not search.guides:
         yield "There is no EML and no Python port, so the search went by the screen alone."
-    for guide in campaign.guides:
-        if (guide not in search.guides or not tried.probed[guide.name]) and (
-            unguided := tried.inputs - tried.probed[guide.name]
-        ):
-            inputs = counted(unguided, "input")
-            yield f"On {inputs} {_title(guide)} needed a terminal, and gave no coverage."
-    if names := [each.name for each in campaign.program.implementations if not each.allows_fork]:
-        yield f"{listed(names)} behaved otherwise without a terminal, and such runs do not count."
+    if names := [each.name for each in search.targets if not each.may_fork]:
+        yield f"{listed(names)} behaved otherwise without a terminal, or needed one, and so ran on it."
     for exception in sorted(tried.unjudged, key=str):
         what = "a limit on time, output or memory ended the comparison early"
         if exception:
@@ -150,7 +154,7 @@ def _brief(given: Input) -> str:
 
 
 def _conclusion(campaign: Campaign) -> Text:
-    if found := len(campaign.findings) + bool(campaign.flaky):
+    if found := campaign.found:
         return Text(counted(found, "finding"), "bold red")
     words = "No disagreement on these inputs, which says nothing of others"
     if campaign.asks_for_nothing:

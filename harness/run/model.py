@@ -1,18 +1,16 @@
 """What a runner is asked to do, and what it gives back."""
 
-import math
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field, replace
+import signal
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from enum import Enum
 from pathlib import Path
-from types import CodeType
-from typing import Literal, Protocol, Self, TypeAlias
+from typing import Any, Literal, NamedTuple, Protocol, TypeAlias
 
 import eml_interp
 from harness.suite.model import (
     DEFAULT_SETTLE,
     LARGEST_SCREEN,
-    Case,
     Expected,
     Files,
     Implementation,
@@ -28,9 +26,12 @@ SEARCH_MEMORY = 2 * 2**30
 """The limit for a search's runs. A mutant, or a large typed number, may ask for all there is."""
 SLOWDOWN = 4
 """How many times longer than usual a run may take before it counts as hanging."""
+STOP_SIGNAL = signal.SIGURG
+"""Asks an instrument to write its log, and exit. Other processes ignore it."""
+AWAITS_STOP = ("awaits stop",)
+"""The first record of an instrument that needs that signal."""
 
 _LAST_WORDS = 300
-_SEARCH_SETTLE = 0.2  # What a search finds is confirmed with the full time.
 
 
 class Typist(Protocol):
@@ -47,10 +48,20 @@ class Typist(Protocol):
         """Return what it has learnt, once the run is over."""
 
 
-class PortCompiler(Protocol):
-    """Compiles the files in a Python port's folder, in place of Python's own compiler."""
+class Instrument(Protocol):
+    """What is sent into a run's Python process to watch it."""
 
-    def compile(self, source: bytes, file: str) -> CodeType: ...
+    def start(self, log: Callable[[object], None], entry: str, args: tuple[str, ...]) -> None:
+        """Get ready, before the program starts. `log` takes whatever `marshal` can hold."""
+
+
+class ForkableInstrument(Instrument, Protocol):
+    """One that the fork server can use too, as it runs the program itself."""
+
+    def run(self, entry: Path, args: Sequence[str]) -> "eml_interp.Ending": ...
+
+    def end_step(self, typed: int) -> list[object]:
+        """Return the records of all that has happened since the last call, after `typed` lines."""
 
 
 @dataclass(frozen=True)
@@ -58,15 +69,12 @@ class ForkOptions:
     cpu_seconds: float = 0
     """A limit that, unlike the timeout, does not depend on how busy the machine is; 0 for none."""
     max_steps: int | None = None
-    probes: "Callable[[eml_interp.Program], eml_interp.Probes] | None" = None
-    compiler: "Callable[[], PortCompiler] | None" = None
-    """Like `probes`, for a Python port."""
     stops_at_divergence: bool = False
     """Whether to end the run, as flooded, at the first output that the job does not expect."""
     is_last: bool = False
     """Whether no other job for this source will follow, so that no server need stay."""
     is_persistent: bool = False
-    """Whether one process runs a Python script for job after job, and reads it anew each time.
+    """Whether one process runs an instrument for job after job, with no fork.
 
     That is several times quicker, but less faithful: the runs share the standard library's state.
     """
@@ -82,60 +90,16 @@ class Job:
     pacing: Pacing = "auto"
     output_limit: int = LARGEST_SCREEN
     memory_limit: int | None = None
-    fork: ForkOptions | None = None
-    """Given, the fork server may do the job. Otherwise it gets a fresh process on a terminal."""
-    typist: Callable[[object], Typist] | None = None
-    """Makes what goes on typing after the input's keystrokes, from the probes or the compiler."""
-    stop_signal: int | None = None
-    """Sent to a program left waiting on the terminal, which may then exit before it is killed."""
+    typist: Callable[[], Typist] | None = None
+    """Makes what goes on typing after the input's keystrokes."""
     settle: float = DEFAULT_SETTLE
     rules: Rules = field(default_factory=Rules)
     """How the output may differ from the expected screen, and still be on course."""
-    writable: tuple[Path, ...] = ()
-    hooks: tuple[tuple[str, tuple[object, ...]], ...] = ()
 
     @property
     def most_output(self) -> int:
         recorded = len(self.expected.screen) if self.expected else LARGEST_SCREEN
         return min(self.output_limit, recorded + EXCESS_OUTPUT)
-
-
-@dataclass(frozen=True)
-class BoundedInput:
-    """An input that a search made, with the limits that stand in for a recording."""
-
-    input: Input
-    timeout: float
-    usual_output: int = 0
-    """Output that passes this by `EXCESS_OUTPUT` counts as endless."""
-    settle: float = DEFAULT_SETTLE
-
-    @classmethod
-    def of(cls, case: Case) -> Self:
-        return cls(case.input, case.timeout, len(case.expected.screen), case.settle)
-
-    @property
-    def lines(self) -> tuple[bytes, ...]:
-        return self.input.lines
-
-    def with_lines(self, lines: Iterable[bytes], *, eof: bool | None = None) -> Self:
-        return replace(self, input=self.input.with_lines(lines, eof=eof))
-
-    def within(self, usual_seconds: float) -> Self:
-        """Shorten the timeout, so that inputs on which a program hangs do not use up a search."""
-        cpu_seconds = math.ceil(max(1, SLOWDOWN * usual_seconds))
-        return replace(self, timeout=min(self.timeout, SLOWDOWN * cpu_seconds))
-
-    def job(self, implementation: Implementation, *, may_fork: bool = False) -> Job:
-        return Job(
-            implementation.confined(),
-            self.input,
-            self.timeout,
-            output_limit=self.usual_output + EXCESS_OUTPUT,
-            memory_limit=SEARCH_MEMORY,
-            fork=ForkOptions(cpu_seconds=self.timeout / SLOWDOWN) if may_fork else None,
-            settle=min(self.settle, _SEARCH_SETTLE) if may_fork else self.settle,
-        )
 
 
 class Ending(Enum):
@@ -165,12 +129,6 @@ class Transcript:
     reason: str = ""
     """Why it was not run."""
     implementation: str = ""
-    is_forked: bool = False
-    """Whether the fork server made it, and not a fresh process on a terminal."""
-    steps: int | None = None
-    """Counted only under `max_steps`, and only if the program ended."""
-    log: object = None
-    """What the job's typist learnt."""
     files: Files | None = None
     """What the run left in its folder."""
     unechoed: frozenset[int] = frozenset()
@@ -192,6 +150,20 @@ class Transcript:
     def last_words(self) -> bytes:
         """The start of its last line, which after a traceback says why."""
         return self.output.rstrip().rpartition(b"\n")[2][:_LAST_WORDS]
+
+
+class Watched(NamedTuple):
+    """A run that a tool has asked for, with what else was learnt from it."""
+
+    transcript: Transcript
+    log: Sequence[Any] = ()
+    """The instrument's records."""
+    typed: Any = None
+    """What the job's typist learnt."""
+    is_forked: bool = False
+    """Whether the fork server made it, and not a fresh process on a terminal."""
+    steps: int | None = None
+    """Counted only under `max_steps`, and only if the program ended."""
 
 
 class Cancelled(Exception):

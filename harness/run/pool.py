@@ -70,18 +70,15 @@ def lost_run(job: Job) -> Transcript:
 class Pool:
     """Workers start when they are first needed, and serve until the pool is closed.
 
-    A task's `SuiteError` or `OSError` is raised here. Once `deadline`, a time by `time.monotonic`,
-    has passed, waiting raises `OutOfTime`.
+    A task's `SuiteError` or `OSError` is raised here. Once a call's `deadline`, a time by
+    `time.monotonic`, has passed, waiting raises `OutOfTime`.
     """
 
-    def __init__(
-        self, jobs: int | None = None, seconds: float | None = None, builds: Path | None = None
-    ) -> None:
+    def __init__(self, jobs: int | None = None, builds: Path | None = None) -> None:
         """Pools that are given the same `builds` share their build steps; the caller removes it."""
         self.builds = builds or new_builds_folder()
         self._owns_builds = builds is None
         self.jobs = jobs or cores()
-        self.deadline = time.monotonic() + (seconds or math.inf)
         self._workers: dict[Connection, _Worker] = {}
         self._busy: dict[Connection, _Request] = {}
         self._queue: deque[_Request] = deque()
@@ -98,18 +95,25 @@ class Pool:
         if self._owns_builds:
             discard(self.builds)
 
-    def run(self, jobs: Sequence[Job]) -> list[Transcript]:
+    def run(self, jobs: Sequence[Job], deadline: float = math.inf) -> list[Transcript]:
         """Return the transcripts, in the order of the jobs."""
-        return self.map((methodcaller("run", job) for job in jobs), lambda i: lost_run(jobs[i]))
+        tasks = (methodcaller("run", job) for job in jobs)
+        return self.map(tasks, deadline, lambda index: lost_run(jobs[index]))
 
     def map(
-        self, tasks: Iterable[Task[_Answer]], lost: Callable[[int], _Answer] | None = None
+        self,
+        tasks: Iterable[Task[_Answer]],
+        deadline: float = math.inf,
+        lost: Callable[[int], _Answer] | None = None,
     ) -> list[_Answer]:
-        answers = dict(self.as_completed(tasks, lost))
+        answers = dict(self.as_completed(tasks, deadline, lost))
         return [answers[index] for index in range(len(answers))]
 
     def as_completed(
-        self, tasks: Iterable[Task[_Answer]], lost: Callable[[int], _Answer] | None = None
+        self,
+        tasks: Iterable[Task[_Answer]],
+        deadline: float = math.inf,
+        lost: Callable[[int], _Answer] | None = None,
     ) -> Generator[tuple[int, _Answer]]:
         """Yield each task's index and answer. They start in order, ahead of any that are queued.
 
@@ -121,12 +125,14 @@ class Pool:
         self._queue.extendleft(reversed(requests))
         try:
             for request in requests:
-                index, answer = self._await(request)
+                index, answer = self._await(request, deadline)
                 yield index, lost(index) if lost and answer is _LOST else _unwrapped(answer)
         finally:
             self._withdraw(set(requests))
 
-    def in_order(self, tasks: Iterator[Task[_Answer]], ahead: int) -> Iterator[_Answer]:
+    def in_order(
+        self, tasks: Iterator[Task[_Answer]], ahead: int, deadline: float = math.inf
+    ) -> Generator[_Answer]:
         """Yield the answers in order, drawing each task only `ahead` places before it is due.
 
         So a task may depend on earlier answers, and yet not on timing or the number of workers.
@@ -139,15 +145,15 @@ class Pool:
                     self._queue.append(requests[-1])
                 if not requests:
                     return
-                _, answer = self._await(requests[0])
+                _, answer = self._await(requests[0], deadline)
                 requests.popleft()
                 yield _unwrapped(answer)
         finally:
             self._withdraw(requests)
 
-    def _await(self, request: _Request) -> tuple[int, Any]:
+    def _await(self, request: _Request, deadline: float) -> tuple[int, Any]:
         while not request.answers:
-            if (left := self.deadline - time.monotonic()) <= 0:
+            if (left := deadline - time.monotonic()) <= 0:
                 raise OutOfTime
             self._hand_out()
             ready = wait(list(self._busy), min(left, _LONGEST_WAIT))

@@ -1,6 +1,8 @@
 """Everything that a run can see or touch: its folders, its variables and where it may write."""
 
+import marshal
 import os
+import pickle
 import shutil
 import tempfile
 from contextlib import suppress
@@ -10,15 +12,16 @@ from pathlib import Path
 
 from harness.run import confinement
 from harness.run.environment import isolated_environment, tool_folders
-from harness.run.model import Job, Transcript
+from harness.run.model import AWAITS_STOP, Instrument, Job, Transcript
 from harness.suite.snapshots import discard, empty, fill, snapshot
 
 _SHIMS = Path(__file__).with_name("shims")
+_ROOT = Path(__file__).parents[2]
 _which = cache(shutil.which)
 
 
 class Workspace:
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: Job, instrument: Instrument | None = None) -> None:
         self._job = job
         self.private = Path(tempfile.mkdtemp(prefix="eml-run-"))
         """Holds the run's folders, and the harness's own files."""
@@ -35,10 +38,16 @@ class Workspace:
         except OSError:
             self.close()
             raise
-        self.hooks = [*job.hooks]
-        """Files whose `start` the run's Python calls first, each with its arguments."""
+        self.hooks: list[tuple[str, tuple[object, ...]]] = []
+        """The shims whose `start` the run's Python calls first, each with its arguments."""
         if isolation.has_bytecode:
-            self.hooks.insert(0, ("bytecode.py", (str(isolation.suite),)))
+            self.hooks.append(("bytecode", (str(isolation.suite),)))
+        if instrument:
+            entry = str(implementation.source.absolute()) if implementation.source else ""
+            (self.private / "instrument").write_bytes(pickle.dumps(instrument))
+            self.hooks.append(
+                ("instrument", (str(_ROOT), str(self.private), entry, job.input.args))
+            )
         if self.hooks:
             self._prepend("PYTHONPATH", _SHIMS / "python")
             self.env["EML_HARNESS_HOOKS"] = ascii(self.hooks)
@@ -47,11 +56,11 @@ class Workspace:
 
     def confine(self) -> None:
         """Limit where the calling process can write. Call this in the run's own process."""
-        job, isolation = self._job, self._job.implementation.isolation
+        isolation = self._job.implementation.isolation
         if isolation.is_confined:
-            confinement.write_only_in([self.private, *job.writable])
+            confinement.write_only_in([self.private])
         elif isolation.suite and isolation.has_fresh_home:
-            caches = (self.private, *job.writable, *map(Path, tool_folders().values()))
+            caches = (self.private, *map(Path, tool_folders().values()))
             confinement.write_only_outside([isolation.suite], [each.resolve() for each in caches])
 
     def is_unchanged(self) -> bool:
@@ -78,6 +87,18 @@ class Workspace:
         if self.folder.is_symlink():
             return replace(transcript, files={"./": "a symbolic link"})
         return replace(transcript, files=snapshot(self.folder, self._job.input.ignore))
+
+    def log(self) -> list[object]:
+        """Return what the instrument has logged. The end of the run may have cut a record short."""
+        records = []
+        with suppress(OSError, EOFError, ValueError), (self.private / "log").open("rb") as stream:
+            while True:
+                records.append(marshal.load(stream))
+        return records
+
+    def awaits_stop(self) -> bool:
+        """Say whether the instrument keeps its log until it is told that the run is over."""
+        return AWAITS_STOP in self.log()[:1]
 
     def close(self) -> None:
         discard(self.private)

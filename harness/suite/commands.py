@@ -4,26 +4,33 @@ import os
 import re
 import sys
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
+from typing import Literal
 
 import eml_interp
 from harness.installation import import_environment
 from harness.suite.config import Command
-from harness.suite.model import Implementation
+from harness.suite.model import Implementation, Kind
+
+_PYTHON = re.compile(r"(python|pypy)[\d.]*t?")
 
 
 def engines(entry: Path) -> list[Implementation]:
     # `-m` would import what the engines take care not to, and add an eighth to a short run.
     main = Path(eml_interp.__file__).with_name("__main__.py")
     run = (sys.executable, "-P", str(main), "run", "--engine")
+    names: tuple[Literal["interp", "cpython"], ...] = ("interp", "cpython")
+    env = import_environment()
     return [
-        Implementation(engine, (*run, engine, str(entry.absolute())), import_environment(), entry)
-        for engine in ("interp", "cpython")
+        Implementation(name, (*run, name, str(entry.absolute())), env, Kind.EML, entry, name, True)
+        for name in names
     ]
 
 
 def python_script(name: str, script: Path) -> Implementation:
-    return Implementation(name, (sys.executable, str(script.absolute())), source=script)
+    command = (sys.executable, str(script.absolute()))
+    return Implementation(name, command, kind=Kind.PYTHON, source=script, is_plain=True)
 
 
 def configured(command: Command, suite: Path, program: str, entry: Path) -> Implementation:
@@ -38,17 +45,28 @@ def configured(command: Command, suite: Path, program: str, entry: Path) -> Impl
     def filled(word: str) -> str:
         return re.sub(r"\{\w+\}", lambda match: values.get(match[0], match[0]), word)
 
-    return Implementation(
-        command.name,
-        tuple(map(filled, command.by_program.get(program, command.words))),
-        {name: filled(value) for name, value in command.env.items()},
-        build=tuple(map(filled, command.build)),
+    words = tuple(map(filled, command.by_program.get(program, command.words)))
+    env, build = {name: filled(value) for name, value in command.env.items()}, command.build
+    found = Implementation(
+        command.name, words, env, is_configured=True, build=tuple(map(filled, build))
     )
+    if script := _script_of(words):
+        is_plain = words == (sys.executable, str(script)) and script.is_file() and not build
+        return replace(found, kind=Kind.PYTHON, source=script, is_plain=is_plain)
+    return found
+
+
+def _script_of(words: tuple[str, ...]) -> Path | None:
+    """Return the script that a command hands to Python, if that is what it does."""
+    if words[0] != sys.executable and not _PYTHON.fullmatch(Path(words[0]).name):
+        return None
+    script = Path(next((word for word in words[1:] if word.endswith(".py")), ""))
+    return script if script.is_absolute() and not {"-c", "-m"} & set(words) else None
 
 
 def source_places(implementation: Implementation, suite: Path) -> Iterator[Path]:
     """Yield the folders and files that an implementation is known to be made of."""
-    if implementation.source:
+    if implementation.source and not implementation.is_configured:
         yield implementation.source.parent
         return
     # A command names its main file at most; the rest is taken to lie beside that.

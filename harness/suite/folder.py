@@ -120,8 +120,8 @@ class Suite:
 
     def _in_suite(self, program: str, implementation: Implementation) -> Implementation:
         place = self.root
-        if source := implementation.source:
-            place = source.parent if implementation.eml_entry else source.parent.parent
+        if (source := implementation.source) and not implementation.is_configured:
+            place = source.parent if implementation.engine else source.parent.parent
         config, has_bytecode = self.config, self._has_bytecode(place)
         isolation = Isolation(
             self.root.resolve(), config.has_fresh_home, config.pass_env, has_bytecode

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from enum import Enum, auto
 from functools import cached_property
 from pathlib import Path
 from typing import Literal, Self, TypeAlias
@@ -127,26 +128,32 @@ class Isolation:
     """Whether it can write only inside its run, as edited code and made-up input must."""
 
 
+class Kind(Enum):
+    EML = auto()
+    PYTHON = auto()
+    """A script that the command gives to Python."""
+    COMMAND = auto()
+
+
 @dataclass(frozen=True)
 class Implementation:
     name: str
     command: tuple[str, ...]
     env: Mapping[str, str] = field(default_factory=dict)
+    kind: Kind = Kind.COMMAND
     source: Path | None = None
-    """The entry file of a built-in implementation: EML for the engines, else Python."""
+    """The entry file of EML or of a Python script."""
+    engine: Literal["interp", "cpython"] | None = None
+    is_plain: bool = False
+    """Whether the command only runs `source` on the harness's own Python, as a fork of it could."""
+    is_configured: bool = False
     build: tuple[str, ...] = ()
     """The command that fills the folder which `{build}` stands for."""
     program: str = ""
     isolation: Isolation = Isolation()
-    allows_fork: bool = True
-    """False once a fork-server run of it has been seen to differ from a run on the terminal."""
 
     def confined(self) -> Self:
         return replace(self, isolation=replace(self.isolation, is_confined=True))
-
-    @property
-    def eml_entry(self) -> Path | None:
-        return self.source if self.source and self.source.suffix == ".eml" else None
 
 
 @dataclass(frozen=True)
@@ -189,7 +196,7 @@ class Program:
     @property
     def entry(self) -> Path | None:
         """The EML file that it starts from, if it has any and an engine is selected."""
-        return next(filter(None, (each.eml_entry for each in self.implementations)), None)
+        return next((each.source for each in self.implementations if each.kind is Kind.EML), None)
 
     def target(self, case: Case) -> str:
         """Return what selects the case on a command line."""

@@ -130,7 +130,7 @@ def _is_shared_code(suite: Suite, program: Program) -> bool:
 
 def _unused_sources(program: Program) -> Iterator[str]:
     """Name whatever is called after the program, in `corpus` or `reference`, and is not run."""
-    commands = (each for each in program.implementations if not each.source)
+    commands = (each for each in program.implementations if each.is_configured)
     used = [place for each in commands for place in source_places(each, program.suite)]
     for part, entry in _ENTRIES.items() if program.cases else ():
         folder = program.suite / part / program.name

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from harness.run.model import Ending
+from harness.suite.model import Kind
 from harness.text import listed
 from harness.verdict.compare import groups
 from harness.verdict.judge import Result
@@ -51,7 +52,9 @@ def blame(row: Row) -> Blame | None:
 
 
 def _are_all_eml(row: Row, names: Sequence[str]) -> bool:
-    return {each.name for each in row.program.implementations if each.eml_entry} >= set(names)
+    return {each.name for each in row.program.implementations if each.kind is Kind.EML} >= set(
+        names
+    )
 
 
 def _with_fresh_recording(row: Row, matching: Sequence[str], differing: Sequence[Result]) -> Blame:

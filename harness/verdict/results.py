@@ -193,7 +193,9 @@ def check_programs(
 
     failed, errors = 0, dict[str, None]()
     show(0, f"0/{len(due)}")
-    with closing(pool.as_completed((partial(run_and_judge, *runs[i]) for i in due), lost)) as done:
+    with closing(
+        pool.as_completed((partial(run_and_judge, *runs[i]) for i in due), lost=lost)
+    ) as done:
         for count, (number, result) in enumerate(done, start=1):
             if isinstance(result, SuiteError):  # Its checks or its rules are wrong.
                 errors.update(dict.fromkeys(result.args))
@@ -220,7 +222,7 @@ def check_programs(
     expansions = [
         (program, compare_expansion(module))
         for program in programs
-        if any(each.name == "cpython" for each in program.implementations)
+        if any(each.engine == "cpython" for each in program.implementations)
         for module in program.published
     ]
     return Report(tuple(rows), tuple(expansions), errors=tuple(errors))

@@ -9,14 +9,14 @@ from rich.text import Text
 from harness.api.opening import selected
 from harness.cli import options
 from harness.cli.outcome import NONCONFORMING, open_suite, say_if_unconfined, warn
-from harness.explore import saving
-from harness.explore.campaign import Campaign, Limits
 from harness.report.explore import findings_report, search_report
 from harness.report.printing import print_lines
 from harness.report.progress import progress
 from harness.run.pool import Pool
 from harness.suite.selection import chosen
 from harness.text import visible
+from harness.tools.explore import proposals
+from harness.tools.explore.campaign import Campaign, Limits
 
 _DEFAULT_SECONDS = 60
 
@@ -79,7 +79,7 @@ def command(
     suite = open_suite(root, [target], to_write=save)
     say_if_unconfined()
     with selected(suite, [target], warn, need_cases=False) as [program], Pool(jobs) as pool:
-        campaign = Campaign(pool, program, names, limits)
+        campaign = Campaign(pool, program, program.cases, names, limits)
         chosen(campaign.program, trust, "--trust")
         if save:
             suite.require_program(program.name)
@@ -91,6 +91,6 @@ def command(
         finally:  # Nobody may be reading any more.
             if save:
                 with progress() as show:
-                    fates = list(saving.save(pool, campaign, trust, show)) or ["Nothing to save"]
+                    fates = list(proposals.save(pool, campaign, trust, show)) or ["Nothing to save"]
         print_lines([*search_report(campaign), *(Text(visible(each)) for each in fates)])
-    sys.exit(NONCONFORMING if campaign.has_found else 0)
+    sys.exit(NONCONFORMING if campaign.found else 0)

@@ -1,5 +1,5 @@
 """Quick runs for searches: each is a fork of a warm process, on a fake terminal.
 
 Such a run is tens of times cheaper than one on the terminal. It is evidence only as far as
-`Runner.audit` has seen the two give the same transcripts.
+the two have been seen to give the same transcripts.
 """

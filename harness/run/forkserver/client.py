@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import eml_interp
-from harness.run.model import Cancelled, Job, Transcript
+from harness.run.model import Cancelled, ForkOptions, Instrument, Job, Watched
 from harness.run.processes import adopting_orphans, kill_child
 from harness.run.workspace import Workspace
 
@@ -20,32 +20,25 @@ _GRACE = 1
 """Seconds for a run to end by its own alarm, and say how far it got."""
 
 
-class ServerKey(NamedTuple):
-    """All that decides what a program does before it first reads."""
+class ForkJob(NamedTuple):
+    job: Job
+    options: ForkOptions
+    instrument: Instrument | None
 
-    source: Path
-    is_transpiled: bool
-    settings: str
+    @property
+    def server_key(self) -> object:
+        """All that decides what a program does before it first reads."""
+        settings = repr((self.job.implementation, replace(self.job.input, keystrokes=())))
+        is_persistent = self.options.is_persistent
+        return settings, self.options.max_steps, is_persistent, is_persistent or self.instrument
 
 
-def server_key(job: Job) -> ServerKey | None:
-    """Return `None` for a job that needs a fresh process, such as one of a configured command."""
-    implementation, fork = job.implementation, job.fork
-    if not (fork and implementation.source and implementation.allows_fork):
-        return None
-    if job.input.is_keys or job.input.size:
-        return None
-    if any(name.startswith(_READ_AT_START) for name in job.input.env):
-        return None
-    options = (
-        fork.max_steps,
-        fork.probes,
-        fork.compiler,
-        fork.is_persistent,
-        implementation.isolation,
-    )
-    settings = repr((replace(job.input, keystrokes=()), options))
-    return ServerKey(implementation.source.absolute(), implementation.name == "cpython", settings)
+def can_fork(job: Job) -> bool:
+    """Say whether a fork of a worker can stand for a fresh process on a terminal."""
+    implementation, given = job.implementation, job.input
+    names = (*given.env, *(implementation.env if implementation.is_configured else ()))
+    is_read_at_start = any(name.startswith(_READ_AT_START) for name in names)
+    return implementation.is_plain and not (given.is_keys or given.size or is_read_at_start)
 
 
 @lru_cache(maxsize=4)
@@ -56,10 +49,10 @@ def _loaded(entry: Path) -> "eml_interp.Program":
 class ForkClient:
     """Its server stays open for another job as long as the workspace can be reset."""
 
-    def __init__(self, key: ServerKey, job: Job, is_cancelled: Callable[[], bool]) -> None:
-        self._key = key
+    _workspace: Workspace
+
+    def __init__(self, is_cancelled: Callable[[], bool]) -> None:
         self._is_cancelled = is_cancelled
-        self._workspace = Workspace(job)
         self._connection: Connection | None = None
         self._pid = 0
 
@@ -67,28 +60,31 @@ class ForkClient:
     def is_open(self) -> bool:
         return self._connection is not None
 
-    def run(self, job: Job) -> Transcript | None:
+    def run(self, task: ForkJob) -> Watched | None:
         """Return `None` if the program did something that only a terminal shows.
 
         However this ends, no process that the program started is left.
         """
         if self._is_cancelled():
             raise Cancelled
+        began = time.monotonic()
+        if self._connection is None:
+            self._workspace = Workspace(task.job)
         with adopting_orphans() as tree:
             is_reusable = False
             try:
                 if self._connection is None:
-                    self._connection = self._start(job)
+                    self._connection = self._start(task)
                 else:
-                    self._connection.send(job)
-                deadline = time.monotonic() + job.timeout + _GRACE
-                transcript, is_ready = self._await(self._connection, deadline)
+                    self._connection.send(task)
+                run, is_ready = self._await(self._connection, began + task.job.timeout + _GRACE)
                 if set(tree.members()) - {self._pid}:
                     return None
-                if transcript:
-                    transcript = self._workspace.with_files(transcript)
+                if run:
+                    timed = replace(run.transcript, seconds=time.monotonic() - began)
+                    run = run._replace(transcript=self._workspace.with_files(timed))
                 is_reusable = is_ready and self._workspace.reset()
-                return transcript
+                return run
             except (eml_interp.CompileError, ConnectionError):
                 return None
             finally:
@@ -101,22 +97,23 @@ class ForkClient:
         self._end_process()
         self._workspace.close()
 
-    def _start(self, job: Job) -> Connection:
+    def _start(self, task: ForkJob) -> Connection:
         from harness.run.forkserver.server import ForkServer  # A plain check does without it.
 
-        source, is_transpiled, _ = self._key
-        program = _loaded(source) if job.implementation.eml_entry else None
+        implementation = task.job.implementation
+        needs_loading = implementation.engine and not task.instrument
+        program = _loaded(implementation.source) if needs_loading else None
         ours, theirs = Pipe()
         with theirs:
             self._pid = os.fork()
             if self._pid == 0:
                 try:
-                    ForkServer(job, program, self._workspace, theirs).serve(source, is_transpiled)
+                    ForkServer(task, program, self._workspace, theirs).serve()
                 finally:
                     os._exit(1)
         return ours
 
-    def _await(self, connection: Connection, deadline: float) -> tuple[Transcript | None, bool]:
+    def _await(self, connection: Connection, deadline: float) -> tuple[Watched | None, bool]:
         """Return the transcript, if there is one, and whether the server takes another job."""
         transcript = None
         while True:

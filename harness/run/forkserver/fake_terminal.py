@@ -19,6 +19,7 @@ class FakeTerminal:
         self, job: Job, next_keys: Callable[[], bytes], stop: Callable[[Ending], NoReturn]
     ) -> None:
         self.job = job
+        self.stops_at_divergence = False
         self.screen = bytearray()
         self.typed_at: list[int] = []
         self.is_bypassed = False
@@ -58,7 +59,7 @@ class FakeTerminal:
     def show(self, output: bytes) -> None:
         job, start = self.job, len(self.screen)
         self.screen += output
-        expected = job.expected if job.fork and job.fork.stops_at_divergence else None
+        expected = job.expected if self.stops_at_divergence else None
         has_diverged = expected and not expected.screen.startswith(output, start)
         if has_diverged or len(self.screen) > job.most_output:
             self._stop(Ending.FLOODED)

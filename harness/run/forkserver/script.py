@@ -1,35 +1,33 @@
-"""Runs a Python port inside the fork server, as `python main.py` would."""
+"""Runs a Python script in this process, as `python main.py` would."""
 
 import sys
 import traceback
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from importlib.machinery import ModuleSpec, PathFinder
+from importlib.util import spec_from_file_location
 from pathlib import Path
 from types import CodeType, ModuleType
 
 import eml_interp
-from harness.run.model import PortCompiler
 
 
 def run_script(
-    script: Path, args: tuple[str, ...], compiler: PortCompiler | None
+    script: Path, args: Sequence[str], modules: Mapping[Path, Callable[[], CodeType]] | None = None
 ) -> eml_interp.Ending:
-    folder = script.resolve().parent
-    sys.path.insert(0, str(folder))
+    """`modules` gives the code for the script, and for other files of its folder, by their paths."""
+    sys.path.insert(0, str(script.resolve().parent))
     sys.argv = [str(script), *args]
     sys.modules["__main__"] = main = ModuleType("__main__")
     main.__file__ = str(script)
-    if compiler:
-        place = sys.meta_path.index(PathFinder)
-        sys.meta_path.insert(place, _Finder(folder, compiler))
     try:
-        source = script.read_bytes()
-        if compiler:
-            code = compiler.compile(source, str(script))
+        if modules:
+            # An EML module comes before even a built-in one of its name.
+            place = 0 if script.suffix == ".eml" else sys.meta_path.index(PathFinder)
+            sys.meta_path.insert(place, _Importer(script.parent, modules))
+            exec(modules[script](), vars(main))
         else:
-            code = compile(source, script, "exec", dont_inherit=True)
-        exec(code, vars(main))
+            exec(compile(script.read_bytes(), script, "exec", dont_inherit=True), vars(main))
     except SystemExit as request:
         if request.code is None or isinstance(request.code, int):
             return eml_interp.Ending(request.code or 0, None, None)
@@ -49,27 +47,24 @@ def flush_streams() -> None:
             stream.flush()
 
 
-class _Finder:
-    """Finds modules as Python does, and has the compiler compile those in the port's folder."""
-
-    def __init__(self, folder: Path, compiler: PortCompiler) -> None:
-        self._folder = folder
-        self._compiler = compiler
+class _Importer:
+    def __init__(self, folder: Path, modules: Mapping[Path, Callable[[], CodeType]]) -> None:
+        self._modules = modules
+        self._paths = {
+            ".".join(path.relative_to(folder).with_suffix("").parts).removesuffix(".__init__"): path
+            for path in modules
+        }
 
     def find_spec(
         self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
-        spec = PathFinder.find_spec(name, path, target)
-        own = self._folder.joinpath(*name.split("."))  # A virtual environment may lie there too.
-        if spec and spec.origin and spec.origin in (f"{own}.py", str(own / "__init__.py")):
-            spec.loader = _Loader(name, spec.origin, self._compiler)
-        return spec
+        if not (file := self._paths.get(name)):
+            return None
+        inside = [str(file.parent)] if file.stem == "__init__" else None
+        return spec_from_file_location(name, file, loader=self, submodule_search_locations=inside)  # type: ignore[arg-type]
 
+    def create_module(self, spec: ModuleSpec) -> None:
+        return None
 
-class _Loader(SourceFileLoader):
-    def __init__(self, name: str, path: str, compiler: PortCompiler) -> None:
-        super().__init__(name, path)
-        self._compiler = compiler
-
-    def get_code(self, fullname: str) -> CodeType:
-        return self._compiler.compile(self.get_data(self.path), self.path)
+    def exec_module(self, module: ModuleType) -> None:
+        exec(self._modules[self._paths[module.__name__]](), vars(module))

@@ -9,7 +9,6 @@ import atexit
 import gc
 import os
 import resource
-import runpy
 import signal
 import sys
 import tempfile
@@ -17,25 +16,22 @@ from contextlib import suppress
 from functools import partial
 from multiprocessing.connection import Connection
 from pathlib import Path
-from typing import NoReturn
+from typing import NoReturn, cast
 
 import eml_interp
+from harness.run.forkserver.client import ForkJob
 from harness.run.forkserver.fake_terminal import FakeTerminal
 from harness.run.forkserver.modules import HiddenModules
 from harness.run.forkserver.persistence import Persistence
 from harness.run.forkserver.script import flush_streams, run_script
-from harness.run.model import SEARCH_MEMORY, Ending, ForkOptions, Job, Transcript, Typist
+from harness.run.model import SEARCH_MEMORY, Ending, ForkableInstrument, Transcript, Typist, Watched
 from harness.run.processes import children
+from harness.run.shims.python.sitecustomize import start_shims
 from harness.run.workspace import Workspace
 
 _ALARMS = (signal.SIGPROF, signal.SIGALRM)
 _LONGEST_ALARM = 10**8
 _DESCRIPTORS = Path("/dev/fd")
-
-
-def end_as_timed_out() -> None:
-    """End the fork-server run that calls this, as if its `cpu_seconds` were spent."""
-    signal.raise_signal(signal.SIGPROF)
 
 
 def _has_threads() -> bool:
@@ -44,49 +40,57 @@ def _has_threads() -> bool:
 
 class ForkServer:
     def __init__(
-        self, job: Job, program: eml_interp.Program | None, workspace: Workspace, client: Connection
+        self,
+        task: ForkJob,
+        program: eml_interp.Program | None,
+        workspace: Workspace,
+        client: Connection,
     ) -> None:
         self._program = program
         self._workspace = workspace
         self._client = client
-        self._terminal = FakeTerminal(job, self._next_keys, self._finish)
-        self._probes = self._options.probes(program) if self._options.probes and program else None
-        self._compiler = self._options.compiler() if self._options.compiler else None
         self._modules = HiddenModules()
-        self._typist: Typist | None = None
-        self._shown = 0
         self._persistence: Persistence | None = None
+        self._begin(task)
 
-    @property
-    def _options(self) -> ForkOptions:
-        return self._terminal.job.fork or ForkOptions()
-
-    def serve(self, source: Path, is_transpiled: bool) -> NoReturn:
+    def serve(self) -> NoReturn:
         self._isolate()
         self._descriptors = len(list(_DESCRIPTORS.iterdir()))
+        source = self._terminal.job.implementation.source
+        assert source
         if not self._options.is_persistent:
             self._modules.hide()
-            self._run(source, is_transpiled)
+            self._run(source)
         self._modules.hide(only=(own := {each.stem for each in source.parent.iterdir()}))
         self._persistence = Persistence(own)
         while True:
-            self._persistence.run(partial(self._run, source, is_transpiled))
-            self._terminal = FakeTerminal(self._next_job(), self._next_keys, self._finish)
+            self._persistence.run(partial(self._run, source))
+            self._begin(self._next_job())
 
-    def _run(self, source: Path, is_transpiled: bool) -> NoReturn:
+    def _begin(self, task: ForkJob) -> None:
+        self._terminal = FakeTerminal(task.job, self._next_keys, self._finish)
+        self._typist: Typist | None = None
+        self._shown = 0
+        self._log: list[object] = []
+        self._take(task)
+
+    def _take(self, task: ForkJob) -> None:
+        self._terminal.job, self._options, instrument = task
+        self._terminal.stops_at_divergence = self._options.stops_at_divergence
+        self._instrument = cast(ForkableInstrument | None, instrument)
+
+    def _run(self, source: Path) -> NoReturn:
         self._terminal.install()
+        start_shims(self._workspace.hooks)
         self._start_clock()
-        args = self._terminal.job.input.args
-        if self._program is None:
-            ending = run_script(source, args, self._compiler)
+        args, engine = self._terminal.job.input.args, self._terminal.job.implementation.engine
+        if self._instrument:
+            ending = self._instrument.run(source, args)
+        elif self._program and engine:
+            max_steps = self._options.max_steps
+            ending = eml_interp.execute(self._program, args, engine=engine, max_steps=max_steps)
         else:
-            ending = eml_interp.execute(
-                self._program,
-                args,
-                engine="cpython" if is_transpiled else "interp",
-                max_steps=self._options.max_steps,
-                probes=self._probes,
-            )
+            ending = run_script(source, args)
         atexit._run_exitfuncs()
         flush_streams()
         self._finish(Ending.EXITED, ending)
@@ -96,10 +100,6 @@ class ForkServer:
         os.chdir(self._workspace.folder)
         os.environ.clear()
         os.environ.update(self._workspace.env)
-        if self._workspace.hooks:
-            runpy.run_path(str(Path(__file__).parent.parent / "shims/python/bytecode.py"))["start"](
-                *self._workspace.hooks[0][1]
-            )
         signal.signal(signal.SIGINT, signal.default_int_handler)
         for number in (signal.SIGTERM, signal.SIGHUP):
             signal.signal(number, signal.SIG_DFL)
@@ -131,16 +131,18 @@ class ForkServer:
         signal.setitimer(signal.ITIMER_PROF, 0)
         signal.setitimer(signal.ITIMER_REAL, 0)
 
-    def _next_job(self) -> Job:
+    def _next_job(self) -> ForkJob:
         self._client.send(None)
-        job: Job = self._modules.loads(self._client.recv_bytes())
-        return job
+        task: ForkJob = self._modules.loads(self._client.recv_bytes())
+        return task
 
     def _next_keys(self) -> bytes:
         """Return the next keystrokes, or `b""` when there are no more."""
         typed = len(self._terminal.typed_at)
         if not (typed or self._options.is_last or self._persistence) and self._can_fork():
             self._fork_for_each_job()
+        if self._instrument:
+            self._log += self._instrument.end_step(typed)
         if keys := b"".join(self._terminal.job.input.keystrokes[typed : typed + 1]):
             return keys
         typist = self._updated_typist()
@@ -149,7 +151,7 @@ class ForkServer:
     def _updated_typist(self) -> Typist | None:
         """Return the job's typist, after showing it the output that it has not seen."""
         if make := self._terminal.job.typist:
-            self._typist = self._typist or make(self._probes or self._compiler)
+            self._typist = self._typist or make()
             self._typist.show(bytes(self._terminal.screen[self._shown :]))
             self._shown = len(self._terminal.screen)
         return self._typist
@@ -172,7 +174,7 @@ class ForkServer:
         try:
             while child := os.fork():
                 os.waitpid(child, 0)
-                self._terminal.job = self._next_job()
+                self._take(self._next_job())
         except BaseException:  # The program must not see it, and go on.
             os._exit(1)
         if random and state:
@@ -187,7 +189,7 @@ class ForkServer:
             # Only Python's own exit would write out a file that the program has left open.
             is_unsaved = ending and self._has_open_files()
             if not (is_touched or is_unsaved or terminal.is_bypassed or _has_threads()):
-                self._client.send_bytes(self._modules.dumps(self._transcript(how, ending)))
+                self._client.send_bytes(self._modules.dumps(self._watched(how, ending)))
                 if self._persistence and not self._persistence.is_full and self._is_clean(how):
                     self._stop_clock()
                     signal.pthread_sigmask(signal.SIG_UNBLOCK, _ALARMS)
@@ -200,16 +202,14 @@ class ForkServer:
         is_last = self._options.is_last or how is Ending.TIMED_OUT
         return not (is_last or self._has_open_files() or children(os.getpid()))
 
-    def _transcript(self, how: Ending, ending: eml_interp.Ending | None) -> Transcript:
+    def _watched(self, how: Ending, ending: eml_interp.Ending | None) -> Watched:
         if ending and isinstance(ending.error, eml_interp.StepLimitExceeded | MemoryError):
             how = Ending.EXHAUSTED
-        typist = self._updated_typist()
-        return Transcript(
-            bytes(self._terminal.screen),
-            how,
-            ending.status % 256 if ending and how is Ending.EXITED else None,
-            tuple(self._terminal.typed_at),
-            is_forked=True,
-            steps=ending.steps if ending else None,
-            log=typist and typist.log(),
+        typist, typed_at = self._updated_typist(), tuple(self._terminal.typed_at)
+        if self._instrument:
+            self._log += self._instrument.end_step(len(typed_at))
+        status = ending.status % 256 if ending and how is Ending.EXITED else None
+        transcript = Transcript(bytes(self._terminal.screen), how, status, typed_at)
+        return Watched(
+            transcript, self._log, typist and typist.log(), True, ending and ending.steps
         )

@@ -10,7 +10,16 @@ from collections.abc import Callable
 from contextlib import ExitStack, closing
 from dataclasses import replace
 
-from harness.run.model import Cancelled, Ending, Job, Transcript
+from harness.run.model import (
+    STOP_SIGNAL,
+    Cancelled,
+    Ending,
+    Instrument,
+    Job,
+    Transcript,
+    Typist,
+    Watched,
+)
 from harness.run.processes import ProcessTree, adopting_orphans
 from harness.run.pty.input_wait import InputWait, Monitor, Sight, is_observable
 from harness.run.pty.keyboard import Keyboard
@@ -29,27 +38,34 @@ _SHARE_TO_WAIT = 0.8
 
 def drive(job: Job, is_cancelled: Callable[[], bool] = lambda: False) -> Transcript:
     """Run a job on a new terminal. However this ends, no process that it started is left."""
-    with closing(Workspace(job)) as workspace:
+    return watch(job, None, is_cancelled).transcript
+
+
+def watch(job: Job, instrument: Instrument | None, is_cancelled: Callable[[], bool]) -> Watched:
+    typist = job.typist and job.typist()
+    with closing(Workspace(job, instrument)) as workspace:
         with adopting_orphans() as tree, ExitStack() as cleanup:
             try:
                 terminal = Terminal(job, workspace, cleanup)
             except StartError as error:
                 tree.kill()
-                return Transcript(b"", Ending.NOT_RUN, reason=str(error))
+                return Watched(Transcript(b"", Ending.NOT_RUN, reason=str(error)))
             cleanup.callback(tree.kill, terminal.leader, terminal.pid)
             timeout = job.timeout if job.timeout < math.inf else DEFAULT_TIMEOUT
             monitor = Monitor(tree, terminal.leader, terminal.pid, terminal.device, timeout)
             cleanup.callback(monitor.close)
-            transcript = _Driver(job, terminal, tree, monitor, is_cancelled).transcript()
-            if job.stop_signal and transcript.ending is Ending.WAITING:
-                terminal.stop(job.stop_signal, _STOP_SECONDS)
-        return workspace.with_files(transcript)
+            transcript = _Driver(job, typist, terminal, tree, monitor, is_cancelled).transcript()
+            if instrument and transcript.ending is Ending.WAITING and workspace.awaits_stop():
+                terminal.stop(STOP_SIGNAL, _STOP_SECONDS)
+        log = workspace.log() if instrument else ()
+        return Watched(workspace.with_files(transcript), log, typist and typist.log())
 
 
 class _Driver:
     def __init__(
         self,
         job: Job,
+        typist: Typist | None,
         terminal: Terminal,
         tree: ProcessTree,
         monitor: Monitor,
@@ -60,7 +76,7 @@ class _Driver:
         self._tree = tree
         self._monitor = monitor
         self._is_cancelled = is_cancelled
-        self._typist = job.typist and job.typist(None)
+        self._typist = typist
         self._keystrokes = list(job.input.keystrokes)
         self._can_observe = job.pacing == "auto" and is_observable()
         self._pacer = Pacer(job, self._can_observe)
@@ -97,7 +113,6 @@ class _Driver:
             typed_at=tuple(self._typed_at),
             unechoed=frozenset(filter(self._is_unechoed, self._without_echo)),
             seconds=time.monotonic() - self._started,
-            log=self._typist and self._typist.log(),
         )
 
     def _is_unechoed(self, index: int) -> bool:

@@ -9,21 +9,23 @@ file may meet any Python 3, and imports nothing that Python has not loaded alrea
 import os
 import sys
 
+HERE = os.path.dirname(__file__)
 
-def launch() -> None:
-    """Run the user's own `sitecustomize`, and then `start` in each file that the harness names."""
-    ours, here = sys.modules.pop(__name__), os.path.dirname(__file__)
-    sys.path[:] = [each for each in sys.path if each != here]
-    try:
-        import sitecustomize  # type: ignore[import-not-found]  # noqa: F401
-    except ImportError:
-        sys.modules[__name__] = ours
-    for file, arguments in eval(os.environ.get("EML_HARNESS_HOOKS", "()")):
-        path = os.path.join(here, file)
-        namespace = {"__name__": "eml_harness_hook", "__file__": path}
+
+def start_shims(shims: "list[tuple[str, tuple[object, ...]]]") -> None:
+    for name, arguments in shims:
+        path = os.path.join(HERE, name + ".py")
+        namespace = {"__name__": "eml_harness_" + name, "__file__": path}
         with open(path, "rb") as source:
             exec(compile(source.read(), path, "exec"), namespace)
         namespace["start"](*arguments)  # type: ignore[operator]
 
 
-launch()
+if __name__ == "sitecustomize":
+    ours = sys.modules.pop(__name__)
+    sys.path[:] = [each for each in sys.path if each != HERE]
+    try:
+        import sitecustomize  # type: ignore[import-not-found]  # noqa: F401 - the user's own
+    except ImportError:
+        sys.modules[__name__] = ours
+    start_shims(eval(os.environ.get("EML_HARNESS_HOOKS", "()")))

@@ -1,1 +1,0 @@
-"""Small changes to the EML or a Python port, and which of them no session notices."""

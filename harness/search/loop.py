@@ -1,0 +1,227 @@
+"""The loop that runs the sessions, and then inputs that are planned from all that came before."""
+
+import math
+from collections import Counter, deque
+from collections.abc import Collection, Generator, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from itertools import count, islice, takewhile
+from pathlib import Path
+from random import Random
+
+from harness.instrument.features import Place
+from harness.run.model import SLOWDOWN, Ending
+from harness.run.pool import Pool, Task
+from harness.search.attempt import FILES_OF_A_GUIDE, Attempt, Outcome, run_planned, run_solver
+from harness.search.budget import Budget
+from harness.search.corpus import Corpus
+from harness.search.known_changes import KnownChanges
+from harness.search.target import BoundedInput, Target, subject_or_none
+from harness.search.typist import Plan
+from harness.search.variation import Vocabulary
+from harness.source.subject import SourceFile, Subject
+from harness.suite.model import DEFAULT_TIMEOUT, Case, Implementation, Input, Program
+
+_ROUNDS = ((6, 2), (24, 4), (None, 8))
+"""How many tasks, and how many are planned ahead: few at first, when each teaches much."""
+_THOROUGH_EVERY, _AUDIT_EVERY, _SOLVE_EVERY, _REWEIGH_EVERY = 25, 400, 12, 6
+_LENGTHS, _LENGTHS_ON_A_TERMINAL = (15, 40, 100, 100, 250), (5, 5, 10, 10, 20, 20, 60)
+_MOST_FALLBACKS = 3
+_LARGEST_SOURCE = 2**18
+
+
+class Search:
+    """The inputs follow from the seed and the sessions, whatever the number of workers."""
+
+    def __init__(
+        self, pool: Pool, program: Program, seed: int, unwatched: Sequence[Implementation] = ()
+    ) -> None:
+        """All the program's implementations are compared. The `unwatched` may steer it too."""
+        self.program = program
+        self.targets = [Target.of(program, each) for each in program.implementations]
+        subjects: dict[Path, Subject] = {}
+        for each in sorted((*program.implementations, *unwatched), key=lambda i: bool(i.engine)):
+            if subject := subject_or_none(program, each):
+                subjects.setdefault(subject.entry, subject)
+        self.subjects = list(subjects.values())
+        """Those that steer the search: the Python ports, and then the EML."""
+        self.guides = [Target.of(program, each.implementation) for each in self.subjects]
+        texts = [file.text for each in self.subjects for file in each.files]
+        self.corpus = Corpus(Vocabulary.of([*texts, *_named_files(program.implementations)]))
+        self.known = KnownChanges()
+        self.replays = deque[BoundedInput]()
+        """Inputs to try before any new ones."""
+        self.starts: list[BoundedInput] = []
+        """The sessions in which the program asks for input."""
+        self.types_end_of_file = False
+        self.keeps_steps = False
+        self._pool = pool
+        self._chance = Random(seed)
+        self._slowest = 0.0
+        self._fallbacks = Counter[str]()
+        self._planned = count()
+
+    def file_of(self, place: Place) -> tuple[Subject, SourceFile]:
+        subject = self.subjects[place.file // FILES_OF_A_GUIDE]
+        return subject, subject.files[place.file % FILES_OF_A_GUIDE]
+
+    def sessions(self, cases: Sequence[Case], budget: Budget) -> Iterator[Outcome]:
+        """Run each case, or with none an empty input, and learn from it."""
+        inputs = [*map(BoundedInput.of, cases)] or [BoundedInput(Input(), DEFAULT_TIMEOUT)]
+        tasks = (partial(run_planned, each) for each in self._session_attempts(inputs))
+        for index, [outcome] in enumerate(self._pool.in_order(tasks, 2, budget.deadline)):
+            self._learn(outcome, is_session=True)
+            if reads(cases[index]) if cases else outcome.is_waiting:
+                self.starts.append(replace(inputs[index], usual_output=0))
+                self._slowest = max([self._slowest, *(s or 0 for _, s in outcome.ran.values())])
+            self.types_end_of_file |= inputs[index].input.has_eof
+            yield outcome
+        by_lines = [each for each in self.starts if not each.input.is_keys]
+        if by_lines and not self.types_end_of_file:  # It does if that alone ends a run well.
+            alone = by_lines[0].within(self._slowest).with_lines((), eof=True)
+            [(run, *_)] = self._pool.map(
+                [partial(self.targets[0].run, given=alone)], budget.deadline
+            )
+            self.types_end_of_file = run.ending is Ending.EXITED and run.status == 0
+
+    def outcomes(
+        self, budget: Budget, focus: Collection[Place] = (), grace: float = 0
+    ) -> Generator[Outcome]:
+        """Run the replays and then new inputs, with most weight on the places in `focus`.
+
+        When the budget is spent, the tasks under way get `grace` seconds to finish. Then they are
+        ended together with their workers, and `OutOfTime` is raised.
+        """
+        tasks = takewhile(lambda _: budget.left, self._tasks(focus))
+        for size, ahead in _ROUNDS if self.starts else ():
+            for found in self._pool.in_order(islice(tasks, size), ahead, budget.deadline + grace):
+                for outcome in found:
+                    self._learn(outcome)
+                    yield outcome
+
+    def features_of(self, given: BoundedInput) -> Mapping[int, int]:
+        return self.outcomes_of([given])[0].features
+
+    def outcomes_of(
+        self, inputs: Iterable[BoundedInput], deadline: float = math.inf
+    ) -> list[Outcome]:
+        """Run inputs just as they are, and learn nothing from them."""
+        attempts = (
+            self._attempt(each, Plan(each.lines, has_eof=each.input.has_eof)) for each in inputs
+        )
+        return [
+            each for [each] in self._pool.map((partial(run_planned, a) for a in attempts), deadline)
+        ]
+
+    def replay(self, inputs: Iterable[BoundedInput]) -> None:
+        self.replays.extend(inputs)
+
+    def allow_more_time(self) -> None:
+        self._slowest += 1 / SLOWDOWN
+
+    def forbid_forks(self, names: Collection[str]) -> None:
+        for targets in (self.targets, self.guides):
+            targets[:] = (replace(t, may_fork=False) if t.name in names else t for t in targets)
+
+    def _learn(self, outcome: Outcome, is_session: bool = False) -> None:
+        """An input is built on only as far as all agree on it."""
+        sound = min(
+            (len(each.lines) for each in outcome.suspicions), default=len(outcome.exchanges) + 2
+        )
+        features = {
+            f: typed for f, typed in outcome.features.items() if typed < sound or is_session
+        }
+        if outcome.is_undecided:
+            self.corpus.is_tame = True
+        else:
+            self.corpus.learn(
+                outcome.given, outcome.exchanges, features, outcome.replies, self._chance
+            )
+        for name, (is_forked, _) in outcome.ran.items():
+            self._fallbacks[name] = (
+                0 if is_forked else self._fallbacks[name] + (name in outcome.unfaithful)
+            )
+        audited = (
+            outcome.unfaithful if not any(forked for forked, _ in outcome.ran.values()) else ()
+        )
+        self.forbid_forks(
+            {*audited, *(n for n, c in self._fallbacks.items() if c >= _MOST_FALLBACKS)}
+        )
+
+    def _attempt(self, start: BoundedInput, plan: Plan) -> Attempt:
+        is_alone = len(self.guides) == 1 and all(
+            each.implementation.engine for each in self.targets
+        )
+        targets, guides = tuple(self.targets), tuple(self.guides)
+        return Attempt(
+            self.program,
+            targets,
+            guides,
+            start,
+            plan,
+            self.known,
+            is_alone,
+            keeps_steps=self.keeps_steps,
+        )
+
+    def _session_attempts(self, sessions: Iterable[BoundedInput]) -> Iterator[Attempt]:
+        """Audit the first, and the first that types with each setting, such as arguments."""
+        settings: list[Input | None] = []
+        for each in sessions:
+            attempt = self._attempt(each, Plan(each.lines, has_eof=each.input.has_eof))
+            setting = each.input.with_lines((), eof=False) if each.lines else None
+            is_first = not settings or bool(setting and setting not in settings)
+            settings.append(setting)
+            yield (
+                attempt
+                if self.keeps_steps
+                else replace(attempt, is_thorough=True, is_audited=is_first)
+            )
+
+    def _tasks(self, focus: Collection[Place]) -> Iterator[Task[list[Outcome]]]:
+        chance, corpus = self._chance, self.corpus
+        for since, number in enumerate(self._planned):
+            if number < _ROUNDS[1][0] or since % _REWEIGH_EVERY == 0:
+                corpus.reweigh(focus)
+            is_quick = all(each.forks(self.starts[0]) for each in self.targets)
+            length = chance.choice(_LENGTHS if is_quick else _LENGTHS_ON_A_TERMINAL)
+            given, plan = corpus.plan(self.starts, length, chance)
+            if self.replays:
+                given = self.replays.popleft()
+                has_eof = given.input.has_eof
+                plan = replace(
+                    plan,
+                    start=given.lines,
+                    varied=frozenset(),
+                    length=0 if has_eof else 10,
+                    has_eof=has_eof,
+                )
+            elif (
+                number % _SOLVE_EVERY == 2 and self.guides and (example := corpus.to_solve(chance))
+            ):
+                attempt = self._attempt(example.start.within(self._slowest), plan)
+                yield partial(
+                    run_solver, attempt, chance.choice(self.guides), frozenset(corpus.shortest)
+                )
+                continue
+            elif self.types_end_of_file and not given.input.is_keys and chance.random() < 0.2:
+                plan = replace(plan, length=int(chance.random() ** 3 * length), has_eof=True)
+            attempt = self._attempt(given.within(self._slowest), plan)
+            if not self.keeps_steps and number % _THOROUGH_EVERY == _THOROUGH_EVERY - 1:
+                attempt = replace(attempt, is_thorough=True, is_audited=number % _AUDIT_EVERY == 49)
+            yield partial(run_planned, attempt)
+
+
+def reads(session: Case) -> bool:
+    return bool(session.input.keystrokes) or session.expected.is_waiting
+
+
+def _named_files(implementations: Iterable[Implementation]) -> Iterator[str]:
+    """Yield the text files that commands in other languages name."""
+    for each in implementations:
+        for word in () if each.source else (*each.command, *each.build):
+            with suppress(OSError, ValueError):
+                file = Path(word)
+                if file.is_absolute() and file.is_file() and file.stat().st_size <= _LARGEST_SOURCE:
+                    yield file.read_text("utf-8")

@@ -1,1 +1,0 @@
-"""Making something smaller: one reducer, and `shrink`, which applies it to typed lines."""

@@ -1,0 +1,1 @@
+"""A program's text, in EML or in Python: its files, its tree, and edits to it."""

@@ -1,0 +1,1 @@
+"""`explore`: the search for typed input on which a program's implementations go wrong."""
