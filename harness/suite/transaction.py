@@ -53,6 +53,7 @@ def replace_all(root: Path, changes: Changes, verify: Callable[[], None]) -> Non
     parents = {up for path in changes for up in path.parents if not os.path.lexists(up)}
     journal = {
         "paths": {str(path.relative_to(root)): _digest(new) for path, new in changes.items()},
+        "created": [str(path.relative_to(root)) for path in changes if not path.exists()],
         "folders": sorted((str(up.relative_to(root)) for up in parents), reverse=True),
     }
     signals = signal.pthread_sigmask(signal.SIG_BLOCK, _INTERRUPTS)
@@ -97,16 +98,21 @@ def _undo(root: Path) -> None:
     if not os.path.lexists(root / _JOURNAL):
         return
     journal = Table.read(root / _JOURNAL, "JSON")
+    created = set(journal.words("created"))
     for name, written in journal.table("paths").fields.items():
         _require_inside(root, path := root / name)
-        old, now = _beside(path, "old"), _digest(_content(path))
-        if now in (written, _digest(None)):
-            if not (path.is_file() and old.is_file()):
-                remove(path)
-            if os.path.lexists(old):
+        old, new = _beside(path, "old"), _beside(path, "new")
+        # Until the new content has been moved in, the path may hold the same, and be the user's.
+        is_replaced = not new.exists() and (old.exists() or name in created)
+        if is_replaced and path.exists() and _digest(_content(path)) == written:
+            if path.is_file() and old.is_file():
                 old.replace(path)
+            else:
+                path.rename(new)  # Half removed in its place, it would look edited.
+        if old.exists() and not path.exists():
+            old.rename(path)
         remove(old)
-        remove(_beside(path, "new"))
+        remove(new)
     for name in journal.words("folders"):
         with suppress(OSError):
             (root / name).rmdir()  # An empty one would count as a program.
