@@ -147,11 +147,12 @@ def _likely_length(case: Case) -> tuple[float, int]:
     return case.timeout, len(case.expected.screen)
 
 
-def run_and_judge(program: Program, case: Case, job: Job, runner: Runner) -> Result | SuiteError:
+def run_and_judge(program: Program, case: Case, job: Job, runner: Runner) -> Result | list[str]:
+    """Return the result, or what is wrong with the program's checks or rules."""
     try:
         return judge(program, case, runner.run(job))
     except SuiteError as error:
-        return error
+        return list(error.args)  # The pool would raise the error itself.
 
 
 def _held_against_peers(row: Row) -> Row:
@@ -195,8 +196,8 @@ def check_programs(
     show(0, f"0/{len(due)}")
     with closing(pool.as_completed((partial(run_and_judge, *runs[i]) for i in due), lost)) as done:
         for count, (number, result) in enumerate(done, start=1):
-            if isinstance(result, SuiteError):  # Its checks or its rules are wrong.
-                errors.update(dict.fromkeys(result.args))
+            if isinstance(result, list):
+                errors.update(dict.fromkeys(result))
                 continue
             results[due[number]] = result
             failed += result.verdict.is_failure
