@@ -164,11 +164,7 @@ def _watch(request: CheckRequest, reporting: _Reporting) -> NoReturn:
                 programs = selection.programs
                 places = watching.watched_places(request.root, programs)
                 now = watching.fingerprints(request.root, programs, files)
-                earlier = {
-                    run: results[run]
-                    for run in now
-                    if run in results and before.get(run) == now[run]
-                }
+                earlier = {run: results[run] for run in now if before.get(run) == now[run]}
                 if len(earlier) == len(now):  # Something was saved, and nothing is known to use it.
                     earlier = {}
                 if before:
@@ -178,8 +174,9 @@ def _watch(request: CheckRequest, reporting: _Reporting) -> NoReturn:
             for fault in error.args:
                 say(fault)
         else:
-            results = {run: result for row in report.rows for run, result in row.by_run.items()}
-            before = now
+            for row in report.rows:  # Those of a program that is broken for now are kept.
+                results |= row.by_run
+                before |= {run: now[run] for run in row.by_run}
             if earlier and (labels := [row.label for row in report.rows if row.failures]):
                 tell(visible(f"Failing: {', '.join(labels)}"))
         tell("Watching for saved files. Ctrl-C stops.")
