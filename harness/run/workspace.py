@@ -38,7 +38,9 @@ class Workspace:
         self.hooks = [*job.hooks]
         """Files whose `start` the run's Python calls first, each with its arguments."""
         if isolation.has_bytecode:
-            self.hooks.insert(0, ("bytecode.py", (str(isolation.suite),)))
+            self.hooks.insert(
+                0, ("bytecode.py", tuple(map(str, (isolation.suite, *isolation.sources))))
+            )
         if self.hooks:
             self._prepend("PYTHONPATH", _SHIMS / "python")
             self.env["EML_HARNESS_HOOKS"] = ascii(self.hooks)
@@ -52,7 +54,8 @@ class Workspace:
             confinement.write_only_in([self.private, *job.writable])
         elif isolation.suite and isolation.has_fresh_home:
             caches = (self.private, *job.writable, *map(Path, tool_folders().values()))
-            confinement.write_only_outside([isolation.suite], [each.resolve() for each in caches])
+            folders = [isolation.suite, *isolation.sources]
+            confinement.write_only_outside(folders, [each.resolve() for each in caches])
 
     def is_unchanged(self) -> bool:
         with suppress(OSError):

@@ -1,6 +1,7 @@
 """A suite as it lies on disk."""
 
 import difflib
+import os
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
@@ -122,9 +123,18 @@ class Suite:
         place = self.root
         if source := implementation.source:
             place = source.parent if implementation.eml_entry else source.parent.parent
-        config, has_bytecode = self.config, self._has_bytecode(place)
+        root, named = self.root.resolve(), commands.source_places(implementation, self.root)
+        places = {
+            Path(os.path.realpath(p))
+            for p in named
+            if p.absolute().is_relative_to(self.root.absolute())
+        }
+        outside = tuple(
+            sorted(p for p in places if not p.is_relative_to(root) and os.path.lexists(p))
+        )
+        has_bytecode = any(map(self._has_bytecode, (place, *outside)))
         isolation = Isolation(
-            self.root.resolve(), config.has_fresh_home, config.pass_env, has_bytecode
+            root, self.config.has_fresh_home, self.config.pass_env, has_bytecode, sources=outside
         )
         return replace(implementation, program=program, isolation=isolation)
 

@@ -125,6 +125,8 @@ class Isolation:
     """Whether a `__pycache__` folder lies among the sources, and so might be stale."""
     is_confined: bool = False
     """Whether it can write only inside its run, as edited code and made-up input must."""
+    sources: tuple[Path, ...] = ()
+    """Where its code lies outside the suite, reached by a link or by `{suite}/..`."""
 
 
 @dataclass(frozen=True)
