@@ -66,7 +66,7 @@ class CheckRequest:
             try:
                 programs = runnable(chosen, self.names)
             except SuiteError as error:
-                raise SuiteError(*(unreadable or (*slips, *error.args))) from None
+                raise SuiteError(*unreadable, *slips, *(() if unreadable else error.args)) from None
             warnings = list(unchecked.warnings(suite, chosen, is_whole=is_whole))
             programs = self.shard.of(programs) if self.shard else programs
             yield CheckSelection(programs, unreadable, slips, warnings)

@@ -23,14 +23,14 @@ def slips(suite: Suite, programs: Sequence[Program], *, is_whole: bool) -> Itera
     for program in programs:
         if not program.bundle:
             yield from _in_sessions(suite, program)
-            yield from _unused_sources(program)
+            yield from _unused_sources(suite, program)
     for command in suite.config.commands:
         if command.programs == ():
             yield str(command.table.error("programs", "it names none, so the command never runs"))
         # It may have been meant for a program that is selected.
         for name in command.programs or ():
             others = [each.name for each in programs if each.cases and each.name != name]
-            if get_close_matches(name, others) and not exists(suite.root / "sessions" / name):
+            if (is_whole or get_close_matches(name, others)) and not _parts_of(suite, name):
                 key = "commands" if name in command.by_program else "programs"
                 cause = f"no program '{name}'{suggestion(name, others)}"
                 yield str(command.table.error(key, f"{cause} (`record {name}/CASE` would add it)"))
@@ -41,7 +41,11 @@ def slips(suite: Suite, programs: Sequence[Program], *, is_whole: bool) -> Itera
 def without_cases(suite: Suite, programs: Sequence[Program]) -> Iterator[str]:
     """Name the programs that nothing checks. A folder that only holds shared code is none."""
     for program in programs:
-        if not (program.cases or _is_shared_code(suite, program)):
+        if (
+            not program.cases
+            and _parts_of(suite, program.name)
+            and not _is_shared_code(suite, program)
+        ):
             yield f"{program.name} has no sessions, so nothing checks it"
 
 
@@ -70,7 +74,13 @@ def _near_miss(name: str, wanted: Collection[str]) -> str | None:
     return close[0] if close and name not in wanted else None
 
 
+def _parts_of(suite: Suite, name: str) -> list[str]:
+    return [part for part in PARTS if os.path.lexists(suite.root / part / name)]
+
+
 def _misnamed_in_root(suite: Suite) -> Iterator[str]:
+    if (stray := suite.root / "sessions" / "conformance.toml").is_file():
+        yield f"{stray} is not read; it belongs beside the folder sessions"
     for entry in sorted(suite.root.iterdir()):
         if entry.is_dir():
             meant = _near_miss(entry.name, PARTS)
@@ -96,8 +106,8 @@ def _in_sessions(suite: Suite, program: Program) -> Iterator[str]:
             continue
         stem, suffix = os.path.splitext(entry.name.removesuffix(".txt"))  # noqa: PTH122
         meant = suffix.lower() if suffix.lower() in SUFFIXES else None
-        if not meant and exists(sessions / f"{stem}.in"):
-            meant = _near_miss(suffix, SUFFIXES)
+        if not meant:  # The shorter suffixes are too like those of other files, such as `.ini`.
+            meant = _near_miss(suffix, SUFFIXES if exists(sessions / f"{stem}.in") else [".screen"])
         if meant:
             yield f"{entry} is not read; did you mean {stem}{meant}?"
             continue
@@ -128,21 +138,32 @@ def _is_shared_code(suite: Suite, program: Program) -> bool:
     )
 
 
-def _unused_sources(program: Program) -> Iterator[str]:
+def _unused_sources(suite: Suite, program: Program) -> Iterator[str]:
     """Name whatever is called after the program, in `corpus` or `reference`, and is not run."""
     commands = (each for each in program.implementations if not each.source)
     used = [place for each in commands for place in source_places(each, program.suite)]
     for part, entry in _ENTRIES.items() if program.cases else ():
         folder = program.suite / part / program.name
         beside = folder.with_name(f"{program.name}{Path(entry).suffix}")
-        for path in filter(exists, (folder, beside)):
+        strays = () if exists(folder / entry) else _meant_for(suite, folder, entry)
+        for path in filter(exists, (folder, beside, *strays)):
             absolute = path.absolute()
             if any(absolute.is_relative_to(each) or each.is_relative_to(absolute) for each in used):
                 continue
-            if path == beside:
+            if path != folder:
                 yield f"{path} is not run; an implementation starts from {folder / entry}"
             elif not exists(folder / entry) and (path.is_file() or visible_entries(path)):
                 yield f"{folder} has no {entry}, so it is not an implementation"
+
+
+def _meant_for(suite: Suite, folder: Path, entry: str) -> Iterator[Path]:
+    """Yield what may be the missing entry of a program's folder, and is no other program's."""
+    yield folder.with_name(entry)
+    name = folder.name.lower()
+    for other in visible_entries(folder.parent):
+        is_like = other.name.lower().startswith(name) or _near_miss(other.name, [name])
+        if is_like and other != folder and _parts_of(suite, other.name) == [folder.parent.name]:
+            yield from (other / entry, other / f"{folder.name}{Path(entry).suffix}")
 
 
 def _relative_paths(program: Program) -> Iterator[str]:
