@@ -8,7 +8,14 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import eml_interp
-from harness.suite.cases import case_paths, read_case, read_draft, read_settings, settings_of
+from harness.suite.cases import (
+    case_paths,
+    read_case,
+    read_draft,
+    read_settings,
+    settings_of,
+    successors,
+)
 from harness.suite.errors import SuiteError, compiling
 from harness.suite.folder import Suite
 from harness.suite.model import Case, End, Expected, Files, Implementation, Input, Program
@@ -103,8 +110,8 @@ def open_draft(root: Path, target: str, options: RecordOptions) -> Draft:
         files = _starting_files(options.files, case.input.ignore, notes)
         given = replace(case.input, files=without_ignored({**case.input.files, **files}, ()))
         case = replace(case, input=given, before={**(case.before or {}), **files})
-    # Another case may start from its `.after`.
-    case = replace(case, has_after=os.path.lexists(folder / f"{case_name}.after"))
+    keeps_after = not options.force or bool(successors(folder, case_name))
+    case = replace(case, has_after=keeps_after and os.path.lexists(folder / f"{case_name}.after"))
     return Draft(program, implementation, case, end, folder, options.force, tuple(notes))
 
 

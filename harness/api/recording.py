@@ -5,7 +5,6 @@ import os
 import shlex
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -14,7 +13,7 @@ from harness.run.model import Ending, Job, Transcript
 from harness.run.pool import Pool
 from harness.run.pty.keyboard import Keyboard
 from harness.run.runner import Runner
-from harness.suite.cases import read_cases
+from harness.suite.cases import successors
 from harness.suite.errors import SuiteError
 from harness.suite.model import Case, End, Input
 from harness.suite.typed import typed_text, with_typed
@@ -120,21 +119,14 @@ def _save(
             "the screen holds the suite's path, so it will not match from another folder"
         )
     fresh = replace(recorded, recorded_by=run.implementation)
-    report = check_programs(pool, [replace(draft.program, cases=(fresh, *_successors(draft)))])
+    affected = successors(draft.folder, fresh.name) if draft.force else []
+    report = check_programs(pool, [replace(draft.program, cases=(fresh, *affected))])
     errors = report.errors
     if dropped := ignored_by_git(written):
         add = shlex.join(["git", "add", "--force", *map(os.path.relpath, dropped)])
         errors += (f"Git ignores some of the case's files; to keep them, run: {add}",)
     warnings += draft.notes
     return Recording(tuple(written), replace(report, warnings=tuple(warnings), errors=errors))
-
-
-def _successors(draft: Draft) -> list[Case]:
-    """Return the cases that start from the files of one that has been replaced."""
-    with suppress(SuiteError):
-        cases = read_cases(draft.folder) if draft.force else ()
-        return [case for case in cases if case.source == draft.case.name]
-    return []
 
 
 def _as_case(pool: Pool, draft: Draft, given: Input, run: Transcript) -> Case:

@@ -3,6 +3,7 @@
 import math
 import shlex
 from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -55,6 +56,16 @@ def read_cases(folder: Path, others: Collection[Path] = ()) -> tuple[Case, ...]:
     if faults:
         raise SuiteError(*faults)
     return tuple(cases)
+
+
+def successors(folder: Path, name: str) -> list[Case]:
+    """Return the cases that start from the files of this one, as far as they can be read."""
+    found = []
+    for settings in visible_entries(folder):
+        with suppress(SuiteError):
+            if settings.suffix == ".toml" and read_settings(settings).fields.get("from") == name:
+                found.append(read_case(folder, settings.stem))
+    return found
 
 
 def read_case(
