@@ -41,12 +41,12 @@ def vet(file: Path, kind: str, slug: str = "") -> None:
         raise SuiteError(f"{file}: the folder {file.parent} does not exist")
 
 
-def deliver(file: Path, text: str) -> None:
+def deliver(file: Path, text: str, *, is_noted: bool = False) -> None:
     """Write atomically, unless `file` is standard output, a pipe or a device."""
     content = text.encode(errors="backslashreplace")
     target = Path("-") if is_standard_output(file) else file
     if str(target) != "-" and (file.is_file() or not file.exists()):
-        eml_interp.files.write_noted(file, content)
+        (eml_interp.files.write_noted if is_noted else eml_interp.files.write)(file, content)
         return
     try:
         with click.open_file(target, "wb") as stream:

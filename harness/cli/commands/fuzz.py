@@ -64,7 +64,7 @@ def command(
     with destinations.console_beside([output] if output else []):
         print_lines(fuzz_report(chosen, result))
     if result.findings and output:
-        destinations.deliver(output, result.findings[0].text)
+        destinations.deliver(output, result.findings[0].text, is_noted=True)
     if result.is_interrupted:
         raise KeyboardInterrupt
     sys.exit(NONCONFORMING if result.findings or result.never_compared(chosen.names) else 0)
