@@ -281,7 +281,11 @@ class _Driver:
         return None
 
     def _listen(self, timeout: float) -> bool:
-        if chunk := self._terminal.read(timeout):
+        chunk = self._terminal.read(timeout)
+        if isinstance(self._typist, Keyboard):  # A line editor turns off more than the echo.
+            is_silent = self._terminal.echo_of(b"") is None
+            self._typist.hide_typing(is_silent and self._terminal.is_canonical)
+        if chunk:
             chunk = add_output(self._output, chunk)
             if self._typist:
                 self._typist.show(chunk)

@@ -31,6 +31,7 @@ class Keyboard:
         self._given = given
         self._pending = b""
         self._echo = b""
+        self._is_hidden = False
 
     @contextmanager
     def attached(self) -> Iterator[None]:
@@ -44,8 +45,16 @@ class Keyboard:
                 termios.tcsetattr(self._descriptor, termios.TCSANOW, modes)
             yield
         finally:
-            if self._given.is_keys:
+            if self._given.is_keys or self._is_hidden:
                 termios.tcsetattr(self._descriptor, termios.TCSADRAIN, before)
+
+    def hide_typing(self, is_hidden: bool) -> None:
+        """Turn their terminal's echo off while the program asks for a password."""
+        if is_hidden != self._is_hidden and not self._given.is_keys:
+            self._is_hidden = is_hidden
+            modes = termios.tcgetattr(self._descriptor)
+            modes[tty.LFLAG] = modes[tty.LFLAG] & ~termios.ECHO | (0 if is_hidden else termios.ECHO)
+            termios.tcsetattr(self._descriptor, termios.TCSANOW, modes)
 
     def upcoming(self) -> bytes:
         """Return the next line or key without taking it, or `b""` if there is none yet."""
@@ -64,7 +73,7 @@ class Keyboard:
             return END_OF_FILE if self._given.has_eof else b""
         if keys:
             self.typed.append(keys if self._given.is_keys else keys[:-1])
-            self._echo = b"" if self._given.is_keys else keys
+            self._echo = b"" if self._given.is_keys or self._is_hidden else keys
         return keys
 
     def log(self) -> list[bytes]:
