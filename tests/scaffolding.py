@@ -152,3 +152,12 @@ def job(command, *lines, recording=None, timeout=60, end="exit", env=None, **opt
     expected = None if recording is None else Expected(recording, is_waiting=end == "waiting")
     options.setdefault("settle", 0.7)
     return Job(Implementation("test", tuple(command)), given, timeout, expected, **options)
+
+
+def run_without(capabilities, *words):
+    """Runs the harness as an ordinary user would meet it: root first gives up these rights."""
+    dropped = ",".join(f"-{each}" for each in capabilities)
+    prefix = ["setpriv", f"--bounding-set={dropped}"] if os.getuid() == 0 else []
+    done = subprocess.run([*prefix, *HARNESS, *map(str, words)], input=b"", capture_output=True)
+    assert b"Traceback" not in done.stderr
+    return Ran(done.returncode, done.stdout.decode(), done.stderr.decode())

@@ -57,7 +57,7 @@ def test_neither_package_knows_about_pig():
 
 
 LAYERS = [
-    {"text", "files", "cache", "finding", "installation"},
+    {"text", "cache", "finding", "installation"},
     *({name} for name in ("suite", "run", "verdict", "shrink", "coverage", "explore")),
     *({name} for name in ("mutate", "explain", "fuzz", "report", "api")),
     {"cli", "plugin"},

@@ -1,14 +1,10 @@
 """`CASE.before`, `CASE.after`, and a home of its own."""
 
-import itertools
 import json
-import os
 import shutil
 
 import pytest
 
-from harness.suite import journal
-from harness.suite.cases import read_cases
 from harness.suite.snapshots import MOST_FILES, snapshot
 from tests.scaffolding import Suite, harness
 
@@ -88,11 +84,9 @@ def test_an_empty_folder_is_expected_through_its_placeholder(suite, tmp_path):
     assert problems(suite.write({PORT: ""})) == ["file old is extra"]
 
 
-def test_files_that_are_left_and_not_compared_are_warned_of(saver):
+def test_files_that_are_left_without_an_after_folder_are_extra(saver):
     shutil.rmtree(saver.root / "sessions/p/a.after")
-    checked = saver.check()
-    assert checked.status == 0
-    assert "left 2 files (data/empty/, data/log.bin), not compared" in checked.err
+    assert problems(saver) == ["folder data/empty/ is extra", "file data/log.bin is extra"]
 
 
 def test_the_files_of_a_program_that_is_left_waiting(suite):
@@ -139,9 +133,11 @@ def test_a_port_cannot_pass_on_what_another_left_in_the_home(suite, tmp_path, mo
     config = "".join(
         f"implementations.{k}.command = ['sh', '-c', '{v}']\n" for k, v in commands.items()
     )
-    suite.write({CONFIG: config, "sessions/p/a.in": "", "sessions/p/a.screen": "milk\n"})
-    assert suite.check("-j1").status == 0
-    verdicts = suite.write({CONFIG: f'home = "fresh"\n{config}'}).check("-j1").verdicts
+    suite.write({"sessions/p/a.in": "", "sessions/p/a.screen": "milk\n"})
+    assert suite.write({CONFIG: f'home = "inherit"\n{config}'}).check("-j1").status == 0
+    verdicts = (
+        suite.write({CONFIG: config, "sessions/p/a.after/.todo": "milk\n"}).check("-j1").verdicts
+    )
     assert verdicts == {("a", "saves"): "equal", ("a", "never-saves"): "diverged"}
 
 
@@ -153,40 +149,6 @@ def test_a_fresh_home_keeps_packages_and_the_cache_outside(greet, tmp_path, monk
     checked = greet.write({CONFIG: 'home = "fresh"'}).check("--strict")
     assert (checked.status, checked.err) == (0, "")
     assert list(tmp_path.glob(".cache/*/*"))
-
-
-def die_at_rename(number):
-    counts = itertools.count(1)
-
-    def rename(*paths, real=os.rename):
-        return os._exit(1) if next(counts) == number else real(*paths)
-
-    os.rename = os.replace = rename
-
-
-def test_a_save_that_is_cut_off_at_any_rename_leaves_the_old_case_or_the_new(tmp_path):
-    def parts(word):
-        return {".in": word, ".after": {"a": word, "b/c": word}, ".screen": word}
-
-    def words():
-        [case] = read_cases(folder)
-        return {*case.input.lines, *case.expected.files.values(), case.expected.screen}
-
-    seen = []
-    for steps in range(1, 99):
-        journal.change_case(folder := tmp_path / str(steps), "c", parts(b"old"))
-        if (child := os.fork()) == 0:
-            die_at_rename(steps)
-            journal.change_case(folder, "c", parts(b"new"))
-            os._exit(0)
-        has_finished = os.waitpid(child, 0)[1] == 0
-        seen.append(words())
-        journal.change_case(folder, "c", {".screen": b"new"})
-        assert not journal.pending_cases(folder)
-        if has_finished:
-            break
-    assert (seen[0], seen[-1]) == ({b"old"}, {b"new"})
-    assert {len(each) for each in seen} == {1}
 
 
 class TestBundles:
@@ -205,7 +167,7 @@ class TestBundles:
         sessions = {name: text for name, text in suite.files().items() if "sessions" in name}
         assert copy.files().items() >= (sessions | {"sessions/p/b.toml": b'from = "a"\n'}).items()
         assert (copy.check().status, harness("check", exported).status) == (0, 0)
-        other = Suite(tmp_path / "other").write({CONFIG: ""})
+        other = Suite(tmp_path / "other").write({CONFIG: 'home = "inherit"'})
         assert 'need home = "fresh"' in other.run("import", exported).err
 
     @pytest.mark.parametrize("path", ["../out", "/etc/out", "a//b", "log/x"])

@@ -59,6 +59,7 @@ def test_keys_are_recorded_live(suite):
     assert tomllib.loads(suite.read("sessions/p/a.toml").decode()) == {
         "input": "keys",
         "size": [9, 40],
+        "typed_at": [6, 16, 21],
     }
 
 

@@ -97,6 +97,12 @@ class TestChangingACase:
         files = {name: content for name, content in echo.files().items() if name != PORT}
         assert files == {"sessions/p/a.in": b"q\n", "sessions/p/a.screen": b"q\n"}
 
+    def test_force_keeps_the_folder_that_another_case_starts_from(self, echo):
+        files = {"a.after/old": "", "b.in": "q", "b.screen": "q\n", "b.toml": "from = 'a'"}
+        echo.write({f"sessions/p/{name}": text for name, text in files.items()})
+        ran = echo.run("record", "p/a", "--force", typed=b"q\n")
+        assert (ran.status, "p/b" in ran.out, echo.check().status) == (0, True, 0)
+
 
 def test_a_refused_update_shows_where_the_runs_differ_and_what_to_do(greet):
     greet.replace("corpus/greet/main.eml", b"Hello", b"Hi")

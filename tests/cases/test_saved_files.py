@@ -5,7 +5,9 @@ import json
 
 import pytest
 
-from harness.suite.typed import typed_lines
+from harness import SuiteError
+from harness.suite.model import Input
+from harness.suite.typed import typed_text, with_typed
 from harness.verdict.recording_damage import recording_damage
 from tests.scaffolding import Suite, greeter
 
@@ -15,22 +17,42 @@ SAVED_AS = {
     "no final newline": lambda text: text.removesuffix("\n").encode(),
     "notepad": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
     "utf-16-be": lambda text: codecs.BOM_UTF16_BE + text.encode("utf-16-be"),
-    "utf-16 unmarked": lambda text: text.encode("utf-16-le"),
     "utf-32": lambda text: text.encode("utf-32"),
 }
 SCREEN = "name? Zoë \n\nBye.\n"
+
+
+def typed_lines(content, screen):
+    return with_typed(Input(), content, "a.in", screen).lines
 
 
 @pytest.mark.parametrize("save", SAVED_AS.values(), ids=SAVED_AS)
 def test_typed_lines_keep_their_blanks_and_spaces_and_lose_their_packaging(save):
     lines = (" Zoë ".encode(), b"", b"\ta\rb", b"q")
     screen = b"".join(b"? " + line + b"\n" for line in lines)
-    assert typed_lines(save(" Zoë \n\n\ta\rb\nq\n"), "a.in", screen) == lines
+    assert typed_lines(save(" Zoë \n\n\ta\rb\nq\n"), screen) == lines
 
 
 @pytest.mark.parametrize("line", [b"a\r", codecs.BOM_UTF8 + b"a", b"a\0b\0", b"\xff\xfea"])
-def test_what_the_screen_shows_was_typed_is_typed(line):
-    assert typed_lines(line + b"\n", "a.in", b"? " + line + b"\n") == (line,)
+def test_a_line_that_looks_like_packaging_survives_its_file(line):
+    assert typed_lines(typed_text(Input().with_lines([line])), b"? " + line + b"\n") == (line,)
+
+
+@pytest.mark.parametrize("content", [b"a\r\n", codecs.BOM_UTF8 + b"a\n"])
+def test_the_screen_has_no_say_in_how_the_lines_are_decoded(content):
+    assert typed_lines(content, b"? " + content) == (b"a",)
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("a\nb\n".encode("utf-16-le"), "a.in:1: the line holds a NUL byte, as UTF-16 does"),
+        (b"a\nb\r\n", "a.in:2: this line ends in CRLF, and others in LF"),
+    ],
+)
+def test_an_ambiguous_file_is_refused_with_the_cause(content, cause):
+    with pytest.raises(SuiteError, match=cause):
+        typed_lines(content, b"? a\n? b\n")
 
 
 @pytest.mark.parametrize("name", ["bom", "notepad"])

@@ -53,7 +53,8 @@ def suite(suite):
         (CONFIG, "[implementations.x]", "implementations.x.command: expected a program"),
         (CONFIG, "implementations.x.command = 'a b'", "x.command: expected a list"),
         (CONFIG, "implementations.interp.command = ['a']", "implementations.interp: this name"),
-        (CONFIG, "implementations.x = {command=['a'], programs=['gret']}", "did you mean 'greet'"),
+        (CONFIG, "pass_env = 'A'", "pass_env: expected a list"),
+        (CASE, "typed_at = [-1]", "typed_at: expected places in the screen"),
         (CONFIG, KNOWN.replace("ann", "bo"), "known[0].case: greet has no case 'bo'"),
         (CONFIG, KNOWN.replace("interp", "java"), "known[0].implementation: no implementation"),
         (CONFIG, KNOWN.replace('"r"', '""'), "known[0].reason: say why"),
@@ -65,6 +66,14 @@ def test_a_wrong_file(suite, file, content, message):
     checked = suite.write({file: content}).check()
     assert (checked.status, checked.out, checked.report) == (2, "", None)
     assert message in checked.err
+
+
+def test_a_command_for_a_misspelt_program_fails_and_the_rest_is_checked(suite):
+    checked = suite.write(
+        {CONFIG: "implementations.x = {command=['a'], programs=['gret']}"}
+    ).check()
+    assert (checked.status, set(checked.verdicts.values())) == (2, {"equal"})
+    assert "did you mean 'greet'" in checked.err
 
 
 @pytest.mark.parametrize(
@@ -110,12 +119,12 @@ def test_a_slip_in_json_is_named(tmp_path, text, cause):
 def test_a_report_that_cannot_be_written_whole_leaves_the_old_one(suite, tmp_path):
     hook = "from harness import Finding\ndef check(*_): return [Finding('things', 1)] * 2000"
     suite.write({"sessions/greet/checks.py": hook})
-    (report := tmp_path / "report.json").write_text("old")
+    (report := tmp_path / "report.json").write_text(old := '{"version": 1, "conforms": true}')
     words = ["check", "--suite", suite.root, "--impl", "reference", "--json", report]
     small_disk = ["sh", "-c", 'ulimit -f 8; exec "$@"', "sh"]
     done = subprocess.run([*small_disk, *HARNESS, *words], capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (2, f"eml-harness: {report}: File too large\n")
-    assert report.read_text() == "old"
+    assert report.read_text() == old
     assert set(tmp_path.iterdir()) == {suite.root, report}
 
 

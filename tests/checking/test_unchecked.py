@@ -27,15 +27,25 @@ MISTAKES = {
     "sessions/checks.py is not run": {"sessions/checks.py": ""},
     "yields no finding on any case": {CHECKS: "def check(*_): return []"},
     "it names none": {CONFIG: "implementations.x = {command = ['false'], programs = []}"},
+}
+WARNINGS = {
     "greet has no implementation 'reference'": {CONFIG: KNOWN},
     "so write {suite}/p.sh": {"p.sh": "", CONFIG: "implementations.x.command = ['sh', 'p.sh']"},
 }
 
 
-@pytest.mark.parametrize("warning", MISTAKES)
-def test_a_mistake_is_warned_of_and_fails_a_strict_check(greet, warning):
+@pytest.mark.parametrize("mistake", MISTAKES)
+def test_a_mistake_fails_the_check(greet, mistake):
     shutil.rmtree(greet.root / "reference")
-    checked = greet.write(MISTAKES[warning]).check("--strict", "--impl", "interp")
+    checked = greet.write(MISTAKES[mistake]).check("--impl", "interp")
+    assert (checked.status, set(checked.verdicts.values())) == (2, {"equal"})
+    assert mistake in checked.err
+
+
+@pytest.mark.parametrize("warning", WARNINGS)
+def test_a_warning_fails_a_strict_check(greet, warning):
+    shutil.rmtree(greet.root / "reference")
+    checked = greet.write(WARNINGS[warning]).check("--strict", "--impl", "interp")
     assert (checked.status, set(checked.verdicts.values())) == (1, {"equal"})
     assert warning in checked.err
 
@@ -47,12 +57,12 @@ def test_a_sound_suite_has_no_warning(greet):
     assert (checked.status, checked.err) == (0, "")
 
 
-def test_a_dangling_port_and_a_target_without_the_implementation_are_warned_of(greet):
+def test_a_dangling_port_and_a_target_without_the_implementation_are_mistakes(greet):
     shutil.copytree(greet.root / "corpus/greet", greet.root / "corpus/bare")
     shutil.copytree(greet.root / "sessions/greet", greet.root / "sessions/bare")
     (greet.root / "reference/bare").symlink_to("nowhere")
     checked = greet.check("greet", "bare", "--impl", "reference")
-    assert checked.status == 0
+    assert checked.status == 2
     assert "reference/bare has no main.py" in checked.err
     assert "bare is not checked: it has no reference implementation" in checked.err
 

@@ -194,6 +194,8 @@ class TestKnown:
             known = (
                 f'[[known]]\ncase="greet/ann"\nimplementation="reference"\nreason="why"\n{extra}'
             )
+            known += '\nscreen = "known/ann.screen"'
+            suite.write({"known/ann.screen": suite.read("sessions/greet/ann.screen") + b"\n"})
             checked = suite.write({PORT: port, "conformance.toml": known}).check(
                 "--impl", "reference"
             )

@@ -10,6 +10,7 @@ import tomli_w
 from hypothesis import example, given
 from hypothesis import strategies as st
 
+from harness.suite import unchecked
 from harness.suite.bundle import read_bundle, unpack
 from harness.suite.errors import SuiteError
 from harness.suite.exporting import as_bundle
@@ -18,7 +19,7 @@ from harness.suite.importing import lay_out
 from tests import scaffolding
 
 CASE = {"version": 1, "args": ["a"], "env": {"A": "b"}, "exit": 1, "timeout": 2, "end": "eof"}
-CASE |= {"size": [24, 80], "input": "keys", "ignore": ["*.x"], "settle": 1}
+CASE |= {"size": [24, 80], "input": "keys", "ignore": ["*.x"], "settle": 1, "typed_at": [0]}
 FOLDERS = {"before": {"a/b": {"text": "c"}}, "after": {"d": {"base64": "/w=="}, "e/": {"text": ""}}}
 CONFIG = {
     "version": 1,
@@ -28,6 +29,7 @@ CONFIG = {
     },
     "known": [{"case": "greet/ann", "implementation": "sh", "python": "<4", "reason": "r"}],
     "home": "fresh",
+    "pass_env": ["A_*"],
     "normalize": [{"implementation": "sh", "pattern": "(a)", "replace": r"\1"}],
     "redact": [{"program": "greet", "pattern": r"(?P<n>\d{1,2})+:[a-z]"}],
 }
@@ -105,7 +107,8 @@ def refusal(name, content, read):
 
 def read_suite(root):
     suite = Suite.open(root)
-    list(suite.warnings([suite.program("greet")]))
+    for find in (unchecked.slips, unchecked.warnings):
+        list(find(suite, [suite.program("greet")], is_whole=True))
 
 
 def read_import_and_export(root):

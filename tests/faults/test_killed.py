@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from harness.suite import folder
 from tests.scaffolding import Suite
 
 DYING = Path(__file__).with_name("dying.py")
@@ -24,7 +25,7 @@ BUNDLE = {"slug": "other", "modules": [{"name": "main.eml", "eml": '"new"^0\n'}]
 
 
 def visible(suite):
-    return {name: content for name, content in suite.files().items() if "/." not in name}
+    return {name: content for name, content in suite.files().items() if "/." not in f"/{name}"}
 
 
 @pytest.mark.parametrize(
@@ -53,6 +54,8 @@ def test_each_file_is_whole_and_running_again_finishes_the_work(tmp_path, words)
         left = visible(suite)
         assert left.keys() >= old.keys()
         assert all(content in (old.get(name), new.get(name)) for name, content in left.items())
-        if left not in (old, new):
+        folder.Suite.open(suite.root)  # As every command does first.
+        if visible(suite) != new:
+            assert visible(suite) == old
             assert (run(last_step=0), visible(suite)) == (0, new)
     assert step > 4

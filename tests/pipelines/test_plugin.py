@@ -80,9 +80,10 @@ def test_socket_workers(broken):
 
 def test_known_and_redacted_runs_are_not_plain_passes(broken):
     config = """
-        known = [{case = "greet/ann", implementation = "reference", reason = "curt"}]
+        known = [{case = "greet/ann", implementation = "reference", reason = "curt", screen = "hi"}]
         redact = [{program = "greet", pattern = '[?!]$'}]
     """
+    broken.write({"hi": "name? Ann\nHi, Ann!\n"})
     broken.write({"conformance.toml": config}).replace("sessions/greet/ann.screen", b"!", b"?")
     done, outcomes = run_pytest(broken)
     assert (done.returncode, list(outcomes.values())) == (0, ["PASSED", "PASSED", "XFAIL"])
@@ -137,19 +138,35 @@ def test_names_that_are_not_utf8_reach_junitxml_through_xdist(suite):
     assert (done.returncode, test.get("classname")) == (1, r"sessions.p\xff.caf\xe9.screen")
 
 
+IDLE_PATTERN = {
+    "conformance.toml": """
+        implementations.x.command = ["true"]
+        redact = [{program = "idle", pattern = "a"}]
+    """
+}
+
+
+@pytest.mark.parametrize("words", [[], ["-n", "1"]])
+def test_a_mistake_in_the_suite_is_a_failing_test(suite, words):
+    suite.write(one_case() | {"corpus/idle/main.eml": "1^0"})
+    done, outcomes = run_pytest(suite, "--eml-suite=.", *words)
+    assert outcomes == {"sessions/p/a.screen::x": "FAILED", "sessions::mistake-1": "FAILED"}
+    assert "idle has no sessions" in done.stdout
+
+
 @pytest.mark.parametrize("words", [[], ["-n", "1"]])
 def test_a_warning_of_the_suite_is_a_pytest_warning(suite, words):
-    suite.write(one_case() | {"corpus/idle/main.eml": "1^0"})
+    suite.write(one_case() | IDLE_PATTERN)
     done, _ = run_pytest(suite, "--eml-suite=.", *words)
-    assert "SuiteWarning: idle has no sessions" in done.stdout
+    assert "SuiteWarning: conformance.toml: redact[0].program: no program 'idle'" in done.stdout
     assert "1 failed, 1 warning in" in done.stdout
 
 
 def test_warnings_can_be_made_errors(suite):
-    suite.write(one_case() | {"corpus/idle/main.eml": "1^0"})
+    suite.write(one_case() | IDLE_PATTERN)
     done, _ = run_pytest(suite, "--eml-suite=.", "-Werror::harness.plugin.SuiteWarning")
     assert done.returncode == pytest.ExitCode.USAGE_ERROR
-    assert "idle has no sessions" in done.stderr
+    assert "no program 'idle'" in done.stderr
 
 
 def test_an_old_pytest_is_told_so_only_when_it_is_given_a_suite(suite):
@@ -162,7 +179,7 @@ def test_an_old_pytest_is_told_so_only_when_it_is_given_a_suite(suite):
     assert "needs pytest 8.4 or later, and this is pytest 6.2.5" in done.stderr
 
 
-def test_checks_that_find_nothing_in_any_case_get_a_warning(suite):
+def test_checks_that_find_nothing_in_any_case_fail_every_run_of_their_program(suite):
     check = "from harness import Finding\ncheck = lambda seen, _: [Finding('x', 1)] * len(seen)"
     suite.write({"conformance.toml": 'implementations.x.command = ["printf", "%s"]'})
     for program, texts in {"idle": ["", ""], "used": ["", "x"]}.items():
@@ -170,7 +187,8 @@ def test_checks_that_find_nothing_in_any_case_get_a_warning(suite):
         for number, text in enumerate(texts):
             case = {".in": "", ".screen": text, ".toml": f'args = ["{text}"]'}
             suite.write({f"sessions/{program}/{number}{end}": each for end, each in case.items()})
-    done, _ = run_pytest(suite, "--eml-suite=.", "-n2")
-    assert re.findall(r"SuiteWarning: (\S+) yields no", done.stdout) == ["sessions/idle/checks.py"]
-    strict = ["--eml-suite=.", "-Werror::harness.plugin.SuiteWarning"]
-    assert [run_pytest(suite, *strict, "-k", k)[0].returncode for k in ("idle", "idle/0")] == [1, 0]
+    done, outcomes = run_pytest(suite, "--eml-suite=.", "-n2")
+    assert set(re.findall(r"(\S+) yields no", done.stdout)) == {"sessions/idle/checks.py"}
+    assert [outcomes[test] for test in sorted(outcomes)] == ["FAILED"] * 2 + ["PASSED"] * 2
+    selections = (run_pytest(suite, "--eml-suite=.", "-k", k)[0] for k in ("idle/0", "used/0"))
+    assert [each.returncode for each in selections] == [1, 0]

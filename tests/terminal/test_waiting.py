@@ -144,14 +144,16 @@ def test_a_line_that_is_read_whole_is_not(reader):
 
 def test_enter_is_cr_for_a_program_in_raw_mode_and_lf_in_cbreak_mode():
     code = "import os, tty; tty.set{}(0); print(os.read(0, 9))".format
-    assert typed(python(code("raw")), b"a").output == b"b'a\\r'\n"
+    assert typed(python(code("raw")), b"a").output == b"b'a\\r'\x1bD"
     cbreak = "import os, termios as t; m = t.tcgetattr(0); m[3] = 0; t.tcsetattr(0, 0, m)"
     assert typed(python(f"{cbreak}; print(os.read(0, 9))"), b"a").output == b"b'a\\n'\n"
 
 
-def test_a_daemon_that_has_let_go_of_the_terminal_is_not_waited_for():
-    transcript = typed(("sh", "-c", "sleep 99 >/dev/null 2>&1 </dev/null &"), settle=99)
+def test_a_daemon_that_has_let_go_of_the_terminal_is_waited_for_since_it_may_write_a_file():
+    daemon = "(sleep 0.2; echo late >file) >/dev/null 2>&1 </dev/null &"
+    transcript = typed(("sh", "-c", daemon), settle=99)
     assert (transcript.status, transcript.pacing) == (0, "auto")
+    assert (transcript.files, transcript.left_processes) == ({"file": b"late\n"}, False)
 
 
 def test_a_silent_child_that_holds_the_terminal_is_given_settle_seconds():

@@ -1,0 +1,92 @@
+"""No report quotes a line that was typed with the echo off, or redacted text."""
+
+import subprocess
+import sys
+
+import pytest
+
+from tests.scaffolding import linux_only, status_of
+
+pytestmark = linux_only
+
+PORT = "reference/p/main.py"
+LOGIN = """\
+import getpass, os
+password = getpass.getpass("password: ")
+token = open(os.path.dirname(__file__) + "/token").read()
+print("token=" + token)
+print("welcome" if len(password) == 7 else "no")
+"""
+CONFIG = """\
+implementations.twin.command = ['{python}', '{suite}/reference/p/twin.py']
+[[redact]]
+pattern = 'token=\\w+'
+"""
+
+
+@pytest.fixture
+def login(suite):
+    files = {PORT: LOGIN, "reference/p/twin.py": LOGIN, "reference/p/token": "dummy"}
+    suite.write({**files, "conformance.toml": CONFIG})
+    assert suite.run("record", "p/a", typed=b"hunter2\n").status == 0
+    return suite.write({"reference/p/token": "s3cr3t"})
+
+
+def quoted(*texts):
+    return [secret for secret in ("hunter2", "s3cr3t") if any(secret in text for text in texts)]
+
+
+@pytest.mark.parametrize(
+    ("fault", "status"),
+    [
+        ("", 0),
+        ("print('extra')", 1),
+        ("print(password)", 1),
+        ("raise ValueError(password + ' ' + token)", 1),
+        ("open('log', 'w').write(password + ' ' + token)", 1),
+    ],
+)
+def test_in_the_reports_of_check(login, tmp_path, fault, status):
+    files = {kind: tmp_path / kind for kind in ("html", "json", "junit", "markdown")}
+    options = [f"--{kind}={file}" for kind, file in files.items()]
+    ran = login.write({PORT: LOGIN + fault}).run("check", *options)
+    texts = [file.read_text() for file in files.values()]
+    assert (ran.status, quoted(ran.out, ran.err, *texts)) == (status, [])
+
+
+@pytest.mark.parametrize(
+    "words", ["explain p/a --seconds 3", "check --explain --seconds 3", "update --yes"]
+)
+def test_in_the_other_commands(login, words):
+    login.replace(PORT, b"== 7", b"== 8")
+    ran = login.run(*words.split())
+    assert (ran.status, "welcome" in ran.out, quoted(ran.out, ran.err)) == (1, True, [])
+
+
+def test_under_pytest(login):
+    login.write({PORT: LOGIN + "print(password)"})
+    words = [sys.executable, "-m", "pytest", "--eml-suite=."]
+    done = subprocess.run(words, cwd=login.root, capture_output=True, text=True)
+    assert ("1 failed, 1 passed" in done.stdout, quoted(done.stdout)) == (True, [])
+
+
+@pytest.mark.parametrize(("answer", "status"), [("y", 0), ("", 1)])
+def test_a_live_record_asks_before_it_saves_such_a_line(login, tmp_path, answer, status):
+    (scratch := tmp_path / "scratch").mkdir()
+    with login.at_a_terminal("record", "p/b", env={"TMPDIR": str(scratch)}) as child:
+        child.expect_exact("password: ")
+        child.send("letmein\r")
+        child.expect_exact("[y/N] ")
+        assert b"letmein" not in child.before
+        child.sendline(answer)
+        assert status_of(child) == status
+    assert login.files().get("sessions/p/b.in") == (b"letmein\n" if answer else None)
+    assert list(scratch.iterdir()) == []
+
+
+def test_record_leaves_out_ignored_hidden_files_and_names_the_others(suite, home):
+    home.write({".env": "KEY=1"})
+    words = ("record", "p/a", "--files", home.root, "--ignore", ".env")
+    ran = suite.write({PORT: ""}).run(*words)
+    assert (ran.status, "hidden files are copied into the case: .cache" in ran.err) == (0, True)
+    assert not list(suite.root.rglob(".env"))
