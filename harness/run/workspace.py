@@ -41,7 +41,8 @@ class Workspace:
         self.hooks: list[tuple[str, tuple[object, ...]]] = []
         """The shims whose `start` the run's Python calls first, each with its arguments."""
         if isolation.has_bytecode:
-            self.hooks.append(("bytecode", (str(isolation.suite),)))
+            folders = (isolation.suite, *isolation.sources)
+            self.hooks.append(("bytecode", tuple(map(str, folders))))
         if instrument:
             entry = str(implementation.source.absolute()) if implementation.source else ""
             (self.private / "instrument").write_bytes(pickle.dumps(instrument))
@@ -61,7 +62,8 @@ class Workspace:
             confinement.write_only_in([self.private])
         elif isolation.suite and isolation.has_fresh_home:
             caches = (self.private, *map(Path, tool_folders().values()))
-            confinement.write_only_outside([isolation.suite], [each.resolve() for each in caches])
+            folders = [isolation.suite, *isolation.sources]
+            confinement.write_only_outside(folders, [each.resolve() for each in caches])
 
     def is_unchanged(self) -> bool:
         with suppress(OSError):
