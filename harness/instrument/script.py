@@ -7,7 +7,7 @@ import ast
 import builtins
 import sys
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from pathlib import Path
@@ -21,7 +21,7 @@ from harness.source.edits import Edit
 from harness.source.subject import Subject
 
 
-class Probes(Protocol):
+class Probes(Hashable, Protocol):
     def instrumented(self, tree: ast.Module, file: int) -> ast.Module: ...
 
     def functions(self) -> dict[str, Callable[..., object]]:
@@ -88,7 +88,7 @@ class _Steps(Reads):
 
 @lru_cache(maxsize=64)
 def _compiled(text: str, path: str, probes: Probes | None = None, index: int = 0) -> CodeType:
-    with warnings.catch_warnings(action="ignore"):
+    with warnings.catch_warnings(action="ignore", module=warnings):
         source = (
             ast.fix_missing_locations(probes.instrumented(ast.parse(text), index))
             if probes

@@ -103,7 +103,8 @@ class Corpus:
         self, starts: Sequence[BoundedInput], length: int, chance: Random
     ) -> tuple[BoundedInput, Plan]:
         """Return the input whose settings the next one takes, and how to type that."""
-        given, start, varied = chance.choice(starts), (), set[int]()
+        given, varied = chance.choice(starts), set[int]()
+        start: tuple[bytes, ...] = ()
         way = chance.random()
         if way < 0.6 and self._features:
             [feature] = self._rare(1, chance)

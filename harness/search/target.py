@@ -81,7 +81,7 @@ class Target:
     @classmethod
     def of(cls, program: Program, implementation: Implementation) -> Self:
         subject = subject_or_none(program, implementation)
-        return cls(implementation, subject and Script.of(subject))
+        return cls(implementation, Script.of(subject) if subject else None)
 
     @property
     def name(self) -> str:

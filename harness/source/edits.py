@@ -40,7 +40,7 @@ Proposals: TypeAlias = Iterator[tuple[Node | Span, str] | tuple[Node | Span, str
 
 class Operator(NamedTuple):
     name: str
-    kinds: Collection[Kind]
+    kinds: tuple[Kind, ...]
     """Of the nodes that it applies to; none for all."""
     propose: Callable[[Tree, Context], Proposals]
     weight: float = 1

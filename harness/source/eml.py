@@ -17,12 +17,24 @@ EML = Language(
 
 _RAISED = re.compile("[⁰¹²³⁴-⁹⁺⁻ᵀ]*")
 _KINDS: dict[type[n.Node], Kind] = {
-    n.Name: "name", n.Attribute: "attribute", n.Call: "call", n.Index: "index",
-    n.Binary: "arithmetic", n.Compare: "comparison", n.Logical: "logical", n.Not: "not",
-    n.Assign: "assignment", n.Augment: "augmented", n.Overlay: "augmented",
+    n.Name: "name",
+    n.Attribute: "attribute",
+    n.Call: "call",
+    n.Index: "index",
+    n.Binary: "arithmetic",
+    n.Compare: "comparison",
+    n.Logical: "logical",
+    n.Not: "not",
+    n.Assign: "assignment",
+    n.Augment: "augmented",
+    n.Overlay: "augmented",
     **dict.fromkeys((n.Evaluate, n.Output, n.Return, n.Raise), "simple"),
-    n.Break: "jump", n.Continue: "jump", n.While: "loop", n.For: "loop",
-    n.Function: "function", n.Number: "number",
+    n.Break: "jump",
+    n.Continue: "jump",
+    n.While: "loop",
+    n.For: "loop",
+    n.Function: "function",
+    n.Number: "number",
 }
 
 

@@ -4,6 +4,7 @@ import ast
 import re
 import warnings
 from collections.abc import Iterable, Iterator
+from typing import cast
 
 from harness.source.tree import (
     LINE_END,
@@ -30,12 +31,25 @@ PYTHON = Language(
 )
 
 _KINDS: dict[type[ast.AST], Kind] = {
-    ast.Name: "name", ast.Attribute: "attribute", ast.Call: "call", ast.Subscript: "index",
-    ast.BinOp: "arithmetic", ast.Compare: "comparison", ast.BoolOp: "logical",
-    ast.Assign: "assignment", ast.AnnAssign: "assignment", ast.AugAssign: "augmented",
+    ast.Name: "name",
+    ast.Attribute: "attribute",
+    ast.Call: "call",
+    ast.Subscript: "index",
+    ast.BinOp: "arithmetic",
+    ast.Compare: "comparison",
+    ast.BoolOp: "logical",
+    ast.Assign: "assignment",
+    ast.AnnAssign: "assignment",
+    ast.AugAssign: "augmented",
     **dict.fromkeys((ast.Expr, ast.Delete, ast.Return, ast.Raise), "simple"),
-    ast.Break: "jump", ast.Continue: "jump", ast.While: "loop", ast.For: "loop", ast.If: "if",
-    ast.FunctionDef: "function", ast.AsyncFunctionDef: "function", ast.JoinedStr: "string",
+    ast.Break: "jump",
+    ast.Continue: "jump",
+    ast.While: "loop",
+    ast.For: "loop",
+    ast.If: "if",
+    ast.FunctionDef: "function",
+    ast.AsyncFunctionDef: "function",
+    ast.JoinedStr: "string",
 }
 _TABLE_METHODS = {"index", "find", "rfind"}
 _TABLE_FUNCTIONS = {"maketrans", "zip", "enumerate", "set", "frozenset", "list", "tuple"}
@@ -50,8 +64,7 @@ _WIDTH = re.compile("[1-9][0-9]{0,3}|(?<=[.])0")
 
 def parsed(text: str, mode: str = "exec") -> ast.Module:
     with warnings.catch_warnings(action="ignore"):
-        tree: ast.Module = compile(text, "<source>", mode, ast.PyCF_ONLY_AST, dont_inherit=True)
-        return tree
+        return cast(ast.Module, ast.parse(text, "<source>", mode))
 
 
 def python_tree(text: str) -> Tree:

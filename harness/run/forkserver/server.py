@@ -211,5 +211,5 @@ class ForkServer:
         status = ending.status % 256 if ending and how is Ending.EXITED else None
         transcript = Transcript(bytes(self._terminal.screen), how, status, typed_at)
         return Watched(
-            transcript, self._log, typist and typist.log(), True, ending and ending.steps
+            transcript, self._log, typist and typist.log(), True, ending.steps if ending else None
         )

@@ -226,7 +226,8 @@ class Campaign:
         corpus = self.search.corpus
         rarest = sorted(corpus.shortest.keys() - self.by_sessions, key=corpus.counts.__getitem__)
         inputs = (corpus.shortest[each].start for each in rarest[: 3 * _MOST_KEPT])
-        failing = [_plain(each.given) for each in (*self.findings, *self.objections)]
+        failing = [_plain(each.given) for each in self.findings]
+        failing += (_plain(each.given) for each in self.objections)
         failing += (each for each in self._stored.get("failing", ()) if each not in failing)
         kept = list(
             {ascii(each): each for each in map(_plain, (*self.search.replays, *inputs))}.values()
