@@ -5,8 +5,9 @@ from itertools import groupby
 
 from rich.text import Text
 
-from harness.coverage.model import Coverage, Item, Session, SourceFile, Subject
+from harness.instrument.coverage import Coverage, Item, Session
 from harness.report.printing import table
+from harness.source.subject import SourceFile, Subject
 from harness.suite.model import Program
 from harness.text import counted, percentage, visible
 from harness.verdict.judge import Verdict

@@ -6,7 +6,7 @@ from rich.text import Text
 
 from harness.report.privacy import Mask
 from harness.report.runs import difference, numbered
-from harness.shrink.counterexample import Counterexample
+from harness.search.counterexample import Counterexample
 from harness.text import counted, listed, visible
 from harness.verdict.compare import groups
 from harness.verdict.results import Row

@@ -5,7 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 from pathlib import Path
 
-from harness.coverage.model import Coverage, Item
+import eml_interp
+from harness.instrument.coverage import Coverage, Item, items_of
+from harness.search import store
 from harness.text import visible
 
 
@@ -15,7 +17,7 @@ def as_lcov(measured: Sequence[Coverage], copies: Mapping[str, Path]) -> str:
         f"{line}\n"
         for coverage in measured
         for file in coverage.subject.files
-        if file.items
+        if items_of(file)
         for line in _record(str(copies.get(file.name, file.name)), coverage.counts(file))
     )
 
@@ -41,3 +43,20 @@ def _record(path: str, counts: Sequence[tuple[Item, int]]) -> Iterator[str]:
     yield f"LF:{len(lines)}"
     yield f"LH:{sum(map(bool, lines.values()))}"
     yield "end_of_record"
+
+
+def unpacked(measured: Sequence[Coverage], lcov_file: Path) -> dict[str, Path]:
+    """Write a bundle's modules where lcov can open them, and return their paths by name."""
+    modules = [f for each in measured if each.subject.is_in_bundle for f in each.subject.files]
+    folder = lcov_file.with_name(f"{lcov_file.name}.sources")
+    if str(lcov_file) == "-" or (lcov_file.exists() and not lcov_file.is_file()):
+        folder = store.folder() / store.fingerprint([each.text for each in modules])
+    for each in modules:
+        folder.mkdir(parents=True, exist_ok=True)
+        if (
+            not (copy := folder / each.path.name).is_file()
+            or copy.read_bytes() != each.text.encode()
+        ):
+            eml_interp.files.require_replaceable(copy, "a copy of a bundle's module")
+            eml_interp.files.write_noted(copy, each.text.encode())
+    return {each.name: folder / each.path.name for each in modules}

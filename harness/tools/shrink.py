@@ -2,9 +2,11 @@
 
 from dataclasses import replace
 
-from harness.run.model import BoundedInput, Ending
+from harness.run.model import Ending
 from harness.run.pool import OnProgress, Pool
-from harness.shrink.counterexample import Counterexample, FlakyError, confirm, shrink
+from harness.search.budget import Budget
+from harness.search.counterexample import Counterexample, FlakyError, confirm, shrink
+from harness.search.target import BoundedInput
 from harness.suite.errors import SuiteError
 from harness.suite.model import Case
 from harness.text import listed
@@ -46,12 +48,13 @@ def shrink_case(
     names = sound.implementation, suspect.implementation
     transcripts = {result.implementation: result.transcript for result in ran}
     try:
-        if not (found := confirm(pool, program, BoundedInput.of(row.case), names, transcripts)):
+        given = BoundedInput.of(row.case)
+        if not (found := confirm(pool, program, given, names, transcripts, are_real=True)):
             raise Unshrinkable(_why_not(row, ran))
         if needs_trust and not (names[0] == trust if trust else sound.reach > suspect.reach):
             cause = "the recording does not say which implementation is right"
             raise SuiteError(f"--save: {cause}; name one with --trust")
-        shrunk = shrink(pool, program, found, seconds, show, same_way=same_way)
+        shrunk = shrink(pool, program, found, Budget(seconds), show, same_way=same_way)
     except FlakyError as error:
         faults = [each.describe(rules) for each in error.found]
         raise Unshrinkable(" ".join([*faults, FLAKY_ADVICE]), is_failure=True) from None

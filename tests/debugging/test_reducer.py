@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from harness.shrink.line_passes import complexity, offered, reduce_lines
+from harness.search.line_passes import complexity, offered, reduce_lines
 
 
 def lines(text):

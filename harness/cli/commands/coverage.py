@@ -1,23 +1,22 @@
+import math
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 
 import click
 
-import eml_interp
-from harness import cache
 from harness.api.opening import selected
 from harness.cli import destinations, options
 from harness.cli.outcome import NONCONFORMING, open_suite, say, warn
-from harness.coverage.lcov import as_lcov
-from harness.coverage.measuring import measure
-from harness.coverage.model import Coverage
-from harness.coverage.subjects import principal, subjects_of
+from harness.instrument.coverage import Coverage, measure
 from harness.report.coverage import coverage_report, label
 from harness.report.printing import print_lines
 from harness.report.progress import progress
 from harness.run.pool import Pool
+from harness.search.budget import Budget
+from harness.source.subject import principal, subjects_of
 from harness.text import percentage
+from harness.tools.coverage import as_lcov, unpacked
 
 
 @click.command("coverage")
@@ -49,11 +48,12 @@ def command(
         subjects = subjects_of(program, names, warn, with_ports=True)
         if lcov_file:
             destinations.vet(lcov_file, "lcov")
-        with progress() as show, Pool(jobs, seconds) as pool:
-            measured = [measure(pool, program, each, program.cases, show) for each in subjects]
+        deadline = Budget(seconds or math.inf).deadline
+        with progress() as show, Pool(jobs) as pool:
+            measured = [measure(pool, program, s, program.cases, deadline, show) for s in subjects]
     try:
         if lcov_file:
-            destinations.deliver(lcov_file, as_lcov(measured, _unpacked(measured, lcov_file)))
+            destinations.deliver(lcov_file, as_lcov(measured, unpacked(measured, lcov_file)))
     finally:
         if str(lcov_file) != "-":
             print_lines(coverage_report(program, measured))
@@ -81,18 +81,3 @@ def _faults(coverage: Coverage, fail_under: float | None) -> Iterator[str]:
             yield f"{noun} coverage is {percentage(hit, total)}, under {fail_under:g}%"
 
 
-def _unpacked(measured: Sequence[Coverage], lcov_file: Path) -> dict[str, Path]:
-    """Write a bundle's modules where lcov can open them, and return their paths by name."""
-    modules = [f for each in measured if each.subject.is_in_bundle for f in each.subject.files]
-    folder = lcov_file.with_name(f"{lcov_file.name}.sources")
-    if str(lcov_file) == "-" or (lcov_file.exists() and not lcov_file.is_file()):
-        folder = cache.folder() / cache.fingerprint([each.text for each in modules])
-    for each in modules:
-        folder.mkdir(parents=True, exist_ok=True)
-        if (
-            not (copy := folder / each.path.name).is_file()
-            or copy.read_bytes() != each.text.encode()
-        ):
-            eml_interp.files.require_replaceable(copy, "a copy of a bundle's module")
-            eml_interp.files.write_noted(copy, each.text.encode())
-    return {each.name: folder / each.path.name for each in modules}

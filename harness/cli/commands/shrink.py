@@ -13,10 +13,10 @@ from harness.report.printing import print_lines
 from harness.report.progress import progress
 from harness.report.shrink import shrink_report
 from harness.run.pool import Pool
-from harness.shrink.case import Unshrinkable, as_case, shrink_case
 from harness.suite import writer
 from harness.suite.selection import chosen
 from harness.text import visible
+from harness.tools.shrink import Unshrinkable, as_case, shrink_case
 
 
 @click.command("shrink")
