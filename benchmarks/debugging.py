@@ -18,8 +18,10 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-from harness.report.as_html import as_html
-from harness.report.diff import diff
+from harness.report import html
+from harness.report.console import diff_lines
+from harness.report.diff import Diff, Screen
+from harness.report.view import View
 from harness.run.model import Ending, Transcript
 from harness.suite.model import Case, Expected, Input, Program
 from harness.verdict.judge import judge
@@ -77,13 +79,17 @@ def row(name: str, screen: bytes, *outputs: bytes) -> Row:
     return Row(program, case, tuple(results))
 
 
+def as_html(*rows: Row) -> str:
+    return html.render(View.of(Report(rows, ())))
+
+
 def diffs(_scratch: Path) -> Iterator[str]:
     def noise(seed: int, alphabet: bytes) -> bytes:
         table = bytes(alphabet[index % len(alphabet)] for index in range(256))
         return random.Random(seed).randbytes(LARGE).translate(table)
 
     def console(old: bytes, new: bytes, *shown: int) -> object:
-        return list(diff(old, new, 1, *shown))
+        return list(diff_lines(Diff(Screen("", old, old), Screen("", new, new)), *shown))
 
     yield "| Two texts of 10 MB | Splitting both into lines | `check` | `update` | `--html` |"
     yield "| --- | --- | --- | --- | --- |"
@@ -99,7 +105,7 @@ def diffs(_scratch: Path) -> Iterator[str]:
             partial(list, map(bytes.splitlines, (old, new))),
             partial(console, old, new),
             partial(console, old, new, 400),
-            partial(as_html, Report((row("c", old, new),), ())),
+            partial(as_html, row("c", old, new)),
         ]
         yield f"| {kind} | {' | '.join(f'{seconds(action):.2f} s' for action in actions)} |"
 
@@ -121,7 +127,7 @@ def page(scratch: Path) -> Iterator[str]:
         for failures in (0, 100, 1000):
             rows = [row(f"c{n}", screen, wrong if n < failures else screen) for n in range(1000)]
             start = time.perf_counter()
-            size = file.write_text(as_html(Report(tuple(rows), ())), "utf-8")
+            size = file.write_text(as_html(*rows), "utf-8")
             times = [
                 time.perf_counter() - start,
                 until_painted(partial(tab.goto, file.as_uri())),

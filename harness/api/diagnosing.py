@@ -8,27 +8,38 @@ from itertools import chain, zip_longest
 
 from harness.explain.diagnosis import Cause, Diagnosis, SourceLine, find_causes
 from harness.explain.explanation import explain_results
-from harness.report.grouping import Failure, shortest_first
+from harness.report.view import shortest_first
 from harness.run.model import Ending
 from harness.run.pool import OnProgress, Pool
 from harness.text import visible
+from harness.verdict.judge import Result
 from harness.verdict.results import Row, RunKey, run_key
 
 _FEWEST_SECONDS, _LARGEST_SHARE = 3, 1 / 4
 """The bounds on the search from one failure: in seconds, and as a share of the whole budget."""
 
 
+@dataclass(frozen=True)
+class _Failure:
+    row: Row
+    results: Sequence[Result]
+
+    @property
+    def names(self) -> list[str]:
+        return [result.implementation for result in self.results]
+
+
 @dataclass
 class _Suspect:
     """The failures of one implementation of one program, and what is known of them so far."""
 
-    failures: list[Failure] = field(default_factory=list)
+    failures: list[_Failure] = field(default_factory=list)
     searched: set[SourceLine | None] = field(default_factory=set)
     """The printing lines from which a search has started."""
     repair: Cause | None = None
     """A cause whose patch makes every case equal, and which is therefore the cause of them all."""
 
-    def diagnose(self, pool: Pool, failure: Failure, seconds: float) -> Diagnosis:
+    def diagnose(self, pool: Pool, failure: _Failure, seconds: float) -> Diagnosis:
         row = failure.row
         explained = [explain_results(pool, row, failure.results)]
         [diagnosis] = find_causes(pool, row, explained, 0)
@@ -53,7 +64,7 @@ def diagnose_all(
     end = time.monotonic() + seconds
     suspects: defaultdict[object, _Suspect] = defaultdict(_Suspect)
     for row in shortest_first(rows):
-        for failure in (Failure(row, results) for results in row.failures):
+        for failure in (_Failure(row, results) for results in row.failures):
             if failure.results[0].transcript.ending is not Ending.NOT_RUN:
                 suspects[id(row.program), *failure.names].failures.append(failure)
     turns = zip_longest(*([(s, each) for each in s.failures] for s in suspects.values()))

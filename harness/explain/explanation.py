@@ -45,7 +45,8 @@ def explain_results(
     pool: Pool, row: Row, results: Sequence[Result], is_full: bool = False
 ) -> Explanation:
     """Explain runs that failed alike. With `is_full`, no value is cut short."""
-    rules = row.program.rules.of(results[0].implementation)
+    run = results[0].transcript
+    rules = row.program.rules.of(run.implementation).with_prompts(run.output, run.typed_at)
 
     def side(result: Result, aim: Aim) -> Trace:
         implementation = row.program.implementation(result.implementation)

@@ -1,7 +1,7 @@
 """The pytest nodes: a case is a file, with one test for each implementation."""
 
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 from contextlib import nullcontext, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -10,11 +10,9 @@ from typing import Any
 import pytest
 
 from harness.plugin import SuiteWarning
-from harness.report.details import NO_DETAILS
-from harness.report.failures import explain_known, explain_run
-from harness.report.printing import plain
-from harness.report.privacy import concealed_row
-from harness.report.summary import caveats
+from harness.report.console import case_lines
+from harness.report.output import plain
+from harness.report.view import View, caveats
 from harness.run.pool import Pool
 from harness.suite.errors import SuiteError
 from harness.suite.model import Implementation, Program
@@ -23,6 +21,8 @@ from harness.verdict.judge import Result, Verdict
 from harness.verdict.results import Report, RunKey, check_programs
 
 CAVEAT, EXCUSED = "eml-caveat", "eml-excused"
+_SHOWN = pytest.StashKey[dict[Hashable, RunKey]]()
+"""The run that first showed each diff in this process."""
 
 
 class CaseFile(pytest.File):
@@ -63,13 +63,15 @@ class RunItem(pytest.Item):
         if result.verdict.is_failure:
             # The other implementations are run too, so that the odd one out can be named.
             [row] = self._check(program, row.by_run).rows
-        row = concealed_row(row)
-        [result] = [each for each in row.results if each.implementation == result.implementation]
+        if result.verdict is Verdict.EQUAL:
+            return
+        failure = View.of(Report((row,), ())).cases[0].failures[result.implementation]
+        first = self.config.stash.setdefault(_SHOWN, {}).setdefault(failure.signature, failure.key)
+        failure.same_as = None if first == failure.key else first
         if result.verdict is Verdict.KNOWN:
-            self.user_properties.append((EXCUSED, plain(explain_known(row, [result], NO_DETAILS))))
+            self.user_properties.append((EXCUSED, plain(case_lines([failure]))))
             pytest.xfail(visible(result.known_reason or ""))
-        if result.verdict.is_failure:
-            pytest.fail(plain(explain_run(row, result)), pytrace=False)
+        pytest.fail(plain(case_lines([failure])), pytrace=False)
 
     def _check(self, program: Program, earlier: Mapping[RunKey, Result] | None = None) -> Report:
         try:

@@ -10,7 +10,7 @@ from rich.text import Text
 from harness.explain.diagnosis import MOST_CAUSES, Diagnosis
 from harness.explain.evidence import after_typing
 from harness.explain.history import WriteHistory
-from harness.report.cause_text import cause_lines, wrapped
+from harness.report.console import cause_lines, wrapped
 from harness.suite.documents import suggestion
 from harness.suite.model import Input
 from harness.text import counted, listed, visible

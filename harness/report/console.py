@@ -1,38 +1,51 @@
-"""The report on the console."""
+"""Failures, diffs and the whole report as lines of text, for the console and for other formats."""
 
-from collections.abc import Iterator, Sequence
-from itertools import groupby
+import textwrap
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import groupby, islice
+from typing import TYPE_CHECKING
 
+from rich.cells import cell_len
 from rich.text import Text
 
-from harness.report.details import NO_DETAILS, Details
-from harness.report.failures import explain_expansion, explain_groups, explain_known, verdict_text
-from harness.report.grouping import failure_groups
-from harness.report.printing import print_lines, table
-from harness.report.summary import caveat_lines, excuses, summary, tags
-from harness.suite.model import Program
-from harness.text import counted, visible
-from harness.verdict.judge import Result
-from harness.verdict.results import Report, Row
+from harness.report.diff import WHOLE, Diff, Line
+from harness.report.failure import Failure, FileDiff, lookalikes
+from harness.report.output import indented, print_lines, table
+from harness.report.privacy import Mask
+from harness.report.view import View, excused, tags
+from harness.run.model import Transcript
+from harness.suite.model import Files, Program
+from harness.suite.rules import Rules
+from harness.text import common_length, counted, listed, visible
+from harness.verdict.compare import rules_between
+from harness.verdict.endings import ending_of
+from harness.verdict.file_differences import file_differences
+from harness.verdict.judge import Result, Verdict
+from harness.verdict.results import Row
+
+if TYPE_CHECKING:
+    from harness.explain.diagnosis import Cause
+
+ROWS_SHOWN = 7  # Later differences mostly follow from the first few.
+
+_CONTEXT, _LINE_WIDTH, _PROSE_WIDTH, _HEX_ROW = 2, 120, 100, 16
+_STYLES = {"-": "red", "+": "green", " ": "dim"}
+_AS_TEXT = bytes(byte if 32 <= byte < 127 else ord(".") for byte in range(256))
+_FURTHER = "  ... and further differences"
 
 
-def print_report(
-    report: Report, rows: Sequence[Row] | None = None, details: Details = NO_DETAILS
-) -> None:
-    """Print a report. `rows` narrows the table and the explanations, but not the summary."""
-    rows = report.rows if rows is None else rows
-    lines = list(_matrix(rows))
-    for row in rows:
-        for results in row.known:
-            lines += [Text(), *explain_known(row, results, details)]
-    for _, groups in groupby(failure_groups(rows, details), lambda group: id(group.first.row)):
-        lines += [Text(), *explain_groups(list(groups), details)]
-    for program, expansion in report.expansions:
-        if expansion.verdict.is_failure:
-            lines += [Text(), *explain_expansion(program, expansion, details)]
-    lines += [Text(), *(Text(line, "yellow") for line in caveat_lines(report, excuses))]
-    heading = ("PASS ", "bold green") if report.conforms else ("FAIL ", "bold red")
-    print_lines([*lines, Text.assemble(heading, summary(report))])
+def print_report(view: View, part: View | None = None) -> None:
+    """Print a report. `part` narrows the table and the failures, but not the totals."""
+    part = part or view
+    lines = list(_matrix(part.report.rows))
+    for failure in part.known:
+        lines += [Text(), *case_lines([failure])]
+    for _, failures in groupby([*part.failures, *view.expansions.values()], lambda f: f.key[0]):
+        lines += [Text(), *case_lines(list(failures))]
+    lines += [Text(), Text(view.excuses, "yellow")] if view.excuses else [Text()]
+    heading = ("PASS ", "bold green") if view.report.conforms else ("FAIL ", "bold red")
+    print_lines([*lines, Text.assemble(heading, view.summary)])
 
 
 def print_programs(programs: Sequence[Program]) -> None:
@@ -45,6 +58,165 @@ def print_programs(programs: Sequence[Program]) -> None:
             typed = f"  {counted(len(case.input.lines), 'typed line')}"
             lines.append(Text.assemble(visible(f"  {program.name}/{case.name}"), (typed, "dim")))
     print_lines(lines)
+
+
+def case_lines(failures: Sequence[Failure]) -> Iterator[Text]:
+    """Yield some failures of one case, under its heading."""
+    first = failures[0]
+    if first.verdict is Verdict.KNOWN:
+        yield Text(visible(f"KNOWN {first.label}: {first.known_reason}"), "bold yellow")
+        yield from failure_lines(first)
+        return
+    yield Text(f"FAIL {visible(first.label)}", "bold red")
+    if first.blame:
+        yield Text(f"  {visible(first.blame)}")
+    for failure in failures:
+        yield from failure_lines(failure)
+    if command := max(each.command for each in failures):
+        yield Text.assemble(("  To see why: ", "dim"), command)
+
+
+def failure_lines(failure: Failure) -> Iterator[Text]:
+    if names := failure.names and visible(listed(failure.names)):
+        yield Text.assemble("  ", (f"{names}: ", "bold"), _verdict(failure.verdict))
+    yield from indented(difference_lines(failure), 4)
+    if (found := failure.diagnosis) and found.printed_by:
+        yield Text.assemble("    printed by ", (visible(str(found.printed_by)), "cyan"))
+    for cause in found.causes[:1] if found else ():
+        yield Text.assemble("    likeliest cause: ", (visible(str(cause.place)), "bold cyan"))
+        yield from cause_lines(cause, 6)
+    for note in failure.notes:
+        yield from wrapped(note, 4)
+    if failure.others:
+        yield Text(f"    {visible(failure.other_cases)}", "bold")
+
+
+def difference_lines(failure: Failure) -> Iterator[Text]:
+    """Yield the diff of the screen, the other problems, and a diff of each file that differs."""
+    if failure.place:
+        yield Text(failure.place)
+    if failure.same_as:
+        yield Text(visible("the same differences as in {} under {}".format(*failure.same_as)))
+        return
+    if failure.diff:
+        yield from _labelled(failure.diff, failure.limit(ROWS_SHOWN))
+    yield from map(Text, failure.problems)
+    yield from _files(failure.files_shown, failure.limit(ROWS_SHOWN))
+
+
+def difference(old: Transcript, new: Transcript, rules: Rules, mask: Mask) -> Iterator[Text]:
+    """Yield how two runs differ."""
+    own = rules_between(old, new, rules)
+    expected, redactions, normalizations = own.reconcile(old.output, new.output)
+    if expected != new.output:
+        diff = Diff(mask.screen(old.implementation, old), mask.screen(new.implementation, new), own)
+        yield from indented(_labelled(diff, ROWS_SHOWN), 4)
+    if ending_of(old) != ending_of(new):
+        endings = "; ".join(f"{run.implementation} {ending_of(run)}" for run in (old, new))
+        yield Text(visible(f"    {endings}."))
+        if new.status and new.last_words:
+            shown = replace(new, output=mask.output(new.output, new.implementation))
+            yield Text(f"    its last output: {quoted(shown.last_words)}")
+    yield from indented(file_lines(old.files, new.files, mask, ROWS_SHOWN), 4)
+    if used := normalizations + redactions:
+        yield Text(f"    excused: {excused(used)}")
+
+
+def file_lines(old: Files | None, new: Files | None, mask: Mask, most: int) -> Iterator[Text]:
+    return _files((FileDiff.of(each, mask) for each in file_differences(old, new)), most)
+
+
+def diff_lines(diff: Diff, most: int = ROWS_SHOWN) -> Iterator[Text]:
+    """Yield about `most` rows, of which a pair of changed lines is one. Context is the new text."""
+    if diff.is_binary:
+        yield from _hex_lines(diff.old.shown, diff.new.shown, most)
+        return
+    width, has_started = WHOLE if most == WHOLE else _LINE_WIDTH, False
+    for kind, old, new, _ in diff.rows(most, _CONTEXT):
+        if kind == "cut":
+            yield Text(_FURTHER, "dim")
+        elif kind == "left-out" and has_started:
+            yield Text("  ...", "dim")
+        elif kind == "changed" and old:
+            yield from _line("-", old, width)
+        if new:
+            yield from _line("+" if kind == "changed" else " ", new, width)
+        has_started = True
+
+
+def cause_lines(cause: "Cause", indent: int) -> Iterator[Text]:
+    """Yield the line of source, the evidence against it, and a change that mends it, if any."""
+    margin = " " * indent
+    yield Text(f"{margin}| {visible(cause.text.expandtabs(4))}", "bold")
+    yield from wrapped(cause.evidence, indent)
+    if cause.patch:
+        yield Text(f"{margin}A candidate, which was not applied:")
+        for line in patch_lines(cause.patch):
+            yield Text(f"{margin}  {line}", _STYLES.get(line[:1], "dim"))
+
+
+def patch_lines(patch: str) -> list[str]:
+    return [visible(line.removesuffix("\r").expandtabs(4)) for line in patch.split("\n")[:-1]]
+
+
+def wrapped(sentences: str, indent: int) -> Iterator[Text]:
+    lines = textwrap.wrap(
+        visible(sentences), _PROSE_WIDTH - indent, break_long_words=False, break_on_hyphens=False
+    )
+    return indented(map(Text, lines), indent)
+
+
+def quoted(line: bytes) -> str:
+    return '"' + visible(line.replace(b"\\", b"\\\\").replace(b'"', b'\\"')) + '"'
+
+
+def numbered(lines: Iterable[bytes]) -> Iterator[Text]:
+    for number, line in enumerate(lines, start=1):
+        yield Text.assemble((f"  {number:>4}  ", "dim"), (quoted(line), "bold blue"))
+
+
+def _labelled(diff: Diff, most: int) -> Iterator[Text]:
+    yield Text(f"--- {visible(diff.old.label)}", "red")
+    yield Text(f"+++ {visible(diff.new.label)}", "green")
+    yield from diff_lines(diff, most)
+    if characters := lookalikes(diff):
+        yield Text(characters)
+
+
+def _files(files: Iterable[FileDiff], most: int) -> Iterator[Text]:
+    for each in files:
+        yield Text(visible(each.problem), "bold")
+        yield from diff_lines(each.diff, most)
+
+
+def _line(sign: str, line: Line, width: int) -> Iterator[Text]:
+    """Yield a line, its marks, and a note if it has no newline."""
+    view = line.view(width)
+    text = Text(f"{sign} {line.number:>4} | {'...' if view.start else ''}", _STYLES[sign])
+    carets = " " * len(text)
+    for shown, styles in line.pieces(width, with_padding=sign != " "):
+        text.append(shown, "reverse" if "differs" in styles else "")
+        carets += ("^" if "differs" in styles else " ") * cell_len(shown)
+    yield text + "..." if len(line.text.removesuffix("\n")) > view.stop else text
+    if "^" in carets:
+        yield Text(carets.rstrip(), f"bold {_STYLES[sign]}")
+    if not line.text.endswith("\n"):
+        yield Text("       \\ no newline at the end", "dim")
+
+
+def _hex_lines(old: bytes, new: bytes, most: int) -> Iterator[Text]:
+    first = common_length(old, new) // _HEX_ROW * _HEX_ROW
+    rows = (slice(at, at + _HEX_ROW) for at in range(first, max(len(old), len(new)), _HEX_ROW))
+    differing = (row for row in rows if old[row] != new[row])
+    for row in islice(differing, most):
+        for sign, content in (("-", old[row]), ("+", new[row])):
+            digits = content.hex(" ") or "(no more bytes)"
+            line = (
+                f"{row.start:08x} | {digits:{3 * _HEX_ROW}} {content.translate(_AS_TEXT).decode()}"
+            )
+            yield Text(f"{sign} {line}".rstrip(), _STYLES[sign])
+    if next(differing, None):
+        yield Text(_FURTHER, "dim")
 
 
 def _matrix(rows: Sequence[Row]) -> Iterator[Text]:
@@ -62,5 +234,10 @@ def _matrix(rows: Sequence[Row]) -> Iterator[Text]:
 
 
 def _cell(result: Result) -> Text:
-    verdict, words = verdict_text(result.verdict), ", ".join(tags(result))
+    verdict, words = _verdict(result.verdict), ", ".join(tags(result))
     return Text.assemble(verdict, (f" ({words})", "yellow")) if words else verdict
+
+
+def _verdict(verdict: Verdict) -> Text:
+    colour = "bold red" if verdict.is_failure else "yellow" if verdict is Verdict.KNOWN else "green"
+    return Text(verdict.value, colour)

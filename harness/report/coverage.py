@@ -6,7 +6,7 @@ from itertools import groupby
 from rich.text import Text
 
 from harness.coverage.model import Coverage, Item, Session, SourceFile, Subject
-from harness.report.printing import table
+from harness.report.output import table
 from harness.suite.model import Program
 from harness.text import counted, percentage, visible
 from harness.verdict.judge import Verdict

@@ -1,55 +1,253 @@
-"""A diff in which every differing character is marked, and none is invisible."""
+"""The difference between two texts, as rows for any format to lay out.
+
+Every line is one that its text really has. What differs is marked, unless a rule excuses it.
+"""
 
 import difflib
-import io
+import re
 import sys
-import unicodedata
-from collections.abc import Container, Iterator, Sequence
-from itertools import islice, zip_longest
+from array import array
+from bisect import bisect_right
+from collections import defaultdict, deque
+from collections.abc import Iterable, Iterator, Sequence, Set
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import accumulate, chain, groupby, islice, zip_longest
+from operator import itemgetter
+from typing import Literal, NamedTuple, TypeAlias
+from unicodedata import category
 
-from rich.cells import cell_len
-from rich.text import Text
-
+from harness.suite.rules import Rewritten, Rules
 from harness.text import common_length, decoded, spelled
 
-LINES_COMPARED = 200
-LINES_SHOWN = 7  # Later differences mostly follow from the first few.
 WHOLE = sys.maxsize
-"""As a number of lines to show, it also keeps long lines whole."""
-_CONTEXT = 2
-_WIDTH = 120
+"""As a number of rows or of characters to show."""
+
+# difflib's time can grow with the cube of what it is given, so it gets this much at a time.
+_LINES_COMPARED, _WORDS_COMPARED, _CHARACTERS_COMPARED = 200, 500, 240
+_MOST_IN_SIGNATURE = 400
 _RELATED = 0.5  # Two lines that share less than this are marked as a whole.
-_STYLES = {"-": "red", "+": "green", " ": "dim"}
+_LINE, _WORD = re.compile(r".*\n|.+"), re.compile(r" *(?:\w+|[^ ])")
+_BLANK_LETTERS = "\u115f\u1160\u2800\u3164\uffa0"
+
+_Kind: TypeAlias = Literal["same", "changed", "folded", "left-out", "cut"]
+_Pair: TypeAlias = tuple[bool, int | None, int | None]
+"""Whether a row differs, and the index of its line in each text."""
 
 
-def diff(
-    expected: bytes, actual: bytes, first_line: int, shown: int = LINES_SHOWN
-) -> Iterator[Text]:
-    """Yield the differences, of which the first is in line `first_line`.
+class Line(NamedTuple):
+    number: int
+    text: str
+    echo: int = WHOLE
+    """The column, from 0, at which typed text starts."""
+    marked: Set[int] = frozenset()
+    focus: int = 0
+    """The column to keep in view."""
 
-    It stops after `shown` lines, of which a pair of changed ones counts as one.
-    """
-    width = WHOLE if shown == WHOLE else _WIDTH
-    entries = _entries(split_lines(expected), split_lines(actual), first_line - 1, width)
-    for _, entry in islice(entries, shown):
-        yield from entry
-    if any(differs for differs, _ in islice(entries, 2 * _CONTEXT + 2)):
-        yield Text("  ... and further differences", "dim")
+    def view(self, width: int) -> range:
+        left = self.focus - width // 2 if self.focus >= width - 2 else 0
+        return range(left, left + width)
+
+    def pieces(self, width: int, *, with_padding: bool = True) -> list[tuple[str, str]]:
+        """Return the text in view, with nothing left invisible, and the styles of each piece."""
+        view, text, glyphs = self.view(width), self.text.removesuffix("\n"), []
+        if text.isprintable() and not (self.marked or view.start or text.endswith(" ")):
+            return [(text[: min(self.echo, width)], ""), (text[self.echo : width], "typed")]
+        padding = len(text.rstrip(" \r")) if with_padding else WHOLE
+        for index, character in enumerate(self.text[view.start : view.stop], view.start):
+            is_marked, shown = index in self.marked, spelled(character)
+            if character == " " and index >= padding:
+                shown = "·"
+            elif is_marked and (category(character).startswith("M") or shown in _BLANK_LETTERS):
+                shown = ascii(character)[1:-1]
+            has = {
+                "typed": index >= self.echo,
+                "differs": is_marked,
+                "first": is_marked and index == self.focus,
+                "invisible": shown != character,
+            }
+            if is_marked or character != "\n":
+                glyphs.append((shown, " ".join(name for name in has if has[name])))
+        runs = groupby(glyphs, itemgetter(1))
+        return [("".join(shown for shown, _ in run), styles) for styles, run in runs]
 
 
-def split_lines(content: bytes) -> list[bytes]:
-    return io.BytesIO(content).readlines()
+class DiffRow(NamedTuple):
+    kind: _Kind
+    """Equal rows far from a change are `folded` or `left-out`. `cut` ends a shortened diff."""
+    old: Line | None = None
+    new: Line | None = None
+    rows_left_out: int = 0
+
+
+@dataclass(frozen=True)
+class Screen:
+    """One text, which may as well be a file."""
+
+    label: str
+    content: bytes
+    """What is compared, and must not be shown."""
+    shown: bytes
+    """The same, with what is private masked character for character."""
+    echoes: Sequence[range] = ()
+
+    @cached_property
+    def lines(self) -> list[str]:
+        return _LINE.findall(decoded(self.shown))
+
+    def line(self, index: int, marked: Set[int] = frozenset(), focus: int = 0) -> Line:
+        echo = self._echo_columns.get(index, WHOLE)
+        return Line(index + 1, self.lines[index], echo, marked, focus)
+
+    @cached_property
+    def _echo_columns(self) -> dict[int, int]:
+        found, index, counted_to = {}, 0, 0
+        for start in (echo.start for echo in self.echoes):
+            index, counted_to = index + self.shown.count(b"\n", counted_to, start), start
+            found[index] = len(decoded(self.shown[self.shown.rfind(b"\n", 0, start) + 1 : start]))
+        return found
+
+
+class _Compared:
+    """What counts of a screen, in the units that are aligned, and what was found to differ."""
+
+    def __init__(self, screen: Screen, rewritten: Rewritten, is_by_word: bool) -> None:
+        text, self._source, self.is_by_word = rewritten.text, rewritten.source, is_by_word
+        self.size = len(screen.lines)
+        self.units = _WORD.findall(text.rstrip(" ")) if is_by_word else _LINE.findall(text)
+        self.marks = defaultdict[int | None, set[int]](set)
+        """By the index of each line that differs, the columns that do."""
+        self._starts, self._line_starts = _starts(self.units), _starts(screen.lines[:-1])
+
+    def line_of(self, unit: int | None) -> int:
+        """The space that a word starts with may stand for many lines, so go by its end."""
+        if unit is None:
+            return self.size
+        offset = self._starts[unit + 1] - 1 if self.is_by_word else self._starts[unit]
+        return bisect_right(self._line_starts, self._source(offset, offset + 1).start) - 1
+
+    def mark(self, unit: int, columns: Iterable[int]) -> None:
+        self.marks.setdefault(self.line_of(unit), set())
+        for offset in (self._starts[unit] + column for column in columns):
+            for each in self._source(offset, offset + 1)[:_CHARACTERS_COMPARED]:
+                index = bisect_right(self._line_starts, each) - 1
+                self.marks[index].add(each - self._line_starts[index])
+
+
+@dataclass(frozen=True)
+class Diff:
+    old: Screen
+    new: Screen
+    rules: Rules = field(default_factory=Rules)
+    is_excused: bool = False
+    """Whether the two count as equal. Then the rows that differ at all are the `changed` ones."""
+    is_binary: bool = False
+
+    @cached_property
+    def signature(self) -> tuple[object, ...]:
+        """Each distinct pair of differing lines, wherever and however often it comes."""
+        changed = (pair for is_changed, *pair in self._pairs() if is_changed)
+        texts = [
+            (i is None or self.old.lines[i], j is None or self.new.lines[j])
+            for i, j in islice(changed, _MOST_IN_SIGNATURE)
+        ]
+        whole = [(self.old.content, self.new.content)] if next(changed, None) else []
+        return *dict.fromkeys(texts), *whole
+
+    @cached_property
+    def first(self) -> DiffRow:
+        """The first row that differs."""
+        return next(row for row in self.rows(WHOLE, 1) if row.kind == "changed")
+
+    def rows(self, most: int, context: int, foldable: int = 0) -> Iterator[DiffRow]:
+        """Yield `most` rows, and up to `foldable` folded ones."""
+        entries = _with_context(self._pairs(), context, foldable)
+        for kind, i, j in entries:
+            if most <= 0:
+                if kind == "changed" or any(each[0] == "changed" for each in entries):
+                    yield DiffRow("cut")
+                return
+            most -= kind != "folded"
+            if kind == "left-out":
+                yield DiffRow(kind, rows_left_out=i or 0)
+                continue
+            if kind == "changed" and self.rules == Rules():  # Only rows that are shown need marks.
+                self._mark(i, j)
+            yield DiffRow(kind, *self._lines(i, j))
+
+    def _lines(self, i: int | None, j: int | None) -> tuple[Line | None, Line | None]:
+        ours, theirs = self._sides[0].marks.get(i, set()), self._sides[1].marks.get(j, set())
+        old = None if i is None else self.old.line(i, ours, min(ours or theirs, default=0))
+        new = None if j is None else self.new.line(j, theirs, min(theirs or ours, default=0))
+        # A recording does not say what was typed, but the run beside it does.
+        if old and new and (echo := new.text[new.echo :]) and old.text.endswith(echo):
+            old = old._replace(echo=len(old.text) - len(echo))
+        return old, new
+
+    @cached_property
+    def _sides(self) -> tuple[_Compared, _Compared]:
+        """Lines are aligned, unless the rules leave none; then words are."""
+        for rules in (self.rules, Rules()):
+            ours, theirs = (rules.compared(decoded(s.content))[0] for s in (self.old, self.new))
+            is_by_word = rules != Rules() and "\n" not in ours.text + theirs.text
+            old, new = (
+                _Compared(self.old, ours, is_by_word),
+                _Compared(self.new, theirs, is_by_word),
+            )
+            # A normalization can swallow what stands for redacted text, but no failure may vanish.
+            if self.is_excused or old.units != new.units:
+                break
+        return old, new
+
+    def _pairs(self) -> Iterator[_Pair]:
+        """Lines that hold aligned units go side by side. Others, such as blank ones, follow."""
+        (old, new), i, j = self._sides, -1, -1
+        if self.rules == Rules():
+            for is_same, olds, news in aligned(old.units, new.units, _LINES_COMPARED):
+                yield from ((not is_same, a, b) for a, b in zip_longest(olds, news))
+            return
+        for x, y in chain(self._aligned_lines(), [(old.size, new.size)]):
+            if (x > i or x == old.size) and (y > j or y == new.size):
+                for a, b in zip_longest(range(max(i, 0), x), range(max(j, 0), y)):
+                    if self.is_excused:
+                        yield a is None or b is None or self.old.lines[a] != self.new.lines[b], a, b
+                    else:
+                        yield a in old.marks or b in new.marks, a, b
+                i, j = x, y
+
+    def _aligned_lines(self) -> Iterator[tuple[int, int]]:
+        """Mark the units that differ. A text that has run out of units counts as at its end."""
+        old, new = self._sides
+        window = _WORDS_COMPARED if old.is_by_word else _LINES_COMPARED
+        for is_same, olds, news in aligned(old.units, new.units, window):
+            is_last = olds.stop == len(old.units), news.stop == len(new.units)
+            for i, j in zip_longest(olds, news):
+                if not (is_same or self.is_excused):
+                    self._mark(i, j)
+                if (i is not None or is_last[0]) and (j is not None or is_last[1]):
+                    yield old.line_of(i), new.line_of(j)
+
+    def _mark(self, i: int | None, j: int | None) -> None:
+        old, new = self._sides
+        if i is not None and j is not None and not old.is_by_word:
+            removed, added = _marks(old.units[i], new.units[j])
+            old.mark(i, removed)
+            new.mark(j, added)
+            return
+        for side, unit in ((old, i), (new, j)):
+            if unit is not None:
+                word = side.units[unit][:_CHARACTERS_COMPARED] if side.is_by_word else ""
+                side.mark(unit, range(word.count(" "), len(word)))
 
 
 def aligned(
-    old: Sequence[bytes], new: Sequence[bytes], start: int = 0, window: int = LINES_COMPARED
+    old: Sequence[str], new: Sequence[str], window: int
 ) -> Iterator[tuple[bool, range, range]]:
-    """Lazily yield each stretch of lines: whether it is the same, and where it is in each text.
+    """Lazily yield each stretch of units: whether it is the same, and where it is in each text.
 
-    difflib's time can grow with the cube of what it is given, so it gets one window at a time, and
-    never the lines before a difference, which it could pair elsewhere.
+    difflib never gets the units before a difference, which it could pair elsewhere.
     """
-    i = j = start
+    i = j = 0
     while i < len(old) or j < len(new):
         same, most = 0, min(len(old) - i, len(new) - j)
         while same < most and old[i + same] == new[j + same]:
@@ -66,84 +264,35 @@ def aligned(
         i, j = i + old_to, j + new_to
 
 
-def marks(old: str, new: str, width: int) -> tuple[int, set[int], set[int]]:
-    """Return where a view `width` characters wide should start, and each line's differences."""
+def _marks(old: str, new: str) -> tuple[list[int], list[int]]:
     start = common_length(old, new)
-    view = slice(start, start + width)
+    view = slice(start, start + _CHARACTERS_COMPARED)
     matcher = difflib.SequenceMatcher(None, old[view], new[view], autojunk=False)
     changes = [change for change in matcher.get_opcodes() if change[0] != "equal"]
     if changes and matcher.ratio() < _RELATED:
         changes = [("replace", 0, changes[-1][2], 0, changes[-1][4])]
-    removed = {start + i for _, first, last, _, _ in changes for i in range(first, last)}
-    added = {start + i for _, _, _, first, last in changes for i in range(first, last)}
-    return start - width // 2 if start >= width - _CONTEXT else 0, removed, added
+    removed = [start + i for _, first, last, _, _ in changes for i in range(first, last)]
+    return removed, [start + i for _, _, _, first, last in changes for i in range(first, last)]
 
 
-def glyphs(
-    line: str, view: slice, marked: Container[int], *, with_padding: bool
-) -> Iterator[tuple[int, str]]:
-    """Yield each character in view, with its index, as shown. A newline shows only if marked."""
-    content_ends = len(line.rstrip(" \r\n"))
-    for index, character in enumerate(line[view], start=view.start):
-        if character == " " and with_padding and index >= content_ends:
-            yield index, "·"
-        elif index in marked and unicodedata.combining(character):
-            yield index, ascii(character)[1:-1]
-        elif character != "\n" or index in marked:
-            yield index, spelled(character)
-
-
-def _entries(
-    old: list[bytes], new: list[bytes], first: int, width: int
-) -> Iterator[tuple[bool, list[Text]]]:
-    """Yield each line or pair of lines, with whether it is a difference."""
-
-    def context(indices: range) -> Iterator[tuple[bool, list[Text]]]:
-        return ((False, _line(" ", index + 1, decoded(old[index]), width)) for index in indices)
-
-    yield from context(range(first)[-_CONTEXT:])
-    for is_same, olds, news in aligned(old, new, first):
-        if not is_same:
-            for i, j in zip_longest(olds, news):
-                if j is None:
-                    yield True, _line("-", i + 1, decoded(old[i]), width)
-                elif i is None:
-                    yield True, _line("+", j + 1, decoded(new[j]), width)
-                else:
-                    yield True, _pair(i + 1, decoded(old[i]), j + 1, decoded(new[j]), width)
+def _with_context(
+    pairs: Iterable[_Pair], context: int, foldable: int
+) -> Iterator[tuple[_Kind, int | None, int | None]]:
+    """Keep the equal rows near a change. A `left-out` row has its count in place of an index."""
+    for number, (is_changed, group) in enumerate(groupby(pairs, itemgetter(0))):
+        if is_changed:
+            yield from (("changed", i, j) for _, i, j in group)
             continue
-        yield from context(olds[:_CONTEXT])
-        if olds.stop < len(old) or news.stop < len(new):
-            if len(olds) > 2 * _CONTEXT:
-                yield False, [Text("  ...", "dim")]
-            yield from context(olds[_CONTEXT:][-_CONTEXT:])
+        yield from (("same", i, j) for _, i, j in islice(group, context if number else 0))
+        rest = deque(enumerate(group, start=1), maxlen=foldable + context)
+        count, kept = rest[-1][0] if rest else 0, [(i, j) for _, (_, i, j) in rest]
+        folded, near = kept[:-context], kept[-context:]
+        foldable -= len(folded)
+        if count > len(kept):
+            yield "left-out", count - len(kept), None
+        yield from (("folded", i, j) for i, j in folded)
+        yield from (("same", i, j) for i, j in near)
 
 
-def _pair(old_number: int, old: str, new_number: int, new: str, width: int) -> list[Text]:
-    left, removed, added = marks(old, new, _WIDTH)
-    left = 0 if width == WHOLE else left
-    return [
-        *_line("-", old_number, old, width, removed, left),
-        *_line("+", new_number, new, width, added, left),
-    ]
-
-
-def _line(
-    sign: str, number: int, line: str, width: int, marked: Container[int] = (), left: int = 0
-) -> list[Text]:
-    """Return a line from character `left` on, its marks, and a note if it has no newline."""
-    text = Text(f"{sign} {number:>4} | {'...' if left else ''}", _STYLES[sign])
-    carets = [" " * len(text)]
-    for index, shown in glyphs(line, slice(left, left + width), marked, with_padding=sign != " "):
-        is_marked = index in marked
-        text.append(shown, "reverse" if is_marked else "")
-        carets.append(("^" if is_marked else " ") * cell_len(shown))
-    if len(line.removesuffix("\n")) > left + width:
-        text.append("...")
-
-    lines = [text]
-    if underline := "".join(carets).rstrip():
-        lines.append(Text(underline, f"bold {_STYLES[sign]}"))
-    if not line.endswith("\n"):
-        lines.append(Text("       \\ no newline at the end", "dim"))
-    return lines
+def _starts(parts: Iterable[str]) -> Sequence[int]:
+    return array("q", accumulate(map(len, parts), initial=0))

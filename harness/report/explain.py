@@ -10,11 +10,12 @@ from harness.explain.evidence import shown_as
 from harness.explain.explanation import Explanation, Trace
 from harness.explain.observation import StackFrame
 from harness.explain.origin import Doing, Gap
-from harness.report.failures import explain_failure
-from harness.report.invocation import harness_command, shell_words
-from harness.report.runs import quoted
+from harness.report.console import failure_lines, quoted
+from harness.report.failure import Failure
+from harness.report.output import harness_command, shell_words
+from harness.report.privacy import Mask
 from harness.report.stack import listing
-from harness.report.summary import caveats
+from harness.report.view import caveats
 from harness.suite.model import Implementation, Program
 from harness.text import counted, listed, visible
 from harness.verdict.blame import blame
@@ -66,7 +67,8 @@ class _Printer:
 
     def lines(self, explanation: Explanation) -> Iterator[Text]:
         row, first, finding = self._row, explanation.results[0], explanation.finding
-        yield from explain_failure(row, explanation.results)
+        names, mask = [each.implementation for each in explanation.results], Mask.of_row(row)
+        yield from failure_lines(Failure.of_run(row, first, names, mask))
         yield from (Text(f"    {caveat}", "yellow") for caveat in caveats(first))
         if not explanation.suspects:
             return
@@ -74,7 +76,7 @@ class _Printer:
         if typed != self._typed_shown:
             self._typed_shown = typed
             yield Text()
-            yield from _typed(row.case.input.lines[:typed], len(row.case.input.lines))
+            yield from _typed(mask.input(row.case.input).lines[:typed], len(row.case.input.lines))
 
         what = visible(f"line {finding.line} ({finding.kind})") if finding else "it"
         for side in explanation.suspects:

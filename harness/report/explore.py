@@ -8,9 +8,9 @@ from rich.text import Text
 
 from harness.explore.campaign import Campaign
 from harness.explore.guide import Guide
-from harness.report.invocation import shell_words
+from harness.report.console import difference, numbered, quoted
+from harness.report.output import shell_words
 from harness.report.privacy import Mask
-from harness.report.runs import difference, numbered, quoted
 from harness.shrink.counterexample import Counterexample
 from harness.suite.model import Input, Program
 from harness.text import counted, listed, visible

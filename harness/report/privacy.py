@@ -5,46 +5,56 @@ Each hidden character gives way to one of as many bytes, so every offset and col
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
-from typing import Self
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Self, TypeVar
 
 from rich.text import Text
 
+from harness.finding import Field, Finding
+from harness.report.diff import Screen
+from harness.run.echoes import echoes
 from harness.run.model import Transcript
-from harness.suite.model import Files, Input
+from harness.suite.model import Input
 from harness.suite.rules import Rules
 from harness.text import decoded
 from harness.verdict.judge import Result
-from harness.verdict.results import Report, Row
+from harness.verdict.results import Row
 
+if TYPE_CHECKING:
+    from harness.explain.diagnosis import Cause, Diagnosis
+
+_Record = TypeVar("_Record", Field, "Cause")
 _STARS = {1: "*", 2: "\u00b7", 3: "\u2022", 4: "\U0001d107"}
 _TELLING_WORD = re.compile(r"\w{4,}")
 
 
 @dataclass(frozen=True)
 class Mask:
-    redactions: tuple[re.Pattern[str], ...] = ()
-    secrets: re.Pattern[str] | None = None
-    """Matches what is hidden wherever it shows, as in a variable or a file."""
+    rules: Rules = field(default_factory=Rules)
+    typed: re.Pattern[str] | None = None
+    """Matches the unechoed lines. They are hidden wherever they show, as in a variable."""
+    words: frozenset[str] = frozenset()
+    """The words of redacted text, which a variable or a file may hold without the rest of it."""
 
     @classmethod
     def of(
         cls, rules: Rules, given: Input, runs: Iterable[Transcript], recording: bytes | None = None
     ) -> Self:
-        lines, runs, found = given.lines, list(runs), set[str]()
+        lines, runs, words = given.lines, list(runs), set[str]()
+        unechoed = set[bytes]()
         if not given.is_keys:  # Keys are commands, and seldom have an echo.
             unechoed = {lines[i] for run in runs for i in run.unechoed if i < len(lines)}
-            if recording is not None:
-                unechoed |= _not_shown(lines, recording)
-            found |= {decoded(line).strip() for line in unechoed} - {""}
-        # A variable may hold only the telling part of a match.
-        recorded = set(_TELLING_WORD.findall(decoded(recording or b""))) if rules.redactions else ()
-        for pattern in rules.redactions:
-            for text in {m[0] for run in runs for m in pattern.finditer(decoded(run.output))}:
-                words = _TELLING_WORD.findall(text)
-                found.update(w for w in words if w not in recorded and w not in pattern.pattern)
-        choices = "|".join(map(re.escape, sorted(found, key=len, reverse=True)))
-        return cls(rules.redactions, re.compile(rf"(?<!\w)(?:{choices})(?!\w)") if found else None)
+            unechoed |= set() if recording is None else _not_shown(lines, recording)
+        typed = sorted({decoded(line).strip() for line in unechoed} - {""}, key=len, reverse=True)
+        for run in runs if rules.redactions else ():
+            text = decoded(run.output)
+            for span in rules.of(run.implementation).compared(text)[1]:
+                words.update(_TELLING_WORD.findall(text, span.start, span.stop))
+        if words:
+            words.difference_update(_TELLING_WORD.findall(decoded(recording or b"")))
+        secret = frozenset(w for w in words if not any(w in p.pattern for p in rules.redactions))
+        choices = "|".join(map(re.escape, typed))
+        return cls(rules, re.compile(rf"(?<!\w)(?:{choices})(?!\w)") if typed else None, secret)
 
     @classmethod
     def of_row(cls, row: Row) -> Self:
@@ -52,69 +62,64 @@ class Mask:
         return cls.of(row.program.rules, row.case.input, runs, row.case.expected.screen)
 
     def text(self, text: str) -> str:
-        return self.secrets.sub(_starred, text) if self.secrets else text
+        if self.typed:
+            text = self.typed.sub(lambda match: _starred(match[0]), text)
+        if self.words:
+            text = _TELLING_WORD.sub(lambda m: _starred(m[0]) if m[0] in self.words else m[0], text)
+        return text
 
     def line(self, line: Text) -> Text:
         return Text(self.text(line.plain), line.style, spans=line.spans)
 
     def content(self, content: bytes) -> bytes:
-        return type(content)(self.text(decoded(content)).encode("utf-8", "surrogateescape"))
+        return _encoded(self.text(decoded(content))) if self.typed or self.words else content
 
-    def screen(self, output: bytes) -> bytes:
-        text = decoded(output)
-        for pattern in self.redactions:
-            text = pattern.sub(_starred, text)
-        return self.text(text).encode("utf-8", "surrogateescape")
+    def output(self, output: bytes, implementation: str = "") -> bytes:
+        """Hide the redacted text too, which only a saved recording may show."""
+        if not self.rules.redactions:
+            return self.content(output)
+        text, parts, end = decoded(output), [], 0
+        for span in sorted(self.rules.of(implementation).compared(text)[1], key=lambda s: s.start):
+            start = max(span.start, end)
+            parts += text[end:start], _starred(text[start : span.stop])
+            end = max(span.stop, end)
+        return self.content(_encoded("".join(parts) + text[end:]))
+
+    def screen(self, label: str, run: Transcript, typed: Sequence[bytes] = ()) -> Screen:
+        shown = self.output(run.output, run.implementation)
+        return Screen(label, run.output, shown, echoes(run, typed))
+
+    def file(self, label: str, content: bytes) -> Screen:
+        return Screen(label, content, self.content(content))
 
     def input(self, given: Input) -> Input:
         return replace(given, keystrokes=tuple(map(self.content, given.keystrokes)))
 
-    def run(self, run: Transcript) -> Transcript:
-        return replace(run, output=self.screen(run.output), files=self.files(run.files))
-
     def result(self, result: Result) -> Result:
-        divergence = result.divergence
+        """Leave out the files and what was expected, which reports show through a `Diff`."""
+        divergence, run = result.divergence, result.transcript
         if divergence and divergence.typed_line:
             divergence = replace(divergence, typed_line=self.content(divergence.typed_line))
-        findings = tuple(
-            replace(
-                each,
-                problems=tuple(map(self.text, each.problems)),
-                fields=tuple(replace(f, got=f.got and self.text(f.got)) for f in each.fields),
-            )
-            for each in result.findings
-        )
-        files = tuple(
-            replace(each, expected=self._file(each.expected), actual=self._file(each.actual))
-            for each in result.file_differences
-        )
         return replace(
             result,
-            transcript=self.run(result.transcript),
-            expected=self.screen(result.expected),
+            transcript=replace(run, output=self.output(run.output, run.implementation), files=None),
+            expected=b"",
             divergence=divergence,
             problems=tuple(map(self.text, result.problems)),
-            findings=findings,
-            file_differences=files,
+            findings=tuple(map(self._finding, result.findings)),
+            file_differences=(),
         )
 
-    def files(self, files: Files | None) -> Files | None:
-        return files and {name: self._file(each) or each for name, each in files.items()}
+    def diagnosis(self, found: "Diagnosis") -> "Diagnosis":
+        causes = tuple(self._hidden(each, "text", "evidence", "patch") for each in found.causes)
+        return replace(found, results=(), causes=causes, notes=tuple(map(self.text, found.notes)))
 
-    def _file(self, content: bytes | str | None) -> bytes | str | None:
-        return self.content(content) if isinstance(content, bytes) else content
+    def _finding(self, finding: Finding) -> Finding:
+        fields = tuple(self._hidden(each, "got", "computed") for each in finding.fields)
+        return replace(finding, problems=tuple(map(self.text, finding.problems)), fields=fields)
 
-
-def concealed_row(row: Row) -> Row:
-    if (mask := Mask.of_row(row)) == Mask():
-        return row
-    expected = replace(row.case.expected, screen=mask.content(row.case.expected.screen))
-    case = replace(row.case, input=mask.input(row.case.input), expected=expected)
-    return replace(row, case=case, results=tuple(map(mask.result, row.results)))
-
-
-def concealed(report: Report) -> Report:
-    return replace(report, rows=tuple(map(concealed_row, report.rows)))
+    def _hidden(self, record: _Record, *names: str) -> _Record:
+        return replace(record, **{n: self.text(v) for n in names if (v := getattr(record, n))})
 
 
 def _not_shown(lines: Sequence[bytes], screen: bytes) -> set[bytes]:
@@ -127,6 +132,9 @@ def _not_shown(lines: Sequence[bytes], screen: bytes) -> set[bytes]:
     return {line for line in missing if line not in screen}
 
 
-def _starred(match: re.Match[str]) -> str:
-    sizes = (len(each.encode("utf-8", "surrogateescape")) for each in match[0])
-    return "".join("\n" if c == "\n" else _STARS[n] for c, n in zip(match[0], sizes, strict=True))
+def _starred(text: str) -> str:
+    return "".join(each if each == "\n" else _STARS[len(_encoded(each))] for each in text)
+
+
+def _encoded(text: str) -> bytes:
+    return text.encode("utf-8", "surrogateescape")

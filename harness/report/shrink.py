@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from rich.text import Text
 
+from harness.report.console import difference, numbered
 from harness.report.privacy import Mask
-from harness.report.runs import difference, numbered
 from harness.shrink.counterexample import Counterexample
 from harness.text import counted, listed, visible
 from harness.verdict.compare import groups

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
-from harness.suite.documents import Table, exists
-from harness.suite.rules import Normalization, Rules
+from harness.suite.documents import Table, exists, suggestion
+from harness.suite.rules import IGNORABLE, Ignored, Normalization, Rules
 
 BUILT_IN = ("interp", "cpython", "reference", "published")
 
@@ -54,12 +54,11 @@ class Known:
 
 @dataclass(frozen=True)
 class Pattern:
-    """An entry of `[[redact]]` or, if it has a replacement, of `[[normalize]]`."""
+    """An entry of `[[redact]]` or of `[[normalize]]`."""
 
     program: str | None
     implementation: str | None
-    regex: re.Pattern[str]
-    replacement: str | None
+    rules: Rules
     table: Table
 
 
@@ -72,14 +71,11 @@ class Config:
     pass_env: tuple[str, ...] = ()
 
     def rules(self, program: str) -> Rules:
-        own = [each for each in self.patterns if each.program in (None, program)]
+        own = [each.rules for each in self.patterns if each.program in (None, program)]
         return Rules(
-            tuple(each.regex for each in own if each.replacement is None),
-            tuple(
-                Normalization(each.regex, each.replacement, each.implementation)
-                for each in own
-                if each.replacement is not None
-            ),
+            tuple(each for rules in own for each in rules.redactions),
+            tuple(each for rules in own for each in rules.normalizations),
+            tuple(each for rules in own for each in rules.ignored),
         )
 
 
@@ -152,18 +148,30 @@ def _redaction(table: Table) -> Pattern:
     table.allow_only("program", "pattern")
     if (regex := _regex(table)).fullmatch(""):
         raise table.error("pattern", "it matches the empty string; write + for *, for instance")
-    return Pattern(_optional(table, "program"), None, regex, None, table)
+    return Pattern(_optional(table, "program"), None, Rules((regex,)), table)
 
 
 def _normalization(table: Table) -> Pattern:
-    table.allow_only("program", "implementation", "pattern", "replace")
+    table.allow_only("program", "implementation", "pattern", "replace", "ignore")
+    program, name = _optional(table, "program"), _optional(table, "implementation")
+    if "ignore" in table.fields:
+        ignored = tuple(Ignored(kind, name) for kind in _kinds(table))
+        return Pattern(program, name, Rules(ignored=ignored), table)
     regex, replacement = _regex(table), table.get("replace", str)
     try:
         regex.sub(replacement, "")
     except (re.error, IndexError) as error:
         raise table.error("replace", f"not a replacement for this pattern: {error}") from None
-    program, implementation = _optional(table, "program"), _optional(table, "implementation")
-    return Pattern(program, implementation, regex, replacement, table)
+    return Pattern(program, name, Rules((), (Normalization(regex, replacement, name),)), table)
+
+
+def _kinds(table: Table) -> tuple[str, ...]:
+    if table.fields.keys() & {"pattern", "replace"}:
+        raise table.error("ignore", "it stands in place of pattern and replace; write two tables")
+    for kind in (kinds := table.words("ignore")) or ("",):
+        if kind not in IGNORABLE:
+            raise table.error("ignore", f"no kind of text '{kind}'{suggestion(kind, IGNORABLE)}")
+    return kinds
 
 
 def _regex(table: Table) -> re.Pattern[str]:

@@ -47,7 +47,7 @@ def first_mistimed(first: Transcript, second: Transcript, rules: Rules) -> int |
 
     An echo shows that on the screen. Without one, a program could answer nothing until its end.
     """
-    own = rules.of(first.implementation, second.implementation)
+    own = rules_between(first, second, rules)
     replies = (
         [run.output[a:b] for a, b in pairwise((0, *run.typed_at))] for run in (first, second)
     )
@@ -70,8 +70,13 @@ def groups(transcripts: Iterable[Transcript], rules: Rules) -> list[list[str]]:
 
 def screens(first: Transcript, second: Transcript, rules: Rules) -> tuple[bytes, bytes]:
     """Return both outputs as they are compared: the first takes what the rules excuse."""
-    own = rules.of(first.implementation, second.implementation)
+    own = rules_between(first, second, rules)
     return own.reconcile(first.output, second.output).expected, second.output
+
+
+def rules_between(first: Transcript, second: Transcript, rules: Rules) -> Rules:
+    own = rules.of(first.implementation, second.implementation)
+    return own.with_prompts(second.output, second.typed_at)
 
 
 def divergence_between(first: Transcript, second: Transcript, rules: Rules) -> Divergence | None:

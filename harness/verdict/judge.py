@@ -47,7 +47,7 @@ class Result:
     known_reason: str | None = None
     redactions: tuple[str, ...] = ()
     normalizations: tuple[str, ...] = ()
-    """The patterns of each kind that excused a difference."""
+    """The patterns of each kind, and the ignored kinds of text, that excused a difference."""
     file_differences: tuple[FileDifference, ...] = ()
     """Each is among the `problems` too."""
 
@@ -117,7 +117,8 @@ def _unlike_pin(program: Program, case: Case, known: KnownDivergence, run: Trans
 
 
 def _compared(program: Program, case: Case, transcript: Transcript) -> Result:
-    rules, output = program.rules.of(transcript.implementation), transcript.output
+    output = transcript.output
+    rules = program.rules.of(transcript.implementation).with_prompts(output, transcript.typed_at)
     expected, redactions, normalizations = rules.reconcile(case.expected.screen, output)
     divergence = None
     if transcript.ending is not Ending.NOT_RUN:

@@ -16,11 +16,9 @@ from harness.api.checking import CheckRequest, CheckSelection
 from harness.cli import destinations, options
 from harness.cli.outcome import NONCONFORMING, WRONG_CALL, say, say_if_unconfined, suite_root, warn
 from harness.report.console import print_report
-from harness.report.details import Details
 from harness.report.github import annotating
-from harness.report.invocation import shell_words
-from harness.report.privacy import concealed
-from harness.report.progress import progress
+from harness.report.output import progress, shell_words
+from harness.report.view import View
 from harness.run.model import Pacing
 from harness.run.pool import Pool
 from harness.suite.errors import SuiteError
@@ -120,7 +118,7 @@ def _check(
 ) -> Report:
     for warning in selection.warnings:
         warn(warning)
-    details = Details(shell_words(["eml-harness", *sys.argv[1:]]), reporting.is_full_diff)
+    diagnoses = None
     with Pool(request.jobs) as pool, progress(log_seconds=math.inf) as show:
         report = request.run(pool, selection, show, earlier)
         new_rows = [row for row in report.rows if row.by_run.keys() - earlier.keys()]
@@ -130,21 +128,21 @@ def _check(
             if any(row.failures for row in new_rows):
                 say_if_unconfined()
             diagnoses = diagnose_all(pool, new_rows, reporting.explain_seconds, show)
-            details = replace(details, diagnoses=diagnoses)
     for warning in report.run_warnings:
         warn(warning)
     for error in report.errors:
         say(error)
-    shown, labels = concealed(report), {id(row) for row in new_rows}
-    new_rows = [new for old, new in zip(report.rows, shown.rows, strict=True) if id(old) in labels]
+    words = shell_words(["eml-harness", *sys.argv[1:]])
+    view_of = partial(View.of, command=words, is_whole=reporting.is_full_diff, diagnoses=diagnoses)
+    view = view_of(report)
     try:
         for name, file in reporting.files.items():
             # Each writer has libraries of its own, which a plain check need not wait for.
-            module = importlib.import_module(f"harness.report.as_{name}")
-            destinations.deliver(file, getattr(module, f"as_{name}")(shown, details))
+            module = importlib.import_module(f"harness.report.{name}")
+            destinations.deliver(file, module.render(view))
     finally:
-        with destinations.console_beside(reporting.files.values()), annotating(shown, details):
-            print_report(shown, new_rows, details)
+        with destinations.console_beside(reporting.files.values()), annotating(view):
+            print_report(view, view_of(replace(report, rows=tuple(new_rows))) if earlier else view)
     return report
 
 

@@ -14,8 +14,7 @@ from harness.coverage.measuring import measure
 from harness.coverage.model import Coverage
 from harness.coverage.subjects import principal, subjects_of
 from harness.report.coverage import coverage_report, label
-from harness.report.printing import print_lines
-from harness.report.progress import progress
+from harness.report.output import print_lines, progress
 from harness.run.pool import Pool
 from harness.text import percentage
 

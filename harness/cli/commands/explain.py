@@ -16,9 +16,8 @@ from harness.explain.explanation import explanations
 from harness.explain.history import write_histories
 from harness.report.causes import causes_as_json, diagnosis_lines, history_lines
 from harness.report.explain import explain_report
-from harness.report.printing import print_lines
-from harness.report.privacy import Mask, concealed_row
-from harness.report.progress import progress
+from harness.report.output import print_lines, progress
+from harness.report.privacy import Mask
 from harness.run.pool import Pool
 
 
@@ -75,7 +74,7 @@ def command(
     ):
         to_print, kept = tee(explanations(pool, row, is_full))
         mask = Mask.of_row(row)
-        print_lines(map(mask.line, explain_report(concealed_row(row), to_print, is_full)))
+        print_lines(map(mask.line, explain_report(row, to_print, is_full)))
         found = list(kept)
         for history in write_histories(pool, row, found, why, is_full) if why else ():
             print_lines(map(mask.line, history_lines(history, row.case.input, is_full)))

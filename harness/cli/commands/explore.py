@@ -12,8 +12,7 @@ from harness.cli.outcome import NONCONFORMING, open_suite, say_if_unconfined, wa
 from harness.explore import saving
 from harness.explore.campaign import Campaign, Limits
 from harness.report.explore import findings_report, search_report
-from harness.report.printing import print_lines
-from harness.report.progress import progress
+from harness.report.output import print_lines, progress
 from harness.run.pool import Pool
 from harness.suite.selection import chosen
 from harness.text import visible

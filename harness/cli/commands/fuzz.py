@@ -9,8 +9,7 @@ from harness.cli import destinations, options
 from harness.cli.outcome import NONCONFORMING, open_suite
 from harness.fuzz.campaign import FuzzOptions, compared_names, fuzz
 from harness.report.fuzz import fuzz_report
-from harness.report.printing import print_lines
-from harness.report.progress import progress
+from harness.report.output import print_lines, progress
 from harness.run.pool import Pool
 from harness.suite.errors import SuiteError
 

@@ -14,8 +14,7 @@ from harness.mutate.saving import Saver
 from harness.mutate.selection import Place, select
 from harness.report.coverage import label
 from harness.report.mutate import mutate_report, saving_report
-from harness.report.printing import print_lines
-from harness.report.progress import progress
+from harness.report.output import print_lines, progress
 from harness.run.pool import Pool
 from harness.text import counted, percentage
 

@@ -13,7 +13,7 @@ from harness.api.recording import Recording, RefusedError, record_live, record_t
 from harness.cli import options
 from harness.cli.outcome import NONCONFORMING, say, suite_root, warn
 from harness.report.console import print_report
-from harness.report.privacy import concealed
+from harness.report.view import View
 from harness.run.pty.keyboard import Keyboard
 from harness.suite.cases import is_size
 from harness.suite.documents import LARGEST_FILE
@@ -108,7 +108,7 @@ def command(
         warn(warning)
     for fault in recording.report.errors:
         say(fault)
-    print_report(concealed(recording.report))
+    print_report(View.of(recording.report))
     sys.exit(0 if recording.report.conforms else NONCONFORMING)
 
 

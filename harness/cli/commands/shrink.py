@@ -8,9 +8,7 @@ from rich.text import Text
 from harness.api.opening import checked_case
 from harness.cli import options
 from harness.cli.outcome import NONCONFORMING, open_suite, say, say_if_unconfined, warn
-from harness.report.invocation import harness_command
-from harness.report.printing import print_lines
-from harness.report.progress import progress
+from harness.report.output import harness_command, print_lines, progress
 from harness.report.shrink import shrink_report
 from harness.run.pool import Pool
 from harness.shrink.case import Unshrinkable, as_case, shrink_case

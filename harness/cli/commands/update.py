@@ -11,18 +11,14 @@ from harness.api.opening import selected
 from harness.api.updating import Refusal, Renewal, update
 from harness.cli import options
 from harness.cli.outcome import NONCONFORMING, open_suite, say, warn
-from harness.report.diff import diff
-from harness.report.file_diff import file_diff
-from harness.report.printing import print_lines
+from harness.report.console import diff_lines, difference, file_lines
+from harness.report.diff import Diff, Screen
+from harness.report.output import indented, print_lines, progress
 from harness.report.privacy import Mask
-from harness.report.progress import progress
-from harness.report.runs import difference
 from harness.run.pool import Pool
 from harness.suite.model import Expected
 from harness.suite.selection import runnable
 from harness.text import counted, visible
-from harness.verdict.divergence import first_divergence
-from harness.verdict.file_differences import file_differences
 from harness.verdict.results import Row
 
 _ANSWERS = {"accept": "accepted", "reject": "rejected", "skip": "skipped"}
@@ -74,11 +70,10 @@ def _review(yes: bool, row: Row, renewed: Renewal | Refusal) -> str:
 
 
 def _changes(mask: Mask, old: Expected, new: Expected) -> Iterator[Text]:
-    screens = mask.screen(old.screen), mask.screen(new.screen)
-    if divergence := first_divergence(*screens):
-        yield from diff(*screens, divergence.line, _LINES_SHOWN)
-    for each in file_differences(mask.files(old.files), mask.files(new.files)):
-        yield from (Text(visible(f"  {each}"), "bold"), *file_diff(each, _LINES_SHOWN))
+    if old.screen != new.screen:
+        before, after = (Screen("", each.screen, mask.output(each.screen)) for each in (old, new))
+        yield from diff_lines(Diff(before, after), _LINES_SHOWN)
+    yield from indented(file_lines(old.files, new.files, mask, _LINES_SHOWN), 2)
 
 
 def _ask() -> str:

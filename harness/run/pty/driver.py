@@ -63,9 +63,9 @@ class _Driver:
         self._typist = job.typist and job.typist(None)
         self._keystrokes = list(job.input.keystrokes)
         self._can_observe = job.pacing == "auto" and is_observable()
-        self._pacer = Pacer(job, self._can_observe)
         self._output = bytearray()
         self._typed_at: list[int] = []
+        self._pacer = Pacer(job, self._can_observe, self._typed_at)
         self._without_echo: list[int] = []
         self._so_far = Transcript(b"", Ending.NOT_RUN, pacing=job.pacing)
         self._has_probed = False

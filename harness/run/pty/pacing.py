@@ -6,6 +6,7 @@ the recording leaves open, and a run in which it did is marked.
 """
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from harness.run.model import Job
@@ -28,8 +29,10 @@ OUTPUT_IS_DUE = Patience(math.inf, is_guess=True)
 
 
 class Pacer:
-    def __init__(self, job: Job, can_observe: bool) -> None:
+    def __init__(self, job: Job, can_observe: bool, typed_at: Sequence[int]) -> None:
+        """`typed_at` is the driver's own list, which grows as it types."""
         self._job = job
+        self._typed_at = typed_at
         self._can_observe = can_observe
         self._expected = job.expected or Expected()
         self._recording = self._expected.screen
@@ -108,7 +111,8 @@ class Pacer:
             return None
         if (key := (len(output), more)) not in self._reconciled:
             shown = bytes(output + more)
-            expected = self._job.rules.reconcile(self._recording, shown).expected
+            rules = self._job.rules.with_prompts(shown, [*self._typed_at, len(output)])
+            expected = rules.reconcile(self._recording, shown).expected
             self._reconciled[key] = (
                 len(expected) - len(shown) if expected.startswith(shown) else None
             )

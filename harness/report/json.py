@@ -4,46 +4,36 @@ import json
 from dataclasses import asdict
 from typing import Any
 
-from harness.report.details import NO_DETAILS, Details
-from harness.report.diff import LINES_SHOWN, diff
-from harness.report.file_diff import file_diff
-from harness.report.printing import plain
-from harness.report.summary import counts
+from harness.report.console import ROWS_SHOWN, diff_lines
+from harness.report.failure import Failure
+from harness.report.output import plain
+from harness.report.view import CaseView, View
 from harness.suite.model import Program
-from harness.verdict.blame import Blame, blame
 from harness.verdict.divergence import Divergence
 from harness.verdict.expansion import ExpansionResult
-from harness.verdict.file_differences import FileDifference
 from harness.verdict.judge import Result
-from harness.verdict.results import Report, Row
 
 _VERSION = 1
 
 
-def as_json(report: Report, details: Details = NO_DETAILS) -> str:
+def render(view: View) -> str:
+    report = view.report
     document = {
         "version": _VERSION,
         "conforms": report.conforms,
         "warnings": report.all_warnings,
         "errors": report.errors,
-        "counts": counts(report),
+        "counts": view.counts,
         "verified": report.verified,
-        "results": [result for row in report.rows for result in _results(row, details)],
+        "results": [_result(case, result) for case in view.cases for result in case.row.results],
         "expansions": [_expansion(program, result) for program, result in report.expansions],
     }
     return json.dumps(document, indent=2) + "\n"
 
 
-def _results(row: Row, details: Details) -> list[dict[str, Any]]:
-    odd = blame(row)
-    return [
-        _result(row, result, odd, details) | _diagnosis(row, result, details)
-        for result in row.results
-    ]
-
-
-def _result(row: Row, result: Result, odd: Blame | None, details: Details) -> dict[str, Any]:
-    transcript = result.transcript
+def _result(case: CaseView, result: Result) -> dict[str, Any]:
+    row, transcript = case.row, result.transcript
+    failure = case.failures.get(result.implementation)
     return {
         "program": row.program.name,
         "case": row.case.name,
@@ -53,43 +43,35 @@ def _result(row: Row, result: Result, odd: Blame | None, details: Details) -> di
         "ending": transcript.ending.value,
         "status": transcript.status,
         "divergence": _divergence(result.divergence),
-        "diff": _screen_diff(result, details),
         "problems": result.problems,
-        "odd_ones_out": odd.odd_ones if odd else (),
-        "explanation": odd and odd.explanation,
+        "odd_ones_out": case.blame.odd_ones if case.blame else (),
+        "explanation": case.blame and case.blame.explanation,
         "findings": [asdict(finding) for finding in result.findings],
         "known_reason": result.known_reason,
         "redactions": result.redactions,
         "normalizations": result.normalizations,
-        "files": [_file(difference, details) for difference in result.file_differences],
         "warnings": result.warnings,
         "build_output": transcript.build_output.decode("utf-8", "backslashreplace") or None,
         "pacing": transcript.pacing,
         "seconds": round(transcript.seconds, 3),
+        **(_failure(failure) if failure else {"diff": None, "files": [], "same_as": None}),
     }
 
 
-def _diagnosis(row: Row, result: Result, details: Details) -> dict[str, Any]:
-    if not (diagnosis := details.diagnosis(row, result)):
-        return {}
-    return {
-        "printed_by": diagnosis.printed_by and diagnosis.printed_by._asdict(),
-        "causes": [asdict(cause) for cause in diagnosis.causes],
-        "notes": diagnosis.notes,
+def _failure(failure: Failure) -> dict[str, Any]:
+    most, same = failure.limit(ROWS_SHOWN), failure.same_as
+    fields: dict[str, Any] = {
+        "diff": failure.diff and plain(diff_lines(failure.diff, most)),
+        "files": [
+            {"name": name, "kind": kind, "diff": plain(diff_lines(diff, most))}
+            for name, kind, _, diff in failure.files
+        ],
+        "same_as": same and {"target": same[0], "implementation": same[1]},
     }
-
-
-def _screen_diff(result: Result, details: Details) -> str | None:
-    if not (found := result.divergence):
-        return None
-    shown = details.limit(LINES_SHOWN)
-    return plain(diff(result.expected, result.transcript.output, found.line, shown))
-
-
-def _file(difference: FileDifference, details: Details) -> dict[str, Any]:
-    lines = file_diff(difference, details.limit(LINES_SHOWN))
-    text = "\n".join(line.plain.removeprefix("    ") for line in lines)
-    return {"name": difference.name, "kind": difference.kind, "diff": text}
+    if found := failure.diagnosis:
+        fields["printed_by"] = found.printed_by and found.printed_by._asdict()
+        fields |= {"causes": [asdict(cause) for cause in found.causes], "notes": found.notes}
+    return fields
 
 
 def _expansion(program: Program, result: ExpansionResult) -> dict[str, Any]:
