@@ -4,7 +4,6 @@ import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby, islice
-from typing import TYPE_CHECKING
 
 from rich.cells import cell_len
 from rich.text import Text
@@ -18,14 +17,12 @@ from harness.run.model import Transcript
 from harness.suite.model import Files, Program
 from harness.suite.rules import Rules
 from harness.text import common_length, counted, listed, visible
+from harness.verdict.causes import Cause
 from harness.verdict.compare import rules_between
 from harness.verdict.endings import ending_of
 from harness.verdict.file_differences import file_differences
 from harness.verdict.judge import Result, Verdict
 from harness.verdict.results import Row
-
-if TYPE_CHECKING:
-    from harness.explain.diagnosis import Cause
 
 ROWS_SHOWN = 7  # Later differences mostly follow from the first few.
 
@@ -144,7 +141,7 @@ def diff_lines(diff: Diff, most: int = ROWS_SHOWN) -> Iterator[Text]:
         has_started = True
 
 
-def cause_lines(cause: "Cause", indent: int) -> Iterator[Text]:
+def cause_lines(cause: Cause, indent: int) -> Iterator[Text]:
     """Yield the line of source, the evidence against it, and a change that mends it, if any."""
     margin = " " * indent
     yield Text(f"{margin}| {visible(cause.text.expandtabs(4))}", "bold")

@@ -156,8 +156,8 @@ class Diff:
 
     @cached_property
     def first(self) -> DiffRow:
-        """The first row that differs."""
-        return next(row for row in self.rows(WHOLE, 1) if row.kind == "changed")
+        """The first row that differs, or else one without lines."""
+        return next((row for row in self.rows(WHOLE, 1) if row.kind == "changed"), DiffRow("same"))
 
     def rows(self, most: int, context: int, foldable: int = 0) -> Iterator[DiffRow]:
         """Yield `most` rows, and up to `foldable` folded ones."""

@@ -3,7 +3,7 @@
 import unicodedata
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple, Self
+from typing import NamedTuple, Self
 
 from harness.report.diff import WHOLE, Diff, Screen
 from harness.report.output import harness_command
@@ -11,14 +11,12 @@ from harness.report.privacy import Mask
 from harness.run.model import Ending
 from harness.suite.model import Program
 from harness.text import common_length, counted, listed, visible
+from harness.verdict.causes import Diagnosis
 from harness.verdict.divergence import Divergence
 from harness.verdict.expansion import ExpansionResult
 from harness.verdict.file_differences import FileDifference
 from harness.verdict.judge import Result, Verdict
 from harness.verdict.results import Row, RunKey, run_key
-
-if TYPE_CHECKING:  # A check without --explain should not wait for that import.
-    from harness.explain.diagnosis import Diagnosis
 
 _MOST_PROBLEMS, _MOST_BUILD_LINES, _MOST_FILES, _MOST_CASES = 12, 60, 5, 12
 _UNEXPLAINED = "Time ran out before this failure was explained; --seconds gives more."
@@ -57,12 +55,14 @@ class Failure:
     """Where the `diff` starts, and what was typed last."""
     diff: Diff | None = None
     files: Sequence[FileDiff] = ()
+    """Whatever is compared besides the screen. Every format shows each under its `problem`."""
     known_reason: str | None = None
     command: str = ""
     """The command that explains it, unless it could not be run."""
     blame: str = ""
-    diagnosis: "Diagnosis | None" = None
-    notes: Sequence[str] = ()
+    diagnosis: Diagnosis | None = None
+    notes: list[str] = field(default_factory=list)
+    """Whole sentences, which every format shows under the differences."""
     is_whole: bool = False
     """Whether diffs and lists are shown whole, however long they are."""
     same_as: RunKey | None = None
@@ -111,13 +111,13 @@ class Failure:
             failure.place, failure.is_whole = headline, is_whole
         return failure
 
-    def diagnose(self, found: "Diagnosis | None", mask: Mask) -> None:
+    def diagnose(self, found: Diagnosis | None, mask: Mask) -> None:
         """Add what --explain found, or else that it had no time."""
         if found:
             self.diagnosis = mask.diagnosis(found)
-            self.notes = self.diagnosis.notes
+            self.notes += self.diagnosis.notes
         elif self.command:
-            self.notes = [_UNEXPLAINED]
+            self.notes.append(_UNEXPLAINED)
 
     def limit(self, usual: int) -> int:
         return WHOLE if self.is_whole else usual
@@ -139,8 +139,12 @@ class Failure:
         names = [each.label.removeprefix(program) for each in self.others[:most]]
         if more := len(self.others) - len(names):
             names.append(f"{more:,} more")
-        shared = " or ".join({each.likeness: None for each in self.others})
-        return f"{counted(len(self.others), 'more case')} with the same {shared}: {listed(names)}"
+        cases = counted(len(self.others), "more case")
+        return f"{cases} with the same {self.shared}: {listed(names)}"
+
+    @property
+    def shared(self) -> str:
+        return " or ".join({each.likeness: None for each in self.others})
 
 
 def screen_diff(row: Row, result: Result, names: str, mask: Mask) -> Diff:

@@ -17,7 +17,7 @@ from markupsafe import Markup
 from harness.finding import Finding
 from harness.report.console import diff_lines, patch_lines
 from harness.report.diff import WHOLE, Diff, DiffRow, Line, Screen
-from harness.report.failure import lookalikes
+from harness.report.failure import Failure, lookalikes
 from harness.report.view import CaseView, View, caveats, tags, verified
 from harness.run.echoes import echoes
 from harness.text import counted, listed, visible
@@ -28,6 +28,9 @@ _COMPARED_ROWS, _FEWEST_ROWS, _MOST_ROWS = 16_000, 16, 600
 _TRANSCRIPT_LINES, _FEWEST_LINES, _MOST_LINES = 60_000, 20, 5_000
 _VERIFIED_FINDINGS, _FEWEST_FINDINGS, _MOST_FIELDS = 3_000, 2, 60
 _CONTEXT, _WIDTH, _OPEN_AT_FIRST = 4, 240, 5
+
+_Values = tuple[int, dict[str, str | None]]
+"""The line of a finding, and its fields by name."""
 
 
 def render(view: View) -> str:
@@ -42,7 +45,7 @@ def render(view: View) -> str:
     )
     filters = (counted, listed, address, styled, patch_lines, lookalikes, caveats, tags, verified)
     environment.filters |= {each.__name__: each for each in filters} | {"number": "{:,}".format}
-    page = environment.globals["page"] = _Page(view)
+    environment.globals["page"] = _Page(view)
     return environment.get_template("report.html").render(
         view=view,
         report=view.report,
@@ -73,8 +76,8 @@ class _Page:
         self.opened = [each.key[0] for each in view.failures[:_OPEN_AT_FIRST]]
         # The failing cases come first, by cause.
         order = [each.key[0] for first in view.failures for each in (first, *first.others)]
-        by_target = {case.target: case for case in view.cases}
-        self.cases = [by_target[target] for target in dict.fromkeys([*order, *by_target])]
+        self._by_target = {case.target: case for case in view.cases}
+        self.cases = [self._by_target[each] for each in dict.fromkeys([*order, *self._by_target])]
         self.choices = [each.value for each in Verdict if any(r.verdict is each for r in results)]
         self.choices += {tag: None for result in results for tag in tags(result)}
 
@@ -101,6 +104,15 @@ class _Page:
             found.setdefault(key, []).append(each)
         return list(found.values())
 
+    def results(self, failure: Failure) -> list[Result]:
+        results = self._by_target[failure.key[0]].row.results
+        return [each for each in results if each.implementation in failure.names]
+
+    def untabled(self, failure: Failure, tabled: Iterable[Finding]) -> list[str]:
+        """Return the problems that do not stand under the table of their finding."""
+        theirs = tuple(visible(f"{each.kind}, line {each.line}: ") for each in tabled)
+        return [problem for problem in failure.problems if not problem.startswith(theirs)]
+
     def blocks(self, diff: Diff, is_whole: bool) -> Iterator[tuple[str, list[DiffRow]]]:
         rows = diff.rows(WHOLE if is_whole else self._rows, _CONTEXT, self._rows // 2)
         return ((kind, list(block)) for kind, block in groupby(rows, lambda row: row.kind))
@@ -124,7 +136,7 @@ class _Page:
     def _excerpt(
         self, screen: Screen, focus: int = 1, flagged: Container[int] = ()
     ) -> tuple[range, int, Markup]:
-        """Return the numbers of the lines around line `focus`, the count of all, and those lines."""
+        """Return the numbers of the lines around `focus`, the count of all, and those lines."""
         total = len(screen.lines)
         first = max(min(focus - self._lines // 2, total - self._lines + 1), 1)
         numbers, lines = range(first, min(first + self._lines, total + 1)), []
@@ -134,13 +146,14 @@ class _Page:
             lines.append(f'<span class="{anchor}"></span>{line}' if anchor else line)
         return numbers, total, Markup("\n".join(lines))
 
-    def verified(self, result: Result) -> Iterator[tuple[str, int, list[str], list[Finding]]]:
-        """Yield each kind of finding without problems, how many there are, their fields and some."""
+    def verified(self, result: Result) -> Iterator[tuple[str, int, list[str], list[_Values]]]:
+        """Yield each kind of verified finding, its count, the names of its fields, and rows."""
         passed = sorted((f for f in result.findings if not f.problems), key=lambda f: f.kind)
         for kind, grouped in groupby(passed, lambda finding: finding.kind):
             shown = (findings := list(grouped))[: self._findings]
-            names = list({field.name: None for each in shown for field in each.fields})
-            yield kind, len(findings), names[:_MOST_FIELDS], shown
+            rows = [(each.line, {field.name: field.got for field in each.fields}) for each in shown]
+            names = list({name: None for _, values in rows for name in values})
+            yield kind, len(findings), names[:_MOST_FIELDS], rows
 
 
 def fair_share(sizes: Sequence[int], total: int) -> int:

@@ -6,7 +6,7 @@ Each hidden character gives way to one of as many bytes, so every offset and col
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Self, TypeVar
+from typing import Any, Self, TypeVar
 
 from rich.text import Text
 
@@ -17,13 +17,11 @@ from harness.run.model import Transcript
 from harness.suite.model import Input
 from harness.suite.rules import Rules
 from harness.text import decoded
+from harness.verdict.causes import Cause, Diagnosis
 from harness.verdict.judge import Result
 from harness.verdict.results import Row
 
-if TYPE_CHECKING:
-    from harness.explain.diagnosis import Cause, Diagnosis
-
-_Record = TypeVar("_Record", Field, "Cause")
+_Record = TypeVar("_Record", Field, Cause)
 _STARS = {1: "*", 2: "\u00b7", 3: "\u2022", 4: "\U0001d107"}
 _TELLING_WORD = re.compile(r"\w{4,}")
 
@@ -78,7 +76,7 @@ class Mask:
         """Hide the redacted text too, which only a saved recording may show."""
         if not self.rules.redactions:
             return self.content(output)
-        text, parts, end = decoded(output), [], 0
+        text, parts, end = decoded(output), list[str](), 0
         for span in sorted(self.rules.of(implementation).compared(text)[1], key=lambda s: s.start):
             start = max(span.start, end)
             parts += text[end:start], _starred(text[start : span.stop])
@@ -110,7 +108,7 @@ class Mask:
             file_differences=(),
         )
 
-    def diagnosis(self, found: "Diagnosis") -> "Diagnosis":
+    def diagnosis(self, found: Diagnosis) -> Diagnosis:
         causes = tuple(self._hidden(each, "text", "evidence", "patch") for each in found.causes)
         return replace(found, results=(), causes=causes, notes=tuple(map(self.text, found.notes)))
 
@@ -119,7 +117,8 @@ class Mask:
         return replace(finding, problems=tuple(map(self.text, finding.problems)), fields=fields)
 
     def _hidden(self, record: _Record, *names: str) -> _Record:
-        return replace(record, **{n: self.text(v) for n in names if (v := getattr(record, n))})
+        texts: dict[str, Any] = {n: self.text(v) for n in names if (v := getattr(record, n))}
+        return replace(record, **texts)
 
 
 def _not_shown(lines: Sequence[bytes], screen: bytes) -> set[bytes]:

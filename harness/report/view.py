@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Self, TypeAlias
+from typing import Self, TypeAlias
 
 from harness.report.diff import Diff
 from harness.report.failure import Failure, screen_diff
@@ -11,13 +11,11 @@ from harness.report.privacy import Mask
 from harness.suite.rules import IGNORABLE
 from harness.text import counted, listed, visible
 from harness.verdict.blame import Blame, blame
+from harness.verdict.causes import Diagnosis
 from harness.verdict.judge import Result, Verdict
 from harness.verdict.results import Report, Row, RunKey
 
-if TYPE_CHECKING:
-    from harness.explain.diagnosis import Diagnosis
-
-_Diagnoses: TypeAlias = "Mapping[RunKey, Diagnosis] | None"
+_Diagnoses: TypeAlias = Mapping[RunKey, Diagnosis] | None
 _MOST_PATTERNS = 3
 _PACED_BY_RECORDING = "paced by the recording, not by watching the process"
 _PACED_BY_TIMER = "paced by a timer, as only silence showed when to type or to stop"
@@ -154,6 +152,22 @@ class View:
         return "; ".join(parts)
 
     @property
+    def conclusion(self) -> str:
+        """What a check that passes has shown, in a sentence. One that fails has none."""
+        results = self.report.results
+        names = list({r.implementation: None for r in results if r.verdict is Verdict.EQUAL})
+        if not (self.report.conforms and names):
+            return ""
+        cases, limits = counted(len(self.cases), "recorded case"), []
+        if known := sum(result.verdict is Verdict.KNOWN for result in results):
+            limits.append(counted(known, "known divergence"))
+        if self.excuses:
+            limits.append("what the suite's rules excuse")
+        extent = f"apart from {listed(limits)}" if limits else "byte for byte"
+        subjects = visible(listed(names))
+        return f"Checked against {cases}, {subjects} behaved as recorded, {extent}."
+
+    @property
     def excuses(self) -> str:
         """One sentence on all that the suite's rules excused, or the empty string."""
         used = [names for r in self.report.results if (names := r.normalizations + r.redactions)]
@@ -195,6 +209,7 @@ def _grouped(cases: Sequence[CaseView], is_explained: bool) -> list[Failure]:
         for failure in case.distinct:
             signature = failure.signature
             scope = case.row.program.bundle, case.row.program.name, *failure.names
+            signs: list[tuple[str, Hashable]]
             signs = [(what, (scope, sign)) for what, sign in _signs(failure, is_explained)]
             signs.append(("diff" if failure.diff or failure.files else "error", signature))
             # Only its best sign counts: two causes can make one line print the wrong text.
