@@ -30,7 +30,7 @@ def main() -> int:
 
     with tempfile.TemporaryDirectory() as scratch:
         suite = Path(scratch, "suite")
-        lay_out(bundle, suite, force=False)
+        lay_out([bundle], suite, force=False)
         for part in () if options.published else ("corpus", "reference"):
             shutil.rmtree(suite / part)
             shutil.copytree(shipped_suite() / part / bundle.slug, suite / part / bundle.slug)

@@ -6,7 +6,7 @@ EML (Efficient New Language) is by Neo.K / EveMissLab.
 # The command starts once for every session, so a name's module is imported when it is first used.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from eml_interp import files
+    from eml_interp import bundles, files
     from eml_interp.api import check, execute, load, parse, run, spans, tokens, transpile
     from eml_interp.cache import cache_folder
     from eml_interp.execution import Ending
@@ -34,8 +34,8 @@ else:
     }
 
     def __getattr__(name):
-        if name == "files":
-            return __import__(f"{__name__}.files", fromlist=["write"])
+        if name in ("bundles", "files"):
+            return __import__(f"{__name__}.{name}", fromlist=["*"])
         for module, names in _NAMES_BY_MODULE.items():
             if name in names:
                 imported = __import__(f"{__name__}.{module}", fromlist=[name])
@@ -58,6 +58,7 @@ __all__ = [
     "ProgramModule",
     "StepLimitExceeded",
     "Token",
+    "bundles",
     "cache_folder",
     "call_stack",
     "check",

@@ -1,13 +1,10 @@
 """Finding the EML modules that a command line names: a file, a folder or a bundle."""
 
-import json
 from pathlib import Path
 from typing import NamedTuple
 
 from eml_interp.cli.errors import UsageError
 from eml_interp.syntax.source import Source
-
-_MAX_BUNDLE_BYTES = 64 * 2**20
 
 
 class Sources(NamedTuple):
@@ -54,34 +51,11 @@ def _in_folder(folder: Path) -> Sources:
 
 
 def _in_bundle(file: Path) -> Sources:
-    document = _read_json(file)
-    if not isinstance(document, dict) or not isinstance(document.get("modules"), list):
-        raise UsageError(f"{file}: not an EML bundle; it has no list of 'modules'")
-    modules: dict[str, Source] = {}
-    for index, module in enumerate(document["modules"]):
-        place = f"{file}: modules[{index}]"
-        match module:
-            case {"name": str(name), "eml": str(text)}:
-                if not (name.endswith(".eml") and name.isprintable()) or "/" in name:
-                    raise UsageError(f"{place}: {name!r:.120} is not the name of an .eml file")
-                if name in modules:
-                    raise UsageError(f"{place}: there is already a module '{name}'")
-                modules[name] = Source.of(text, str(file / name))
-            case _:
-                raise UsageError(f"{place}: a module needs the strings 'name' and 'eml'")
-    entry = document.get("entry", "main.eml")
-    if not isinstance(entry, str) or entry not in modules:
-        raise UsageError(f"{file}: entry: the bundle has no module {entry!r:.120}")
-    sources = tuple(modules.values())
-    return Sources(tuple(each.name for each in sources), modules[entry].name, sources)
+    from eml_interp import bundles  # Most runs are of a file, and need not wait for `json`.
 
-
-def _read_json(file: Path) -> object:
-    with file.open("rb") as stream:
-        content = stream.read(_MAX_BUNDLE_BYTES + 1)
-    if len(content) > _MAX_BUNDLE_BYTES:
-        raise UsageError(f"{file}: a bundle may have at most {_MAX_BUNDLE_BYTES // 2**20} MiB")
     try:
-        return json.loads(content)
-    except (ValueError, RecursionError) as error:
-        raise UsageError(f"{file}: not valid JSON: {error}") from None
+        entry, texts = bundles.sources(bundles.read_json(file), file)
+    except bundles.BundleError as error:
+        raise UsageError(*error.args) from None
+    modules = tuple(Source.of(text, str(file / name)) for name, text in texts.items())
+    return Sources(tuple(each.name for each in modules), str(file / entry), modules)

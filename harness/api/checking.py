@@ -51,6 +51,7 @@ class CheckRequest:
     shard: Shard | None = None
     pacing: Pacing = "auto"
     is_strict: bool = False
+    fail_fast: bool = False
 
     @contextmanager
     def selection(self) -> Iterator[CheckSelection]:
@@ -78,7 +79,9 @@ class CheckRequest:
         show: OnProgress = lambda share, words: None,
         earlier: Mapping[RunKey, Result] | None = None,
     ) -> Report:
-        report = check_programs(pool, selection.programs, self.pacing, show, earlier)
+        report = check_programs(
+            pool, selection.programs, self.pacing, show, earlier, self.fail_fast
+        )
         errors = (*selection.unreadable, *selection.slips, *report.errors)
         warnings = tuple(selection.warnings)
         return replace(report, warnings=warnings, errors=errors, is_strict=self.is_strict)

@@ -88,6 +88,11 @@ def record_live(
                 f"{which}, as a password is. Save it in plain text in {draft.case.name}.in"
             ):
                 raise RefusedError(which)
+        lines = enumerate(() if given.is_keys else person.typed, start=len(start.lines) + 1)
+        if arrows := [str(number) for number, line in lines if b"\x1b" in line]:
+            which = f"line {listed(arrows)} holds the bytes of an arrow key, or another such key"
+            if not confirm(f"{which}. Save them as typed"):
+                raise RefusedError(which)
         if draft.end != "eof" and _mishandles_end_of_file(run, len(given.lines)):
             given = given.with_lines(given.lines, eof=False)
             run = replace(truncated(run, len(given.lines)), files=run.files)

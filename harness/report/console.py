@@ -10,8 +10,7 @@ from harness.report.failures import explain_expansion, explain_groups, explain_k
 from harness.report.grouping import failure_groups
 from harness.report.printing import print_lines, table
 from harness.report.summary import caveat_lines, excuses, summary, tags
-from harness.suite.model import Program
-from harness.text import counted, visible
+from harness.text import visible
 from harness.verdict.judge import Result
 from harness.verdict.results import Report, Row
 
@@ -35,30 +34,19 @@ def print_report(
     print_lines([*lines, Text.assemble(heading, summary(report))])
 
 
-def print_programs(programs: Sequence[Program]) -> None:
-    lines = []
-    for program in programs:
-        names = ", ".join(each.name for each in program.implementations)
-        checks = "; with checks.py" if program.checks else ""
-        lines.append(Text.assemble((visible(program.name), "bold"), visible(f" ({names}{checks})")))
-        for case in program.cases:
-            typed = f"  {counted(len(case.input.lines), 'typed line')}"
-            lines.append(Text.assemble(visible(f"  {program.name}/{case.name}"), (typed, "dim")))
-    print_lines(lines)
-
-
 def _matrix(rows: Sequence[Row]) -> Iterator[Text]:
-    """Yield one table for the suite, and one for each bundle."""
-    for bundle, grouped in groupby(rows, key=lambda row: row.program.bundle):
-        group = list(grouped)
-        names = list({result.implementation: None for row in group for result in row.results})
-        corner = bundle.name if bundle else "case"
-        cells_by_row = [[Text(visible(heading), "bold") for heading in (corner, *names)]]
-        for row in group:
-            cells = {result.implementation: _cell(result) for result in row.results}
-            shown = (cells.get(name, Text("-")) for name in names)
-            cells_by_row.append([Text(visible(row.label)), *shown])
-        yield from table(cells_by_row)
+    """Yield one table. If its cases come from several places, a bundle's are named by its file."""
+    sources = {row.program.bundle for row in rows}
+    only = next(iter(sources)) if len(sources) == 1 else None
+    names = list({result.implementation: None for row in rows for result in row.results})
+    cells_by_row = [
+        [Text(visible(each), "bold") for each in (only.name if only else "case", *names)]
+    ]
+    for row in rows:
+        cells = {result.implementation: _cell(result) for result in row.results}
+        label = Text(visible(row.label if only else row.program.target(row.case)))
+        cells_by_row.append([label, *(cells.get(name, Text("-")) for name in names)])
+    yield from table(cells_by_row if rows else ())
 
 
 def _cell(result: Result) -> Text:

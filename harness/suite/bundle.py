@@ -1,20 +1,23 @@
 """A bundle: the JSON form in which the EML project publishes a program."""
 
-from collections.abc import Iterator, Mapping
+import base64
+import os
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from eml_interp import bundles
 from harness.suite import commands
-from harness.suite.bundle_files import unpacked
-from harness.suite.cases import with_files, with_settings
+from harness.suite.cases import visible_entries, with_files, with_settings
+from harness.suite.config import BUILT_IN, Pattern, read_patterns
 from harness.suite.documents import Table
 from harness.suite.errors import SuiteError
 from harness.suite.folder import Suite
-from harness.suite.model import Case, Expected, Files, Input, Module, Program
+from harness.suite.model import Case, Executable, Expected, Files, Input, Module, Program
 from harness.suite.names import unusable
+from harness.suite.snapshots import LARGEST_FOLDER, MOST_FILES
 from harness.suite.typed import with_typed
-
-_SIGNS = {"slug", "modules"}
 
 
 @dataclass(frozen=True)
@@ -27,22 +30,46 @@ class Bundle:
     has_python: bool
     has_fresh_home: bool
     """Whether its cases need that, even in a suite whose runs inherit the home."""
+    patterns: tuple[Pattern, ...]
+
+
+def bundle_files(path: Path) -> list[Path]:
+    """Return the bundles in a folder, damaged ones included, or else the path itself."""
+
+    def may_be_bundle(file: Path) -> bool:
+        with suppress(bundles.BundleError):
+            return bundles.is_bundle(bundles.read_json(file))
+        return True
+
+    if not os.path.isdir(path):  # noqa: PTH112 - unlike is_dir, it takes any name
+        return [path]
+    files = (file for file in visible_entries(path) if file.suffix.lower() == ".json")
+    if not (found := list(filter(may_be_bundle, files))):
+        raise SuiteError(f"{path}: there is no bundle in this folder")
+    return found
 
 
 def read_bundle(file: Path) -> Bundle:
     """Read a bundle, and check that every name in it is safe to use in a path."""
     document = Table.read(file, "JSON")
-    if not document.fields.keys() & _SIGNS:
-        raise SuiteError(f"{file}: not an EML bundle; it has no 'slug' and no 'modules'")
-    slug, entry = _plain_name(document, "slug"), document.get("entry", str, "main.eml")
-    has_python = any("python" in table.fields for table in document.tables("modules"))
-    modules = tuple(_module(*each, has_python) for each in _named(document, "module"))
-    if entry not in [module.name for module in modules]:
-        raise document.error("entry", f"the bundle has no module '{entry}'")
-    sessions = dict(_named(document, "session"))
+    try:
+        entry = bundles.sources(document.fields, file).entry
+    except bundles.BundleError as error:
+        raise SuiteError(*error.args) from None
+    slug, tables = _plain_name(document, "slug"), list(document.tables("modules"))
+    has_python = any("python" in table.fields for table in tables)
+    modules = tuple(_module(table, has_python) for table in tables)
+    sessions: dict[str, Table] = {}
+    for table in document.tables("sessions"):
+        if sessions.setdefault(name := _plain_name(table, "name"), table) is not table:
+            raise table.error("name", f"there is already a session '{name}'")
     cases = tuple(_case(name, sessions) for name in sessions)
     has_fresh_home = document.choice("home", ("inherit", "fresh")) == "fresh"
-    return Bundle(document, slug, entry, modules, cases, has_python, has_fresh_home)
+    patterns = tuple(replace(each, program=slug) for each in read_patterns(document))
+    for each in patterns:
+        if each.implementation not in (None, *BUILT_IN):
+            raise each.table.error("implementation", "a bundle has no such implementation")
+    return Bundle(document, slug, entry, modules, cases, has_python, has_fresh_home, patterns)
 
 
 def unpack(file: Path, suite: Suite, scratch: Path) -> Program:
@@ -67,8 +94,9 @@ def unpack(file: Path, suite: Suite, scratch: Path) -> Program:
         if has_port and command.implements(bundle.slug):
             entry = scratch / "eml" / bundle.entry
             implementations.append(commands.configured(command, suite.root, bundle.slug, entry))
-    if bundle.has_fresh_home:
-        suite = replace(suite, config=replace(suite.config, has_fresh_home=True))
+    patterns = (*suite.config.patterns, *suite.config.lacking(bundle.patterns))
+    is_fresh = bundle.has_fresh_home or suite.config.has_fresh_home
+    suite = replace(suite, config=replace(suite.config, patterns=patterns, has_fresh_home=is_fresh))
     cases = _joined(bundle.cases, suite.cases(bundle.slug))
     program = suite.assemble(bundle.slug, implementations, cases)
     return replace(program, bundle=file, published=bundle.modules if bundle.has_python else ())
@@ -81,18 +109,8 @@ def _plain_name(table: Table, key: str) -> str:
     return name
 
 
-def _named(document: Table, kind: str) -> Iterator[tuple[str, Table]]:
-    seen = set()
-    for table in document.tables(f"{kind}s"):
-        if (name := _plain_name(table, "name")) in seen:
-            raise table.error("name", f"there is already a {kind} '{name}'")
-        seen.add(name)
-        yield name, table
-
-
-def _module(name: str, table: Table, has_python: bool) -> Module:
-    if not name.endswith(".eml"):
-        raise table.error("name", f"'{name}' does not end in .eml")
+def _module(table: Table, has_python: bool) -> Module:
+    name = _plain_name(table, "name")
     return Module(name, table.get("eml", str), table.get("python", str) if has_python else "")
 
 
@@ -105,9 +123,9 @@ def _case(name: str, sessions: Mapping[str, Table]) -> Case:
     case = replace(case, input=with_typed(case.input, typed, f"{place}input", screen))
 
     def after_of(other: str) -> Files | None:
-        return unpacked(sessions[other].table("settings"), "after") if other in sessions else None
+        return _unpacked(sessions[other].table("settings"), "after") if other in sessions else None
 
-    case = with_files(case, unpacked(settings, "before"), after_of(name), settings, after_of)
+    case = with_files(case, _unpacked(settings, "before"), after_of(name), settings, after_of)
     if case.has_after or case.input.files:
         return case
     return replace(case, expected=replace(case.expected, files=None))
@@ -121,7 +139,8 @@ def _says_as_much(own: Case, published: Case) -> bool:
         files=own.expected.files if files is None else files,
         typed_at=typed_at or own.expected.typed_at,
     )
-    return own == replace(published, expected=expected, origin=own.origin, has_after=own.has_after)
+    stored = replace(published, source=own.source, before=own.before, has_after=own.has_after)
+    return own == replace(stored, expected=expected, origin=own.origin)
 
 
 def _joined(published: tuple[Case, ...], own: tuple[Case, ...]) -> tuple[Case, ...]:
@@ -136,3 +155,46 @@ def _joined(published: tuple[Case, ...], own: tuple[Case, ...]) -> tuple[Case, .
         else:
             cases.append(replace(case, name=f"{case.name} (suite)"))
     return tuple(cases)
+
+
+def packed(files: Files) -> dict[str, dict[str, object]]:
+    """Return each file as `{"text": ...}` or, if it is not UTF-8, as `{"base64": ...}`."""
+    return {name: _packed_file(each) for name, each in files.items() if isinstance(each, bytes)}
+
+
+def _unpacked(settings: Table, key: str) -> Files | None:
+    """Read such a table, if there is one, and refuse any path that could lead out of a folder."""
+    if key not in settings.fields:
+        return None
+    table = settings.table(key)
+    if len(table.fields) > MOST_FILES:
+        raise settings.error(key, f"more than the limit of {MOST_FILES:,} files")
+    for name in table.fields:
+        steps = name.removesuffix("/").split("/")
+        if "\0" in name or any(s in ("", ".", "..") or len(s.encode()) > 255 for s in steps):
+            raise table.error(name, "not a plain relative path")
+        if any("/".join(steps[:count]) in table.fields for count in range(1, name.count("/") + 1)):
+            raise table.error(name, "a folder on this path is a file too")
+    files = {name: _content(table.table(name)) for name in table.fields}
+    if sum(map(len, files.values())) > LARGEST_FOLDER:
+        raise settings.error(key, f"larger than the limit of {LARGEST_FOLDER >> 20} MiB")
+    return files
+
+
+def _packed_file(content: bytes) -> dict[str, object]:
+    mode = {"executable": True} if isinstance(content, Executable) else {}
+    try:
+        return {"text": content.decode(), **mode}
+    except UnicodeDecodeError:
+        return {"base64": base64.b64encode(content).decode(), **mode}
+
+
+def _content(file: Table) -> bytes:
+    file.allow_only("text", "base64", "executable")
+    kind = Executable if file.get("executable", bool, False) else bytes
+    if "base64" not in file.fields:
+        return kind(file.get("text", str).encode())
+    try:
+        return kind(base64.b64decode(file.get("base64", str), validate=True))
+    except ValueError:
+        raise file.error("base64", "not Base64") from None

@@ -2,6 +2,7 @@
 
 import math
 import shlex
+from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from functools import cache
@@ -38,22 +39,29 @@ def case_paths(folder: Path, name: str) -> dict[str, Path]:
     return {suffix: folder / f"{name}{suffix}" for suffix in SUFFIXES}
 
 
-def read_cases(folder: Path, others: Collection[Path] = ()) -> tuple[Case, ...]:
+def read_cases(
+    folder: Path, others: Collection[Path] = (), has_drafts: bool = False
+) -> tuple[Case, ...]:
     """Read every case. Any one of its files makes a case, so a half-made one is an error.
 
-    `others` are resolved paths that belong to no case, although they look as if they did.
+    `others` are resolved paths that belong to no case, although they look as if they did. Nor does
+    a `.before` that stands alone, if cases start from it.
     """
-    parts = (each for each in visible_entries(folder) if each.suffix in SUFFIXES)
-    names = {each.stem for each in parts if not (others and each.resolve() in others)}
+    suffixes = defaultdict[str, set[str]](set)
+    for each in visible_entries(folder):
+        if each.suffix in SUFFIXES and not (others and each.resolve() in others):
+            suffixes[each.stem].add(each.suffix)
     read_folder, cases = cache(read_case_folder), []  # Cases that start from one folder share it.
-    faults: list[str] = []
-    for name in sorted(names):
+    faults: dict[str, tuple[str, ...]] = {}
+    for name, parts in sorted(suffixes.items()):
+        is_draft = has_drafts and ".screen" not in parts and parts & {".in", ".toml"}
         try:
-            cases.append(read_case(folder, name, read_folder))
+            cases.append((read_draft if is_draft else read_case)(folder, name, read_folder))
         except SuiteError as error:
-            faults += error.args
-    if faults:
-        raise SuiteError(*faults)
+            faults[name] = error.args
+    shared = {case.source for case in cases if suffixes.get(case.source or "") == {".before"}}
+    if causes := [cause for name in faults if name not in shared for cause in faults[name]]:
+        raise SuiteError(*causes)
     return tuple(cases)
 
 
@@ -67,7 +75,7 @@ def read_case(
         raise SuiteError(f"{typed}: missing; {cause}")
     if not exists(screen):
         record = shlex.join(["record", f"{folder.name}/{name}", "--input", str(typed)])
-        raise SuiteError(f"{screen}: missing; `eml-harness {record}` makes it")
+        raise SuiteError(f"{screen}: missing; `update` makes it, as does `eml-harness {record}`")
     return read_draft(folder, name, read_folder)
 
 
@@ -83,9 +91,17 @@ def read_draft(
     if exists(typed := paths[".in"]):
         case = replace(case, input=with_typed(case.input, read_bytes(typed), str(typed), screen))
     before, after = (read_folder(paths[suffix]) for suffix in (".before", ".after"))
-    return with_files(
-        case, before, after, settings, lambda other: read_folder(folder / f"{other}.after")
-    )
+
+    def left_by(other: str) -> Files | None:
+        parts = case_paths(folder, other)
+        files = read_folder(parts[".after"])
+        if files is None and not exists(parts[".screen"]) and any(map(exists, parts.values())):
+            return (
+                read_folder(parts[".before"]) or {}
+            )  # Shared files, or a case yet to be recorded.
+        return files
+
+    return with_files(case, before, after, settings, left_by)
 
 
 def read_settings(file: Path) -> Table:

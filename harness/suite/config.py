@@ -3,7 +3,7 @@
 import re
 import sys
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
@@ -11,6 +11,7 @@ from pathlib import Path
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
 from harness.suite.documents import Table, exists
+from harness.suite.names import matching
 from harness.suite.rules import Normalization, Rules
 
 BUILT_IN = ("interp", "cpython", "reference", "published")
@@ -51,6 +52,9 @@ class Known:
     screen: Path | None
     table: Table
 
+    def is_about(self, program: str) -> bool:
+        return bool(matching(self.program, [program]))
+
 
 @dataclass(frozen=True)
 class Pattern:
@@ -62,6 +66,15 @@ class Pattern:
     replacement: str | None
     table: Table
 
+    @property
+    def kind(self) -> str:
+        return "redact" if self.replacement is None else "normalize"
+
+    @property
+    def fields(self) -> dict[str, object]:
+        """The entry as it is written, but for its program."""
+        return {key: value for key, value in self.table.fields.items() if key != "program"}
+
 
 @dataclass(frozen=True)
 class Config:
@@ -70,6 +83,13 @@ class Config:
     patterns: tuple[Pattern, ...] = ()
     has_fresh_home: bool = True
     pass_env: tuple[str, ...] = ()
+
+    def lacking(self, patterns: Iterable[Pattern]) -> list[Pattern]:
+        """Return those that do not hold here already."""
+        own = [(each.program, each.fields) for each in self.patterns]
+        return [
+            p for p in patterns if (None, p.fields) not in own and (p.program, p.fields) not in own
+        ]
 
     def rules(self, program: str) -> Rules:
         own = [each for each in self.patterns if each.program in (None, program)]
@@ -91,14 +111,18 @@ def read_config(file: Path) -> Config:
     tables = ("implementations", "known", "redact", "normalize", "equivalent")
     document.allow_only("version", "home", "pass_env", *tables)
     implementations = document.table("implementations")
-    redactions = map(_redaction, document.tables("redact"))
     return Config(
         tuple(_command(implementations, name) for name in implementations.fields),
         tuple(_known(*each) for each in enumerate(document.tables("known"))),
-        (*redactions, *map(_normalization, document.tables("normalize"))),
+        read_patterns(document),
         document.choice("home", ("fresh", "inherit")) == "fresh",
         document.words("pass_env"),
     )
+
+
+def read_patterns(document: Table) -> tuple[Pattern, ...]:
+    redactions = map(_redaction, document.tables("redact"))
+    return (*redactions, *map(_normalization, document.tables("normalize")))
 
 
 def _command(implementations: Table, name: str) -> Command:
@@ -144,6 +168,8 @@ def _known(number: int, table: Table) -> Known:
         raise table.error("python", 'expected a range of versions, such as "<3.12"') from None
     applies = versions.contains(".".join(map(str, sys.version_info[:3])))
     screen = table.file.parent / table.word("screen") if "screen" in table.fields else None
+    if screen and "{case}" in str(screen) and screen.is_relative_to(table.file.parent / "sessions"):
+        raise table.error("screen", "these files would count as cases; keep them outside sessions/")
     implementation = table.get("implementation", str)
     return Known(number, program, case, implementation, reason, applies, screen, table)
 

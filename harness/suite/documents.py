@@ -6,14 +6,13 @@ import json
 import re
 import stat
 import tomllib
-from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
+import eml_interp
 from harness.suite.errors import SuiteError
 from harness.suite.model import LARGEST_SCREEN
 from harness.suite.syntax_hints import syntax_hint
@@ -91,18 +90,28 @@ def suggestion(name: str, choices: Collection[str]) -> str:
     return f"; there is {', '.join(choices)}" if 0 < len(choices) <= 12 else ""
 
 
-def _without_duplicates(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """Refuse a repeated key, which `json` would let hide the earlier one."""
-    if len(fields := dict(pairs)) < len(pairs):
-        [(key, _)] = Counter(key for key, _ in pairs).most_common(1)
-        raise ValueError(f"an object has the key {key!r:.60} twice")
-    return fields
+def _read_json(file: Path) -> Any:
+    try:
+        return eml_interp.bundles.read_json(file)
+    except eml_interp.bundles.BundleError as error:
+        slip = error.__cause__
+        hint = syntax_hint(slip.doc, slip) if isinstance(slip, json.JSONDecodeError) else None
+        raise SuiteError(": ".join(filter(None, (str(error), hint)))) from None
 
 
-_PARSERS: dict[str, Callable[[str], Any]] = {
-    "TOML": tomllib.loads,
-    "JSON": partial(json.loads, object_pairs_hook=_without_duplicates),
-}
+def _read_toml(file: Path) -> Any:
+    text = text_of(as_utf8(read_bytes(file, _LARGEST_TOML)), file)
+    if deep := _DEEP_KEY.search(text):
+        line = text.count("\n", 0, deep.end()) + 1
+        cause = f"nested too deeply: a key may have {_MOST_KEY_PARTS} parts"
+        raise SuiteError(f"{file}:{line}: {cause}")
+    try:
+        return tomllib.loads(text)
+    except RecursionError:
+        raise SuiteError(f"{file}: nested too deeply to be read") from None
+    except ValueError as error:
+        cause = ": ".join(filter(None, (str(error), syntax_hint(text, error))))
+        raise SuiteError(f"{file}: not valid TOML: {cause}") from None
 
 
 @dataclass(frozen=True)
@@ -115,19 +124,7 @@ class Table:
 
     @classmethod
     def read(cls, file: Path, syntax: str) -> "Table":
-        content = read_bytes(file, _LARGEST_TOML if syntax == "TOML" else LARGEST_FILE)
-        text = text_of(as_utf8(content), file)
-        if syntax == "TOML" and (deep := _DEEP_KEY.search(text)):
-            line = text.count("\n", 0, deep.end()) + 1
-            cause = f"nested too deeply: a key may have {_MOST_KEY_PARTS} parts"
-            raise SuiteError(f"{file}:{line}: {cause}")
-        try:
-            fields = _PARSERS[syntax](text)
-        except RecursionError:
-            raise SuiteError(f"{file}: nested too deeply to be read") from None
-        except ValueError as error:
-            cause = ": ".join(filter(None, (str(error), syntax_hint(text, error))))
-            raise SuiteError(f"{file}: not valid {syntax}: {cause}") from None
+        fields = _read_toml(file) if syntax == "TOML" else _read_json(file)
         if not isinstance(fields, dict):
             raise SuiteError(f"{file}: expected an object at the top level")
         return cls(file, "", fields)

@@ -1,26 +1,43 @@
 """A program of a suite, as a bundle."""
 
 import codecs
-import json
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import eml_interp
-from harness.suite import bundle_metadata
-from harness.suite.bundle_files import packed
-from harness.suite.bundle_metadata import Fields
+from harness.suite.bundle import packed
+from harness.suite.bundle_metadata import (
+    RULE_KINDS,
+    Fields,
+    has_same_modules,
+    read_metadata,
+    restored,
+)
 from harness.suite.cases import case_paths, settings_of, visible_entries
-from harness.suite.documents import Table, as_utf8, read_bytes, text_of
+from harness.suite.config import Pattern
+from harness.suite.documents import as_utf8, read_bytes, text_of
 from harness.suite.errors import SuiteError, compiling
+from harness.suite.folder import Suite
 from harness.suite.model import Case, Program
+from harness.suite.names import unusable
+from harness.suite.rules import Rules
+from harness.suite.snapshots import without_ignored
+
+CLAIM = "interpreter"
+"""The key by which a session says that the bundle's EML prints its screen."""
 
 
-def as_bundle(program: Program) -> str:
+def as_bundle(suite: Suite, program: Program) -> Fields:
+    """Return the program with its selected cases. No claim outlives a change to what it is about."""
     folder = program.suite / "corpus" / program.name
     if not program.entry:
         raise SuiteError(f"{folder / 'main.eml'}: missing; a bundle is made of EML")
-    kept = _metadata(folder / bundle_metadata.FILE_NAME)
-    entry = kept.get("entry", str, "main.eml")
-    if entry != "main.eml" and (folder / entry).exists():
+    plain, record = read_metadata(folder)
+    entry = plain.get("entry", str, "main.eml")
+    if not entry.endswith(".eml") or unusable(entry):
+        raise plain.error("entry", f"{entry!r:.120} is not the name of an .eml file")
+    if (folder / entry).exists():
         entry = "main.eml"
     others = [file for file in _modules(program) if file.name != "main.eml"]
     sources = {entry: program.entry} | {file.name: file for file in others}
@@ -28,19 +45,39 @@ def as_bundle(program: Program) -> str:
     fresh = {
         "slug": program.name,
         "entry": entry,
-        **({} if kept.fields else {"title": program.name, "ui": "terminal"}),
+        **({} if record.fields else {"title": program.name, "ui": "terminal"}),
+        **{key: value for key, value in plain.fields.items() if key != "entry"},
         "modules": [{"name": name, "eml": _text(file)} for name, file in sources.items()],
-        "sessions": [_session(case) for case in program.cases],
+        "sessions": [_session(case, program) for case in program.cases],
     }
     has_files = any(case.input.files or case.has_after for case in program.cases)
-    if has_files and program.implementations[0].isolation.has_fresh_home:
+    if record.fields.get("home") == "fresh" or (has_files and suite.config.has_fresh_home):
         fresh["home"] = "fresh"
-    bundle = bundle_metadata.restored(fresh, kept)
-    if not kept.fields or any("python" in each.fields for each in kept.tables("modules")):
+    for pattern in _needed_patterns(suite, program):
+        fresh.setdefault(pattern.kind, []).append(pattern.fields)
+    bundle = restored(fresh, record)
+    has_same_rules = all(fresh.get(kind) == record.fields.get(kind) for kind in RULE_KINDS)
+    if not (has_same_rules and has_same_modules(fresh, record)):
+        for session in bundle["sessions"]:
+            session.pop(CLAIM, None)
+    if not record.fields or any("python" in each.fields for each in record.tables("modules")):
         for module in bundle["modules"]:
             if "python" not in module:
                 module["python"] = _expansion(module["eml"], sources[module["name"]])
-    return json.dumps(bundle, indent=2, ensure_ascii=False) + "\n"
+    return bundle
+
+
+def _needed_patterns(suite: Suite, program: Program) -> Iterator[Pattern]:
+    """Leave out the rules for the suite's ports, and redactions that match no screen."""
+    for each in suite.config.patterns:
+        if each.program not in (None, program.name):
+            continue
+        if each.kind == "redact" and not program.rules.normalizations:
+            screens = (case.expected.screen for case in program.cases)
+            if any(Rules((each.regex,)).blanked(screen) != screen for screen in screens):
+                yield each
+        elif each.implementation in (None, "interp", "cpython", "published"):
+            yield each
 
 
 def portability_warnings(program: Program) -> list[eml_interp.Diagnostic]:
@@ -58,20 +95,12 @@ def _modules(program: Program) -> list[Path]:
     return [file for file in entries if file.suffix == ".eml"]
 
 
-def _metadata(file: Path) -> Table:
-    if not file.exists():
-        return Table(file, "", {})
-    document = Table.read(file, "JSON")
-    document.require_version()
-    return document.table("bundle")
-
-
 def _text(file: Path) -> str:
     content = read_bytes(file)
     return text_of(content if content.startswith(codecs.BOM_UTF8) else as_utf8(content), file)
 
 
-def _session(case: Case) -> Fields:
+def _session(case: Case, program: Program) -> Fields:
     screen = Path(case.origin)
     typed = _text(case_paths(screen.parent, case.name)[".in"])
     session: Fields = {
@@ -79,6 +108,12 @@ def _session(case: Case) -> Fields:
         "input": typed,
         "screen": text_of(case.expected.screen, screen),
     }
+    source = next((c for c in program.cases if c.name == case.source and c.has_after), None)
+    inherited = without_ignored(
+        {**((source and source.expected.files) or {}), **(case.before or {})}, ()
+    )
+    if case.source and not (source and inherited == case.input.files):
+        case = replace(case, source=None, before=case.input.files)  # The bundle lacks those files.
     settings = settings_of(case)
     after = case.expected.files if case.has_after else None
     for key, files in (("before", case.before), ("after", after)):

@@ -12,7 +12,7 @@ from harness.suite.config import BUILT_IN, Config, Known, Pattern, read_config
 from harness.suite.documents import exists, suggestion
 from harness.suite.errors import SuiteError
 from harness.suite.known import pin_paths, read_known
-from harness.suite.model import Case, Implementation, Isolation, KnownDivergence, Program
+from harness.suite.model import Case, Implementation, Isolation, Program
 from harness.suite.sources import has_bytecode
 from harness.suite.transaction import locked
 
@@ -42,6 +42,8 @@ class Suite:
     names: Collection[str]
     """Of its programs, in order."""
     config: Config
+    has_drafts: bool = False
+    """Whether a case that has no screen yet is read, with an empty one, and is no mistake."""
 
     @classmethod
     def open(cls, root: Path) -> "Suite":
@@ -86,14 +88,14 @@ class Suite:
             tuple(self._in_suite(name, each) for each in implementations),
             cases or (),
             checks if exists(checks) else None,
-            {} if cases is None else self._known(name, cases),
+            {} if cases is None else read_known(self.config.known, name, cases),
             self.config.rules(name),
             recordings=cases or (),
         )
 
     def cases(self, name: str) -> tuple[Case, ...]:
         with locked(self.root):
-            return read_cases(self.root / "sessions" / name, self.known_files)
+            return read_cases(self.root / "sessions" / name, self.known_files, self.has_drafts)
 
     @cached_property
     def known_files(self) -> set[Path]:
@@ -131,19 +133,6 @@ class Suite:
     @cached_property
     def _has_bytecode(self) -> Callable[[Path], bool]:
         return cache(has_bytecode)
-
-    def _known(self, name: str, cases: tuple[Case, ...]) -> dict[tuple[str, str], KnownDivergence]:
-        entries = [known for known in self.config.known if known.program == name]
-        names = {case.name: case for case in cases}
-        for known in entries:
-            if known.case not in names:
-                cause = f"{name} has no case '{known.case}'{suggestion(known.case, names)}"
-                raise known.table.error("case", cause)
-        return {
-            (each.case, each.implementation): read_known(each, names[each.case])
-            for each in entries
-            if each.applies
-        }
 
     def _vet_implementation_names(self) -> None:
         names = (*BUILT_IN, *(command.name for command in self.config.commands))

@@ -1,19 +1,21 @@
 """Laying a bundle out as files of a suite."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness.suite import bundle_metadata
+import tomlkit
+
 from harness.suite.bundle import Bundle
-from harness.suite.bundle_metadata import is_published_port
+from harness.suite.bundle_metadata import is_published_port, metadata_files
 from harness.suite.cases import visible_entries
-from harness.suite.config import read_config
+from harness.suite.config import Pattern, read_config
 from harness.suite.documents import exists, read_bytes
 from harness.suite.errors import SuiteError
 from harness.suite.sources import source_files
 from harness.suite.starter import protection
 from harness.suite.transaction import Changes
-from harness.suite.writer import CaseChange, case_changes, save
+from harness.suite.writer import CaseChange, case_changes, save, toml_document
 
 _Layout = dict[Path, bytes | None]
 
@@ -21,44 +23,76 @@ _Layout = dict[Path, bytes | None]
 @dataclass(frozen=True)
 class Imported:
     written: list[Path]
+    """The program's own files and folders."""
     has_reference: bool
     """Whether the suite's reference is the bundle's Python."""
     extra_modules: list[Path]
     """Modules that were in the program's folder, and are not the bundle's."""
+    patterns: list[Pattern]
+    """The rules that were added to the suite."""
 
 
 def lay_out(
-    bundle: Bundle, root: Path, *, force: bool, extras_from: Path | None = None
-) -> Imported:
-    """Write the bundle's files, or none if one would replace other content without `force`.
+    bundles: Sequence[Bundle],
+    root: Path,
+    *,
+    force: bool,
+    extras_from: Mapping[str, Path] | None = None,
+) -> list[Imported]:
+    """Write the bundles' files, or none if one would replace other content without `force`.
 
-    With `extras_from`, that suite's port and checks for the program are brought along.
+    `extras_from` names, for a program, the suite whose port and checks are brought along.
     """
-    if bundle.has_fresh_home and not read_config(file := root / "conformance.toml").has_fresh_home:
-        raise SuiteError(f'{file}: the cases of {bundle.slug} need home = "fresh"')
-    corpus, reference = _corpus(bundle, root), _reference(bundle, root)
-    extras = _copied(extras_from, root, bundle.slug) if extras_from else {}
-    if root / "reference" / bundle.slug / "main.py" in extras:
-        # The bundle's own Python gives way to a real port.
-        extras = dict.fromkeys((root / "reference" / bundle.slug).glob("*.py")) | extras
-        reference = {}
+    config = read_config(config_file := root / "conformance.toml")
+    by_slug: dict[str, Bundle] = {}
+    for each in bundles:
+        if (first := by_slug.setdefault(each.slug, each)) is not each:
+            raise each.document.error("slug", f"{first.document.file} is '{each.slug}' too")
+        if each.has_fresh_home and not config.has_fresh_home:
+            raise SuiteError(f'{config_file}: the cases of {each.slug} need home = "fresh"')
+    corpus = {file: new for each in bundles for file, new in _corpus(each, root).items()}
     cases = [
-        CaseChange(bundle.slug, case, is_forced=True, typed=table.get("input", str).encode())
-        for case, table in zip(bundle.cases, bundle.document.tables("sessions"), strict=True)
+        CaseChange(each.slug, case, is_forced=True, typed=table.get("input", str).encode())
+        for each in bundles
+        for case, table in zip(each.cases, each.document.tables("sessions"), strict=True)
     ]
+    patterns = config.lacking(pattern for each in bundles for pattern in each.patterns)
 
     def others() -> Changes:
-        layout = (corpus | reference | extras).items()
-        changes = {file: new for file, new in layout if _content(file) != new}
+        layout = dict(corpus)
+        for each in bundles:
+            layout |= _port(each, root, (extras_from or {}).get(each.slug))
+        changes = {file: new for file, new in layout.items() if _content(file) != new}
         replaced = [*corpus.keys() & changes, *(p for c in cases for p in case_changes(root, c))]
         if not force and (taken := sorted(filter(exists, replaced))):
             causes = (f"{file}: exists, and differs from the bundle's" for file in taken)
             raise SuiteError(*causes, "nothing was written; --force replaces these files")
+        if patterns:
+            document = toml_document(config_file)
+            for rule in patterns:
+                entries = document.setdefault(rule.kind, tomlkit.aot())
+                entries.append({"program": rule.program, **rule.fields})
+            changes[config_file] = tomlkit.dumps(document).encode()
         return {**changes, **protection(root)}
 
     written = save(root, cases, others)
-    modules = (root / "corpus" / bundle.slug).glob("*.eml")
-    return Imported(written, bool(reference), sorted(set(modules) - corpus.keys()))
+    return [
+        Imported(
+            [path for path in written if path.relative_to(root).parts[1:2] == (each.slug,)],
+            bool(_reference(each, root)),
+            sorted(set((root / "corpus" / each.slug).glob("*.eml")) - corpus.keys()),
+            [pattern for pattern in patterns if pattern.program == each.slug],
+        )
+        for each in bundles
+    ]
+
+
+def _port(bundle: Bundle, root: Path, extras_from: Path | None) -> _Layout:
+    folder = root / "reference" / bundle.slug
+    extras = _copied(extras_from, root, bundle.slug) if extras_from else {}
+    if folder / "main.py" in extras:  # The bundle's own Python gives way to a real port.
+        return dict.fromkeys(folder.glob("*.py")) | extras
+    return _reference(bundle, root) | extras
 
 
 def _content(file: Path) -> bytes | None:
@@ -77,10 +111,8 @@ def _placed(bundle: Bundle) -> list[tuple[str, str, str]]:
 
 def _corpus(bundle: Bundle, root: Path) -> _Layout:
     folder = root / "corpus" / bundle.slug
-    layout: _Layout = {
-        folder / bundle_metadata.FILE_NAME: bundle_metadata.metadata_of(bundle.document)
-    }
-    return layout | {folder / name: eml.encode() for name, eml, _ in _placed(bundle)}
+    files = metadata_files(bundle.document) | {n: eml.encode() for n, eml, _ in _placed(bundle)}
+    return {folder / name: content for name, content in files.items()}
 
 
 def _reference(bundle: Bundle, root: Path) -> _Layout:

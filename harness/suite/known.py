@@ -4,13 +4,15 @@ An entry's `screen` holds the output. If the run does not end as the case says, 
 name with `.toml` added holds its ending, and the folder with `.after` added holds its files.
 """
 
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from harness.suite.cases import read_settings, typed_at
 from harness.suite.config import Known
-from harness.suite.documents import read_bytes
+from harness.suite.documents import exists, read_bytes, suggestion
 from harness.suite.model import Case, KnownDivergence
+from harness.suite.names import matching
 from harness.suite.snapshots import read_case_folder
 
 
@@ -18,11 +20,34 @@ def pin_paths(screen: Path) -> tuple[Path, Path, Path]:
     return screen, Path(f"{screen}.toml"), Path(f"{screen}.after")
 
 
-def read_known(entry: Known, case: Case) -> KnownDivergence:
-    known = KnownDivergence(entry.reason, entry.number, entry.screen)
-    if not entry.screen:
+def pin_of(screen: Path, program: str, case: str) -> Path:
+    """Fill in the placeholders of an entry's `screen`."""
+    return Path(str(screen).replace("{program}", program).replace("{case}", case))
+
+
+def read_known(
+    entries: Iterable[Known], program: str, cases: Sequence[Case]
+) -> dict[tuple[str, str], KnownDivergence]:
+    """Return a program's known divergences. An entry that names a case overrules a pattern."""
+    by_name, found = {case.name: case for case in cases}, dict[tuple[str, str], KnownDivergence]()
+    for entry in (each for each in entries if each.is_about(program)):
+        if not (names := matching(entry.case, by_name)) and entry.program == program:
+            cause = f"{program} has no case '{entry.case}'{suggestion(entry.case, by_name)}"
+            raise entry.table.error("case", cause)
+        for name in names if entry.applies else ():
+            known, key = _divergence(entry, program, by_name[name]), (name, entry.implementation)
+            if not (known.is_pattern and key in found):
+                found[key] = known
+    return found
+
+
+def _divergence(entry: Known, program: str, case: Case) -> KnownDivergence:
+    is_pattern = (entry.program, entry.case) != (program, case.name)
+    screen = entry.screen and pin_of(entry.screen, program, case.name)
+    known = KnownDivergence(entry.reason, entry.number, screen, is_pattern=is_pattern)
+    if not screen or (screen != entry.screen and not exists(screen)):
         return known
-    screen, toml, after = pin_paths(entry.screen)
+    _, toml, after = pin_paths(screen)
     settings, files = read_settings(toml), read_case_folder(after)
     settings.allow_only("typed_at", "ending")
     pinned = replace(case.expected, screen=read_bytes(screen), typed_at=typed_at(settings))

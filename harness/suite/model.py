@@ -169,6 +169,8 @@ class KnownDivergence:
     """What is excused. Until `update` has pinned that, nothing is."""
     ending: Mapping[str, object] | None = None
     """How the run must end, if that is not as the case says."""
+    is_pattern: bool = False
+    """Whether the entry names the case by a pattern, and so allows it to be equal."""
 
 
 @dataclass(frozen=True)

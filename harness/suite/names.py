@@ -1,9 +1,16 @@
 """Names of programs, cases and modules become paths, so none may lead out of its folder."""
 
 import re
+from collections.abc import Collection
+from fnmatch import fnmatchcase
 
 _LONGEST = 200
 _UNSPELLABLE = re.compile(r"[/\\\x00-\x1f\x7f-\x9f\ud800-\udfff]")
+
+
+def matching(pattern: str, names: Collection[str]) -> list[str]:
+    """Return the names that fit a shell's pattern. A name such as `a[1]` selects only itself."""
+    return [pattern] if pattern in names else [n for n in names if fnmatchcase(n, pattern)]
 
 
 def unusable(name: str) -> str | None:

@@ -57,6 +57,14 @@ class Rules:
         content = expected.encode("utf-8", "surrogateescape")
         return Reconciled(content, tuple(dict.fromkeys(redactions)), tuple(normalizations))
 
+    def blanked(self, screen: bytes) -> bytes:
+        """Return a screen with a mark in place of each redacted text. Its lines stay in step."""
+        text = decoded(screen)
+        for pattern in self.redactions:
+            with _time_limit("redact", pattern, len(text)):
+                text = pattern.sub(lambda match: "\u2026" + "\n" * match[0].count("\n"), text)
+        return text.encode("utf-8", "surrogateescape")
+
     def _redacted(self, expected: str, actual: str) -> tuple[str, list[str]]:
         """Put the output's matches in place of the recording's: the first for the first, and on."""
         used = []

@@ -7,12 +7,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from harness.suite.bundle import unpack
+from harness.suite.bundle import bundle_files, unpack
 from harness.suite.cases import SUFFIXES
 from harness.suite.documents import suggestion
 from harness.suite.errors import SuiteError
 from harness.suite.folder import PARTS, Suite
 from harness.suite.model import Case, Implementation, Program
+from harness.suite.names import matching
 from harness.text import counted
 
 
@@ -48,28 +49,46 @@ def select(
 
     Bundles are unpacked under `scratch`.
     """
-    wanted: dict[str | Path, list[str]] = {}
+    wanted: dict[str | Path, list[tuple[str, str]]] = {}
     spellings: dict[Path, Path] = {}
+    among_several: set[str | Path] = set()
     for target in targets or suite.names:
-        source, case = _parsed(suite, target)
-        if isinstance(source, Path):
-            source = spellings.setdefault(source.resolve(), source)
-        wanted.setdefault(source, []).append(case)
+        sources, pattern = _parsed(suite, target)
+        for source in sources:
+            if isinstance(source, Path):
+                source = spellings.setdefault(source.resolve(), source)
+            wanted.setdefault(source, []).append((target, pattern))
+        among_several.update(sources if len(sources) > 1 else ())
 
     programs = []
     faults: list[str] = []
+    misses: dict[str, str | None] = {}
     for source in sorted(wanted, key=lambda source: isinstance(source, Path)):
         try:
             if isinstance(source, Path):
                 program = unpack(source, suite, Path(tempfile.mkdtemp(dir=scratch)))
             else:
                 program = suite.program(source)
-            if targets and need_cases and not program.cases:
+            if targets and need_cases and not program.cases and source not in among_several:
                 raise SuiteError(f"nothing is selected: {source} has no sessions")
-            programs.append(_with_cases(program, wanted[source]))
         except SuiteError as error:
             faults += error.args
-    return programs, faults
+            continue
+        # A target that fits several programs need have cases in only one of them.
+        for target, pattern in wanted[source]:
+            misses[target] = misses.get(target, "none yet") and _miss(program, pattern)
+        if found := [pattern for _, pattern in wanted[source] if not _miss(program, pattern)]:
+            programs.append(with_cases(program, found))
+    return programs, [*faults, *filter(None, misses.values())]
+
+
+def with_cases(program: Program, patterns: Sequence[str]) -> Program:
+    """Return the program with only these cases. The empty pattern stands for all of them."""
+    if misses := [miss for pattern in patterns if (miss := _miss(program, pattern))]:
+        raise SuiteError(*misses)
+    present = {case.name: None for case in program.cases}
+    names = {name for pattern in patterns for name in matching(pattern or "*", present)}
+    return replace(program, cases=tuple(case for case in program.cases if case.name in names))
 
 
 def runnable(programs: Sequence[Program], names: Sequence[str]) -> list[Program]:
@@ -108,23 +127,27 @@ def require_names(option: str, names: Sequence[str], present: Sequence[str], cau
 
 
 def is_bundle_target(target: str) -> bool:
-    """Say whether a target is a file or a case of one, if it names no program."""
+    """Say whether a target that names no program is a file, a case of one, or a folder of them."""
     path = Path(target)
-    return os.path.isfile(path) or os.path.isfile(path.parent) or path.suffix.lower() == ".json"  # noqa: PTH113
+    is_file = os.path.isfile(path) or os.path.isfile(path.parent)  # noqa: PTH113 - takes any name
+    return is_file or path.suffix.lower() == ".json" or os.path.isdir(path)  # noqa: PTH112
 
 
-def _parsed(suite: Suite, target: str) -> tuple[str | Path, str]:
-    """The name of a program or the path of a bundle, and a case or the empty string."""
+def _parsed(suite: Suite, target: str) -> tuple[Sequence[str | Path], str]:
+    """The names of programs or the paths of bundles, and a pattern for cases or the empty string."""
     name, _, case = target.rstrip("/").partition("/")
-    if name not in suite.names:
-        path = Path(target)
-        if named := _named_by_path(suite, path):
-            return named
-        if os.path.isfile(path.parent):  # noqa: PTH113 - unlike is_file, it takes any name
-            return path.parent, path.name
-        if is_bundle_target(target):
-            return path, ""
-    return name or target, case
+    if names := matching(name, suite.names):
+        return names, case
+    path = Path(target)
+    if named := _named_by_path(suite, path):
+        return [named[0]], named[1]
+    if os.path.isfile(path.parent):  # noqa: PTH113 - unlike is_file, it takes any name
+        return [path.parent], path.name
+    return (
+        (bundle_files(path), "")
+        if target and is_bundle_target(target)
+        else ([name or target], case)
+    )
 
 
 def _named_by_path(suite: Suite, path: Path) -> tuple[str, str] | None:
@@ -139,13 +162,9 @@ def _named_by_path(suite: Suite, path: Path) -> tuple[str, str] | None:
     return None
 
 
-def _with_cases(program: Program, cases: list[str]) -> Program:
-    """An empty string among `cases` stands for all of them."""
+def _miss(program: Program, pattern: str) -> str | None:
     present = {case.name: None for case in program.cases}
-    for case in filter(None, cases):
-        if case not in present:
-            cause = f"{program.name} has no case '{case}'{suggestion(case, present)}"
-            raise SuiteError(f"{program.bundle or program.suite}: {cause}")
-    if "" in cases:
-        return program
-    return replace(program, cases=tuple(case for case in program.cases if case.name in cases))
+    if not pattern or matching(pattern, present):
+        return None
+    cause = f"{program.name} has no case '{pattern}'{suggestion(pattern, present)}"
+    return f"{program.bundle or program.suite}: {cause}"

@@ -56,7 +56,7 @@ def warnings(suite: Suite, programs: Sequence[Program], *, is_whole: bool) -> It
             if known.implementation not in (*names, "published"):
                 cause = f"{known.program} has no implementation '{known.implementation}'"
                 yield str(known.table.error("implementation", cause))
-        elif is_whole and known.program not in suite.names:
+        elif is_whole and not any(map(known.is_about, suite.names)):
             yield str(known.table.error("case", f"no program '{known.program}' in the suite"))
     for pattern in suite.config.patterns if is_whole else ():
         if (name := pattern.program) is not None and name not in suite.names:

@@ -14,7 +14,7 @@ import tomlkit
 from harness.suite.cases import case_paths, read_case, read_draft, settings_of
 from harness.suite.documents import as_utf8, exists, read_bytes, text_of
 from harness.suite.errors import SuiteError
-from harness.suite.known import pin_paths
+from harness.suite.known import pin_of, pin_paths
 from harness.suite.model import Case, Files, KnownDivergence
 from harness.suite.names import unusable
 from harness.suite.snapshots import as_case_folder, read_case_folder, without_ignored
@@ -86,31 +86,42 @@ def case_changes(root: Path, change: CaseChange) -> Changes:
 
 
 def pin_changes(
-    root: Path, program: str, case: Case, implementation: str, known: KnownDivergence
-) -> dict[Path, bytes | Files | None]:
-    """Return the files of a pin, and `conformance.toml` if its entry has yet to name them."""
-    assert known.pinned
+    root: Path, program: str, case: Case, pins: Mapping[str, KnownDivergence]
+) -> Changes:
+    """Return the files of a case's pins, and `conformance.toml` if an entry has yet to name them."""
     changes: dict[Path, bytes | Files | None] = {}
-    if not (screen := known.screen):
-        stem = re.sub(r"[^\w.-]+", "-", f"{program}-{case.name}-{implementation}")[:200]
-        names = (f"known/{stem}{f'-{n}' if n > 1 else ''}.screen" for n in count(1))
-        name = next(each for each in names if not any(map(exists, pin_paths(root / each))))
-        document, screen = _document(config := root / "conformance.toml"), root / name
-        document["known"][known.entry]["screen"] = name
-        changes[config] = tomlkit.dumps(document).encode()
-    _, toml, after = pin_paths(screen)
-    settings = {"typed_at": known.pinned.typed_at, "ending": known.ending}
-    text = tomlkit.dumps({key: value for key, value in settings.items() if value})
-    files = known.pinned.files
-    changes |= {
-        screen: known.pinned.screen,
-        toml: text.encode() or None,
-        after: None if files is None or files == case.expected.files else as_case_folder(files),
-    }
+    document = toml_document(config := root / "conformance.toml")
+    for implementation, known in pins.items():
+        assert known.pinned
+        entry = next(iter(document.get("known", [])[known.entry :]), {})
+        if (entry.get("implementation"), entry.get("reason", "").strip()) != (
+            implementation,
+            known.reason,
+        ):
+            raise SuiteError(f"{config}: known[{known.entry}]: it has changed meanwhile")
+        if "screen" not in entry:
+            words = (
+                implementation if known.is_pattern else f"{program}-{case.name}-{implementation}"
+            )
+            stem = "known/" + re.sub(r"[^\w-]+", "-", words, flags=re.ASCII)[:200]
+            stems = (f"{stem}-{n}" if n > 1 else stem for n in count(1))
+            taken = [str(path.relative_to(root)) for path in (*root.glob("known/*"), *changes)]
+            stem = next(s for s in stems if not any(re.match(f"{s}([./]|$)", t) for t in taken))
+            entry["screen"] = f"{stem}{'/{program}/{case}' * known.is_pattern}.screen"
+            changes[config] = tomlkit.dumps(document).encode()
+        screen, toml, after = pin_paths(pin_of(root / entry["screen"], program, case.name))
+        settings = {"typed_at": known.pinned.typed_at, "ending": known.ending}
+        text = tomlkit.dumps({key: value for key, value in settings.items() if value})
+        files = known.pinned.files
+        changes |= {
+            screen: known.pinned.screen,
+            toml: text.encode() or None,
+            after: None if files is None or files == case.expected.files else as_case_folder(files),
+        }
     return {path: new for path, new in changes.items() if new is not None or exists(path)}
 
 
-def _document(file: Path) -> tomlkit.TOMLDocument:
+def toml_document(file: Path) -> tomlkit.TOMLDocument:
     """Return a file as a document that keeps its comments and layout."""
     return tomlkit.parse(text_of(as_utf8(read_bytes(file)), file) if exists(file) else "")
 
@@ -127,7 +138,7 @@ def ignored_by_git(paths: Sequence[Path]) -> list[str]:
 
 
 def _settings_text(file: Path, old: Case | None, new: Case) -> bytes | None:
-    document = _document(file) if old else tomlkit.document()
+    document = toml_document(file) if old else tomlkit.document()
     before, after = settings_of(old) if old else {}, settings_of(new)
     for key in before.keys() - after.keys():
         del document[key]

@@ -4,12 +4,13 @@
 and a recording that one of them has just made is part of that voice.
 """
 
+import sys
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from harness.run.model import Ending
 from harness.text import listed
-from harness.verdict.compare import groups
+from harness.verdict.compare import groups, same
 from harness.verdict.judge import Result
 from harness.verdict.recording_damage import recording_damage
 from harness.verdict.results import Row
@@ -36,18 +37,31 @@ def blame(row: Row) -> Blame | None:
             )
         return None
     if matching and row.case.recorded_by and _are_all_eml(row, [*matching, row.case.recorded_by]):
-        return _with_fresh_recording(row, matching, differing)
+        odd_ones, explanation = _with_fresh_recording(row, matching, differing)
+        return Blame(odd_ones, explanation + _host_note(row))
     if matching:
         heading = "Odd one out" if len(names) == 1 else "Odd ones out"
         return Blame(
             tuple(names),
-            f"{heading}: {listed(names)}. The recording agrees with {listed(matching)}.",
+            f"{heading}: {listed(names)}. The recording agrees with {listed(matching)}.{_host_note(row)}",
         )
     odd_ones, explanation = _with_none_matching(row)
     cause = next(
         filter(None, (recording_damage(r.expected, r.transcript.output) for r in differing)), None
     )
-    return Blame(odd_ones, f"{explanation} {cause}" if cause else explanation)
+    return Blame(odd_ones, (f"{explanation} {cause}" if cause else explanation) + _host_note(row))
+
+
+def _host_note(row: Row) -> str:
+    """The interpreter follows Python 3.14 on every host. The other two run on the host itself."""
+    runs = {result.implementation: result.transcript for result in row.results}
+    hosted = [runs[name] for name in ("cpython", "published") if name in runs and "interp" in runs]
+    if sys.version_info >= (3, 14) or all(
+        same(runs["interp"], r, row.program.rules) for r in hosted
+    ):
+        return ""
+    host = f"{sys.version_info.major}.{sys.version_info.minor}"
+    return f" The likely reason: interp follows Python 3.14, and this host has the older {host}."
 
 
 def _are_all_eml(row: Row, names: Sequence[str]) -> bool:

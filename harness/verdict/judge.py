@@ -90,7 +90,7 @@ def judge(program: Program, case: Case, transcript: Transcript) -> Result:
         result = _checked(result, program.checks, case)
     if not (known := program.known.get((case.name, transcript.implementation))):
         return result
-    if result.verdict is Verdict.EQUAL:
+    if result.verdict is Verdict.EQUAL and not known.is_pattern:
         problem = f"it is equal now; remove it from the [[known]] divergences ({known.reason})"
         verdict = Verdict.UNEXPECTEDLY_EQUAL
         return replace(result, verdict=verdict, problems=(problem,), known_reason=known.reason)

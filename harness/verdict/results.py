@@ -12,6 +12,7 @@ from harness.run.pool import OnProgress, Pool, lost_run
 from harness.run.runner import Runner
 from harness.suite.errors import SuiteError
 from harness.suite.model import Case, Implementation, Program
+from harness.text import counted
 from harness.verdict.checks import CheckError, run_checks
 from harness.verdict.compare import same
 from harness.verdict.expansion import ExpansionResult, compare_expansion
@@ -79,6 +80,8 @@ class Report:
     """What is in the suite, and could not be checked."""
     is_strict: bool = False
     """Whether a warning is a failure."""
+    not_run: int = 0
+    """The cases that were left out after a failure."""
 
     @property
     def results(self) -> list[Result]:
@@ -98,6 +101,8 @@ class Report:
             for row in self.rows
             if row.lacks_typed_at and not row.program.bundle
         )
+        if self.not_run:
+            found.append(f"stopped at the first failure, with {counted(self.not_run, 'case')} left")
         return tuple(found)
 
     @property
@@ -171,10 +176,12 @@ def check_programs(
     pacing: Pacing = "auto",
     show: OnProgress = lambda share, words: None,
     earlier: Mapping[RunKey, Result] | None = None,
+    fail_fast: bool = False,
 ) -> Report:
     """Run and judge all, except what has a result in `earlier`. The rows are in the suite's order.
 
-    The longest runs start first, so that no core waits for one of them at the end.
+    The longest runs start first, so that no core waits for one of them at the end. With
+    `fail_fast` they start in order, and it stops once a case that fails has all its results.
     """
     runs = [
         (bare, case, job_for(program, case, each, pacing))
@@ -185,7 +192,8 @@ def check_programs(
     ]
     results = [(earlier or {}).get(run_key(p, c, job.implementation.name)) for p, c, job in runs]
     due = [index for index, result in enumerate(results) if result is None]
-    due.sort(key=lambda index: _likely_length(runs[index][1]), reverse=True)
+    if not fail_fast:
+        due.sort(key=lambda index: _likely_length(runs[index][1]), reverse=True)
 
     def lost(number: int) -> Result:
         program, case, job = runs[due[number]]
@@ -201,15 +209,24 @@ def check_programs(
             results[due[number]] = result
             failed += result.verdict.is_failure
             show(count / len(due), f"{count}/{len(due)}" + f", {failed} failed" * bool(failed))
+            if fail_fast and failed:
+                own_results = [
+                    r
+                    for r, run in zip(results, runs, strict=True)
+                    if run[1] is runs[due[number]][1]
+                ]
+                if all(own_results) and any(r and r.verdict.is_failure for r in own_results):
+                    break
 
     in_order, rows = iter(results), list[Row]()
     for program in programs:
         found = [[next(in_order) for _ in program.implementations] for _ in program.cases]
-        if not all(map(all, found)):
+        if not (all(map(all, found)) or (fail_fast and failed)):
             continue
         own = [
             Row(program, c, tuple(filter(None, r)))
             for c, r in zip(program.cases, found, strict=True)
+            if all(r)
         ]
         rows += map(_held_against_peers, own)
         is_idle = not any(r.findings or r.verdict.is_failure for row in own for r in row.results)
@@ -223,4 +240,5 @@ def check_programs(
         if any(each.name == "cpython" for each in program.implementations)
         for module in program.published
     ]
-    return Report(tuple(rows), tuple(expansions), errors=tuple(errors))
+    left = sum(len(program.cases) for program in programs) - len(rows)
+    return Report(tuple(rows), tuple(expansions), errors=tuple(errors), not_run=left * fail_fast)

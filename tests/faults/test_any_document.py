@@ -111,8 +111,8 @@ def read_suite(root):
 def read_import_and_export(root):
     bundle = read_bundle(root / "bundle.json")
     unpack(root / "bundle.json", Suite.open(root), Path(tempfile.mkdtemp(dir=root)))
-    lay_out(bundle, root, force=True)
-    as_bundle(Suite.open(root).program(bundle.slug))
+    lay_out([bundle], root, force=True)
+    as_bundle(suite := Suite.open(root), suite.program(bundle.slug))
 
 
 def test_the_undamaged_documents_are_read():

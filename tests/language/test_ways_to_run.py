@@ -72,10 +72,10 @@ def test_a_traceback_shows_the_lines_of_a_bundle(interp, tmp_path):
     [
         ("{", "not valid JSON: Expecting property name enclosed in double quotes: line 1"),
         ('{"a": 1}', "not an EML bundle"),
-        ('{"modules": [{"name": "main.eml"}]}', "modules[0]: a module needs"),
+        ('{"modules": [{"name": "main.eml"}]}', "modules[0].eml: missing"),
         (
             '{"modules": [{"name": "../a.eml", "eml": ""}]}',
-            "modules[0]: '../a.eml' is not the name",
+            "modules[0].name: '../a.eml' is not a plain file name",
         ),
         ('{"modules": [{"name": "a.eml", "eml": ""}]}', "entry: the bundle has no module 'main"),
     ],

@@ -58,6 +58,7 @@ def _shard(_context: object, _option: object, text: str | None) -> Shard | None:
 @options.jobs
 @click.option("--shard", callback=_shard, metavar="I/N", help="Only part I of N of the cases.")
 @click.option("--strict", is_flag=True, help="Fail if there is a warning.")
+@click.option("-x", "--fail-fast", is_flag=True, help="Stop at the first case that fails.")
 @click.option("--explain", is_flag=True, help="Name each failure's printing line and likely cause.")
 @click.option(
     "--seconds",
@@ -84,6 +85,7 @@ def command(
     jobs: int | None,
     shard: Shard | None,
     strict: bool,
+    fail_fast: bool,
     explain: bool,
     seconds: float | None,
     full_diff: bool,
@@ -93,7 +95,8 @@ def command(
 ) -> None:
     """Compare every implementation with every recording.
 
-    A TARGET is PROGRAM, PROGRAM/CASE, BUNDLE or BUNDLE/CASE. With none, all is checked.
+    A TARGET is PROGRAM, PROGRAM/CASE, BUNDLE, BUNDLE/CASE or a folder of bundles. PROGRAM and CASE
+    may be patterns. With no target, all is checked.
     """
     if seconds and not explain:
         raise click.UsageError("--seconds is the time for --explain, which was not given")
@@ -103,7 +106,8 @@ def command(
         raise SuiteError(f"{listed([f'--{name}' for name in files])} need a file each")
     for name, file in files.items():
         destinations.vet(file, name)
-    request = CheckRequest(suite_root(root, targets), targets, names, jobs, shard, pacing, strict)
+    root = suite_root(root, targets)
+    request = CheckRequest(root, targets, names, jobs, shard, pacing, strict, fail_fast)
     reporting = _Reporting(files, full_diff, (seconds or _EXPLAIN_SECONDS) if explain else None)
     if watch:
         _watch(request, reporting)

@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from pathlib import Path
 
 import click
@@ -5,14 +6,16 @@ import click
 from harness.cli import options
 from harness.cli.outcome import say, suite_root, warn
 from harness.installation import shipped_suite
-from harness.suite.bundle import read_bundle
+from harness.suite.bundle import Bundle, bundle_files, read_bundle
 from harness.suite.folder import nearest_suite
-from harness.suite.importing import lacking, lay_out
+from harness.suite.importing import Imported, lacking, lay_out
 from harness.text import counted, listed, visible
 
 
 @click.command("import")
-@click.argument("file", type=click.Path(path_type=Path), metavar="BUNDLE")
+@click.argument(
+    "paths", nargs=-1, required=True, type=click.Path(path_type=Path), metavar="BUNDLE..."
+)
 @options.suite
 @click.option("--force", is_flag=True, help="Replace modules and cases that differ.")
 @click.option(
@@ -20,26 +23,39 @@ from harness.text import counted, listed, visible
     is_flag=True,
     help="Also copy the port and the checks that `check BUNDLE` uses, such as the shipped ones.",
 )
-def command(file: Path, root: Path | None, force: bool, with_port: bool) -> None:
-    """Lay a bundle out as a program of the suite.
+def command(paths: Sequence[Path], root: Path | None, force: bool, with_port: bool) -> None:
+    """Lay bundles, or folders of them, out as programs of the suite: all, or none.
 
-    The folder that --suite names need not exist yet. None of the bundle's code is run.
+    The folder that --suite names need not exist yet. None of a bundle's code is run.
     """
     root = suite_root(root, to_write=True)
-    bundle = read_bundle(file)
+    files = {file.resolve(): file for path in paths for file in bundle_files(path)}
+    bundles = [read_bundle(file) for file in files.values()]
     nearest = nearest_suite(Path.cwd())
-    usual = nearest if nearest and lacking(nearest, root, bundle.slug) else shipped_suite()
-    imported = lay_out(bundle, root, force=force, extras_from=usual if with_port else None)
+    usual = {
+        each.slug: nearest if nearest and lacking(nearest, root, each.slug) else shipped_suite()
+        for each in bundles
+    }
+    results = lay_out(bundles, root, force=force, extras_from=usual if with_port else {})
+    for bundle, imported in zip(bundles, results, strict=True):
+        _report(bundle, imported, root, usual[bundle.slug])
 
+
+def _report(bundle: Bundle, imported: Imported, root: Path, usual: Path) -> None:
     parts = f"{counted(len(bundle.modules), 'module')}, {counted(len(bundle.cases), 'session')}"
     print(visible(f"{bundle.slug}: {parts}; {counted(len(imported.written), 'file')} changed"))
     if bundle.has_python:
         fate = "is the bundle's Python" if imported.has_reference else "was there, and is kept"
-        if with_port and (usual / "reference" / bundle.slug / "main.py").exists():
+        if (
+            not imported.has_reference
+            and root / "reference" / bundle.slug / "main.py" in imported.written
+        ):
             fate = f"is the port from {usual}"
         print(visible(f"{root / 'reference' / bundle.slug} {fate}"))
+    for each in imported.patterns:
+        print(visible(f"{root / 'conformance.toml'} gains [[{each.kind}]] {each.fields}"))
     for module in imported.extra_modules:
         warn(f"{module} is not from the bundle, and is kept")
     if missing := lacking(usual, root, bundle.slug):
-        lacks = f"the new suite lacks {listed(missing)} that `check {file}` takes from {usual}"
+        lacks = f"the new suite lacks {listed(missing)} that `check {bundle.document.file}` takes from {usual}"
         say(f"note: {lacks}; import it with --with-port to bring that along")

@@ -1,13 +1,19 @@
-from collections.abc import Sequence
+import json
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import click
+from rich.text import Text
 
 from harness.api.opening import selected
 from harness.cli import options
 from harness.cli.outcome import default_suite, open_suite, warn
-from harness.report.console import print_programs
+from harness.report.invocation import shell_words
+from harness.report.printing import print_lines
+from harness.suite.cases import settings_of
 from harness.suite.errors import SuiteError
+from harness.suite.model import Program
+from harness.text import counted, visible
 
 
 @click.command("list")
@@ -18,4 +24,19 @@ def command(targets: Sequence[str], root: Path | None) -> None:
     with selected(open_suite(root or default_suite()), targets, warn) as programs:
         if not programs:
             raise SuiteError("nothing is selected: the suite has no programs")
-        print_programs(programs)
+        print_lines(line for program in programs for line in _lines(program))
+
+
+def _lines(program: Program) -> Iterator[Text]:
+    names = ", ".join(each.name for each in program.implementations)
+    checks = "; with checks.py" if program.checks else ""
+    yield Text.assemble((visible(program.name), "bold"), visible(f" ({names}{checks})"))
+    for case in program.cases:
+        facts = [counted(len(case.input.lines), "typed line")]
+        for key, value in settings_of(case).items():
+            if key == "args":
+                facts.append(f"args: {shell_words(case.input.args)}")
+            elif key != "typed_at":
+                facts.append(f"{key} = {json.dumps(value, ensure_ascii=False, default=str)}")
+        label = visible(f"  {program.name}/{case.name}")
+        yield Text.assemble(label, (visible(f"  {'; '.join(facts)}"), "dim"))

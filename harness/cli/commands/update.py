@@ -1,94 +1,277 @@
 import math
+import os
+import re
 import sys
-from collections.abc import Iterator, Sequence
-from functools import partial
+from collections import Counter, defaultdict
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 import click
 from rich.text import Text
 
+from harness.api.alignment import Doubt
 from harness.api.opening import selected
-from harness.api.updating import Refusal, Renewal, update
+from harness.api.renewal import Refusal, Renewal, is_draft
+from harness.api.updating import Updater, save_renewal
 from harness.cli import options
 from harness.cli.outcome import NONCONFORMING, open_suite, say, warn
-from harness.report.diff import diff
-from harness.report.file_diff import file_diff
+from harness.report.diff import aligned, diff, split_lines
+from harness.report.file_diff import contents, file_diff, is_binary
 from harness.report.printing import print_lines
 from harness.report.privacy import Mask
 from harness.report.progress import progress
 from harness.report.runs import difference
 from harness.run.pool import Pool
-from harness.suite.model import Expected
+from harness.suite.cases import settings_of
+from harness.suite.errors import SuiteError
+from harness.suite.folder import Suite
+from harness.suite.model import Expected, Input
 from harness.suite.selection import runnable
-from harness.text import counted, visible
-from harness.verdict.divergence import first_divergence
+from harness.suite.typed import with_typed
+from harness.text import counted, decoded, listed, visible
 from harness.verdict.file_differences import file_differences
-from harness.verdict.results import Row
+from harness.verdict.results import Row, check_programs
 
-_ANSWERS = {"accept": "accepted", "reject": "rejected", "skip": "skipped"}
+_FATES = {"accept": "accepted", "reject": "rejected", "skip": "skipped"}
 _LINES_SHOWN = 400
+_Change = tuple[Hashable, Iterable[Text]]
+"""What tells a change from the others, and its display."""
 
 
 @click.command("update")
 @options.targets
 @options.suite
-@click.option("--yes", "-y", is_flag=True, help="Accept every screen that is not refused.")
+@click.option("--yes", "-y", is_flag=True, help="Accept every change that is not refused.")
+@click.option("--trust", metavar="NAME", help="Take the screens from this implementation alone.")
+@click.option(
+    "--answer",
+    "answers",
+    type=(str, str),
+    multiple=True,
+    metavar="PROMPT LINE",
+    help="Type LINE at a new prompt that contains PROMPT; repeatable.",
+)
 @options.jobs
-def command(targets: Sequence[str], root: Path | None, yes: bool, jobs: int | None) -> None:
-    """Review changed screens and files, and keep the new ones.
+def command(
+    targets: Sequence[str],
+    root: Path | None,
+    yes: bool,
+    trust: str | None,
+    answers: Sequence[tuple[str, str]],
+    jobs: int | None,
+) -> None:
+    """Review changed screens and files, and keep the new ones. Record cases that have no screen.
 
-    A screen is refused if the implementations disagree on it, if one does not reproduce it, or
-    if the program's checks object.
+    Each typed line stays with its prompt. A screen is refused if the implementations disagree on
+    it, if one does not reproduce it, or if the program's checks object.
     """
-    with selected(open_suite(root, to_write=True), targets, warn) as chosen, Pool(jobs) as pool:
-        answers = update(pool, runnable(chosen, ()), partial(_review, yes), progress(math.inf))
-    counts = ", ".join(f"{count:,} {answer}" for answer, count in answers.items())
-    print(f"{counted(answers.total(), 'screen')}: {counts}")
-    sys.exit(0 if answers.keys() <= {"accepted", "unchanged"} else NONCONFORMING)
+    if not all(prompt.strip() for prompt, _ in answers):
+        raise click.UsageError("--answer: an empty PROMPT would fit every prompt")
+    given = {
+        re.compile(r"\s+".join(map(re.escape, prompt.split()))): _line(
+            os.fsencode(line), "--answer"
+        )
+        for prompt, line in sorted(answers, key=lambda answer: -len(answer[0]))
+    }
+    suite = replace(open_suite(root, to_write=True), has_drafts=True)
+    with selected(suite, targets, warn) as chosen, Pool(jobs) as pool:
+        for bundle in filter(None, (program.bundle for program in chosen)):
+            raise SuiteError(f"{bundle}: a bundle is not updated; `import` it first")
+        with progress(math.inf) as show:
+            report = check_programs(pool, runnable(chosen, ()), show=show)
+        if report.errors:
+            raise SuiteError(*report.errors)
+        updater = Updater(pool, trust, given, (lambda *_: None) if yes else _ask_for_line)
+        proposals = list(updater.proposals(report.rows))
+        _show_refusals([(row, each) for row, each in proposals if isinstance(each, Refusal)])
+        renewals = [each for _, each in proposals if isinstance(each, Renewal)]
+        fates = dict.fromkeys((row.label for row in report.rows), "unchanged")
+        fates |= {row.label: "refused" for row, _ in proposals} | dict(_review(renewals, yes))
+        done = {label for label, fate in fates.items() if fate in ("accepted", "unchanged")}
+        names = [program.name for program in chosen]
+        diverging = (
+            _diverging(pool, replace(Suite.open(suite.root), has_drafts=True), names, done)
+            if trust
+            else {}
+        )
+    for name, labels in diverging.items():
+        print(visible(f"{name} now diverges in {_cases(labels)}"))
+    tally = Counter(fates.values())
+    counts = ", ".join(
+        f"{tally[f]:,} {f}" for f in (*_FATES.values(), "refused", "unchanged") if tally[f]
+    )
+    print(f"{counted(len(fates), 'screen')}: {counts}")
+    sys.exit(NONCONFORMING if diverging or len(done) < len(fates) else 0)
 
 
-def _review(yes: bool, row: Row, renewed: Renewal | Refusal) -> str:
-    mask = Mask.of_row(row)
-    if isinstance(renewed, Refusal):
-        heading = Text(f"REFUSED {visible(row.label)}", "bold red")
-        first, *rest = (Text(f"  {visible(mask.text(why))}") for why in renewed.reasons)
-        runs = difference(*renewed.runs, row.program.rules, mask) if renewed.runs else ()
+def _cases(labels: Sequence[str]) -> str:
+    return labels[0] if len(labels) == 1 else f"{len(labels):,} cases: {listed(labels)}"
+
+
+def _show_refusals(refusals: Sequence[tuple[Row, Refusal]]) -> None:
+    """Show each reason once, with the details of the first case that it holds for."""
+    by_reason: dict[object, list[tuple[Row, Refusal]]] = {}
+    for row, refusal in refusals:
+        by_reason.setdefault((row.program.name, refusal.args[:-1] or refusal.args), []).append(
+            (row, refusal)
+        )
+    for group in by_reason.values():
+        row, refusal = group[0]
+        mask = Mask.of_row(row)
+        heading = Text(visible(f"REFUSED {_cases([row.label for row, _ in group])}"), "bold red")
+        first, *rest = (Text(f"  {visible(mask.text(why))}") for why in refusal.args)
+        runs = difference(*refusal.runs, row.program.rules, mask) if refusal.runs else ()
         print_lines([heading, first, *runs, *rest, Text()])
-        return "refused"
-
-    case, new = row.case, renewed.case
-    print_lines([Text(visible(f"CHANGED {row.label} ({case.origin})"), "bold yellow")])
-    print_lines(_changes(mask, case.expected, new.expected))
-    if ignored := new.input.ignore[len(case.input.ignore) :]:
-        print(visible(f"  these vary from run to run, and are not compared: {', '.join(ignored)}"))
-    if new.expected.typed_at != case.expected.typed_at:
-        print("  the places at which its unechoed keystrokes are typed")
-    for name, known in renewed.pins.items():
-        print(visible(f"  the [[known]] divergence of {name} is pinned to this ({known.reason}):"))
-        print_lines(_changes(mask, new.expected, known.pinned or new.expected))
-        if known.ending:
-            print(f"  its ending: {', '.join(f'{k} {v}' for k, v in known.ending.items())}")
-    fate = "accepted" if yes else _ask()
-    print()
-    return fate
 
 
-def _changes(mask: Mask, old: Expected, new: Expected) -> Iterator[Text]:
-    screens = mask.screen(old.screen), mask.screen(new.screen)
-    if divergence := first_divergence(*screens):
-        yield from diff(*screens, divergence.line, _LINES_SHOWN)
+def _review(renewals: Sequence[Renewal], yes: bool) -> Iterator[tuple[str, str]]:
+    """Save each case whose changes are all accepted, and yield its label and fate.
+
+    Changes that touch just the same cases stand or fall together, so they are one question.
+    """
+    found: dict[Hashable, tuple[Iterable[Text], dict[str, None]]] = {}
+    for renewal in renewals:
+        for key, lines in list(_changes(renewal)) or [
+            (None, [Text("  hidden text, or the places of unechoed keystrokes")])
+        ]:
+            found.setdefault((renewal.row.program.name, key), (lines, {}))[1][renewal.row.label] = (
+                None
+            )
+    questions = defaultdict[tuple[str, ...], list[Iterable[Text]]](list)
+    for lines, touched in found.values():
+        questions[tuple(touched)].append(lines)
+    replies: dict[tuple[str, ...], str] = {}
+    stale = set[str]()  # Cases whose files were to change, and stay as they are.
+    for renewal in renewals:
+        row, fate = renewal.row, "accepted"
+        if f"{row.program.name}/{row.case.source}" in stale:
+            say(f"{row.label} is skipped, as it starts from the files of {row.case.source}")
+            fate = "skipped"
+        for labels in (each for each in questions if row.label in each and fate == "accepted"):
+            if labels not in replies:
+                heading = Text(visible(f"CHANGED {_cases(labels)}"), "bold yellow")
+                print_lines(chain([heading], *questions[labels]))
+                replies[labels] = "accepted" if yes else _ask()
+                print()
+            fate = replies[labels]
+        if fate == "accepted":
+            save_renewal(renewal)
+        elif renewal.case.expected.files != row.case.expected.files or is_draft(row.case):
+            stale.add(row.label)
+        yield row.label, fate
+
+
+def _changes(renewal: Renewal) -> Iterator[_Change]:
+    row, new, old = renewal.row, renewal.case, renewal.row.case
+    mask = Mask.of_row(replace(row, case=new) if is_draft(old) else row)
+    notes = [
+        f'the prompt "{each}" has gone, and its line is dropped' for each in sorted(renewal.gone)
+    ]
+    if is_draft(old):
+        notes.append(
+            f"{row.label} is recorded for the first time; its settings: {settings_of(new) or 'the defaults'}"
+        )
+    if ignored := new.input.ignore[len(old.input.ignore) :]:
+        notes.append(f"these vary from run to run, and are not compared: {', '.join(ignored)}")
+    if new.expected.typed_at and not old.expected.typed_at:
+        notes.append("the places at which unechoed keystrokes are typed")
+    yield from ((note, [Text(visible(mask.text(f"  {note}")))]) for note in notes)
+    yield from _differences(mask, old.expected, new.expected, tuple(renewal.gone))
+    for name, known in renewal.pins.items():
+        heading = f"  the [[known]] divergence of {name} is pinned to this ({known.reason})"
+        heading += "".join(f"; {key} {value}" for key, value in (known.ending or {}).items())
+        parts = dict(_differences(mask, new.expected, known.pinned or new.expected))
+        yield (heading, *parts), chain([Text(visible(heading))], *parts.values())
+
+
+def _differences(
+    mask: Mask, old: Expected, new: Expected, gone: tuple[str, ...] = ()
+) -> Iterator[_Change]:
+    yield from _edits(mask.screen(old.screen), mask.screen(new.screen), gone)
     for each in file_differences(mask.files(old.files), mask.files(new.files)):
-        yield from (Text(visible(f"  {each}"), "bold"), *file_diff(each, _LINES_SHOWN))
+        edits = () if is_binary(each) else frozenset(key for key, _ in _edits(*contents(each)))
+        lines = chain([Text(visible(f"  {each}"), "bold")], file_diff(each, _LINES_SHOWN))
+        yield (each.name, each.kind, edits or each), lines
+
+
+def _edits(old: bytes, new: bytes, gone: tuple[str, ...] = ()) -> Iterator[_Change]:
+    """Yield each changed line, or run of lines, with a diff that shows it alone."""
+    olds, news = split_lines(old), split_lines(new)
+
+    def shown(was: range, now: range) -> Iterator[Text]:
+        edited = b"".join([*olds[: was.start], *news[now.start : now.stop], *olds[was.stop :]])
+        yield from diff(old, edited, was.start + 1, _LINES_SHOWN)
+
+    for is_same, was, now in aligned(olds, news):
+        singles = [(was[n : n + 1], now[n : n + 1]) for n in range(len(was))]
+        for i, j in () if is_same else singles if len(was) == len(now) else [(was, now)]:
+            before, after = (
+                decoded(b"".join(t[r.start : r.stop])) for t, r in ((olds, i), (news, j))
+            )
+            for prompt in gone:  # What was typed there differs from case to case.
+                before = re.sub(f"(?m)^{re.escape(prompt)}.*", "", before)
+            yield _edit_key(before, after), shown(i, j)
+
+
+def _edit_key(old: str, new: str) -> Hashable:
+    """The same words replaced are the same change. A number alone says too little for that."""
+    olds, news = (
+        re.findall(rb"\w+|\W", each.encode(errors="surrogateescape")) for each in (old, new)
+    )
+    edits = tuple(
+        (b"".join(olds[was.start : was.stop]), b"".join(news[now.start : now.stop]))
+        for is_same, was, now in aligned(olds, news)
+        if not is_same
+    )
+    return (
+        edits
+        if re.search(rb"[A-Za-z]", b"".join(chain(*edits)))
+        else (edits, re.sub(r"\d+", "", old))
+    )
+
+
+def _diverging(
+    pool: Pool, suite: Suite, names: Sequence[str], labels: Collection[str]
+) -> dict[str, list[str]]:
+    """Check these cases, and return for each implementation those in which it fails."""
+    found = defaultdict[str, list[str]](list)
+    narrowed = [
+        replace(p, cases=tuple(c for c in p.cases if p.target(c) in labels), recordings=())
+        for p in map(suite.program, names)
+    ]
+    for row in check_programs(pool, narrowed).rows:
+        for result in chain(*row.failures):
+            found[result.implementation].append(row.label)
+    return found
+
+
+def _line(text: bytes, origin: str) -> bytes:
+    line, *more = with_typed(Input(), text + b"\n", origin).lines
+    if more:
+        raise SuiteError(f"{origin}: an answer is one line")
+    return line
+
+
+def _ask_for_line(row: Row, doubt: Doubt) -> bytes | None:
+    print(visible(Mask.of_row(row).text(f"In {row.label}, {doubt.reason}.")))
+    line = _read("What should every case type there (Ctrl-D leaves them alone)? ")
+    return _line(line.rstrip(b"\r\n"), "the answer") if line else None
 
 
 def _ask() -> str:
-    while True:
-        print("[a]ccept, [r]eject or [s]kip? ", end="", flush=True)
-        if not (line := sys.stdin.buffer.readline()):
-            print()
-            say("there is no answer to read, so this is skipped; --yes accepts all")
-            return "skipped"
+    while line := _read("[a]ccept, [r]eject or [s]kip? "):
         answer = line.decode(errors="replace").strip().lower()
-        for word, fate in _ANSWERS.items():
+        for word, fate in _FATES.items():
             if answer and word.startswith(answer):
                 return fate
+    say("there is no answer to read, so this is skipped; --yes accepts all")
+    return "skipped"
+
+
+def _read(question: str) -> bytes:
+    print(question, end="", flush=True)
+    if not (line := sys.stdin.buffer.readline()):
+        print()
+    return line
