@@ -4,6 +4,7 @@ import math
 import shlex
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -63,6 +64,16 @@ def read_cases(
     if causes := [cause for name in faults if name not in shared for cause in faults[name]]:
         raise SuiteError(*causes)
     return tuple(cases)
+
+
+def successors(folder: Path, name: str) -> list[Case]:
+    """Return the cases that start from the files of this one, as far as they can be read."""
+    found = []
+    for settings in visible_entries(folder):
+        with suppress(SuiteError):
+            if settings.suffix == ".toml" and read_settings(settings).fields.get("from") == name:
+                found.append(read_case(folder, settings.stem))
+    return found
 
 
 def read_case(
