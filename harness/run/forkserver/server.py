@@ -54,10 +54,11 @@ class ForkServer:
         self._begin(task)
 
     def serve(self) -> NoReturn:
-        self._isolate()
-        self._descriptors = len(list(_DESCRIPTORS.iterdir()))
         source = self._terminal.job.implementation.source
         assert source
+        source = source.absolute()
+        self._isolate()
+        self._descriptors = len(list(_DESCRIPTORS.iterdir()))
         if not self._options.is_persistent:
             self._modules.hide()
             self._run(source)
