@@ -17,7 +17,7 @@ from pathlib import Path
 
 from harness.installation import shipped_suite
 from harness.suite.bundle import read_bundle
-from harness.suite.importing import lay_out
+from harness.suite.bundle_import import lay_out
 
 
 def main() -> int:

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 from harness.finding import Field, Finding
 
 if TYPE_CHECKING:
-    from harness.api.checking import check
-    from harness.api.recording import Recording, RefusedError, record
+    from harness.api.check import check
+    from harness.api.record import Recording, RefusedError, record
     from harness.suite.errors import SuiteError
     from harness.verdict.judge import Result, Verdict
     from harness.verdict.results import Report, Row
@@ -26,7 +26,7 @@ __all__ = [
     "record",
 ]
 
-_MODULES = ("suite.errors", "verdict.judge", "verdict.results", "api.checking", "api.recording")
+_MODULES = ("suite.errors", "verdict.judge", "verdict.results", "api.check", "api.record")
 
 
 def __getattr__(name: str) -> object:

@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 from functools import partial
 from itertools import chain, pairwise, repeat
+from operator import methodcaller
 from typing import NamedTuple, TypeAlias
 
 from harness.run.model import Ending, Job, Transcript
@@ -79,10 +80,9 @@ def align(
     for same in (_same_form, str.__eq__):  # The second tells "player 1" from "player 2".
         given = replace(case.input, keystrokes=())
         typist = partial(_Follower, old, answers, same, rules)
-        [run] = pool.run(
-            [Job(implementation, given, case.timeout, typist=typist, settle=case.settle)]
-        )
-        assert isinstance(log := run.log or [], list)
+        job = Job(implementation, given, case.timeout, typist=typist, settle=case.settle)
+        [watched] = pool.map([methodcaller("watch", job)])
+        run, log = watched.transcript, watched.typed or []
         typed, places = [keys for keys, _ in log], [place for _, place in log]
         new = _turns_of(run, typed, rules)
         del places[len(new) - 1 :]
@@ -102,7 +102,7 @@ class _Follower:
     """Types each old line at its prompt. An unknown prompt is taken for the due one, reworded."""
 
     def __init__(
-        self, old: Sequence[Turn], answers: Answers, same: _Likeness, rules: Rules, _: object
+        self, old: Sequence[Turn], answers: Answers, same: _Likeness, rules: Rules
     ) -> None:
         self.is_finished = False
         self._old, self._answers, self._same, self._rules = old, answers, same, rules

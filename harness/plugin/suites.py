@@ -10,7 +10,7 @@ from typing import Any
 
 import pytest
 
-from harness.api.checking import CheckRequest
+from harness.api.check import CheckRequest
 from harness.plugin import SuiteWarning
 from harness.plugin.items import CAVEAT, EXCUSED, CaseFile, MistakeItem, RunItem, warn
 from harness.run.pool import Pool

@@ -15,7 +15,6 @@ from typing import Any, TypeVar
 import eml_interp
 from harness.suite.errors import SuiteError
 from harness.suite.model import LARGEST_SCREEN
-from harness.suite.syntax_hints import syntax_hint
 
 LARGEST_FILE = LARGEST_SCREEN
 
@@ -41,6 +40,23 @@ _KINDS = {
     float: "a number",
     list: "a list",
     dict: "a table",
+}
+_TOML_PLACE = re.compile(r"\(at line (\d+), column (\d+)\)")
+_LAST_COMMA = re.compile(r",\s*[]}]")
+# What editors and copying do to a file. Each is matched where the parser stopped.
+_HINTS = {
+    r"\A\s*\Z": "the file is empty",
+    r"(?s).?\0": "there are NUL bytes, as in UTF-16; save the file as UTF-8",
+    r"```": "this is a Markdown fence; remove it",
+    r"(<{7}|={7}|>{7})": "this is a marker of a merge conflict",
+    r"\r(?!\n)": "a line ends in CR alone; save the file with LF or CRLF",
+    r"[\xa0\u2007\u202f]": "this is a no-break space; use a plain one",
+    r"[\u200b-\u200f\u2060\ufeff]": "an invisible character is here; remove it",
+    r"[\u2018-\u201e]": "this is a curly quote; use a straight one",
+}
+_JSON_HINTS = {
+    r"(//|/\*|#)": "JSON has no comments",
+    r"'": "JSON takes double quotes only",
 }
 
 
@@ -90,12 +106,32 @@ def suggestion(name: str, choices: Collection[str]) -> str:
     return f"; there is {', '.join(choices)}" if 0 < len(choices) <= 12 else ""
 
 
+def _syntax_hint(text: str, error: Exception) -> str | None:
+    """The cause of a parser's error, if it is a familiar one."""
+    hints = _HINTS
+    if isinstance(error, json.JSONDecodeError):
+        offset, hints = error.pos if text.strip() else 0, _HINTS | _JSON_HINTS
+        # Python 3.13 stops at such a comma, and earlier ones at the bracket.
+        if _LAST_COMMA.match(text, offset) or _LAST_COMMA.match(
+            text, len(text[:offset].rstrip()) - 1
+        ):
+            return "JSON takes no comma after the last item"
+    elif place := _TOML_PLACE.search(str(error)):
+        line, column = map(int, place.groups())
+        offset = len(text) - len(text.split("\n", line - 1)[-1]) + column - 1
+    else:
+        return None
+    return next(
+        (why for shape, why in hints.items() if re.compile(shape).match(text, offset)), None
+    )
+
+
 def _read_json(file: Path) -> Any:
     try:
         return eml_interp.bundles.read_json(file)
     except eml_interp.bundles.BundleError as error:
         slip = error.__cause__
-        hint = syntax_hint(slip.doc, slip) if isinstance(slip, json.JSONDecodeError) else None
+        hint = _syntax_hint(slip.doc, slip) if isinstance(slip, json.JSONDecodeError) else None
         raise SuiteError(": ".join(filter(None, (str(error), hint)))) from None
 
 
@@ -110,7 +146,7 @@ def _read_toml(file: Path) -> Any:
     except RecursionError:
         raise SuiteError(f"{file}: nested too deeply to be read") from None
     except ValueError as error:
-        cause = ": ".join(filter(None, (str(error), syntax_hint(text, error))))
+        cause = ": ".join(filter(None, (str(error), _syntax_hint(text, error))))
         raise SuiteError(f"{file}: not valid TOML: {cause}") from None
 
 

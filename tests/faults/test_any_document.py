@@ -12,10 +12,10 @@ from hypothesis import strategies as st
 
 from harness.suite import unchecked
 from harness.suite.bundle import read_bundle, unpack
+from harness.suite.bundle_export import as_bundle
+from harness.suite.bundle_import import lay_out
 from harness.suite.errors import SuiteError
-from harness.suite.exporting import as_bundle
 from harness.suite.folder import Suite
-from harness.suite.importing import lay_out
 from tests import scaffolding
 
 CASE = {"version": 1, "args": ["a"], "env": {"A": "b"}, "exit": 1, "timeout": 2, "end": "eof"}

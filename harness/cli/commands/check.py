@@ -11,8 +11,8 @@ from typing import NoReturn, get_args
 
 import click
 
-from harness.api import watching
-from harness.api.checking import CheckRequest, CheckSelection
+from harness.api.check import CheckRequest, CheckSelection
+from harness.api.watch import await_change, fingerprints, triggers, watched_places
 from harness.cli import destinations, options
 from harness.cli.outcome import NONCONFORMING, WRONG_CALL, say, say_if_unconfined, suite_root, warn
 from harness.report.console import print_report
@@ -158,16 +158,16 @@ def _watch(request: CheckRequest, reporting: _Reporting) -> NoReturn:
     tell = partial(click.echo, err=any(map(destinations.is_standard_output, files)))
     results: dict[RunKey, Result] = {}
     before: dict[RunKey, object] = {}
-    places = watching.watched_places(request.root, [])
+    places = watched_places(request.root, [])
     with suppress(SuiteError), request.selection() as selection:
-        places = watching.watched_places(request.root, selection.programs)
+        places = watched_places(request.root, selection.programs)
     while True:
-        stamps = watching.triggers(request.root, places, files)
+        stamps = triggers(request.root, places, files)
         try:
             with request.selection() as selection:
                 programs = selection.programs
-                places = watching.watched_places(request.root, programs)
-                now = watching.fingerprints(request.root, programs, files)
+                places = watched_places(request.root, programs)
+                now = fingerprints(request.root, programs, files)
                 earlier = {run: results[run] for run in now if before.get(run) == now[run]}
                 if len(earlier) == len(now):  # Something was saved, and nothing is known to use it.
                     earlier = {}
@@ -184,4 +184,4 @@ def _watch(request: CheckRequest, reporting: _Reporting) -> NoReturn:
             if earlier and (labels := [row.label for row in report.rows if row.failures]):
                 tell(visible(f"Failing: {', '.join(labels)}"))
         tell("Watching for saved files. Ctrl-C stops.")
-        watching.await_change(partial(watching.triggers, request.root, places, files), stamps)
+        await_change(partial(triggers, request.root, places, files), stamps)

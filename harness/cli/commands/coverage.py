@@ -6,7 +6,7 @@ import click
 
 import eml_interp
 from harness import cache
-from harness.api.opening import selected
+from harness.api.targets import selected
 from harness.cli import destinations, options
 from harness.cli.outcome import NONCONFORMING, open_suite, say, warn
 from harness.coverage.lcov import as_lcov

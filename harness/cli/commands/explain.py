@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from harness.api.explaining import case_to_explain
+from harness.api.targets import case_to_explain
 from harness.cli import options
 from harness.cli.destinations import deliver, vet
 from harness.cli.outcome import NONCONFORMING, open_suite, say_if_unconfined, warn

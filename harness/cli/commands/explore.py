@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 from rich.text import Text
 
-from harness.api.opening import selected
+from harness.api.targets import selected
 from harness.cli import options
 from harness.cli.outcome import NONCONFORMING, open_suite, say_if_unconfined, warn
 from harness.report.explore import findings_report, search_report

@@ -14,10 +14,10 @@ from harness.report.privacy import concealed
 from harness.report.progress import progress
 from harness.run.pool import Pool
 from harness.suite.bundle import unpack
+from harness.suite.bundle_export import CLAIM, as_bundle, portability_warnings
 from harness.suite.bundle_metadata import Fields
 from harness.suite.config import Config
 from harness.suite.errors import SuiteError
-from harness.suite.exporting import CLAIM, as_bundle, portability_warnings
 from harness.suite.folder import Suite
 from harness.suite.model import Program
 from harness.suite.selection import runnable, with_cases

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 from rich.text import Text
 
-from harness.api.opening import selected
+from harness.api.targets import selected
 from harness.cli import options
 from harness.cli.outcome import default_suite, open_suite, warn
 from harness.report.invocation import shell_words

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from harness.api.opening import selected
+from harness.api.targets import selected
 from harness.cli import options
 from harness.cli.outcome import NONCONFORMING, open_suite, say, say_if_unconfined, warn
 from harness.coverage.subjects import principal, subjects_of

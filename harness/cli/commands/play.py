@@ -8,7 +8,7 @@ from pathlib import Path
 
 import click
 
-from harness.api.opening import selected
+from harness.api.targets import selected
 from harness.cli import completion, options
 from harness.cli.outcome import default_suite, open_suite, warn
 from harness.run.builds import BuildError, built

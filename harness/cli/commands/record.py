@@ -9,7 +9,7 @@ from typing import Any, BinaryIO
 import click
 
 from harness.api.drafts import Draft, RecordOptions, open_draft
-from harness.api.recording import Recording, RefusedError, record_live, record_text
+from harness.api.record import Recording, RefusedError, record_live, record_text
 from harness.cli import options
 from harness.cli.outcome import NONCONFORMING, say, suite_root, warn
 from harness.report.console import print_report

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 from rich.text import Text
 
-from harness.api.opening import checked_case
+from harness.api.targets import checked_case
 from harness.cli import options
 from harness.cli.outcome import NONCONFORMING, open_suite, say, say_if_unconfined, warn
 from harness.report.invocation import harness_command

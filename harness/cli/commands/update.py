@@ -12,9 +12,9 @@ import click
 from rich.text import Text
 
 from harness.api.alignment import Doubt
-from harness.api.opening import selected
 from harness.api.renewal import Refusal, Renewal, is_draft
-from harness.api.updating import Updater, save_renewal
+from harness.api.targets import selected
+from harness.api.update import Updater, save_renewal
 from harness.cli import options
 from harness.cli.outcome import NONCONFORMING, open_suite, say, warn
 from harness.report.diff import aligned, diff, split_lines

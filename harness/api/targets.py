@@ -3,6 +3,7 @@
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from harness.run.pool import Pool
@@ -39,3 +40,14 @@ def checked_case(
             example = program.target(program.cases[0])
             raise SuiteError(f"{target}: name one of its cases, as in {example}")
         yield check_programs(pool, runnable([program], names)).rows[0]
+
+
+@contextmanager
+def case_to_explain(
+    pool: Pool, suite: Suite, target: str, names: Sequence[str], warn: Callable[[str], None]
+) -> Iterator[Row]:
+    """Check one case. Its program keeps all its cases, since they are evidence too."""
+    with checked_case(pool, suite, target, names, warn) as row:
+        whole = str(row.program.bundle or row.program.name)
+        with selected(suite, [whole], lambda repeated: None) as [program]:
+            yield replace(row, program=replace(row.program, cases=program.cases))
