@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from enum import Enum, auto
 from functools import cached_property
 from pathlib import Path
@@ -20,6 +21,8 @@ DEFAULT_TIMEOUT = 30.0
 DEFAULT_SETTLE = 3.0
 END_OF_FILE = b"\x04"
 LARGEST_SCREEN = 128 * 2**20
+LARGEST_SEED = 2**53 - 1
+"""Any reader of JSON keeps a whole number up to this."""
 
 
 class Executable(bytes):
@@ -50,6 +53,10 @@ class Input:
     """What the working folder holds at the start."""
     ignore: tuple[str, ...] = ()
     """Patterns for the files that are not compared."""
+    seed: int | None = None
+    """Chooses the stream from which every implementation draws its random numbers."""
+    clock: datetime | None = None
+    """The instant at which time starts, with its offset from UTC."""
 
     @property
     def has_eof(self) -> bool:
