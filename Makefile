@@ -5,7 +5,7 @@ BIN := .venv/bin
 
 # Proves the project's suite. TARGETS may name programs, cases or bundles instead.
 check: .venv/ready
-	$(BIN)/eml-harness check $(TARGETS)
+	$(BIN)/eml-harness check --shipped $(TARGETS)
 
 # The tests, ruff and mypy.
 test: .venv/ready

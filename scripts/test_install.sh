@@ -18,9 +18,9 @@ cd "$scratch/empty"
 for source in "$scratch"/*.whl "git+file://$project"; do
     echo "== $source"
     "$scratch/venv/bin/python" -m pip install --quiet "$source"
-    test "$("$harness" list | grep -c 'typed line')" = "$cases"
-    "$harness" check pig-dice-game --html "$scratch/report.html" 2>&1 | tee "$scratch/output"
-    grep -q "shipped in the package" "$scratch/output"
+    test "$("$harness" list --shipped | grep -c 'typed line')" = "$cases"
+    "$harness" check --shipped pig-dice-game --html "$scratch/report.html" 2>&1 | tee "$scratch/output"
     grep -q "^PASS $runs runs: $runs equal; .* tallies verified" "$scratch/output"
+    "$harness" check && exit 1 || test $? = 2 # Outside a suite, nothing passes.
     "$scratch/venv/bin/python" -m pip uninstall --quiet --yes eml-conformance
 done

@@ -1,8 +1,10 @@
 import gc
 import json
 import os
+import shutil
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -29,8 +31,13 @@ def pytest_xdist_auto_num_workers():
 
 
 def pytest_configure(config):
-    """Keep each of xdist's workers to one core, so that its harness starts one worker, not many."""
-    if (worker := getattr(config, "workerinput", None)) and sys.platform == "linux":
+    if not (worker := getattr(config, "workerinput", None)):
+        # The session has a cache of its own, which xdist's workers inherit.
+        os.environ["XDG_CACHE_HOME"] = cache = tempfile.mkdtemp(prefix="eml-tests-cache-")
+        os.environ.pop("EML_CACHE_DIR", None)
+        config.add_cleanup(lambda: shutil.rmtree(cache, ignore_errors=True))
+    elif sys.platform == "linux":
+        # On one core, a worker's harness starts one worker of its own, and not many.
         allowed = sorted(os.sched_getaffinity(0))
         os.sched_setaffinity(0, [allowed[int(worker["workerid"][2:]) % len(allowed)]])
 

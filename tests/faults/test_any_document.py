@@ -6,7 +6,7 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
-import tomli_w
+import tomlkit
 from hypothesis import example, given
 from hypothesis import strategies as st
 
@@ -119,18 +119,18 @@ def read_import_and_export(root):
 
 
 def test_the_undamaged_documents_are_read():
-    assert refusal("conformance.toml", tomli_w.dumps(CONFIG), read_suite) is None
-    assert refusal("sessions/greet/ann.toml", tomli_w.dumps(CASE), read_suite) is None
+    assert refusal("conformance.toml", tomlkit.dumps(CONFIG), read_suite) is None
+    assert refusal("sessions/greet/ann.toml", tomlkit.dumps(CASE), read_suite) is None
     assert refusal("bundle.json", json.dumps(BUNDLE), read_import_and_export) is None
 
 
-@given(damaged(CONFIG, tomli_w.dumps))
+@given(damaged(CONFIG, tomlkit.dumps))
 def test_any_configuration(content):
     message = refusal("conformance.toml", content, read_suite)
     assert message is None or message.startswith("SUITE/conformance.toml:")
 
 
-@given(damaged(CASE, tomli_w.dumps))
+@given(damaged(CASE, tomlkit.dumps))
 def test_any_settings(content):
     message = refusal("sessions/greet/ann.toml", content, read_suite)
     assert message is None or message.startswith("SUITE/sessions/greet/ann.toml:")
