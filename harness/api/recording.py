@@ -75,7 +75,7 @@ def record_live(
     has_eof = draft.end != "waiting" and not start.is_keys
     person = keyboard(start.with_lines((), eof=has_eof))
     with Pool(jobs) as pool:
-        job = replace(_job(draft, start), timeout=math.inf, typist=lambda _: person)
+        job = replace(_job(draft, start), timeout=math.inf, typist=lambda: person)
         with person.attached():
             run = Runner(pool.builds).run(job)
         given = start.with_lines((*start.lines, *person.typed), eof=has_eof and person.is_finished)
@@ -86,6 +86,11 @@ def record_live(
             if not confirm(
                 f"{which}, as a password is. Save it in plain text in {draft.case.name}.in"
             ):
+                raise RefusedError(which)
+        lines = enumerate(() if given.is_keys else person.typed, start=len(start.lines) + 1)
+        if arrows := [str(number) for number, line in lines if b"\x1b" in line]:
+            which = f"line {listed(arrows)} holds the bytes of an arrow key, or another such key"
+            if not confirm(f"{which}. Save them as typed"):
                 raise RefusedError(which)
         if draft.end != "eof" and _mishandles_end_of_file(run, len(given.lines)):
             given = given.with_lines(given.lines, eof=False)

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from enum import Enum, auto
 from functools import cached_property
 from pathlib import Path
 from typing import Literal, Self, TypeAlias
@@ -129,26 +130,32 @@ class Isolation:
     """Where its code lies outside the suite, reached by a link or by `{suite}/..`."""
 
 
+class Kind(Enum):
+    EML = auto()
+    PYTHON = auto()
+    """A script that the command gives to Python."""
+    COMMAND = auto()
+
+
 @dataclass(frozen=True)
 class Implementation:
     name: str
     command: tuple[str, ...]
     env: Mapping[str, str] = field(default_factory=dict)
+    kind: Kind = Kind.COMMAND
     source: Path | None = None
-    """The entry file of a built-in implementation: EML for the engines, else Python."""
+    """The entry file of EML or of a Python script."""
+    engine: Literal["interp", "cpython"] | None = None
+    is_plain: bool = False
+    """Whether the command only runs `source` on the harness's own Python, as a fork of it could."""
+    is_configured: bool = False
     build: tuple[str, ...] = ()
     """The command that fills the folder which `{build}` stands for."""
     program: str = ""
     isolation: Isolation = Isolation()
-    allows_fork: bool = True
-    """False once a fork-server run of it has been seen to differ from a run on the terminal."""
 
     def confined(self) -> Self:
         return replace(self, isolation=replace(self.isolation, is_confined=True))
-
-    @property
-    def eml_entry(self) -> Path | None:
-        return self.source if self.source and self.source.suffix == ".eml" else None
 
 
 @dataclass(frozen=True)
@@ -171,6 +178,8 @@ class KnownDivergence:
     """What is excused. Until `update` has pinned that, nothing is."""
     ending: Mapping[str, object] | None = None
     """How the run must end, if that is not as the case says."""
+    is_pattern: bool = False
+    """Whether the entry names the case by a pattern, and so allows it to be equal."""
 
 
 @dataclass(frozen=True)
@@ -191,7 +200,7 @@ class Program:
     @property
     def entry(self) -> Path | None:
         """The EML file that it starts from, if it has any and an engine is selected."""
-        return next(filter(None, (each.eml_entry for each in self.implementations)), None)
+        return next((each.source for each in self.implementations if each.kind is Kind.EML), None)
 
     def target(self, case: Case) -> str:
         """Return what selects the case on a command line."""

@@ -60,7 +60,7 @@ def warnings(suite: Suite, programs: Sequence[Program], *, is_whole: bool) -> It
             if known.implementation not in (*names, "published"):
                 cause = f"{known.program} has no implementation '{known.implementation}'"
                 yield str(known.table.error("implementation", cause))
-        elif is_whole and known.program not in suite.names:
+        elif is_whole and not any(map(known.is_about, suite.names)):
             yield str(known.table.error("case", f"no program '{known.program}' in the suite"))
     for pattern in suite.config.patterns if is_whole else ():
         if (name := pattern.program) is not None and name not in suite.names:
@@ -140,7 +140,7 @@ def _is_shared_code(suite: Suite, program: Program) -> bool:
 
 def _unused_sources(suite: Suite, program: Program) -> Iterator[str]:
     """Name whatever is called after the program, in `corpus` or `reference`, and is not run."""
-    commands = (each for each in program.implementations if not each.source)
+    commands = (each for each in program.implementations if each.is_configured)
     used = [place for each in commands for place in source_places(each, program.suite)]
     for part, entry in _ENTRIES.items() if program.cases else ():
         folder = program.suite / part / program.name
