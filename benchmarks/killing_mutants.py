@@ -17,7 +17,7 @@ from pathlib import Path
 
 from harness.installation import shipped_suite
 from harness.suite.bundle import read_bundle
-from harness.suite.importing import lay_out
+from harness.suite.bundle_import import lay_out
 
 
 def main() -> int:
@@ -30,7 +30,7 @@ def main() -> int:
 
     with tempfile.TemporaryDirectory() as scratch:
         suite = Path(scratch, "suite")
-        lay_out(bundle, suite, force=False)
+        lay_out([bundle], suite, force=False)
         for part in () if options.published else ("corpus", "reference"):
             shutil.rmtree(suite / part)
             shutil.copytree(shipped_suite() / part / bundle.slug, suite / part / bundle.slug)

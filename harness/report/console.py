@@ -14,9 +14,9 @@ from harness.report.output import indented, print_lines, table
 from harness.report.privacy import Mask
 from harness.report.view import View, excused, tags
 from harness.run.model import Transcript
-from harness.suite.model import Files, Program
+from harness.suite.model import Files
 from harness.suite.rules import Rules
-from harness.text import common_length, counted, listed, visible
+from harness.text import common_length, listed, visible
 from harness.verdict.causes import Cause
 from harness.verdict.compare import rules_between
 from harness.verdict.endings import ending_of
@@ -43,18 +43,6 @@ def print_report(view: View, part: View | None = None) -> None:
     lines += [Text(), Text(view.excuses, "yellow")] if view.excuses else [Text()]
     heading = ("PASS ", "bold green") if view.report.conforms else ("FAIL ", "bold red")
     print_lines([*lines, Text.assemble(heading, view.summary)])
-
-
-def print_programs(programs: Sequence[Program]) -> None:
-    lines = []
-    for program in programs:
-        names = ", ".join(each.name for each in program.implementations)
-        checks = "; with checks.py" if program.checks else ""
-        lines.append(Text.assemble((visible(program.name), "bold"), visible(f" ({names}{checks})")))
-        for case in program.cases:
-            typed = f"  {counted(len(case.input.lines), 'typed line')}"
-            lines.append(Text.assemble(visible(f"  {program.name}/{case.name}"), (typed, "dim")))
-    print_lines(lines)
 
 
 def case_lines(failures: Sequence[Failure]) -> Iterator[Text]:
@@ -217,17 +205,17 @@ def _hex_lines(old: bytes, new: bytes, most: int) -> Iterator[Text]:
 
 
 def _matrix(rows: Sequence[Row]) -> Iterator[Text]:
-    """Yield one table for the suite, and one for each bundle."""
-    for bundle, grouped in groupby(rows, key=lambda row: row.program.bundle):
-        group = list(grouped)
-        names = list({result.implementation: None for row in group for result in row.results})
-        corner = bundle.name if bundle else "case"
-        cells_by_row = [[Text(visible(heading), "bold") for heading in (corner, *names)]]
-        for row in group:
-            cells = {result.implementation: _cell(result) for result in row.results}
-            shown = (cells.get(name, Text("-")) for name in names)
-            cells_by_row.append([Text(visible(row.label)), *shown])
-        yield from table(cells_by_row)
+    """Yield one table. If its cases come from several places, a bundle's are named by its file."""
+    sources = {row.program.bundle for row in rows}
+    only = next(iter(sources)) if len(sources) == 1 else None
+    names = list({result.implementation: None for row in rows for result in row.results})
+    headings = only.name if only else "case", *names
+    cells_by_row = [[Text(visible(each), "bold") for each in headings]]
+    for row in rows:
+        cells = {result.implementation: _cell(result) for result in row.results}
+        label = Text(visible(row.label if only else row.program.target(row.case)))
+        cells_by_row.append([label, *(cells.get(name, Text("-")) for name in names)])
+    yield from table(cells_by_row if rows else ())
 
 
 def _cell(result: Result) -> Text:

@@ -4,6 +4,7 @@ Every line is one that its text really has. What differs is marked, unless a rul
 """
 
 import difflib
+import io
 import re
 import sys
 from array import array
@@ -14,7 +15,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import accumulate, chain, groupby, islice, zip_longest
 from operator import itemgetter
-from typing import Literal, NamedTuple, TypeAlias
+from typing import AnyStr, Literal, NamedTuple, TypeAlias
 from unicodedata import category
 
 from harness.suite.rules import Rewritten, Rules
@@ -203,7 +204,7 @@ class Diff:
         """Lines that hold aligned units go side by side. Others, such as blank ones, follow."""
         (old, new), i, j = self._sides, -1, -1
         if self.rules == Rules():
-            for is_same, olds, news in aligned(old.units, new.units, _LINES_COMPARED):
+            for is_same, olds, news in aligned(old.units, new.units):
                 yield from ((not is_same, a, b) for a, b in zip_longest(olds, news))
             return
         for x, y in chain(self._aligned_lines(), [(old.size, new.size)]):
@@ -240,8 +241,12 @@ class Diff:
                 side.mark(unit, range(word.count(" "), len(word)))
 
 
+def split_lines(content: bytes) -> list[bytes]:
+    return io.BytesIO(content).readlines()
+
+
 def aligned(
-    old: Sequence[str], new: Sequence[str], window: int
+    old: Sequence[AnyStr], new: Sequence[AnyStr], window: int = _LINES_COMPARED
 ) -> Iterator[tuple[bool, range, range]]:
     """Lazily yield each stretch of units: whether it is the same, and where it is in each text.
 

@@ -154,6 +154,13 @@ class Rules:
             found = found.after(step)
         return found, redacted
 
+    def blanked(self, screen: bytes) -> bytes:
+        """Return a screen with a mark in place of each redacted text. Its lines stay in step."""
+        found = Rewritten(decoded(screen))
+        for step in self._steps()[: len(self.redactions)]:
+            found = found.after(step._replace(replacement=lambda m: "…" + "\n" * m[0].count("\n")))
+        return found.text.encode("utf-8", "surrogateescape")
+
     def _steps(self) -> list[_Substitution]:
         """Redactions come first, and again while the lines that `.*` stops at are still there."""
         kinds = {each.kind for each in self.ignored}

@@ -6,16 +6,16 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
-import tomli_w
+import tomlkit
 from hypothesis import example, given
 from hypothesis import strategies as st
 
 from harness.suite import unchecked
 from harness.suite.bundle import read_bundle, unpack
+from harness.suite.bundle_export import as_bundle
+from harness.suite.bundle_import import lay_out
 from harness.suite.errors import SuiteError
-from harness.suite.exporting import as_bundle
 from harness.suite.folder import Suite
-from harness.suite.importing import lay_out
 from tests import scaffolding
 
 CASE = {"version": 1, "args": ["a"], "env": {"A": "b"}, "exit": 1, "timeout": 2, "end": "eof"}
@@ -114,23 +114,23 @@ def read_suite(root):
 def read_import_and_export(root):
     bundle = read_bundle(root / "bundle.json")
     unpack(root / "bundle.json", Suite.open(root), Path(tempfile.mkdtemp(dir=root)))
-    lay_out(bundle, root, force=True)
-    as_bundle(Suite.open(root).program(bundle.slug))
+    lay_out([bundle], root, force=True)
+    as_bundle(suite := Suite.open(root), suite.program(bundle.slug))
 
 
 def test_the_undamaged_documents_are_read():
-    assert refusal("conformance.toml", tomli_w.dumps(CONFIG), read_suite) is None
-    assert refusal("sessions/greet/ann.toml", tomli_w.dumps(CASE), read_suite) is None
+    assert refusal("conformance.toml", tomlkit.dumps(CONFIG), read_suite) is None
+    assert refusal("sessions/greet/ann.toml", tomlkit.dumps(CASE), read_suite) is None
     assert refusal("bundle.json", json.dumps(BUNDLE), read_import_and_export) is None
 
 
-@given(damaged(CONFIG, tomli_w.dumps))
+@given(damaged(CONFIG, tomlkit.dumps))
 def test_any_configuration(content):
     message = refusal("conformance.toml", content, read_suite)
     assert message is None or message.startswith("SUITE/conformance.toml:")
 
 
-@given(damaged(CASE, tomli_w.dumps))
+@given(damaged(CASE, tomlkit.dumps))
 def test_any_settings(content):
     message = refusal("sessions/greet/ann.toml", content, read_suite)
     assert message is None or message.startswith("SUITE/sessions/greet/ann.toml:")

@@ -11,8 +11,8 @@ from typing import NoReturn, get_args
 
 import click
 
-from harness.api import watching
-from harness.api.checking import CheckRequest, CheckSelection
+from harness.api.check import CheckRequest, CheckSelection
+from harness.api.watch import await_change, fingerprints, triggers, watched_places
 from harness.cli import destinations, options
 from harness.cli.outcome import NONCONFORMING, WRONG_CALL, say, say_if_unconfined, suite_root, warn
 from harness.report.console import print_report
@@ -56,6 +56,7 @@ def _shard(_context: object, _option: object, text: str | None) -> Shard | None:
 @options.jobs
 @click.option("--shard", callback=_shard, metavar="I/N", help="Only part I of N of the cases.")
 @click.option("--strict", is_flag=True, help="Fail if there is a warning.")
+@click.option("-x", "--fail-fast", is_flag=True, help="Stop at the first case that fails.")
 @click.option("--explain", is_flag=True, help="Name each failure's printing line and likely cause.")
 @click.option(
     "--seconds",
@@ -82,6 +83,7 @@ def command(
     jobs: int | None,
     shard: Shard | None,
     strict: bool,
+    fail_fast: bool,
     explain: bool,
     seconds: float | None,
     full_diff: bool,
@@ -91,7 +93,8 @@ def command(
 ) -> None:
     """Compare every implementation with every recording.
 
-    A TARGET is PROGRAM, PROGRAM/CASE, BUNDLE or BUNDLE/CASE. With none, all is checked.
+    A TARGET is PROGRAM, PROGRAM/CASE, BUNDLE, BUNDLE/CASE or a folder of bundles. PROGRAM and CASE
+    may be patterns. With no target, all is checked.
     """
     if seconds and not explain:
         raise click.UsageError("--seconds is the time for --explain, which was not given")
@@ -101,7 +104,8 @@ def command(
         raise SuiteError(f"{listed([f'--{name}' for name in files])} need a file each")
     for name, file in files.items():
         destinations.vet(file, name)
-    request = CheckRequest(suite_root(root, targets), targets, names, jobs, shard, pacing, strict)
+    root = suite_root(root, targets)
+    request = CheckRequest(root, targets, names, jobs, shard, pacing, strict, fail_fast)
     reporting = _Reporting(files, full_diff, (seconds or _EXPLAIN_SECONDS) if explain else None)
     if watch:
         _watch(request, reporting)
@@ -152,16 +156,16 @@ def _watch(request: CheckRequest, reporting: _Reporting) -> NoReturn:
     tell = partial(click.echo, err=any(map(destinations.is_standard_output, files)))
     results: dict[RunKey, Result] = {}
     before: dict[RunKey, object] = {}
-    places = watching.watched_places(request.root, [])
+    places = watched_places(request.root, [])
     with suppress(SuiteError), request.selection() as selection:
-        places = watching.watched_places(request.root, selection.programs)
+        places = watched_places(request.root, selection.programs)
     while True:
-        stamps = watching.triggers(request.root, places, files)
+        stamps = triggers(request.root, places, files)
         try:
             with request.selection() as selection:
                 programs = selection.programs
-                places = watching.watched_places(request.root, programs)
-                now = watching.fingerprints(request.root, programs, files)
+                places = watched_places(request.root, programs)
+                now = fingerprints(request.root, programs, files)
                 earlier = {run: results[run] for run in now if before.get(run) == now[run]}
                 if len(earlier) == len(now):  # Something was saved, and nothing is known to use it.
                     earlier = {}
@@ -178,4 +182,4 @@ def _watch(request: CheckRequest, reporting: _Reporting) -> NoReturn:
             if earlier and (labels := [row.label for row in report.rows if row.failures]):
                 tell(visible(f"Failing: {', '.join(labels)}"))
         tell("Watching for saved files. Ctrl-C stops.")
-        watching.await_change(partial(watching.triggers, request.root, places, files), stamps)
+        await_change(partial(triggers, request.root, places, files), stamps)
