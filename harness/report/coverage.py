@@ -6,7 +6,7 @@ from itertools import groupby
 from rich.text import Text
 
 from harness.instrument.coverage import Coverage, Item, Session
-from harness.report.printing import table
+from harness.report.output import table
 from harness.source.subject import SourceFile, Subject
 from harness.suite.model import Program
 from harness.text import counted, percentage, visible

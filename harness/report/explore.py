@@ -6,9 +6,9 @@ from dataclasses import replace
 from rich.text import Text
 
 from harness.instrument.features import RAN, is_of_statement, place_of, split
-from harness.report.invocation import shell_words
+from harness.report.console import difference, numbered, quoted
+from harness.report.output import shell_words
 from harness.report.privacy import Mask
-from harness.report.runs import difference, numbered, quoted
 from harness.search.counterexample import Counterexample
 from harness.source.tree import STATEMENTS
 from harness.suite.model import Input, Program

@@ -11,16 +11,14 @@ from typing import NoReturn, get_args
 
 import click
 
-from harness.api import watching
-from harness.api.checking import CheckRequest, CheckSelection
+from harness.api.check import CheckRequest, CheckSelection
+from harness.api.watch import await_change, fingerprints, triggers, watched_places
 from harness.cli import destinations, options
 from harness.cli.outcome import NONCONFORMING, WRONG_CALL, say, say_if_unconfined, suite_root, warn
 from harness.report.console import print_report
-from harness.report.details import Details
 from harness.report.github import annotating
-from harness.report.invocation import shell_words
-from harness.report.privacy import concealed
-from harness.report.progress import progress
+from harness.report.output import progress, shell_words
+from harness.report.view import View
 from harness.run.model import Pacing
 from harness.run.pool import Pool
 from harness.suite.errors import SuiteError
@@ -58,6 +56,7 @@ def _shard(_context: object, _option: object, text: str | None) -> Shard | None:
 @options.jobs
 @click.option("--shard", callback=_shard, metavar="I/N", help="Only part I of N of the cases.")
 @click.option("--strict", is_flag=True, help="Fail if there is a warning.")
+@click.option("-x", "--fail-fast", is_flag=True, help="Stop at the first case that fails.")
 @click.option("--explain", is_flag=True, help="Name each failure's printing line and likely cause.")
 @click.option(
     "--seconds",
@@ -84,6 +83,7 @@ def command(
     jobs: int | None,
     shard: Shard | None,
     strict: bool,
+    fail_fast: bool,
     explain: bool,
     seconds: float | None,
     full_diff: bool,
@@ -93,7 +93,8 @@ def command(
 ) -> None:
     """Compare every implementation with every recording.
 
-    A TARGET is PROGRAM, PROGRAM/CASE, BUNDLE or BUNDLE/CASE. With none, all is checked.
+    A TARGET is PROGRAM, PROGRAM/CASE, BUNDLE, BUNDLE/CASE or a folder of bundles. PROGRAM and CASE
+    may be patterns. With no target, all is checked.
     """
     if seconds and not explain:
         raise click.UsageError("--seconds is the time for --explain, which was not given")
@@ -103,7 +104,8 @@ def command(
         raise SuiteError(f"{listed([f'--{name}' for name in files])} need a file each")
     for name, file in files.items():
         destinations.vet(file, name)
-    request = CheckRequest(suite_root(root, targets), targets, names, jobs, shard, pacing, strict)
+    root = suite_root(root, targets)
+    request = CheckRequest(root, targets, names, jobs, shard, pacing, strict, fail_fast)
     reporting = _Reporting(files, full_diff, (seconds or _EXPLAIN_SECONDS) if explain else None)
     if watch:
         _watch(request, reporting)
@@ -120,7 +122,7 @@ def _check(
 ) -> Report:
     for warning in selection.warnings:
         warn(warning)
-    details = Details(shell_words(["eml-harness", *sys.argv[1:]]), reporting.is_full_diff)
+    diagnoses = None
     with Pool(request.jobs) as pool, progress(log_seconds=math.inf) as show:
         report = request.run(pool, selection, show, earlier)
         new_rows = [row for row in report.rows if row.by_run.keys() - earlier.keys()]
@@ -130,21 +132,21 @@ def _check(
             if any(row.failures for row in new_rows):
                 say_if_unconfined()
             diagnoses = diagnose_all(pool, new_rows, reporting.explain_seconds, show)
-            details = replace(details, diagnoses=diagnoses)
     for warning in report.run_warnings:
         warn(warning)
     for error in report.errors:
         say(error)
-    shown, labels = concealed(report), {id(row) for row in new_rows}
-    new_rows = [new for old, new in zip(report.rows, shown.rows, strict=True) if id(old) in labels]
+    words = shell_words(["eml-harness", *sys.argv[1:]])
+    view_of = partial(View.of, command=words, is_whole=reporting.is_full_diff, diagnoses=diagnoses)
+    view = view_of(report)
     try:
         for name, file in reporting.files.items():
             # Each writer has libraries of its own, which a plain check need not wait for.
-            module = importlib.import_module(f"harness.report.as_{name}")
-            destinations.deliver(file, getattr(module, f"as_{name}")(shown, details))
+            module = importlib.import_module(f"harness.report.{name}")
+            destinations.deliver(file, module.render(view))
     finally:
-        with destinations.console_beside(reporting.files.values()), annotating(shown, details):
-            print_report(shown, new_rows, details)
+        with destinations.console_beside(reporting.files.values()), annotating(view):
+            print_report(view, view_of(replace(report, rows=tuple(new_rows))) if earlier else view)
     return report
 
 
@@ -154,16 +156,16 @@ def _watch(request: CheckRequest, reporting: _Reporting) -> NoReturn:
     tell = partial(click.echo, err=any(map(destinations.is_standard_output, files)))
     results: dict[RunKey, Result] = {}
     before: dict[RunKey, object] = {}
-    places = watching.watched_places(request.root, [])
+    places = watched_places(request.root, [])
     with suppress(SuiteError), request.selection() as selection:
-        places = watching.watched_places(request.root, selection.programs)
+        places = watched_places(request.root, selection.programs)
     while True:
-        stamps = watching.triggers(request.root, places, files)
+        stamps = triggers(request.root, places, files)
         try:
             with request.selection() as selection:
                 programs = selection.programs
-                places = watching.watched_places(request.root, programs)
-                now = watching.fingerprints(request.root, programs, files)
+                places = watched_places(request.root, programs)
+                now = fingerprints(request.root, programs, files)
                 earlier = {run: results[run] for run in now if before.get(run) == now[run]}
                 if len(earlier) == len(now):  # Something was saved, and nothing is known to use it.
                     earlier = {}
@@ -180,4 +182,4 @@ def _watch(request: CheckRequest, reporting: _Reporting) -> NoReturn:
             if earlier and (labels := [row.label for row in report.rows if row.failures]):
                 tell(visible(f"Failing: {', '.join(labels)}"))
         tell("Watching for saved files. Ctrl-C stops.")
-        watching.await_change(partial(watching.triggers, request.root, places, files), stamps)
+        await_change(partial(triggers, request.root, places, files), stamps)

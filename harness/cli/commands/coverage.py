@@ -5,13 +5,12 @@ from pathlib import Path
 
 import click
 
-from harness.api.opening import selected
+from harness.api.targets import selected
 from harness.cli import destinations, options
 from harness.cli.outcome import NONCONFORMING, open_suite, say, warn
 from harness.instrument.coverage import Coverage, measure
 from harness.report.coverage import coverage_report, label
-from harness.report.printing import print_lines
-from harness.report.progress import progress
+from harness.report.output import print_lines, progress
 from harness.run.pool import Pool
 from harness.search.budget import Budget
 from harness.source.subject import principal, subjects_of
