@@ -4,18 +4,18 @@ from collections.abc import Iterator
 
 from rich.text import Text
 
-from harness.fuzz.campaign import FailingProgram, FuzzOptions, FuzzResult
-from harness.fuzz.constructs import part_names
-from harness.fuzz.engines import behaviour_groups
 from harness.run.model import Ending
 from harness.text import common_length, counted, listed, visible
+from harness.tools.fuzz.campaign import FailingProgram, FuzzOptions, FuzzResult
+from harness.tools.fuzz.engines import behaviour_groups
+from harness.tools.fuzz.reduction import part_names
 
 _BYTES_SHOWN = 120
 
 
 def fuzz_report(options: FuzzOptions, result: FuzzResult) -> Iterator[Text]:
     kind = "portable program" if options.is_portable else "program"
-    tried = f"{counted(result.tried, kind)} ({len(result.checksums):,} distinct)"
+    tried = f"{counted(result.tried, kind)} ({len(result.distinct):,} distinct)"
     tried += f" from seed {options.seed}"
     if not options.has_matrices:
         tried += ", without matrices, as numpy is not installed"

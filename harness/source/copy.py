@@ -15,7 +15,7 @@ from pathlib import Path
 
 from harness.run.confinement import landlock_version
 from harness.run.model import Transcript
-from harness.source.subject import Subject
+from harness.source.subject import SourceFile, Subject
 from harness.suite.model import Implementation
 from harness.suite.snapshots import discard
 
@@ -104,14 +104,16 @@ class ProgramCopy:
         return [(path, (stamp := path.lstat()).st_mtime_ns, stamp.st_size) for path in paths]
 
 
-_copy_of = lru_cache(maxsize=4)(ProgramCopy)
+@lru_cache(maxsize=4)
+def _copy_of(files: tuple[SourceFile, ...], suite: Path | None) -> ProgramCopy:
+    return ProgramCopy(files[0].path, suite)
 
 
 @contextmanager
 def planted(subject: Subject, texts: Mapping[Path, str]) -> Iterator[Implementation]:
     """Yield an implementation that runs a copy of the program, with these texts in some files."""
     original, real = subject.implementation, os.path.realpath(subject.entry)
-    with _copy_of(subject.entry, original.isolation.suite).edited(texts) as entry:
+    with _copy_of(subject.files, original.isolation.suite).edited(texts) as entry:
         command = tuple(str(entry) if os.path.realpath(w) == real else w for w in original.command)
         yield replace(original, command=command, source=entry).confined()
 

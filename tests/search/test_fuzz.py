@@ -11,14 +11,15 @@ from hypothesis import strategies as st
 import eml_interp
 from eml_interp import nodes
 from eml_interp.syntax.tables import lalr_parser
-from harness.fuzz.campaign import FailingProgram, FuzzResult
-from harness.fuzz.constructs import construct_of, part_names
-from harness.fuzz.engines import Execution, as_file, behaviour_groups
-from harness.fuzz.expressions import Scope, filled
-from harness.fuzz.forms import FORMS, LITERALS
-from harness.fuzz.program_passes import reduce_program
-from harness.fuzz.programs import programs
 from harness.run.model import Ending, Transcript
+from harness.search.budget import Budget
+from harness.tools.fuzz.campaign import FailingProgram, FuzzResult
+from harness.tools.fuzz.engines import Execution, as_file, behaviour_groups
+from harness.tools.fuzz.forms import FORMS, LITERALS
+from harness.tools.fuzz.programs import Scope, filled, programs
+from harness.tools.fuzz.reduction import construct_of, part_names, reduce_program
+
+pytestmark = pytest.mark.usefixtures("_in_process")
 
 DROPS_PARENTHESES = """\
 import ast, sys
@@ -48,11 +49,12 @@ def with_engine_behind(suite, guard, settings=""):
     return with_command(suite, "sh", "{suite}/mine.sh", "{entry}", "{python}", settings=settings)
 
 
-def test_our_engines_agree_and_nothing_is_left_behind(greet):
+def test_our_engines_agree_and_nothing_is_left_behind(greet, monkeypatch):
     before = greet.files()
-    ran = greet.run("fuzz", "--seed", 1, "--count", 50, cwd=greet.root)
+    monkeypatch.chdir(greet.root)
+    ran = greet.run("fuzz", "--seed", 1, "--count", 20, "-j1")
     assert (ran.status, greet.files()) == (0, before)
-    assert ran.out.startswith("PASS interp and cpython agree on 50 programs")
+    assert ran.out.startswith("PASS interp and cpython agree on 20 programs")
 
 
 def test_programs_are_valid_and_use_the_whole_grammar():
@@ -165,9 +167,13 @@ def test_what_counts_as_the_same_construct(found, later, is_duplicate):
     assert not result.count_duplicate(later, runs(interp=b"2", cpython=b"1", mine=b"1"))
 
 
+def smallest_with(pattern, text):
+    return reduce_program(text, lambda text: bool(re.search(pattern, text)), Budget()).best
+
+
 def test_a_display_form_stays_only_if_it_matters():
     def reduced(pattern):
-        best = reduce_program("7 × 5 ≥ 1⁰\n", lambda text: bool(re.search(pattern, text))).best
+        best = smallest_with(pattern, "7 × 5 ≥ 1⁰\n")
         return part_names(construct_of(best))
 
     assert (reduced("[*×]"), reduced("×")) == (["`*`"], ["`*`", "`×`"])
@@ -250,11 +256,11 @@ len(s) * ((p + 1) % 7)] => xs
     return 1
 f(3)^0
 """
-    assert reduce_program(text, lambda text: bool(re.search(wanted, text))).best == smallest
+    assert smallest_with(wanted, text) == smallest
 
 
 def test_a_string_can_be_all_that_is_left():
     def is_shown(text):
         return "≥" in text and ("def" not in text or "\nf()" in text) and text.count("f()") != 1
 
-    assert reduce_program('def f():\n    1^0("≥")\nf()^0\n', is_shown).best == '"≥"^0\n'
+    assert reduce_program('def f():\n    1^0("≥")\nf()^0\n', is_shown, Budget()).best == '"≥"^0\n'

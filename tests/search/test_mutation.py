@@ -3,12 +3,14 @@ import re
 import pytest
 
 import eml_interp
-from harness.mutate import eml
+from harness.source.edits import MUTATIONS, edits
+from harness.source.eml import eml_tree
+
+pytestmark = pytest.mark.usefixtures("_in_process")
 
 
-def changed(file):
-    module = eml_interp.load(file).modules[0]
-    return [each.edit.applied(module.text) for each in eml.changes(module)]
+def changed(text):
+    return [each.applied(text) for each in edits(eml_tree(text), MUTATIONS)]
 
 
 @pytest.mark.parametrize(
@@ -23,14 +25,13 @@ def changed(file):
          | {"True ? 'y' : c", "False ? 'y' : c"}),
     ],
 )  # fmt: skip
-def test_the_changes_that_are_made(tmp_path, text, expected):
-    (tmp_path / "m.eml").write_text(text)
-    assert set(changed(tmp_path / "m.eml")) == {*expected, "pass"}
+def test_the_changes_that_are_made(text, expected):
+    assert set(changed(text)) == {*expected, "pass"}
 
 
 def test_nearly_all_mutants_of_the_public_programs_compile(shared):
     files = sorted(shared.glob("eml-suite/corpus/*/main.eml"), key=lambda f: (f.stat().st_size, f))
-    texts = [text for file in files[:30] for text in changed(file)[::3]]
+    texts = [text for file in files[:30] for text in changed(file.read_text("utf-8"))[::3]]
     broken = [text for text in texts if any(each.is_error for each in eml_interp.check(text))]
     assert len(texts) > 100
     assert len(broken) < len(texts) / 30
@@ -98,13 +99,10 @@ def test_when_time_runs_out_nothing_undecided_counts_as_killed(countdown):
 
 @pytest.fixture
 def limit(suite):
-    """A port alone, in two files, that notes each of its runs."""
+    """A port alone, in two files."""
     return suite.write(
         {
-            "reference/limit/main.py": (
-                f"import rules.size\nopen({str(suite.root / 'runs')!r}, 'a').write('.')"
-                "  # pragma: no cover\nprint(rules.size.big(int(input())))\n"
-            ),
+            "reference/limit/main.py": "import rules.size\nprint(rules.size.big(int(input())))\n",
             "reference/limit/rules/size.py": (
                 b"# coding: latin-1\ndef big(n\xe9):\n    return n\xe9 > 9\n"
             ),
@@ -140,20 +138,20 @@ def test_a_place_without_mutants_is_refused(limit, place, error):
 
 def test_it_resumes_for_as_long_as_sources_and_sessions_are_unchanged(limit):
     def run(*words):
-        limit.write({"runs": ""})
         ran = limit.run("mutate", "limit", *words)
-        return [each for each in survivors(ran) if "size" in each], len(limit.read("runs"))
+        return survivors(ran), int("".join(re.findall(r"(\d+) results? came", ran.err)) or 0)
 
-    left, runs = run("--fresh")
-    assert (len(left), runs > 10) == (3, True)
-    assert run() == (left, 0)
-    assert run("--only", "size.py:3")[1] >= 5
+    left, resumed = run("--fresh")
+    assert (len(left), resumed) == (3, 0)
+    assert run() == (left, 6)
+    assert run("--only", "size.py:3") == (left, 0)
+    assert run("--fail-under", 1) == (left, 3)  # Every kill is seen again.
     limit.write({"sessions/limit/nine.in": "9\n", "sessions/limit/nine.screen": "9\nFalse\n"})
     assert run()[0] == ["size.py:3: 9 becomes 10"]
     limit.write({"sessions/limit/nine.in": "8\n", "sessions/limit/nine.screen": "8\nFalse\n"})
     assert run()[0] == left
     limit.replace("reference/limit/rules/size.py", b"> 9", b"> 8")
-    assert run()[0] == ["size.py:3: 8 becomes 9"]
+    assert run() == (["size.py:3: 8 becomes 9"], 0)
 
 
 MARK = """

@@ -4,12 +4,17 @@ from pathlib import Path
 
 import pytest
 
-from harness.mutate.python import changes
+from harness.source.edits import MUTATIONS, edits
+from harness.source.python import python_tree
 from tests.scaffolding import ROOT
 
 
+def changes(text):
+    return edits(python_tree(text), MUTATIONS)
+
+
 def changed(text):
-    return {each.edit.applied(text) for each in changes(text)}
+    return {each.applied(text) for each in changes(text)}
 
 
 @pytest.mark.parametrize(
@@ -73,6 +78,6 @@ def test_changes_to_real_code_compile_and_keep_the_line_numbers(file):
     found = changes(text)
     assert len(found) > 20
     for change in found[:: len(found) // 20]:
-        new = change.edit.applied(text)
+        new = change.applied(text)
         assert new.count("\n") == text.count("\n")
         assert ast.dump(ast.parse(new)) != ast.dump(ast.parse(text))

@@ -1,4 +1,5 @@
 import importlib.util
+import math
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -6,12 +7,13 @@ from pathlib import Path
 import click
 
 from harness.cli import destinations, options
-from harness.cli.outcome import NONCONFORMING, open_suite
-from harness.fuzz.campaign import FuzzOptions, compared_names, fuzz
+from harness.cli.outcome import NONCONFORMING, open_suite, say_if_unconfined
 from harness.report.fuzz import fuzz_report
 from harness.report.output import print_lines, progress
 from harness.run.pool import Pool
+from harness.search.budget import Budget
 from harness.suite.errors import SuiteError
+from harness.tools.fuzz.campaign import FuzzOptions, compared_names, fuzz
 
 
 @click.command("fuzz")
@@ -56,8 +58,9 @@ def command(
     chosen = FuzzOptions(suite, compared_names(suite, names), seed, has_numpy, portable)
     if output:
         destinations.vet(output, "program")
-    with progress() as show, Pool(jobs, seconds) as pool:
-        result = fuzz(pool, chosen, count, findings, show)
+    say_if_unconfined()
+    with progress() as show, Pool(jobs) as pool:
+        result = fuzz(pool, chosen, count, findings, Budget(seconds or math.inf), show)
     if not result.tried:
         raise SuiteError(f"--seconds {seconds:g}: too short for the first program")
     with destinations.console_beside([output] if output else []):

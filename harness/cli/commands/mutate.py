@@ -1,3 +1,4 @@
+import math
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -7,23 +8,23 @@ import click
 from harness.api.targets import selected
 from harness.cli import options
 from harness.cli.outcome import NONCONFORMING, open_suite, say, say_if_unconfined, warn
-from harness.coverage.subjects import principal, subjects_of
-from harness.mutate.campaign import MutationResult, mutate
-from harness.mutate.execution import KILLED
-from harness.mutate.saving import Saver
-from harness.mutate.selection import Place, select
 from harness.report.coverage import label
 from harness.report.mutate import mutate_report, saving_report
 from harness.report.output import print_lines, progress
 from harness.run.pool import Pool
+from harness.search.budget import Budget
+from harness.source.subject import principal, subjects_of
 from harness.text import counted, percentage
+from harness.tools.mutate.campaign import KILLED, Campaign, Fate
+from harness.tools.mutate.mutants import samples_of
+from harness.tools.mutate.new_cases import Saver
 
 
-def _place(text: str) -> Place:
+def _place(text: str) -> tuple[str, int]:
     file, _, line = text.rpartition(":")
     if not (file and line.isascii() and line.isdigit() and len(line) < 10):
         raise click.BadParameter(f"expected FILE:LINE, as in main.eml:42, not {text!r}")
-    return Place(file, int(line))
+    return file, int(line)
 
 
 @click.command("mutate")
@@ -56,7 +57,7 @@ def command(
     seconds: float | None,
     count: int | None,
     seed: int,
-    only: tuple[Place, ...],
+    only: tuple[tuple[str, int], ...],
     fresh: bool,
     save: bool,
     fail_under: float | None,
@@ -70,30 +71,36 @@ def command(
     """
     suite = open_suite(root, [target], to_write=save)
     say_if_unconfined()
-    with selected(suite, [target], warn) as [program], Pool(jobs, seconds) as pool:
+    budget = Budget(seconds or math.inf)
+    with selected(suite, [target], warn) as [program], Pool(jobs) as pool:
         if save:
             suite.require_program(program.name)
         subjects = subjects_of(program, names, warn, with_ports=save or bool(only))
-        selections = select(
-            program, subjects, warn, only=only, count=count, seed=seed, is_fresh=fresh
-        )
+        samples = samples_of(program.suite, subjects, only, count, seed, warn)
+        results, resumed = [Campaign(pool, program, each) for each in samples], 0
         with progress() as show:
-            results = [mutate(pool, program, each, show) for each in selections]
-        if resumed := sum(result.resumed for result in results):
+            for each in results:
+                # A score that passes a gate must rest on kills that this command has seen.
+                if fresh or only or fail_under:
+                    each.forget(only_kills=not (fresh or only))
+                each.add_cases(program.cases, budget, show)
+                resumed += len(each.sample.mutants) - len(each.having(None))
+                each.decide(each.sample.mutants, budget, show)
+        if resumed:
             say(f"{counted(resumed, 'result')} came from earlier runs; --fresh decides all anew")
-        saver = Saver(pool, program, seed)
+        saver = Saver(pool, program, results, seed)
         try:
             if save:
                 with progress() as show:
-                    results = saver.run(results, show)
+                    saver.run(budget, show)
         finally:  # Even after Ctrl-C, say which cases are new.
-            print_lines(saving_report(saver.notes))
+            print_lines(saving_report(program, saver.notes))
     print_lines(mutate_report(program, results))
 
     faults = ["the implementations disagree"] if saver.has_found_divergence else []
     for result in results:
         _warn_of_wrong_marks(result)
-        subject = result.coverage.subject
+        subject = result.subject
         least = fail_under if only or subject.name in principal(program, names) else None
         faults += (label(subject, len(results)) + each for each in _faults(result, least))
     if any(result.having(None) for result in results):
@@ -103,18 +110,19 @@ def command(
     sys.exit(NONCONFORMING if faults else 0)
 
 
-def _warn_of_wrong_marks(result: MutationResult) -> None:
+def _warn_of_wrong_marks(result: Campaign) -> None:
     for mutant in result.having(*KILLED):
-        if mark := result.selection.marks.get(mutant):
+        if mark := result.sample.marks.get(mutant):
             cause = f"a session kills this mutant of {mutant.place}, so it is not equivalent"
             warn(str(mark.table.error("mutant", cause)))
 
 
-def _faults(result: MutationResult, fail_under: float | None) -> Iterator[str]:
-    if any(session.fails for session in result.coverage.sessions):
+def _faults(result: Campaign, fail_under: float | None) -> Iterator[str]:
+    if any(session.fails for session in result.sessions):
         yield "a session fails"
     killed, total = result.score
-    if not result.has_measured:
+    has_sessions = sum(each.conforms for each in result.sessions) > len(result.unusable)
+    if not (has_sessions and result.having(*KILLED, Fate.SURVIVED, Fate.EQUIVALENT)):
         yield "nothing was measured"
     elif options.falls_short(killed, total, fail_under):
         if result.having(None):

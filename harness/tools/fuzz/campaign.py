@@ -5,41 +5,36 @@ order. So what is tried and what is found depend neither on timing nor on the nu
 """
 
 import importlib
-import math
 import random
 import tempfile
-import time
-import zlib
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain
-from typing import NamedTuple
 
 import hypothesis
 from hypothesis.configuration import set_hypothesis_home_dir
 from hypothesis.errors import NoSuchExample
 
 import eml_interp
-from harness.fuzz.constructs import Construct, construct_of
-from harness.fuzz.engines import (
-    ENGINES,
-    Execution,
-    behaviour_groups,
-    eml_commands,
-    execute_all,
-    repeatable_status,
-)
-from harness.fuzz.program_passes import reduce_program
-from harness.fuzz.programs import programs
 from harness.run.pool import OnProgress, OutOfTime, Pool
 from harness.run.runner import Runner
+from harness.search.budget import Budget
 from harness.suite.errors import SuiteError
 from harness.suite.folder import Suite
 from harness.suite.selection import require_names
 from harness.text import counted
+from harness.tools.fuzz.engines import (
+    ENGINES,
+    Execution,
+    behaviour_groups,
+    execute_all,
+    repeatable_status,
+)
+from harness.tools.fuzz.programs import programs
+from harness.tools.fuzz.reduction import Construct, construct_of, reduce_program
 
 _BATCH = 100
 _SHRINKING_SECONDS = 120
@@ -52,11 +47,6 @@ class FuzzOptions:
     seed: int
     has_matrices: bool
     is_portable: bool
-
-
-class _Comparison(NamedTuple):
-    text: str
-    runs: dict[str, Execution]
 
 
 @dataclass
@@ -73,8 +63,7 @@ class FailingProgram:
 @dataclass
 class FuzzResult:
     tried: int = 0
-    checksums: set[int] = field(default_factory=set)
-    """One for each distinct program that was tried."""
+    distinct: set[int] = field(default_factory=set)
     declined: Counter[str] = field(default_factory=Counter)
     """How many programs each implementation declined."""
     compared: set[str] = field(default_factory=set)
@@ -88,7 +77,7 @@ class FuzzResult:
 
     def count(self, text: str, runs: dict[str, Execution]) -> None:
         self.tried += 1
-        self.checksums.add(zlib.crc32(text.encode()))
+        self.distinct.add(hash(text))
         self.declined.update(name for name, run in runs.items() if run.is_declined)
         if len(answered := [name for name, run in runs.items() if not run.is_declined]) > 1:
             self.compared.update(answered)
@@ -105,7 +94,7 @@ class FuzzResult:
 
 def compared_names(suite: Suite, names: Sequence[str]) -> tuple[str, ...]:
     """Return the implementations of EML that `--impl` names, or else all."""
-    present = [*ENGINES, *eml_commands(suite)]
+    present = [*ENGINES, *(each.name for each in suite.config.commands if each.runs_eml)]
     require_names("--impl", names, present, "not an engine, nor a command that uses {entry}")
     if len(set(names)) == 1:
         raise SuiteError(f"--impl {names[0]}: name a second implementation to compare it with")
@@ -113,25 +102,23 @@ def compared_names(suite: Suite, names: Sequence[str]) -> tuple[str, ...]:
 
 
 def fuzz(
-    pool: Pool, options: FuzzOptions, count: int, most_findings: int, show: OnProgress
+    pool: Pool, options: FuzzOptions, count: int, wanted: int, budget: Budget, show: OnProgress
 ) -> FuzzResult:
-    """Compare on `count` programs, or until there are enough findings or the pool's time is up."""
+    """Compare on `count` programs, or until there are `wanted` findings or the time is up."""
     sizes = enumerate(min(_BATCH, count - start) for start in range(0, count, _BATCH))
-    batches = pool.in_order((partial(_generate, options, *each) for each in sizes), pool.jobs)
+    makers = (partial(_generate, options, *each) for each in sizes)
+    batches = pool.in_order(makers, pool.jobs, budget.deadline)
     tasks = (partial(_compare, options, text) for text in chain.from_iterable(batches))
     result = FuzzResult()
     try:
-        pool.map([partial(_compare, options, "pass\n")])  # Raises if a command cannot start.
-        for text, runs in pool.in_order(tasks, ahead=2 * pool.jobs):
+        for text, runs in pool.in_order(tasks, 2 * pool.jobs, budget.deadline):
             result.count(text, runs)
             if _disagree(runs) and not result.count_duplicate(text, runs):
                 show(result.tried / count, "shrinking a disagreement")
-                deadline, pool.deadline = pool.deadline, math.inf
                 [finding] = pool.map([partial(_shrink, options, text, runs)])
-                pool.deadline = deadline
                 if not result.count_duplicate(finding.text, finding.runs):
                     result.findings.append(finding)
-                if len(result.findings) == most_findings:
+                if len(result.findings) == wanted:
                     break
             found = counted(len(result.findings), "finding")
             show(result.tried / count, f"{result.tried:,} of {count:,} programs, {found}")
@@ -178,7 +165,7 @@ def _disagree(runs: dict[str, Execution]) -> bool:
     return len(behaviour_groups(runs)) > 1
 
 
-def _compare(options: FuzzOptions, text: str, runner: Runner) -> _Comparison:
+def _compare(options: FuzzOptions, text: str, runner: Runner) -> tuple[str, dict[str, Execution]]:
     """Run a program on every implementation. A disagreement is confirmed on the terminal."""
     _import_libraries(options)
     try:
@@ -187,7 +174,7 @@ def _compare(options: FuzzOptions, text: str, runner: Runner) -> _Comparison:
         raise SuiteError(f"a generated program does not compile: {error}") from None
     run = partial(execute_all, runner, options.suite, options.names, text)
     runs = run()
-    return _Comparison(text, run(may_fork=False) if _disagree(runs) else runs)
+    return text, run(may_fork=False) if _disagree(runs) else runs
 
 
 def _shrink(
@@ -207,8 +194,7 @@ def _shrink(
         allowed.intersection_update({0, status})
         return True
 
-    deadline = time.monotonic() + _SHRINKING_SECONDS
-    smallest, _, is_minimal = reduce_program(text, still_disagree, deadline)
+    smallest, _, is_minimal = reduce_program(text, still_disagree, Budget(_SHRINKING_SECONDS))
     runs = execute_all(runner, options.suite, options.names, smallest, may_fork=False)
     if not _disagree(runs):
         return FailingProgram(text, original, construct_of(text), is_shrunk=False)

@@ -1,6 +1,5 @@
 """One program, run on each implementation of the language."""
 
-import os
 import re
 import shutil
 import tempfile
@@ -10,8 +9,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from harness.run.model import BoundedInput, Ending, ForkOptions, Transcript
+from harness.run.model import Ending, ForkOptions, Transcript
 from harness.run.runner import Runner, started
+from harness.search.target import BoundedInput
 from harness.suite import commands
 from harness.suite.folder import Suite
 from harness.suite.model import DEFAULT_TIMEOUT, Implementation, Input
@@ -21,7 +21,9 @@ from harness.verdict.compare import TRACEBACK, groups
 ENGINES = ("interp", "cpython")
 
 _NO_INPUT = BoundedInput(Input(env={"OPENBLAS_NUM_THREADS": "1"}), DEFAULT_TIMEOUT, 15 * 2**20)
-_MOST_STEPS, _MOST_SECONDS = 100_000, 2
+_BOUNDED = ForkOptions(cpu_seconds=2, max_steps=100_000, is_last=True)
+_ERRORS = ".standard-error"
+"""In the run's own folder, as it can write nowhere else."""
 
 
 class Execution(NamedTuple):
@@ -31,10 +33,6 @@ class Execution(NamedTuple):
     """The line of its standard error that says what went wrong."""
     is_declined: bool = False
     """Whether it exited with the status that its `declined` key names."""
-
-
-def eml_commands(suite: Suite) -> list[str]:
-    return [each.name for each in suite.config.commands if each.runs_eml]
 
 
 @contextmanager
@@ -47,10 +45,10 @@ def as_file(text: str) -> Iterator[Path]:
 def repeatable_status(runner: Runner, text: str) -> int | None:
     """Return the exit status, or `None` for a program that does not end or shows an address."""
     with as_file(text) as entry:
-        options = ForkOptions(_MOST_SECONDS, _MOST_STEPS, is_last=True)
-        run = runner.run(replace(_NO_INPUT.job(commands.engines(entry)[0]), fork=options))
-    is_repeatable = run.is_forked and run.ending is Ending.EXITED and b" at 0x" not in run.output
-    return run.status if is_repeatable else None
+        watched = runner.watch(_NO_INPUT.job(commands.engines(entry)[0]), fork=_BOUNDED)
+    run = watched.transcript
+    is_repeatable = watched.is_forked and run.ending is Ending.EXITED
+    return run.status if is_repeatable and b" at 0x" not in run.output else None
 
 
 def execute_all(
@@ -62,10 +60,8 @@ def execute_all(
         )
         declined = {each.name: each.declined for each in suite.config.commands}
         return {
-            each.name: _execute(
-                runner, each, entry.with_name(f"errors-{index}"), declined.get(each.name), may_fork
-            )
-            for index, each in enumerate((*commands.engines(entry), *configured))
+            each.name: _execute(runner, each, entry, declined.get(each.name), may_fork)
+            for each in (*commands.engines(entry), *configured)
             if each.name in names
         }
 
@@ -79,24 +75,22 @@ def behaviour_groups(runs: Mapping[str, Execution]) -> list[list[str]]:
 
 
 def _execute(
-    runner: Runner,
-    implementation: Implementation,
-    error_file: Path,
-    declined: int | None,
-    may_fork: bool,
+    runner: Runner, engine: Implementation, entry: Path, declined: int | None, may_fork: bool
 ) -> Execution:
-    if not (shutil.which(program := implementation.command[0]) or implementation.build):
+    if not (shutil.which(program := engine.command[0]) or engine.build):
         cause = f"{program} was not found, or is not executable"
-        started(Transcript(b"", Ending.NOT_RUN, reason=cause, implementation=implementation.name))
-    command = ("/bin/sh", "-c", 'exec "$@" 2>"$0"', str(error_file), *implementation.command)
-    job = _NO_INPUT.job(replace(implementation, command=command))
-    run = started(runner.run(replace(job, fork=ForkOptions(is_last=True) if may_fork else None)))
-    if run.is_forked:
+        started(Transcript(b"", Ending.NOT_RUN, reason=cause, implementation=engine.name))
+    command = ("/bin/sh", "-c", 'exec "$@" 2>"$0"', _ERRORS, *engine.command)
+    job = _NO_INPUT.job(replace(engine, command=command))
+    watched = runner.watch(job, fork=ForkOptions(is_last=True) if may_fork else None)
+    run = started(watched.transcript)
+    if watched.is_forked:
         output, _, errors = run.output.partition(TRACEBACK)
-        run = replace(run, output=output)
     else:
-        errors = error_file.read_bytes().replace(os.fsencode(error_file.parent), b"")
+        written = (run.files or {}).get(_ERRORS)
+        output, errors = run.output, written if isinstance(written, bytes) else b""
     # A message may span lines; the exception's own is the last that starts with a type.
     raised = re.findall(rb"(?m)^\w+(?:Error|Exception)\b.*", errors) or errors.splitlines()
     is_declined = run.ending is Ending.EXITED and run.status == declined
-    return Execution(run, raised[-1] if raised else b"", is_declined)
+    error_line = b"".join(raised[-1:]).replace(bytes(entry.parent), b"")
+    return Execution(replace(run, output=output, files=None), error_line, is_declined)

@@ -1,13 +1,13 @@
 """The forms of expression that generated programs use, by the kind of value that they give.
 
 A form is EML text with holes. `{int:sum}` takes an integer expression that binds at least as
-tightly as a sum, so parentheses are written just where EML needs them. Simpler forms come first,
-as Hypothesis shrinks towards the front.
+tightly as a sum, so parentheses are written just where EML needs them.
 
 No form has a value that Python's versions disagree on, or that depends on a hash or an address:
 floats are never summed by `Σ`, and a set is shown only sorted.
 """
 
+import re
 from enum import IntEnum, auto
 from typing import NamedTuple
 
@@ -178,7 +178,7 @@ FORMS = {
     ),
 }
 
-PORTABLE_SPELLINGS = {
+_PORTABLE_SPELLINGS = {
     "1e308": 'float("1e308")',
     "1e3": "1000.0",
     "1E-2": "0.01",
@@ -192,6 +192,7 @@ PORTABLE_SPELLINGS = {
     "^T.tolist()": "^T",
 }
 """For each piece of a form that EML's upstream toolchain rejects, one that it accepts."""
+_NOT_PORTABLE = re.compile("|".join(map(re.escape, _PORTABLE_SPELLINGS)))
 
 SHOWN = ("int", "str", "bool", "float", "list", "dict", "range")
 """The kinds that `any` stands for, besides its own forms."""
@@ -204,3 +205,7 @@ BOUNDED = {
     "list": "{list:postfix}[:4]",
     "dict": "{dict}",
 }
+
+
+def portable(text: str) -> str:
+    return _NOT_PORTABLE.sub(lambda match: _PORTABLE_SPELLINGS[match[0]], text)

@@ -1,20 +1,45 @@
-"""Strategies for statements, and for whole programs.
+"""Strategies for programs, and for their statements and expressions.
 
 Every program is valid, reads nothing, and ends: a loop runs over a few items or counts its own
 passes, and a function calls only earlier ones, or itself with a smaller number. A program may well
 end in an exception, such as by using a name that a branch did not assign.
 """
 
+import sys
 from collections.abc import Callable, Sequence
-from dataclasses import replace
-from typing import NamedTuple, TypeAlias, TypeVar
+from dataclasses import dataclass, replace
+from string import Formatter
+from typing import NamedTuple, Self, TypeAlias, TypeVar
 
 from hypothesis import strategies as st
 
-from harness.fuzz.expressions import PARAMETERS, Scope, filled, pick
-from harness.fuzz.forms import BOUNDED
+from harness.tools.fuzz.forms import BOUNDED, FORMS, LITERALS, SHOWN, Form, Level, portable
 
 _Item = TypeVar("_Item")
+_PARAMETERS = ("p", "q")
+
+
+@dataclass(frozen=True)
+class Scope:
+    """What may be written at one place in a program."""
+
+    has_matrices: bool
+    values: tuple[tuple[str, str], ...] = ()
+    """The variables that may be read, each as its kind and its text."""
+    calls: tuple[str, ...] = ()
+    """The forms that call a function of the program. Each gives an integer."""
+    depth: int = 0
+    """How many blocks enclose this place."""
+    in_loop: bool = False
+    in_function: bool = False
+    in_try: bool = False
+    is_portable: bool = False
+
+    def spelled(self, text: str) -> str:
+        return portable(text) if self.is_portable else text
+
+    def with_value(self, kind: str, name: str) -> Self:
+        return replace(self, values=tuple(dict.fromkeys((*self.values, (kind, name)))))
 
 
 class _Code(NamedTuple):
@@ -57,7 +82,7 @@ def programs(draw: st.DrawFn, *, has_matrices: bool, is_portable: bool = False) 
 
 
 def _one_of(draw: st.DrawFn, items: Sequence[_Item]) -> _Item:
-    return items[pick(draw, len(items))]
+    return items[_pick(draw, len(items))]
 
 
 def _statements(draw: st.DrawFn, scope: Scope, most: int) -> _Code:
@@ -73,7 +98,7 @@ def _statements(draw: st.DrawFn, scope: Scope, most: int) -> _Code:
 @st.composite
 def _statement(draw: st.DrawFn, scope: Scope, odds: int) -> _Code:
     """Draw a statement or, one time in `odds`, no lines, which ends the block."""
-    if odds and pick(draw, odds) == 0:
+    if odds and _pick(draw, odds) == 0:
         return _Code([], scope)
     writers: list[_Writer] = [_output, _output, _output, _assignment, _assignment, _update, _other]
     if scope.depth < _DEEPEST:
@@ -120,7 +145,7 @@ def _update(draw: st.DrawFn, scope: Scope) -> _Code:
 
 
 def _other(draw: st.DrawFn, scope: Scope) -> _Code:
-    if pick(draw, 6) == 5:
+    if _pick(draw, 6) == 5:
         return _Code(["import math"], _with_call(scope, "math.gcd({int}, {int})"))
     texts = ["pass", "{any}  # evaluated, and dropped"]
     texts += ["break", "continue"] * 2 * scope.in_loop
@@ -132,11 +157,11 @@ def _other(draw: st.DrawFn, scope: Scope) -> _Code:
 
 def _if(draw: st.DrawFn, scope: Scope) -> _Code:
     lines, first = _block(draw, filled(draw, "if {bool}:", scope), scope)
-    for _ in range(pick(draw, 3)):
+    for _ in range(_pick(draw, 3)):
         lines += _block(draw, filled(draw, "elif {any}:", scope), scope).lines
-    if pick(draw, 2):
+    if _pick(draw, 2):
         lines += _block(draw, "else:", scope).lines
-    return _Code(lines, replace(scope, values=first.values) if pick(draw, 8) == 7 else scope)
+    return _Code(lines, replace(scope, values=first.values) if _pick(draw, 8) == 7 else scope)
 
 
 def _in_loop(scope: Scope) -> Scope:
@@ -162,12 +187,12 @@ def _while(draw: st.DrawFn, scope: Scope) -> _Code:
 def _try(draw: st.DrawFn, scope: Scope) -> _Code:
     inside = replace(scope, in_try=True)
     lines = _block(draw, "try:", inside).lines
-    if pick(draw, 2):
+    if _pick(draw, 2):
         lines += _indented(_line(draw, ["{risky}^0", "raise ValueError({str})"], scope).lines)
-    handlers = pick(draw, 3)
+    handlers = _pick(draw, 3)
     for _ in range(handlers):
         kind = _one_of(draw, _EXCEPTIONS)
-        if pick(draw, 2):
+        if _pick(draw, 2):
             # Only its type is shown: Python's versions word their messages differently.
             lines += [f"except {kind} as error:", "    type(error).__name__^0"]
         else:
@@ -184,7 +209,7 @@ def _with_call(scope: Scope, call: str) -> Scope:
 
 def _body(draw: st.DrawFn, heading: str, scope: Scope, *values: str) -> list[str]:
     """Draw a function's heading and body. The body may read `values` and outer variables."""
-    outer = tuple(each for each in scope.values if each[1] not in _NAMES[each[0]] or pick(draw, 2))
+    outer = tuple(each for each in scope.values if each[1] not in _NAMES[each[0]] or _pick(draw, 2))
     own = tuple(("int", value) for value in values)
     inside = replace(scope, values=outer + own, in_function=True, in_loop=False, in_try=False)
     lines, after = _block(draw, heading, replace(inside, calls=scope.calls[-2:]))
@@ -194,12 +219,12 @@ def _body(draw: st.DrawFn, heading: str, scope: Scope, *values: str) -> list[str
 def _function(draw: st.DrawFn, scope: Scope) -> _Code:
     name = f"f{scope.depth}_{len(scope.calls)}"
     lines = list(_one_of(draw, _DECORATORS))
-    if pick(draw, 4) == 3:
+    if _pick(draw, 4) == 3:
         step = filled(draw, "{int:product} % 97", replace(scope, calls=()).with_value("int", "p"))
         lines += [f"def {name}(p):", f"    return p < 1 ? 0 : {name}(p - 1) + {step}"]
         call = f"{name}({{small}})"
     else:
-        parameters = PARAMETERS[: pick(draw, 3)]
+        parameters = _PARAMETERS[: _pick(draw, 3)]
         lines += _body(draw, f"def {name}({', '.join(parameters)}):", scope, *parameters)
         call = f"{name}({', '.join(['{int:product} % 7'] * len(parameters))})"
     return _Code([*lines, filled(draw, f"{call}^0", scope, 1)], _with_call(scope, call))
@@ -217,12 +242,12 @@ def _class(draw: st.DrawFn, scope: Scope) -> _Code:
     use = [filled(draw, f"{name}({{small}}) => {thing}", scope)]
     after = _with_call(scope.with_value("int", f"{thing}.value"), f"{thing}.method({{small}})")
     use += _line(draw, [f"{thing}.method({{small}})^0", f"{thing}.value += {{small}}"], after).lines
-    if pick(draw, 2):
+    if _pick(draw, 2):
         body += ["def __enter__(self):", '    "enter"^0', "    return self.value"]
         body += ["def __exit__(self, kind, error, trace):", "    (kind and kind.__name__)^0"]
         body.append(f"    return {_one_of(draw, ['True', 'False'])}")
         inside = replace(after, in_try=True)
-        if pick(draw, 2):
+        if _pick(draw, 2):
             use += _block(draw, f"with {thing} as w:", inside.with_value("int", "w")).lines
         else:
             use += _block(draw, f"with {thing}:", inside).lines
@@ -232,10 +257,58 @@ def _class(draw: st.DrawFn, scope: Scope) -> _Code:
 def _coroutine(draw: st.DrawFn, scope: Scope) -> _Code:
     lines = _body(draw, "async def inner(p):", scope, "p")
     result = filled(draw, "    return await inner({small}) * {int:signed}", scope)
-    if pick(draw, 2):
+    if _pick(draw, 2):
         lines += ["async def outer():", result, "import asyncio", "asyncio.run(outer())^0"]
     else:
         lines += ['@temporal_loop(max_wait=0, timeout_action="return")', "async def outer():"]
         lines += [filled(draw, "    await temporal_wait({bool})", scope), result]
         lines.append("run_temporal(outer)^0")
     return _Code(lines, scope)
+
+
+def _pick(draw: st.DrawFn, count: int) -> int:
+    return draw(st.integers(0, count - 1))
+
+
+def filled(draw: st.DrawFn, text: str, scope: Scope, depth: int = _DEEPEST) -> str:
+    """Return `text` with a generated expression in each hole."""
+    parts = []
+    for literal, kind, level, _ in Formatter().parse(scope.spelled(text)):
+        parts.append(literal)
+        if kind:
+            form = draw(_expression(kind, scope, depth))
+            is_loose = level and form.level < Level[level.upper()]
+            parts.append(f"({form.text})" if is_loose else form.text)
+    return "".join(parts)
+
+
+@st.composite
+def _expression(draw: st.DrawFn, kind: str, scope: Scope, depth: int) -> Form:
+    if kind == "item":
+        kind, scope = "int", _in_comprehension(scope).with_value("int", "i")
+    if kind == "any" and (choice := _pick(draw, len(SHOWN) + 2)) < len(SHOWN):
+        kind = SHOWN[choice]
+
+    if kind in LITERALS and (depth <= 0 or _pick(draw, 3 + depth) < 2):
+        names = [name for each, name in scope.values if each == kind]
+        leaves = names if names and _pick(draw, 2) else LITERALS[kind]
+        text = scope.spelled(_one_of(draw, leaves))
+        return Form(Level.SIGNED if text.startswith("-") else Level.POSTFIX, text)
+
+    if kind == "int" and scope.calls and _pick(draw, 4) == 3:
+        form = Form(Level.POSTFIX, _one_of(draw, scope.calls))
+    else:
+        form = _one_of(draw, FORMS[kind])
+    return Form(form.level, filled(draw, form.text, scope, depth - 1))
+
+
+def _in_comprehension(scope: Scope) -> Scope:
+    """Return the scope of a comprehension, which before 3.12 may read no local but a parameter.
+
+    There a comprehension is a function of its own, so an unbound local raises `NameError` and not
+    `UnboundLocalError`.
+    """
+    if sys.version_info >= (3, 12) or not scope.in_function:
+        return scope
+    parameters = tuple(each for each in scope.values if each[1] in _PARAMETERS)
+    return replace(scope, values=parameters, calls=())

@@ -1,164 +1,169 @@
 """Searching for an input that kills each survivor, and keeping that as a case."""
 
 import math
-import time
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import replace
+from itertools import islice
+from typing import NamedTuple
 
-from harness.explore.distinguish import MUTANT, Distinguisher
-from harness.explore.saving import case_name, recorded, unused_name
-from harness.mutate.campaign import MutationResult, mutate
-from harness.mutate.execution import Fate
-from harness.mutate.mutants import Mutant, planted
-from harness.mutate.selection import Selection
-from harness.shrink.counterexample import Counterexample, FlakyError, shrink
-
+from harness.instrument.features import Place, place_of
 from harness.run.pool import OnProgress, OutOfTime, Pool
-from harness.suite import writer
+from harness.search.budget import Budget
+from harness.search.counterexample import Counterexample, FlakyError, confirm, shrink
+from harness.search.loop import Search
+from harness.search.new_cases import add_case, recorded
+from harness.search.target import Target
+from harness.source.copy import planted
 from harness.suite.errors import SuiteError
 from harness.suite.model import Program
-from harness.text import counted, decoded, listed
+from harness.text import counted, listed
+from harness.tools.mutate.campaign import Campaign, Fate
+from harness.tools.mutate.mutants import Mutant
 from harness.verdict.compare import raised
 from harness.verdict.judge import judge
 from harness.verdict.results import job_for
 
 _ROUNDS = (2, 8, 30)
 """Seconds of search for each survivor. Most fall early, and the equivalent ones take it all."""
-_DEFAULT_SECONDS = 300
-_SHRINK_SECONDS = 4
+_DEFAULT_SECONDS, _SHRINK_SECONDS = 300, 4
 _SHARE_FOR_SEARCH = 0.95
 """The rest of the time, and more for each new case, is for trying those on the survivors."""
+_MOST_UNCONFIRMED, _MOST_REPLAYS = 3, 30
+
+
+class Note(NamedTuple):
+    text: str
+    found: Counterexample | None = None
+    """The input that it is about, unless that was saved."""
 
 
 class Saver:
     """Adds cases to the suite, each as soon as it is found."""
 
-    def __init__(self, pool: Pool, program: Program, seed: int) -> None:
-        self.program = program
-        """With the cases that have been saved."""
-        self.notes: list[str] = []
-        """What became of each input that was found."""
+    def __init__(self, pool: Pool, program: Program, campaigns: Sequence[Campaign], seed: int):
+        self.notes: list[Note] = []
         self.has_found_divergence = False
-        self._pool = pool
-        self._seed = seed
-        self._show: OnProgress = _silent
-        self._survivors = 0
-        self._searches: dict[str, Distinguisher] = {}
+        self._pool, self._program, self._campaigns = pool, program, campaigns
+        self._seed = seed + sum(sum(each.searches.values()) for each in campaigns)
+        self._searches: dict[Campaign, Search] = {}
+        self._survivors: list[tuple[Campaign, Mutant]] = []
+        self._budget = Budget()
 
-    def run(self, results: Sequence[MutationResult], show: OnProgress) -> list[MutationResult]:
-        """Work on the survivors, and return the results with the new cases counted."""
-        if any(session.fails for each in results for session in each.coverage.sessions):
-            self.notes.append("Nothing is saved while a session fails")
-            return list(results)
-        self._show = show
-        deadline, now = self._pool.deadline, time.monotonic()
-        seconds = _SHARE_FOR_SEARCH * (deadline - now) if deadline < math.inf else _DEFAULT_SECONDS
-        self._pool.deadline = now + seconds
-        survivors = _queue(results)
-        self._seed += sum(selection.history.searches(mutant) for selection, mutant in survivors)
+    def run(self, budget: Budget, show: OnProgress) -> None:
+        """Work on the campaigns' survivors, and then count the new cases in their results."""
+        if any(session.fails for each in self._campaigns for session in each.sessions):
+            self.notes.append(Note("Nothing is saved while a session fails"))
+            return
+        is_limited = budget.seconds < math.inf
+        self._budget = budget.share(_SHARE_FOR_SEARCH) if is_limited else Budget(_DEFAULT_SECONDS)
+        self._survivors = _in_turns(self._campaigns)
         with suppress(OutOfTime):
             for longest in _ROUNDS:
-                survivors = self._round(survivors, longest)
-        if time.monotonic() >= self._pool.deadline:
-            self.notes.append("Time ran out before the search was over; another run goes on")
-        self._pool.deadline = deadline
-        if not self.notes:
-            self.notes.append("Nothing to save")
-        return [mutate(self._pool, self.program, each.selection, self._show) for each in results]
+                for done, (campaign, mutant) in enumerate(queue := list(self._survivors)):
+                    show(self._budget.progress, f"searching for an input that kills {mutant}")
+                    share = max(self._budget.left / (len(queue) - done), _ROUNDS[0])
+                    if self._settle(campaign, mutant, min(longest, share), budget):
+                        self._survivors.remove((campaign, mutant))
+        if not self._budget.left:
+            self.notes.append(Note("Time ran out before the search was over; another run goes on"))
+        self.notes = self.notes or [Note("Nothing to save")]
+        for each in self._campaigns:
+            each.decide(each.sample.mutants, budget, show)
 
-    def _round(
-        self, survivors: Sequence[tuple[Selection, Mutant]], longest: float
-    ) -> list[tuple[Selection, Mutant]]:
-        """Search once for each survivor, and return those for which nothing was found."""
-        left = []
-        self._survivors = len(survivors)
-        for done, (selection, mutant) in enumerate(survivors):
-            self._show(done / len(survivors), f"searching for an input that kills {mutant}")
-            share = (self._pool.deadline - time.monotonic()) / (len(survivors) - done)
-            seconds = min(longest, max(share, _ROUNDS[0]))
-            if self._survives(selection, mutant) and not self._settle(selection, mutant, seconds):
-                left.append((selection, mutant))
-        return left
-
-    def _survives(self, selection: Selection, mutant: Mutant) -> bool:
-        """Try the cases that were saved for other mutants, since one input often kills many."""
-        alone = replace(selection, mutants=[mutant])
-        result = mutate(self._pool, self.program, alone, _silent)
-        return result.fates[mutant] is Fate.SURVIVED
-
-    def _settle(self, selection: Selection, mutant: Mutant, seconds: float) -> bool:
-        """Search, and say whether that led to a case, or to a reason why there can be none."""
-        try:
-            found = self._search(selection, mutant, seconds)
-        except FlakyError as error:
-            self.notes.append(
-                f"Not saved for {mutant}: {error.found[0].describe(self.program.rules)}"
-            )
+    def _settle(self, campaign: Campaign, mutant: Mutant, seconds: float, whole: Budget) -> bool:
+        """Say whether a case kills it now, or there is a reason why none can be saved."""
+        campaign.decide([mutant], self._budget, _silent)  # One new case often kills many.
+        if not self._budget.left:
+            raise OutOfTime
+        if campaign.fate(mutant) is not Fate.SURVIVED:
             return True
-        if found:
-            self.notes.append(self._save(selection.subject.name, mutant, found))
+        campaign.searches[mutant.key] = campaign.searches.get(mutant.key, 0) + 1
+        try:
+            found = self._killing_input(campaign, mutant, seconds)
+        except FlakyError as error:
+            cause = error.found[0].describe(self._program.rules)
+            self.notes.append(Note(f"Not saved for {mutant}: {cause}"))
+            return True
+        if found and (cause := self._save(campaign.subject.name, mutant, found, whole)):
+            self.notes.append(Note(f"Not saved for {mutant}: this kills it, but {cause}", found))
         return bool(found)
 
-    def _search(
-        self, selection: Selection, mutant: Mutant, seconds: float
+    def _killing_input(
+        self, campaign: Campaign, mutant: Mutant, seconds: float
     ) -> Counterexample | None:
-        original, program = selection.subject.implementation, self.program
-        if original.name not in self._searches:
-            self._searches[original.name] = Distinguisher(self._pool, program, original, self._seed)
-        selection.history.add_search(mutant)
-        with planted(selection.subject, mutant) as (copy, _):
-            place = mutant.file.path.name, mutant.change.reached_by
-            if not (found := self._searches[original.name].find(copy, *place, seconds)):
-                return None
-            pair = replace(program, implementations=(original, replace(copy, name=MUTANT)))
-            simpler = shrink(self._pool, pair, found, _SHRINK_SECONDS, self._show, same_way=False)
-        # A simpler input may end in a traceback, which the other implementations cannot repeat.
-        return simpler if simpler and not raised(simpler.transcripts[original.name]) else found
+        """One search serves all of a subject's mutants, and each gains from the earlier ones."""
+        original, pool = campaign.subject.implementation, self._pool
+        if not (search := self._searches.get(campaign)):
+            search = Search(pool, self._program.only([original.name]), self._seed)
+            list(search.sessions(self._program.cases, self._budget))
+            self._searches[campaign] = search
+        file, lines = mutant.file, range(1, mutant.file.python.count("\n") + 2)
+        number = campaign.subject.files.index(file)
+        focus = {Place(number, n) for n in lines if file.line_of(n) in mutant.edit.reached_by}
+        reaching = {
+            e.start.lines: e for f, e in search.corpus.shortest.items() if place_of(f) in focus
+        }
+        search.replays.clear()
+        search.replay(each.start for each in islice(reaching.values(), _MOST_REPLAYS))
+        with planted(campaign.subject, mutant.texts) as copy:
+            edited = replace(copy, name=f"a mutant of {original.name}")
+            search.program = pair = replace(self._program, implementations=(original, edited))
+            search.targets[1:] = [Target(edited)]
+            budget = self._budget.share(1, seconds)
+            for _ in range(_MOST_UNCONFIRMED):
+                with closing(
+                    search.outcomes(budget, focus, self._budget.left - budget.left)
+                ) as all_:
+                    outcome = next((each for each in all_ if each.suspicions), None)
+                if not outcome:
+                    break
+                seen = outcome.suspicions[0]
+                given = outcome.given.with_lines(seen.lines, eof=seen.needs_end_of_file)
+                if found := confirm(pool, pair, given, seen.names, outcome.runs):
+                    budget = self._budget.share(1, _SHRINK_SECONDS)
+                    less = shrink(pool, pair, found, budget, _silent, same_way=False)
+                    # That may end in a traceback, which the other implementations cannot repeat.
+                    return less if less and not raised(less.transcripts[original.name]) else found
+        return None
 
-    def _save(self, original: str, mutant: Mutant, found: Counterexample) -> str:
-        """Write the case if every implementation passes it, and return what became of it."""
-        program, run = self.program, found.transcripts[original]
-        refusal = f"Not saved for {mutant}: typing {list(map(decoded, found.given.lines))} kills it"
-        name = unused_name(program, case_name("kills", mutant.lines[0][0]))
+    def _save(self, original: str, mutant: Mutant, found: Counterexample, budget: Budget) -> str:
+        """Write the case if every implementation passes it. Otherwise return why not."""
+        program, run = self._program, found.transcripts[original]
         try:
-            case = recorded(program, name, found.given, run)
+            case = recorded(program, "kills", mutant.lines[0], found.given, run)
         except SuiteError as error:
-            return f"{refusal}, but {error.args[0]}"
-        runs = self._pool.run(
-            [job_for(program, case, each.confined()) for each in program.implementations]
-        )
-        if failing := [
-            r.implementation for r in runs if judge(program, case, r).verdict.is_failure
-        ]:
+            return str(error.args[0])
+        jobs = [job_for(program, case, each.confined()) for each in program.implementations]
+        runs = self._pool.run(jobs)
+        if wrong := [r.implementation for r in runs if judge(program, case, r).verdict.is_failure]:
             if exception := raised(run):
-                return f"{refusal}, but ends in {exception}, whose traceback no other repeats"
+                return f"ends in {exception}, whose traceback no other repeats"
             self.has_found_divergence = True
-            return f"{refusal}, but the screen of {original} is not that of {listed(failing)}"
-        writer.save(program.suite, [writer.CaseChange(program.name, case)])
-        self.program = replace(program, cases=(*program.cases, case))
-        self._pool.deadline -= self._survivors * max(r.seconds for r in runs) / self._pool.jobs
+            return f"the screen of {original} is not that of {listed(wrong)}"
+        add_case(program, case)
         size = counted(len(case.input.lines), "line")
-        return f"Saved {program.name}/{name}, {size}, which kills {mutant}"
+        self.notes.append(Note(f"Saved {program.name}/{case.name}, {size}, which kills {mutant}"))
+        for each in self._campaigns:
+            each.add_cases([case], budget, _silent)
+        cost = len(self._survivors) * max(each.seconds for each in runs) / self._pool.jobs
+        self._budget = self._budget.extended(-cost if budget.seconds < math.inf else 0)
+        return ""
 
 
-def _queue(results: Sequence[MutationResult]) -> list[tuple[Selection, Mutant]]:
+def _in_turns(campaigns: Sequence[Campaign]) -> list[tuple[Campaign, Mutant]]:
     """Order the survivors. Each line gets a turn before any has two, since its mutants are alike.
 
     Those that earlier runs did not get to come first, and so do those that no session reaches.
     """
     turns, ranks = Counter[str](), {}
-    for result in results:
-        for mutant in result.having(Fate.SURVIVED):
+    for campaign in campaigns:
+        for mutant in campaign.having(Fate.SURVIVED):
             turns[mutant.place] += 1
-            searches, is_reached = (
-                result.selection.history.searches(mutant),
-                mutant not in result.unreached,
-            )
-            ranks[mutant] = searches, turns[mutant.place], is_reached
-    survivors = [(each.selection, m) for each in results for m in each.having(Fate.SURVIVED)]
-    return sorted(survivors, key=lambda each: ranks[each[1]])
+            searches, is_reached = campaign.searches.get(mutant.key, 0), campaign.cases_of(mutant)
+            ranks[campaign, mutant] = searches, turns[mutant.place], bool(is_reached)
+    return sorted(ranks, key=ranks.__getitem__)
 
 
 def _silent(share: float, words: str) -> None:

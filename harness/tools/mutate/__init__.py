@@ -1,0 +1,1 @@
+"""`mutate`: small changes to a program, and whether its cases notice them."""
