@@ -1,8 +1,9 @@
-"""What release 0.1.0 wrote and accepted still works. This folder is never edited.
+"""What release 0.1.0 wrote and accepted still works, after at most one `update`.
 
-The commands of that release (commit 972efab) wrote the sessions, `exported.json`, `imported/`,
-the reports and the traces in `data/`. Later versions may add fields, events, flags and warnings,
-and may reword messages. These tests use only the commands, the pytest plugin and the public API.
+Commit 972efab wrote the sessions, `exported.json`, `imported/`, the reports and the traces in
+`data/`, and commit bb76486 those in `bb76486/`. Neither folder is ever edited. Later versions may
+add fields, events, flags and warnings, and may reword messages. These tests use only the commands,
+the pytest plugin and the public API.
 """
 
 import json
@@ -16,6 +17,7 @@ from pathlib import Path
 import pytest
 
 DATA = Path(__file__).with_name("data")
+LATER = Path(__file__).with_name("bb76486")
 
 # One process prints the help of all the harness's commands, because each start is slow.
 PRINT_HELP = """
@@ -31,6 +33,11 @@ for command in sys.argv[1:]:
 @pytest.fixture
 def data(tmp_path):
     return shutil.copytree(DATA, tmp_path / "data")
+
+
+@pytest.fixture
+def later(tmp_path):
+    return shutil.copytree(LATER, tmp_path / "later")
 
 
 def python(folder, *words, typed=b"", status=0):
@@ -79,10 +86,54 @@ def without_times_and_wording(report):
     ],
 )
 def test_check_gives_the_released_report(data, name, folder, words, status):
+    if name == "conforming":
+        harness(data / folder, "update", "--yes", "echo/odd", "echo/odd-waiting")
     harness(data / folder, "check", *words, "--json", data / "report.json", status=status)
     new = without_times_and_wording(read_json(data / "report.json"))
     old = without_times_and_wording(read_json(data / "reports" / f"{name}.json"))
     assert released_part(new, old) == old
+
+
+def files_in(folder):
+    return {str(f.relative_to(folder)): f.read_bytes() for f in folder.rglob("*") if f.is_file()}
+
+
+def test_one_update_gives_the_later_suite_its_verdicts_and_loses_nothing(later):
+    before = files_in(suite := later / "suite")
+    harness(suite, "update", "--yes")
+    after = files_in(suite)
+    changed = {name for name in before if after[name] != before[name]}
+    added_to = {name for name in changed if name.endswith(".toml")}
+    assert changed - added_to == {"sessions/keys/raw.screen"}  # It shows a staircase.
+    for name in added_to:
+        lines = iter(after[name].splitlines())
+        assert all(line in lines for line in before[name].splitlines()), name
+
+    old = read_json(later / "reports/report.json")
+    reports = {"--json": "report.json", "--junit": "report.xml", "--markdown": "report.md"}
+    harness(suite, "check", *(f"{flag}=../reports/{name}" for flag, name in reports.items()))
+    new = read_json(later / "reports/report.json")
+    assert new["counts"] == old["counts"]
+    assert new.keys() >= old.keys()
+    for now, then in zip(new["results"], old["results"], strict=True):
+        assert now.keys() >= then.keys()
+        kept = ("program", "case", "implementation", "verdict", "ending", "status", "known_reason")
+        assert [now[key] for key in kept] == [then[key] for key in kept]
+
+
+def test_the_later_bundle_is_imported_and_exported_whole(later):
+    harness(later, "import", "exported.json", "--suite", "new")
+    old = read_json(later / "exported.json")
+    for suite in ("new", "imported"):
+        harness(later, "export", "notes", "--suite", suite, "-o", "new.json")
+        assert released_part(read_json(later / "new.json"), old) == old
+
+
+def test_the_later_imported_suite_passes_after_one_update(later):
+    with (later / "imported/conformance.toml").open("a") as config:
+        config.write("[[redact]]\npattern = 'process \\d+'\n")  # Its bundle left this out.
+    harness(later / "imported", "update", "--yes")
+    assert "PASS 9 runs: 9 equal" in harness(later / "imported", "check", "--strict")
 
 
 @pytest.mark.parametrize(
@@ -143,6 +194,7 @@ def test_the_metadata_of_an_imported_bundle_gives_the_bundle_back(data):
 
 
 def test_the_pytest_plugin_runs_the_suite(data):
+    harness(data / "suite", "update", "--yes", "echo/odd")
     words = ["--eml-suite", ".", "-m", "eml", "-k", "ann or (odd.screen and port)", "-rA"]
     printed = python(data / "suite", "-m", "pytest", *words)
     assert sorted(re.findall(r"(?m)^(PASSED|XFAIL) (\S+)", printed)) == [
@@ -169,8 +221,9 @@ def test_a_trace_has_the_released_events(data, name, status):
     assert released_part([event for event in new if event["type"] in types], old) == old
 
 
-def test_every_command_offers_its_released_flags(tmp_path):
-    flags = read_json(DATA / "flags.json")
+@pytest.mark.parametrize("release", [DATA, LATER], ids=lambda folder: folder.name)
+def test_every_command_offers_its_released_flags(tmp_path, release):
+    flags = read_json(release / "flags.json")
     commands = [command for command in flags if command.startswith("eml-harness")]
     pages = python(tmp_path, "-c", PRINT_HELP, *commands).split("\f")[:-1]
     helps = dict(zip(commands, pages, strict=True))
