@@ -21,7 +21,6 @@ from harness.suite.errors import SuiteError, compiling
 from harness.suite.folder import Suite
 from harness.suite.model import Case, Program
 from harness.suite.names import unusable
-from harness.suite.rules import Rules
 from harness.suite.snapshots import without_ignored
 
 CLAIM = "interpreter"
@@ -72,9 +71,9 @@ def _needed_patterns(suite: Suite, program: Program) -> Iterator[Pattern]:
     for each in suite.config.patterns:
         if each.program not in (None, program.name):
             continue
-        if each.kind == "redact" and not program.rules.normalizations:
+        if each.kind == "redact" and not (program.rules.normalizations or program.rules.ignored):
             screens = (case.expected.screen for case in program.cases)
-            if any(Rules((each.regex,)).blanked(screen) != screen for screen in screens):
+            if any(each.rules.blanked(screen) != screen for screen in screens):
                 yield each
         elif each.implementation in (None, "interp", "cpython", "published"):
             yield each

@@ -10,8 +10,8 @@ import click
 from harness.cli import completion, destinations, options
 from harness.cli.outcome import NONCONFORMING, default_suite, open_suite, say, warn
 from harness.report.console import print_report
-from harness.report.privacy import concealed
-from harness.report.progress import progress
+from harness.report.output import progress
+from harness.report.view import View
 from harness.run.pool import Pool
 from harness.suite.bundle import unpack
 from harness.suite.bundle_export import CLAIM, as_bundle, portability_warnings
@@ -47,7 +47,7 @@ def command(
     bundle = as_bundle(suite, program)
     if check:
         with destinations.console_beside([output]), Pool(jobs) as pool:
-            print_report(concealed(_passed(pool, program)))
+            print_report(View.of(_passed(pool, program)))
             _vouch(pool, bundle)
     destinations.deliver(output, json.dumps(bundle, indent=2, ensure_ascii=False) + "\n")
     for each in portability_warnings(program):
@@ -78,7 +78,7 @@ def _passed(pool: Pool, program: Program, where: str = "") -> Report:
     if report.errors:
         raise SuiteError(*report.errors)
     if not report.conforms:
-        print_report(concealed(report))
+        print_report(View.of(report))
         say(f"{where}a case fails, so nothing is written")
         sys.exit(NONCONFORMING)
     return report

@@ -8,8 +8,7 @@ from rich.text import Text
 from harness.api.targets import selected
 from harness.cli import options
 from harness.cli.outcome import default_suite, open_suite, warn
-from harness.report.invocation import shell_words
-from harness.report.printing import print_lines
+from harness.report.output import print_lines, shell_words
 from harness.suite.cases import settings_of
 from harness.suite.errors import SuiteError
 from harness.suite.model import Program

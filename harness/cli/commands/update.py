@@ -17,12 +17,11 @@ from harness.api.targets import selected
 from harness.api.update import Updater, save_renewal
 from harness.cli import options
 from harness.cli.outcome import NONCONFORMING, open_suite, say, warn
-from harness.report.diff import aligned, diff, split_lines
-from harness.report.file_diff import contents, file_diff, is_binary
-from harness.report.printing import print_lines
+from harness.report.console import diff_lines, difference
+from harness.report.diff import Diff, Screen, aligned, split_lines
+from harness.report.failure import FileDiff
+from harness.report.output import indented, print_lines, progress
 from harness.report.privacy import Mask
-from harness.report.progress import progress
-from harness.report.runs import difference
 from harness.run.pool import Pool
 from harness.suite.cases import settings_of
 from harness.suite.errors import SuiteError
@@ -189,11 +188,13 @@ def _changes(renewal: Renewal) -> Iterator[_Change]:
 def _differences(
     mask: Mask, old: Expected, new: Expected, gone: tuple[str, ...] = ()
 ) -> Iterator[_Change]:
-    yield from _edits(mask.screen(old.screen), mask.screen(new.screen), gone)
-    for each in file_differences(mask.files(old.files), mask.files(new.files)):
-        edits = () if is_binary(each) else frozenset(key for key, _ in _edits(*contents(each)))
-        lines = chain([Text(visible(f"  {each}"), "bold")], file_diff(each, _LINES_SHOWN))
-        yield (each.name, each.kind, edits or each), lines
+    yield from _edits(mask.output(old.screen), mask.output(new.screen), gone)
+    for each in file_differences(old.files, new.files):
+        name, kind, problem, diff = FileDiff.of(each, mask)
+        texts = diff.old.shown, diff.new.shown
+        edits = () if diff.is_binary else frozenset(key for key, _ in _edits(*texts))
+        lines = chain([Text(visible(problem), "bold")], diff_lines(diff, _LINES_SHOWN))
+        yield (name, kind, edits or texts), indented(lines, 2)
 
 
 def _edits(old: bytes, new: bytes, gone: tuple[str, ...] = ()) -> Iterator[_Change]:
@@ -202,7 +203,7 @@ def _edits(old: bytes, new: bytes, gone: tuple[str, ...] = ()) -> Iterator[_Chan
 
     def shown(was: range, now: range) -> Iterator[Text]:
         edited = b"".join([*olds[: was.start], *news[now.start : now.stop], *olds[was.stop :]])
-        yield from diff(old, edited, was.start + 1, _LINES_SHOWN)
+        yield from diff_lines(Diff(Screen("", old, old), Screen("", edited, edited)), _LINES_SHOWN)
 
     for is_same, was, now in aligned(olds, news):
         singles = [(was[n : n + 1], now[n : n + 1]) for n in range(len(was))]
