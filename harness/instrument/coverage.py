@@ -19,6 +19,7 @@ from harness.instrument.meters import EmlMeter, PortMeter, counter_key
 from harness.run.model import AWAITS_STOP, SEARCH_MEMORY, SLOWDOWN
 from harness.run.pool import OnProgress, OutOfTime, Pool
 from harness.run.runner import Runner
+from harness.source.copy import encoded
 from harness.source.python import parsed
 from harness.source.subject import SourceFile, Subject
 from harness.suite.errors import SuiteError
@@ -189,7 +190,7 @@ def _port_items(file: SourceFile) -> Iterator[Item]:
     for node in ast.walk(parsed(file.text)):
         if isinstance(node, ast.stmt | ast.ExceptHandler):
             ends.setdefault(node.lineno, node.end_lineno or node.lineno)
-    nothing_run = _analysis(file.path, [])
+    nothing_run = _analysis(file, [])
     for line in nothing_run["missing_lines"]:
         yield Item(line, ends.get(line, line), (line,))
     for line, target in sorted(nothing_run["missing_branches"]):
@@ -198,23 +199,24 @@ def _port_items(file: SourceFile) -> Iterator[Item]:
 
 
 def _ran(file: SourceFile, arcs: Sequence[tuple[int, int]]) -> list[int]:
-    analysis = _analysis(file.path, arcs)
+    analysis = _analysis(file, arcs)
     ran = {*zip(analysis["executed_lines"]), *map(tuple, analysis["executed_branches"])}
     return [int(item.key in ran) for item in items_of(file)]
 
 
-def _analysis(path: Path, arcs: Sequence[tuple[int, int]]) -> Mapping[str, Any]:
+def _analysis(file: SourceFile, arcs: Sequence[tuple[int, int]]) -> Mapping[str, Any]:
     """Return the entry for one file of the JSON report, the public form of coverage.py's data."""
-    analyzer, name = coverage.Coverage(None, config_file=False), str(path.resolve())
+    analyzer = coverage.Coverage(None, config_file=False)
     analyzer.exclude(_MAIN_GUARD, which="partial")
-    data = analyzer.get_data()
-    data.add_arcs({name: arcs})
-    with tempfile.NamedTemporaryFile() as report, warnings.catch_warnings(action="ignore"):
+    with tempfile.TemporaryDirectory() as scratch, warnings.catch_warnings(action="ignore"):
+        copy, report = (Path(scratch, name).resolve() for name in ("module.py", "report.json"))
+        copy.write_bytes(encoded(file.path, file.text))  # A bundle's own files may be gone by now.
+        (data := analyzer.get_data()).add_arcs({str(copy): arcs})
         try:
-            analyzer.json_report([name], outfile=report.name)
+            analyzer.json_report([str(copy)], outfile=str(report))
         except (coverage.CoverageException, SyntaxError) as error:
-            raise SuiteError(f"{path}: cannot be measured: {error}") from None
+            raise SuiteError(f"{file.name}: cannot be measured: {error}") from None
         finally:
             data.close(force=True)
-        [entry] = json.load(report)["files"].values()
+        [entry] = json.loads(report.read_bytes())["files"].values()
     return dict(entry)

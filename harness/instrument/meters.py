@@ -12,7 +12,7 @@ from harness.instrument.hooks import at_end, replace_main
 _Log = Callable[[object], None]
 
 
-class EmlMeter(NamedTuple):
+class EmlMeter:
     """Logs how often each node ran, or came out each way: by its file, line, column and outcome."""
 
     def start(self, log: _Log, entry: str, args: tuple[str, ...]) -> None:

@@ -22,6 +22,12 @@ def start(root: str, private: str, entry: str, args: "tuple[str, ...]") -> None:
         if os.getpid() == pid:  # A forked child has a copy of our counts, and its own output.
             write(descriptor, marshal.dumps(record))  # type: ignore[arg-type]
 
+    if len(eval(os.environ.get("EML_HARNESS_HOOKS", "()"))) == 1:  # No other Python needs a shim.
+        del os.environ["EML_HARNESS_HOOKS"]
+        paths = os.environ.pop("PYTHONPATH", "").split(os.pathsep)
+        if own_paths := [each for each in paths if each != os.path.dirname(__file__)]:
+            os.environ["PYTHONPATH"] = os.pathsep.join(own_paths)
+
     imported = set(sys.modules)
     sys.path.append(root)
     try:
