@@ -2,7 +2,7 @@
 
 import ast
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from operator import is_
 from typing import Any
@@ -29,11 +29,12 @@ class Writes:
             for name in ("body", "orelse", "finalbody"):
                 if isinstance(block := getattr(node, name, None), list):
                     first = self._at_start(node, file) if name == "body" else []
-                    block[:] = [*first, *(n for each in block for n in self._followed(each, file))]
-            for values, index in self._given(node):
-                values[index] = _call("__wrote__", file, node.lineno, values[index])  # type: ignore[attr-defined]
-            if isinstance(node, ast.keyword) and node.arg == self.name:
-                node.value = _call("__wrote__", file, node.lineno, node.value)
+                    start = (
+                        1 if isinstance(node, ast.FunctionDef) and ast.get_docstring(node) else 0
+                    )
+                    block[:] = [n for each in block for n in self._followed(each, file)]
+                    block[start:start] = first
+            self._wrap_values(node, file)
         return tree
 
     def functions(self) -> dict[str, Callable[..., object]]:
@@ -44,52 +45,53 @@ class Writes:
         _writes.clear()
         return records
 
-    def _given(self, node: ast.AST) -> Iterator[tuple[list[ast.expr], int]]:
-        if isinstance(node, ast.Dict):
-            keys = (getattr(key, "value", None) for key in node.keys)
-            yield from ((node.values, i) for i, key in enumerate(keys) if key == self.name)
+    def _wrap_values(self, node: ast.AST, file: int) -> None:
+        match node:
+            case ast.Dict():
+                for index, key in enumerate(node.keys):
+                    if isinstance(key, ast.Constant) and key.value == self.name:
+                        value = node.values[index]
+                        node.values[index] = _call("__wrote__", file, key.lineno, value)
+            case ast.keyword(arg=self.name):
+                node.value = _call("__wrote__", file, node.lineno, node.value)
+            case ast.NamedExpr() if self._is_named(node.target):
+                node.value = _call("__wrote__", file, node.lineno, node.value)
 
     def _at_start(self, node: ast.AST, file: int) -> list[ast.stmt]:
         match node:
             case ast.FunctionDef() | ast.AsyncFunctionDef():
                 names = [each.arg for each in ast.walk(node.args) if isinstance(each, ast.arg)]
-                return self._reports(
-                    [ast.Name(each, ast.Store()) for each in names], file, node.lineno
-                )
-            case ast.For():
+                return self._reports(map(ast.Name, names), file, node.lineno)
+            case ast.For() | ast.AsyncFor():
                 return self._reports([node.target], file, node.lineno)
-            case ast.With() | ast.If() | ast.While():
-                return self._reports(getattr(node, "items", None) or [node.test], file, node.lineno)  # type: ignore[union-attr]
+            case ast.With() | ast.AsyncWith():
+                return self._reports((each.optional_vars for each in node.items), file, node.lineno)
         return []
 
     def _followed(self, statement: ast.stmt, file: int) -> list[ast.stmt]:
-        is_inert = isinstance(
-            getattr(statement, "value", None), ast.Constant | None
-        ) and not isinstance(statement, ast.Assign | ast.AugAssign | ast.Delete)
-        if is_inert and not (isinstance(statement, ast.AnnAssign) and statement.value):
-            return [statement]
-        changed = ast.Expr(_call("__changed__", file, statement.lineno))
-        return [statement, *self._reports([statement], file, statement.lineno), changed]
+        match statement:
+            case ast.Assign(targets=targets):
+                reports = self._reports(targets, file, statement.lineno)
+            case ast.AugAssign(target=target) | ast.AnnAssign(target=target, value=ast.expr()):
+                reports = self._reports([target], file, statement.lineno)
+            case ast.Delete() | ast.Expr(value=ast.Call() | ast.Await()):
+                reports = []
+            case _:
+                return [statement]
+        return [statement, *reports, ast.Expr(_call("__changed__", file, statement.lineno))]
 
-    def _reports(self, nodes: list[Any], file: int, line: int) -> list[ast.stmt]:
-        """Return a call for each target in these nodes that has the name. It reads the target."""
-        inner = {
-            id(n)
-            for top in nodes
-            for c in ast.walk(top)
-            if isinstance(c, ast.comprehension)
-            for n in ast.walk(c)
-        }
-        targets = [
-            each
-            for top in nodes
-            for each in ast.walk(top)
-            if isinstance(getattr(each, "ctx", None), ast.Store)
-            and id(each) not in inner
-            and self._is_named(each)
-        ]
-        values = (ast.parse(ast.unparse(each), mode="eval").body for each in targets)
-        return [ast.Expr(_call("__wrote__", file, line, value)) for value in values]
+    def _reports(self, targets: Iterable[ast.expr | None], file: int, line: int) -> list[ast.stmt]:
+        """Return a call for each of the targets that has the name. It reads the target."""
+        calls: list[ast.stmt] = []
+        for target in targets:
+            if isinstance(target, ast.Tuple | ast.List):
+                calls += self._reports(target.elts, file, line)
+            elif isinstance(target, ast.Starred):
+                calls += self._reports([target.value], file, line)
+            elif target and self._is_named(target):
+                value = ast.parse(ast.unparse(target), mode="eval").body
+                calls.append(ast.Expr(_call("__wrote__", file, line, value)))
+        return calls
 
     def _is_named(self, target: ast.AST) -> bool:
         match target:

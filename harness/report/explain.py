@@ -1,31 +1,34 @@
-"""An explanation in words. Whatever came from a suite or a program goes through `visible`."""
+"""Traces and writes in words. Whatever came from a suite or a program goes through `visible`."""
 
+import json
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
 from rich.text import Text
 
-from harness.explain.evidence import shown_as
-from harness.explain.explanation import Explanation, Trace
-from harness.explain.observation import StackFrame
-from harness.explain.origin import Doing, Gap
+from harness.instrument.events import Gap, StackFrame
 from harness.report.failures import explain_failure
 from harness.report.invocation import harness_command, shell_words
 from harness.report.runs import quoted
 from harness.report.stack import listing
 from harness.report.summary import caveats
-from harness.suite.model import Implementation, Program
+from harness.suite.documents import suggestion
+from harness.suite.model import Implementation, Input, Program
 from harness.text import counted, listed, visible
+from harness.tools.explain.history import WriteHistory
+from harness.tools.explain.sides import TracedFailure, TracedRun, shown_as
+from harness.tools.explain.trace import Doing
 from harness.verdict.blame import blame
 from harness.verdict.endings import ending_of
 from harness.verdict.judge import Verdict
 from harness.verdict.results import Row
 
 _WIDTH = 100
+_MOST_WRITES = 60
 _MOST_TYPED, _LONGEST_TYPED = 120, 60
 _GAPS = {
-    Gap.UNOBSERVED: "No line is named: that needs EML, or one Python started without -I, -E or -S.",
+    Gap.UNOBSERVED: "No line is named: that needs EML, or a Python started without -I, -E or -S.",
     Gap.DISTURBED: "No line is named.",
     Gap.FOREIGN: "That did not pass through Python's streams, as with a child process or C code.",
     Gap.UNCERTAIN: "Which line did that cannot be told for certain, so none is named.",
@@ -34,7 +37,7 @@ _LINELESS = "an error there that none of its lines raised, such as a syntax erro
 _UNFAITHFUL = "Its observed run gave another transcript: it varies, or it notices the observer."
 
 
-def explain_report(row: Row, explanations: Iterable[Explanation], is_full: bool) -> Iterator[Text]:
+def explain_report(row: Row, failures: Iterable[TracedFailure], is_full: bool) -> Iterator[Text]:
     label = visible(row.label)
     if all(result.verdict is Verdict.EQUAL for result in row.results):
         names = visible(listed([result.implementation for result in row.results]))
@@ -49,73 +52,116 @@ def explain_report(row: Row, explanations: Iterable[Explanation], is_full: bool)
     if verdict := blame(row):
         yield Text(f"  {visible(verdict.explanation)}")
     printer, shown = _Printer(row, is_full), []
-    for explanation in explanations:
-        shown.append(explanation)
-        yield from (*printer.lines(explanation), Text())
+    for failure in failures:
+        shown.append(failure)
+        yield from (*printer.lines(failure), Text())
     yield from _next_steps(row, shown)
 
 
+def history_lines(history: WriteHistory, typed: Input, is_full: bool) -> Iterator[Text]:
+    name, side = visible(history.name), visible(history.implementation)
+    yield Text()
+    if history.writes is None:
+        yield Text(f"  Writes are listed only for EML and Python, so not for {side}.")
+        return
+    if not history.writes:
+        hint = "" if history.name in history.names else suggestion(history.name, history.names)
+        yield Text(f"  {side} had not written to {name}{visible(hint) or '.'}")
+    else:
+        yield Text(f"  {side} wrote to {name} {counted(len(history.writes), 'time')}:", "bold")
+    shown = history.writes if is_full else history.writes[-_MOST_WRITES:]
+    if earlier := len(history.writes) - len(shown):
+        yield Text(f"    ... {counted(earlier, 'earlier write')}, which --full lists", "dim")
+    for write in shown:
+        when = after_typing(typed, write.typed)
+        yield Text.assemble("    ", (visible(write.place), "cyan"), f", {when}")
+        yield Text(f"      | {visible(write.text.expandtabs(4))}", "dim")
+        yield Text(f"        {name} = {visible(write.value)}")
+    if history.is_cut:
+        yield Text("    The run is too long to be traced further.", "yellow")
+
+
+def after_typing(typed: Input, count: int) -> str:
+    """Return words such as `after typed line 3, "w"`."""
+    if not count:
+        return "before anything was typed"
+    line = b"".join(typed.lines[count - 1 : count])
+    return f"after typed line {count}, {_short(line)}"
+
+
+def traces_as_json(row: Row, failures: Sequence[TracedFailure]) -> str:
+    entries = []
+    for failure in failures:
+        printed_by = None
+        if failure.suspects and (stack := failure.suspects[0].trace.stack):
+            file = shown_as(row.program, failure.suspects[0].implementation, stack[-1].file)
+            printed_by = {"file": file, "line": stack[-1].line}
+        names = [result.implementation for result in failure.results]
+        entries.append({"implementations": names, "printed_by": printed_by, "notes": []})
+    return json.dumps({"version": 1, "causes": [], "failures": entries}, indent=2) + "\n"
+
+
 class _Printer:
-    """Words one case's explanations, and shows a stack once even if both engines have it."""
+    """Words one case's traces, and shows a stack once even if both engines have it."""
 
     def __init__(self, row: Row, is_full: bool) -> None:
         self._row, self._is_full = row, is_full
         self._typed_shown: int | None = None
-        self._baseline_shown: Trace | None = None
+        self._baseline_shown: TracedRun | None = None
         self._stacks_shown: list[tuple[object, str]] = []
 
-    def lines(self, explanation: Explanation) -> Iterator[Text]:
-        row, first, finding = self._row, explanation.results[0], explanation.finding
-        yield from explain_failure(row, explanation.results)
+    def lines(self, failure: TracedFailure) -> Iterator[Text]:
+        row, first, finding = self._row, failure.results[0], failure.finding
+        yield from explain_failure(row, failure.results)
         yield from (Text(f"    {caveat}", "yellow") for caveat in caveats(first))
-        if not explanation.suspects:
+        if not failure.suspects:
             return
-        typed = sum(offset < explanation.offset for offset in first.transcript.typed_at)
+        typed = sum(offset < failure.offset for offset in first.transcript.typed_at)
         if typed != self._typed_shown:
             self._typed_shown = typed
             yield Text()
             yield from _typed(row.case.input.lines[:typed], len(row.case.input.lines))
 
         what = visible(f"line {finding.line} ({finding.kind})") if finding else "it"
-        for side in explanation.suspects:
+        for side in failure.suspects:
             yield from self._side(side, what, "red")
-        if explanation.baseline and explanation.baseline != self._baseline_shown:
-            self._baseline_shown = explanation.baseline
-            yield from self._side(explanation.baseline, "what is recorded", "green")
-        elif not (explanation.baseline or finding):
-            line = first.expected.count(b"\n", 0, explanation.offset) + 1
+        if failure.baseline and failure.baseline != self._baseline_shown:
+            self._baseline_shown = failure.baseline
+            yield from self._side(failure.baseline, "what is recorded", "green")
+        elif not (failure.baseline or finding):
+            line = first.expected.count(b"\n", 0, failure.offset) + 1
             place = visible(f"{row.case.origin} past its line {line}")
             yield from (Text(), Text(f"  No implementation that was run follows {place}."))
 
-    def _side(self, side: Trace, what: str, colour: str) -> Iterator[Text]:
-        origin, ending = side.origin, visible(ending_of(side.result.transcript))
-        if origin.exception:
-            ending = visible(f"raised {origin.exception}")
-        error = f"a traceback there: it {ending}" if origin.stack else _LINELESS
+    def _side(self, side: TracedRun, what: str, colour: str) -> Iterator[Text]:
+        trace, ending = side.trace, visible(ending_of(side.result.transcript))
+        if trace.exception:
+            ending = visible(f"raised {trace.exception}")
+        error = f"a traceback there: it {ending}" if trace.stack else _LINELESS
         doing = {
             Doing.PRINTING: f"printed {what}",
             Doing.RAISING: f"printed {error}",
             Doing.READING: "printed nothing there: it was waiting for input, and this is the echo",
             Doing.NOTHING: f"printed nothing more: it {ending}",
-        }[origin.doing]
+        }[trace.doing]
         name = visible(side.implementation.name)
         yield from (Text(), Text.assemble("  ", (name, f"bold {colour}"), (f" {doing}", "bold")))
-        yield from self._stack(side, origin.stack)
-        if origin.last_printed:
+        yield from self._stack(side, trace.stack)
+        if trace.last_printed:
             yield Text("    The last thing that it printed came from here:")
-            yield from self._stack(side, origin.last_printed)
-        if not origin.is_faithful:
+            yield from self._stack(side, trace.last_printed)
+        if not trace.is_faithful:
             yield Text(f"    {_UNFAITHFUL}", "yellow")
-        if origin.gap:
-            yield Text(f"    {_GAPS[origin.gap]}", "yellow")
-        if origin.doing in (Doing.PRINTING, Doing.READING) and not side.result.matches_recording:
-            if later := origin.raised or origin.running:
+        if trace.gap:
+            yield Text(f"    {_GAPS[trace.gap]}", "yellow")
+        if trace.doing in (Doing.PRINTING, Doing.READING) and not side.result.matches_recording:
+            if trace.later:
                 yield Text(f"    Later it {ending}", "bold")
-                yield from self._stack(side, later)
-            elif origin.gap:
+                yield from self._stack(side, trace.later)
+            elif trace.gap:
                 yield Text(f"    In the end it {ending}.")
 
-    def _stack(self, side: Trace, calls: Sequence[StackFrame]) -> Iterator[Text]:
+    def _stack(self, side: TracedRun, calls: Sequence[StackFrame]) -> Iterator[Text]:
         lines = listing(
             calls, partial(_place, self._row.program, side.implementation), self._is_full
         )
@@ -128,16 +174,16 @@ class _Printer:
         yield from lines
 
 
-def _next_steps(row: Row, explanations: Sequence[Explanation]) -> Iterator[Text]:
+def _next_steps(row: Row, failures: Sequence[TracedFailure]) -> Iterator[Text]:
     program, case = row.program, row.case
-    names = [result.implementation for each in explanations for result in each.results]
+    names = [result.implementation for each in failures for result in each.results]
     options = [word for name in names for word in ("--impl", name)]
     yield _step("To reproduce", harness_command("check", program, case, *options))
-    for each in explanations:
+    for each in failures:
         for side in each.suspects:
             if command := _bare_command(row, side.implementation):
                 yield _step(f"To run {side.implementation.name} alone, without echo", command)
-    if case.input.lines and any(each.baseline for each in explanations):
+    if case.input.lines and any(each.baseline for each in failures):
         yield _step("To shrink the input", harness_command("shrink", program, case))
 
 
@@ -151,12 +197,12 @@ def _bare_command(row: Row, implementation: Implementation) -> str | None:
         return None
     words, source = implementation.command, implementation.source
     env = {**implementation.env, **row.case.input.env}
-    if implementation.eml_entry:
+    if implementation.engine:
         words, env = (
-            ("eml-interp", "run", "--engine", implementation.name, str(source)),
+            ("eml-interp", "run", "--engine", implementation.engine, str(source)),
             {**row.case.input.env},
         )
-    elif source:
+    elif source and implementation.is_plain:
         words = (words[0], str(source))
     setting = ["env", *(f"{name}={value}" for name, value in env.items())] if env else []
     typed = str(Path(row.case.origin).with_suffix(".in"))
@@ -171,7 +217,7 @@ def _typed(lines: Sequence[bytes], total: int) -> Iterator[Text]:
     yield Text(f"  Typed before it, {len(lines):,} of {counted(total, 'line')}{latest}:", "bold")
     row = "   "
     for line in lines[-_MOST_TYPED:]:
-        word = quoted(line[:_LONGEST_TYPED]) + ("..." if len(line) > _LONGEST_TYPED else "")
+        word = _short(line)
         if len(row) + len(word) >= _WIDTH and row.strip():
             yield Text(row, "blue")
             row = "   "
@@ -179,6 +225,10 @@ def _typed(lines: Sequence[bytes], total: int) -> Iterator[Text]:
     yield Text(row, "blue")
 
 
+def _short(line: bytes) -> str:
+    return quoted(line[:_LONGEST_TYPED]) + ("..." if len(line) > _LONGEST_TYPED else "")
+
+
 def _place(program: Program, implementation: Implementation, call: StackFrame) -> str:
     """Return `FILE:LINE`, with the suite's or the bundle's path as the user gave it."""
-    return str(shown_as(program, implementation, call.file, call.line))
+    return f"{shown_as(program, implementation, call.file)}:{call.line}"

@@ -8,7 +8,7 @@ from itertools import groupby
 
 from rich.text import Text
 
-from harness.explain.observation import StackFrame
+from harness.instrument.events import StackFrame
 from harness.text import counted, visible
 
 _MOST_CALLS, _LONGEST_STATEMENT = 8, 6

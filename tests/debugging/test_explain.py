@@ -139,3 +139,28 @@ def test_ctrl_c_leaves_no_process_and_no_file(echo, tmp_path, command):
         assert (process.communicate()[1], process.wait()) == (b"eml-harness: interrupted\n", 130)
     assert not is_alive(pid)
     assert not list(scratch.iterdir())
+
+
+def test_the_json_names_the_printing_line(echo):
+    suite = echo("print('GOT', line)")
+    [failure] = json.loads(suite.run(*EXPLAIN, "--json", "-").out)["failures"]
+    assert failure["printed_by"] == {"file": f"{suite.root}/reference/echo/main.py", "line": 4}
+
+
+def test_why_lists_the_writes_up_to_the_difference(suite):
+    suite.write(
+        {
+            "corpus/p/main.eml": "[] => seen\nwhile True:\n"
+            "    seen.append(input())\n    len(seen)^0",
+            "reference/p/main.py": "box = {'seen': []}\nwhile line := input():\n"
+            "    box['seen'].append(line)\n    print(1)",
+            "sessions/p/c.in": "a\nb\nc\n",
+            "sessions/p/c.screen": "a\n1\nb\n2\nc\n3\n",
+            "sessions/p/c.toml": 'end = "waiting"',
+        }
+    )
+    out = suite.run("explain", "p/c", "--seconds", "0", "--why", "seen").out
+    assert re.findall(r"main\.(\w+:\d), (?:before|after) .*\n.*\n +seen = (.*)", out) == [
+        *(("py:1", "[]"), ("py:3", "['a']"), ("py:3", "['a', 'b']")),
+        *(("eml:1", "[]"), ("eml:3", "['a']"), ("eml:3", "['a', 'b']")),
+    ]

@@ -6,10 +6,11 @@ from dataclasses import replace
 
 import pytest
 
-from harness.explain.origin import Doing, Gap, find_origin
-from harness.run.model import BoundedInput
+from harness.instrument.events import Gap
+from harness.run.model import Job
 from harness.suite import commands
-from harness.suite.model import Case, Expected, Implementation, Input, Program
+from harness.suite.model import Expected, Implementation, Input
+from harness.tools.explain.trace import Doing, find_trace
 from tests.scaffolding import linux_only
 
 pytestmark = linux_only
@@ -17,7 +18,7 @@ pytestmark = linux_only
 
 @pytest.fixture
 def origin(pool, tmp_path):
-    def origin(text, *lines, engine=None, at=b"@", words=None, end="exit", **settings):
+    def origin(text, *lines, engine=None, at=b"@", words=None, end="exit", timeout=30):
         file = tmp_path / ("main.eml" if engine else "main.py")
         text = textwrap.dedent(text)
         file.write_text(text if engine else f"import os, sys; {text}".replace("; \n", "\n", 1))
@@ -27,12 +28,11 @@ def origin(pool, tmp_path):
         if words:
             implementation = Implementation("other", (*words, str(file)))
         given = Input().with_lines(map(str.encode, lines))
-        case = Case("case", given, Expected(), **settings).ending_with(end)
-        [plain] = pool.run([BoundedInput.of(case).job(implementation)])
-        program = Program("program", tmp_path, (implementation,), (case,))
+        job = Job(implementation, given.with_lines(given.lines, eof=end == "eof"), timeout)
+        [plain] = pool.run([replace(job, output_limit=2**20)])
         aim = (lambda output: max(output.find(at), 0)) if at else len
-        case = replace(case, expected=replace(case.expected, screen=plain.output))
-        found = find_origin(pool, program, case, implementation, plain, aim)
+        job = replace(job, expected=Expected(plain.output), output_limit=2**20)
+        found = find_trace(pool, job, plain, aim)
         marked = [n for n, line in enumerate(text.split("\n"), start=1) if line.endswith("# !")]
         return found, marked
 
@@ -253,12 +253,17 @@ def test_no_code_of_the_programs_is_run_to_show_a_value(origin):
 
 @pytest.mark.parametrize(
     "words",
-    [("cat",), (sys.executable, "-I"), ("sh", "-c", '"$0" "$1"; "$0" "$1"', sys.executable)],
-    ids=["no Python", "an isolated one", "two"],
+    [("cat",), (sys.executable, "-I")],
+    ids=["no Python", "an isolated one"],
 )
 def test_a_command_that_cannot_be_observed(origin, words):
     found, _ = origin('\nprint("@")', words=words)
     assert (found.doing, found.gap) == (Doing.PRINTING, Gap.UNOBSERVED)
+
+
+def test_two_pythons_that_print_the_same_are_not_told_apart(origin):
+    found, _ = origin('\nprint("@")', words=("sh", "-c", '"$0" "$1"; "$0" "$1"', sys.executable))
+    assert (named(found), found.gap) == ([], Gap.UNCERTAIN)
 
 
 def test_a_python_that_another_command_starts(origin):

@@ -1,4 +1,3 @@
-import re
 import sys
 from collections.abc import Sequence
 from contextlib import redirect_stdout
@@ -11,19 +10,16 @@ from harness.api.explaining import case_to_explain
 from harness.cli import options
 from harness.cli.destinations import deliver, vet
 from harness.cli.outcome import NONCONFORMING, open_suite, say_if_unconfined, warn
-from harness.explain.diagnosis import find_causes
-from harness.explain.explanation import explanations
-from harness.explain.history import write_histories
-from harness.report.causes import causes_as_json, diagnosis_lines, history_lines
-from harness.report.explain import explain_report
+from harness.report.explain import explain_report, history_lines, traces_as_json
 from harness.report.printing import print_lines
 from harness.report.privacy import Mask, concealed_row
-from harness.report.progress import progress
 from harness.run.pool import Pool
+from harness.tools.explain.history import NAME, write_histories
+from harness.tools.explain.sides import trace_failures
 
 
 def _name(text: str) -> str:
-    if not re.search(r"[^\W\d]", text.replace("[key]", "")):
+    if not NAME.search(text):
         raise click.BadParameter(f"expected the name of a variable or field, not {text!r}")
     return text
 
@@ -73,15 +69,12 @@ def command(
         case_to_explain(pool, open_suite(root, [target]), target, names, warn) as row,
         redirect_stdout(sys.stderr if str(json_file) == "-" else sys.stdout),
     ):
-        to_print, kept = tee(explanations(pool, row, is_full))
+        to_print, kept = tee(trace_failures(pool, row, is_full))
         mask = Mask.of_row(row)
         print_lines(map(mask.line, explain_report(concealed_row(row), to_print, is_full)))
         found = list(kept)
         for history in write_histories(pool, row, found, why, is_full) if why else ():
             print_lines(map(mask.line, history_lines(history, row.case.input, is_full)))
-        with progress() as show:
-            diagnoses = list(find_causes(pool, row, found, seconds, show, is_full))
-        print_lines(mask.line(line) for each in diagnoses for line in diagnosis_lines(each))
     if json_file:
-        deliver(json_file, mask.text(causes_as_json(diagnoses)))
+        deliver(json_file, mask.text(traces_as_json(row, found)))
     sys.exit(NONCONFORMING if row.failures else 0)
