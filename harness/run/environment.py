@@ -23,6 +23,7 @@ FIXED = {
     "PYTHONUTF8": "1",
     "PYTHONDONTWRITEBYTECODE": "1",
 }
+SHIMS = Path(__file__).with_name("shims")
 WORKER_MARK = "EML_HARNESS_WORKER"
 
 _NEEDED_TO_START = (

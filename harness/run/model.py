@@ -114,6 +114,17 @@ class Ending(Enum):
     NOT_RUN = "not-run"
 
 
+class Usage(NamedTuple):
+    """What a run made of its case's seed and clock."""
+
+    drawn: tuple[int, ...]
+    """How many numbers it had drawn when each keystroke was typed, and lastly at its end."""
+    is_clock_used: bool
+    """Whether the program itself read the time or slept. A compiled one is not seen to."""
+    is_covered: bool
+    """Whether any of its processes had a runtime for which there is a shim."""
+
+
 @dataclass(frozen=True)
 class Transcript:
     output: bytes
@@ -141,6 +152,8 @@ class Transcript:
     """How the program left the terminal when it ended, such as "with echo off"."""
     build_output: bytes = b""
     """What the build printed, if that is why it was not run."""
+    usage: Usage | None = None
+    """Only if its input has a seed or a clock."""
 
     @property
     def is_cut_off(self) -> bool:

@@ -12,13 +12,16 @@ import sys
 HERE = os.path.dirname(__file__)
 
 
-def start_shims(shims: "list[tuple[str, tuple[object, ...]]]") -> None:
+def start_shims(shims: "list[tuple[str, tuple[object, ...]]]") -> "list[object]":
+    """Return what each shim's `start` does."""
+    outcomes = []
     for name, arguments in shims:
         path = os.path.join(HERE, name + ".py")
         namespace = {"__name__": "eml_harness_" + name, "__file__": path}
         with open(path, "rb") as source:
             exec(compile(source.read(), path, "exec"), namespace)
-        namespace["start"](*arguments)  # type: ignore[operator]
+        outcomes.append(namespace["start"](*arguments))  # type: ignore[operator]
+    return outcomes
 
 
 if __name__ == "sitecustomize":
