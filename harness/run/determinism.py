@@ -7,6 +7,7 @@ by it. To cover another runtime, write its shim, and add to `_LOADERS` what make
 import os
 import re
 import struct
+import subprocess
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -15,7 +16,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from harness.run.environment import SHIMS
+from harness.run.environment import SHIMS, tool_folders
 from harness.run.model import Transcript, Usage
 from harness.suite.model import Input
 
@@ -55,6 +56,7 @@ class SeedAndClock:
         self._given = given
         self._file = file
         self._earlier = set(_faketime_files()) if given.clock else None
+        self._drawn_at: list[int] = []
         file.touch()
         self.restart(given)
 
@@ -73,9 +75,12 @@ class SeedAndClock:
         with self._file.open("r+b") as stream:  # Never shorter, as a process may have mapped it.
             stream.write(_LAYOUT.pack(*cells))
 
-    def usage(self, drawn_at: list[int]) -> Usage:
-        cells = self.read()
-        return Usage((*drawn_at, cells.drawn), bool(cells.is_clock_used), bool(cells.owner))
+    def note_keystroke(self) -> None:
+        self._drawn_at.append(self.read().drawn)
+
+    def usage(self) -> Usage:
+        cells, drawn_at = self.read(), tuple(self._drawn_at)
+        return Usage(cells.drawn, drawn_at, bool(cells.is_clock_used), bool(cells.owner))
 
     def variables(self, env: Mapping[str, str], command: str) -> dict[str, str]:
         """Return what to add to the run's variables. Python and Java have their own launchers."""
@@ -115,7 +120,7 @@ def without_unused(tried: Input, stated: Input, run: Transcript) -> Input:
     """Of what `tried` adds to `stated`, keep what the run was seen to use."""
     return replace(
         tried,
-        seed=tried.seed if run.usage and run.usage.drawn[-1] else stated.seed,
+        seed=tried.seed if run.usage and run.usage.drawn else stated.seed,
         clock=tried.clock if run.usage and run.usage.is_clock_used else stated.clock,
     )
 
@@ -132,6 +137,14 @@ def libfaketime() -> str | None:
         for file in Path(prefix).glob(f"{place}/libfaketimeMT.so.1")
     )
     return next(map(str, found), None)
+
+
+@cache
+def build_java_agent(java: str) -> None:
+    """A run would do this itself, but against its timeout, and might not be allowed to keep it."""
+    if folder := tool_folders().get("EML_CACHE_DIR"):
+        command = ["sh", str(SHIMS / "java" / "build"), java, folder]
+        subprocess.run(command, env={"PATH": os.defpath}, capture_output=True)
 
 
 def _faketime_files() -> list[Path]:

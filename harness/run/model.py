@@ -117,8 +117,9 @@ class Ending(Enum):
 class Usage(NamedTuple):
     """What a run made of its case's seed and clock."""
 
-    drawn: tuple[int, ...]
-    """How many numbers it had drawn when each keystroke was typed, and lastly at its end."""
+    drawn: int
+    drawn_at: tuple[int, ...]
+    """How many numbers it had drawn when each keystroke was typed. A fork does not say."""
     is_clock_used: bool
     """Whether the program itself read the time or slept. A compiled one is not seen to."""
     is_covered: bool

@@ -11,11 +11,11 @@ from functools import cache
 from pathlib import Path
 
 from harness.run import confinement
-from harness.run.environment import isolated_environment, tool_folders
+from harness.run.determinism import SeedAndClock, build_java_agent
+from harness.run.environment import SHIMS, isolated_environment, tool_folders
 from harness.run.model import AWAITS_STOP, Instrument, Job, Transcript
 from harness.suite.snapshots import discard, empty, fill, snapshot
 
-_SHIMS = Path(__file__).with_name("shims")
 _ROOT = Path(__file__).parents[2]
 _which = cache(shutil.which)
 
@@ -31,15 +31,21 @@ class Workspace:
         self.command = (*implementation.command, *job.input.args)
         self.env = isolated_environment(isolation, self.folder, self.private)
         self.env |= {"PWD": str(self.folder), **implementation.env, **job.input.env}
+        self.seed_and_clock: SeedAndClock | None = None
         try:
             for folder in (self.folder, *self._scratch):
                 folder.mkdir()
+            if job.input.seed is not None or job.input.clock:
+                self.seed_and_clock = SeedAndClock(job.input, self.private / "state")
             fill(self.folder, job.input.files)
         except OSError:
             self.close()
             raise
         self.hooks: list[tuple[str, tuple[object, ...]]] = []
         """The shims whose `start` the run's Python calls first, each with its arguments."""
+        if self.seed_and_clock:
+            self.env |= self.seed_and_clock.variables(self.env, self.command[0])
+            self.hooks.append(("seed_and_clock", ()))
         if isolation.has_bytecode:
             folders = (isolation.suite, *isolation.sources)
             self.hooks.append(("bytecode", tuple(map(str, folders))))
@@ -50,7 +56,7 @@ class Workspace:
                 ("instrument", (str(_ROOT), str(self.private), entry, job.input.args))
             )
         if self.hooks:
-            self._prepend("PYTHONPATH", _SHIMS / "python")
+            self._prepend("PYTHONPATH", SHIMS / "python")
             self.env["EML_HARNESS_HOOKS"] = ascii(self.hooks)
         if not implementation.source:
             self._stand_in_for_java()
@@ -86,6 +92,8 @@ class Workspace:
 
     def with_files(self, transcript: Transcript) -> Transcript:
         """Add what the folder holds now, which is to be once every process of the run has ended."""
+        if self.seed_and_clock:
+            transcript = replace(transcript, usage=self.seed_and_clock.usage())
         if self.folder.is_symlink():
             return replace(transcript, files={"./": "a symbolic link"})
         return replace(transcript, files=snapshot(self.folder, self._job.input.ignore))
@@ -103,6 +111,8 @@ class Workspace:
         return AWAITS_STOP in self.log()[:1]
 
     def close(self) -> None:
+        if self.seed_and_clock:
+            self.seed_and_clock.close()
         discard(self.private)
 
     def _prepend(self, variable: str, folder: Path) -> None:
@@ -112,5 +122,7 @@ class Workspace:
         is_named = Path(self.command[0]).name == "java"
         if java := _which(self.command[0] if is_named else "java", path=self.env.get("PATH")):
             self.env["EML_HARNESS_JAVA"] = java
-            self._prepend("PATH", _SHIMS / "bin")
+            self._prepend("PATH", SHIMS / "bin")
             self.command = ("java", *self.command[1:]) if is_named else self.command
+            if is_named and self.seed_and_clock:
+                build_java_agent(java)

@@ -28,8 +28,10 @@ class ForkJob(NamedTuple):
     @property
     def server_key(self) -> object:
         """All that decides what a program does before it first reads."""
-        settings = repr((self.job.implementation, replace(self.job.input, keystrokes=())))
-        is_persistent = self.options.is_persistent
+        given, is_persistent = replace(self.job.input, keystrokes=()), self.options.is_persistent
+        if is_persistent and given.seed:  # It starts the program anew, so any seed will do.
+            given = replace(given, seed=0)
+        settings = repr((self.job.implementation, given))
         return settings, self.options.max_steps, is_persistent, is_persistent or self.instrument
 
 

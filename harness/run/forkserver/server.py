@@ -58,15 +58,20 @@ class ForkServer:
         assert source
         source = source.absolute()
         self._isolate()
+        own = {each.stem for each in source.parent.iterdir()}
+        self._modules.hide(only=own if self._options.is_persistent else None)
+        restarts = list(filter(callable, start_shims(self._workspace.hooks)))
         self._descriptors = len(list(_DESCRIPTORS.iterdir()))
         if not self._options.is_persistent:
-            self._modules.hide()
             self._run(source)
-        self._modules.hide(only=(own := {each.stem for each in source.parent.iterdir()}))
         self._persistence = Persistence(own)
         while True:
             self._persistence.run(partial(self._run, source))
             self._begin(self._next_job())
+            if shared := self._workspace.seed_and_clock:
+                shared.restart(self._terminal.job.input)
+            for restart in restarts:
+                restart()
 
     def _begin(self, task: ForkJob) -> None:
         self._terminal = FakeTerminal(task.job, self._next_keys, self._finish)
@@ -82,7 +87,6 @@ class ForkServer:
 
     def _run(self, source: Path) -> NoReturn:
         self._terminal.install()
-        start_shims(self._workspace.hooks)
         self._start_clock()
         args, engine = self._terminal.job.input.args, self._terminal.job.implementation.engine
         if self._instrument:
@@ -172,6 +176,8 @@ class ForkServer:
         gc.freeze()
         random = sys.modules.get("random")  # It seeds itself anew in a fork.
         state = random.getstate() if random and hasattr(random, "getstate") else None
+        shared = self._workspace.seed_and_clock
+        cells = shared.read() if shared else None
         try:
             while child := os.fork():
                 os.waitpid(child, 0)
@@ -180,6 +186,8 @@ class ForkServer:
             os._exit(1)
         if random and state:
             random.setstate(state)
+        if shared and cells:
+            shared.write(cells._replace(owner=os.getpid()))
         self._start_clock()
 
     def _finish(self, how: Ending, ending: eml_interp.Ending | None = None) -> NoReturn:

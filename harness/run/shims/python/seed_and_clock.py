@@ -1,6 +1,6 @@
 """Python's side of `seed` and `clock`. A module is changed only once the program imports it."""
 
-# ruff: noqa: PTH116, PTH120, PTH123, PTH208, SIM105
+# ruff: noqa: PTH120, PTH123, PTH208, SIM105
 
 import _signal  # type: ignore[import-not-found]
 import _thread
@@ -125,7 +125,7 @@ class Stream:
 
     def _setstate(self, setstate: "Any", generator: "Any", state: object) -> None:
         setstate(generator, state)
-        generator._uses_stream = False
+        generator._uses_stream &= bool(caller())
 
     def _getstate(self, getstate: "Any", generator: "Any") -> object:
         """A state must repeat what follows it, so the generator leaves the stream here."""
@@ -270,9 +270,9 @@ class Clock:
             try:
                 return original(*args, **options)
             finally:
-                if isinstance(timeout, (int, float)):
-                    if 0 < timeout <= real_monotonic() - really_began:
-                        self._pass(began, timeout)
+                waited = real_monotonic() - really_began
+                if isinstance(timeout, (int, float)) and 0 < timeout <= waited:
+                    self._pass(began, timeout)
 
         wrap(owner, name, wait)
 

@@ -13,7 +13,7 @@ HERE = os.path.dirname(__file__)
 
 
 def start_shims(shims: "list[tuple[str, tuple[object, ...]]]") -> "list[object]":
-    """Return what each shim's `start` does."""
+    """Return what each `start` does: `None`, or a function to call before another run."""
     outcomes = []
     for name, arguments in shims:
         path = os.path.join(HERE, name + ".py")
