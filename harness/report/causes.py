@@ -8,7 +8,7 @@ from itertools import chain, zip_longest
 from rich.text import Text
 
 from harness.explain.diagnosis import MOST_CAUSES, Diagnosis
-from harness.report.cause_text import cause_lines, wrapped
+from harness.report.console import cause_lines, wrapped
 from harness.text import listed, visible
 
 

@@ -8,11 +8,12 @@ from pathlib import Path
 from rich.text import Text
 
 from harness.instrument.events import Gap, StackFrame
-from harness.report.failures import explain_failure
-from harness.report.invocation import harness_command, shell_words
-from harness.report.runs import quoted
+from harness.report.console import failure_lines, quoted
+from harness.report.failure import Failure
+from harness.report.output import harness_command, shell_words
+from harness.report.privacy import Mask
 from harness.report.stack import listing
-from harness.report.summary import caveats
+from harness.report.view import caveats
 from harness.suite.documents import suggestion
 from harness.suite.model import Implementation, Input, Program
 from harness.text import counted, listed, visible
@@ -112,7 +113,8 @@ class _Printer:
 
     def lines(self, failure: TracedFailure) -> Iterator[Text]:
         row, first, finding = self._row, failure.results[0], failure.finding
-        yield from explain_failure(row, failure.results)
+        names, mask = [each.implementation for each in failure.results], Mask.of_row(row)
+        yield from failure_lines(Failure.of_run(row, first, names, mask))
         yield from (Text(f"    {caveat}", "yellow") for caveat in caveats(first))
         if not failure.suspects:
             return
@@ -120,7 +122,7 @@ class _Printer:
         if typed != self._typed_shown:
             self._typed_shown = typed
             yield Text()
-            yield from _typed(row.case.input.lines[:typed], len(row.case.input.lines))
+            yield from _typed(mask.input(row.case.input).lines[:typed], len(row.case.input.lines))
 
         what = visible(f"line {finding.line} ({finding.kind})") if finding else "it"
         for side in failure.suspects:

@@ -114,6 +114,18 @@ class Ending(Enum):
     NOT_RUN = "not-run"
 
 
+class Usage(NamedTuple):
+    """What a run made of its case's seed and clock."""
+
+    drawn: int
+    drawn_at: tuple[int, ...]
+    """How many numbers it had drawn when each keystroke was typed. A fork does not say."""
+    is_clock_used: bool
+    """Whether the program itself read the time or slept. A compiled one is not seen to."""
+    is_covered: bool
+    """Whether any of its processes had a runtime for which there is a shim."""
+
+
 @dataclass(frozen=True)
 class Transcript:
     output: bytes
@@ -141,6 +153,8 @@ class Transcript:
     """How the program left the terminal when it ended, such as "with echo off"."""
     build_output: bytes = b""
     """What the build printed, if that is why it was not run."""
+    usage: Usage | None = None
+    """Only if its input has a seed or a clock."""
 
     @property
     def is_cut_off(self) -> bool:

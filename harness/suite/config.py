@@ -3,15 +3,16 @@
 import re
 import sys
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
-from harness.suite.documents import Table, exists
-from harness.suite.rules import Normalization, Rules
+from harness.suite.documents import Table, exists, suggestion
+from harness.suite.names import matching
+from harness.suite.rules import IGNORABLE, Ignored, Normalization, Rules
 
 BUILT_IN = ("interp", "cpython", "reference", "published")
 
@@ -51,16 +52,27 @@ class Known:
     screen: Path | None
     table: Table
 
+    def is_about(self, program: str) -> bool:
+        return bool(matching(self.program, [program]))
+
 
 @dataclass(frozen=True)
 class Pattern:
-    """An entry of `[[redact]]` or, if it has a replacement, of `[[normalize]]`."""
+    """An entry of `[[redact]]` or of `[[normalize]]`."""
 
     program: str | None
     implementation: str | None
-    regex: re.Pattern[str]
-    replacement: str | None
+    rules: Rules
     table: Table
+
+    @property
+    def kind(self) -> str:
+        return "redact" if self.rules.redactions else "normalize"
+
+    @property
+    def fields(self) -> dict[str, object]:
+        """The entry as it is written, but for its program."""
+        return {key: value for key, value in self.table.fields.items() if key != "program"}
 
 
 @dataclass(frozen=True)
@@ -71,15 +83,19 @@ class Config:
     has_fresh_home: bool = True
     pass_env: tuple[str, ...] = ()
 
+    def lacking(self, patterns: Iterable[Pattern]) -> list[Pattern]:
+        """Return those that do not hold here already."""
+        own = [(each.program, each.fields) for each in self.patterns]
+        return [
+            p for p in patterns if (None, p.fields) not in own and (p.program, p.fields) not in own
+        ]
+
     def rules(self, program: str) -> Rules:
-        own = [each for each in self.patterns if each.program in (None, program)]
+        own = [each.rules for each in self.patterns if each.program in (None, program)]
         return Rules(
-            tuple(each.regex for each in own if each.replacement is None),
-            tuple(
-                Normalization(each.regex, each.replacement, each.implementation)
-                for each in own
-                if each.replacement is not None
-            ),
+            tuple(each for rules in own for each in rules.redactions),
+            tuple(each for rules in own for each in rules.normalizations),
+            tuple(each for rules in own for each in rules.ignored),
         )
 
 
@@ -91,14 +107,18 @@ def read_config(file: Path) -> Config:
     tables = ("implementations", "known", "redact", "normalize", "equivalent")
     document.allow_only("version", "home", "pass_env", *tables)
     implementations = document.table("implementations")
-    redactions = map(_redaction, document.tables("redact"))
     return Config(
         tuple(_command(implementations, name) for name in implementations.fields),
         tuple(_known(*each) for each in enumerate(document.tables("known"))),
-        (*redactions, *map(_normalization, document.tables("normalize"))),
+        read_patterns(document),
         document.choice("home", ("fresh", "inherit")) == "fresh",
         document.words("pass_env"),
     )
+
+
+def read_patterns(document: Table) -> tuple[Pattern, ...]:
+    redactions = map(_redaction, document.tables("redact"))
+    return (*redactions, *map(_normalization, document.tables("normalize")))
 
 
 def _command(implementations: Table, name: str) -> Command:
@@ -144,6 +164,8 @@ def _known(number: int, table: Table) -> Known:
         raise table.error("python", 'expected a range of versions, such as "<3.12"') from None
     applies = versions.contains(".".join(map(str, sys.version_info[:3])))
     screen = table.file.parent / table.word("screen") if "screen" in table.fields else None
+    if screen and "{case}" in str(screen) and screen.is_relative_to(table.file.parent / "sessions"):
+        raise table.error("screen", "these files would count as cases; keep them outside sessions/")
     implementation = table.get("implementation", str)
     return Known(number, program, case, implementation, reason, applies, screen, table)
 
@@ -152,18 +174,30 @@ def _redaction(table: Table) -> Pattern:
     table.allow_only("program", "pattern")
     if (regex := _regex(table)).fullmatch(""):
         raise table.error("pattern", "it matches the empty string; write + for *, for instance")
-    return Pattern(_optional(table, "program"), None, regex, None, table)
+    return Pattern(_optional(table, "program"), None, Rules((regex,)), table)
 
 
 def _normalization(table: Table) -> Pattern:
-    table.allow_only("program", "implementation", "pattern", "replace")
+    table.allow_only("program", "implementation", "pattern", "replace", "ignore")
+    program, name = _optional(table, "program"), _optional(table, "implementation")
+    if "ignore" in table.fields:
+        ignored = tuple(Ignored(kind, name) for kind in _kinds(table))
+        return Pattern(program, name, Rules(ignored=ignored), table)
     regex, replacement = _regex(table), table.get("replace", str)
     try:
         regex.sub(replacement, "")
     except (re.error, IndexError) as error:
         raise table.error("replace", f"not a replacement for this pattern: {error}") from None
-    program, implementation = _optional(table, "program"), _optional(table, "implementation")
-    return Pattern(program, implementation, regex, replacement, table)
+    return Pattern(program, name, Rules((), (Normalization(regex, replacement, name),)), table)
+
+
+def _kinds(table: Table) -> tuple[str, ...]:
+    if table.fields.keys() & {"pattern", "replace"}:
+        raise table.error("ignore", "it stands in place of pattern and replace; write two tables")
+    for kind in (kinds := table.words("ignore")) or ("",):
+        if kind not in IGNORABLE:
+            raise table.error("ignore", f"no kind of text '{kind}'{suggestion(kind, IGNORABLE)}")
+    return kinds
 
 
 def _regex(table: Table) -> re.Pattern[str]:

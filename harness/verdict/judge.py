@@ -47,7 +47,7 @@ class Result:
     known_reason: str | None = None
     redactions: tuple[str, ...] = ()
     normalizations: tuple[str, ...] = ()
-    """The patterns of each kind that excused a difference."""
+    """The patterns of each kind, and the ignored kinds of text, that excused a difference."""
     file_differences: tuple[FileDifference, ...] = ()
     """Each is among the `problems` too."""
 
@@ -90,7 +90,7 @@ def judge(program: Program, case: Case, transcript: Transcript) -> Result:
         result = _checked(result, program.checks, case)
     if not (known := program.known.get((case.name, transcript.implementation))):
         return result
-    if result.verdict is Verdict.EQUAL:
+    if result.verdict is Verdict.EQUAL and not known.is_pattern:
         problem = f"it is equal now; remove it from the [[known]] divergences ({known.reason})"
         verdict = Verdict.UNEXPECTEDLY_EQUAL
         return replace(result, verdict=verdict, problems=(problem,), known_reason=known.reason)
@@ -117,7 +117,8 @@ def _unlike_pin(program: Program, case: Case, known: KnownDivergence, run: Trans
 
 
 def _compared(program: Program, case: Case, transcript: Transcript) -> Result:
-    rules, output = program.rules.of(transcript.implementation), transcript.output
+    output = transcript.output
+    rules = program.rules.of(transcript.implementation).with_prompts(output, transcript.typed_at)
     expected, redactions, normalizations = rules.reconcile(case.expected.screen, output)
     divergence = None
     if transcript.ending is not Ending.NOT_RUN:

@@ -6,13 +6,13 @@ from pathlib import Path
 
 import click
 
-from harness.api.explaining import case_to_explain
+from harness.api.targets import case_to_explain
 from harness.cli import options
 from harness.cli.destinations import deliver, vet
 from harness.cli.outcome import NONCONFORMING, open_suite, say_if_unconfined, warn
 from harness.report.explain import explain_report, history_lines, traces_as_json
-from harness.report.printing import print_lines
-from harness.report.privacy import Mask, concealed_row
+from harness.report.output import print_lines
+from harness.report.privacy import Mask
 from harness.run.pool import Pool
 from harness.tools.explain.history import NAME, write_histories
 from harness.tools.explain.sides import trace_failures
@@ -71,10 +71,10 @@ def command(
     ):
         to_print, kept = tee(trace_failures(pool, row, is_full))
         mask = Mask.of_row(row)
-        print_lines(map(mask.line, explain_report(concealed_row(row), to_print, is_full)))
+        print_lines(map(mask.line, explain_report(row, to_print, is_full)))
         found = list(kept)
         for history in write_histories(pool, row, found, why, is_full) if why else ():
-            print_lines(map(mask.line, history_lines(history, row.case.input, is_full)))
+            print_lines(map(mask.line, history_lines(history, mask.input(row.case.input), is_full)))
     if json_file:
         deliver(json_file, mask.text(traces_as_json(row, found)))
     sys.exit(NONCONFORMING if row.failures else 0)

@@ -6,12 +6,11 @@ from pathlib import Path
 import click
 from rich.text import Text
 
-from harness.api.opening import selected
+from harness.api.targets import selected
 from harness.cli import options
 from harness.cli.outcome import NONCONFORMING, open_suite, say_if_unconfined, warn
 from harness.report.explore import findings_report, search_report
-from harness.report.printing import print_lines
-from harness.report.progress import progress
+from harness.report.output import print_lines, progress
 from harness.run.pool import Pool
 from harness.suite.selection import chosen
 from harness.text import visible
