@@ -3,6 +3,7 @@
 import os
 import re
 import site
+import sys
 from collections.abc import Mapping
 from contextlib import suppress
 from fnmatch import translate
@@ -12,10 +13,17 @@ from pathlib import Path
 import eml_interp
 from harness.suite.model import Isolation
 
+
+def _locale() -> dict[str, str]:
+    """macOS before 15 has no C.UTF-8, so there it is put together from its two halves."""
+    if sys.platform == "darwin" and not Path("/usr/share/locale/C.UTF-8").is_dir():
+        return {"LANG": "C", "LC_CTYPE": "en_US.UTF-8", "LC_ALL": ""}
+    return {"LANG": "C.UTF-8", "LC_ALL": "C.UTF-8"}
+
+
 FIXED = {
     "TERM": "dumb",
-    "LANG": "C.UTF-8",
-    "LC_ALL": "C.UTF-8",
+    **_locale(),
     "TZ": "UTC",
     "INPUTRC": os.devnull,
     "PYTHON_COLORS": "0",

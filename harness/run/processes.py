@@ -15,7 +15,7 @@ from functools import cache
 from pathlib import Path
 
 _PR_SET_CHILD_SUBREAPER = 36
-_SYS_PIDFD_SEND_SIGNAL, _SYS_PIDFD_OPEN, _SYS_PIDFD_GETFD = 424, 434, 438
+_SYS_PIDFD_SEND_SIGNAL = 424
 _KILL_SECONDS = 5
 _PAUSE = 0.0002
 
@@ -117,15 +117,6 @@ def read_proc(path: str) -> bytes:
 def bytes_read(pid: int) -> int:
     """Return how much a process, and the children that it has reaped, have read from anywhere."""
     return int(read_proc(f"/proc/{pid}/io").split()[1])
-
-
-def borrowed_descriptor(pid: int, descriptor: int) -> int:
-    """Return our own copy of a descendant's descriptor. Raises `OSError` if it cannot be had."""
-    process = syscall(_SYS_PIDFD_OPEN, pid, 0)
-    try:
-        return syscall(_SYS_PIDFD_GETFD, process, descriptor, 0)
-    finally:
-        os.close(process)
 
 
 def syscall(*words: int) -> int:

@@ -118,7 +118,7 @@ def test_what_cannot_be_seen_falls_back_on_the_recording(monkeypatch, gap):
     if gap == "no syscall file":
         monkeypatch.setattr("harness.run.pty.syscalls.wait_of", missing)
     else:
-        monkeypatch.delitem(input_wait.syscalls._CALLS, 0 if platform.machine() == "x86_64" else 63)
+        monkeypatch.delitem(calls := input_wait.syscalls.known_calls(), next(iter(calls)))
     transcript = typed(READERS["input"], b"1", b"2", recording=ASK_TWICE)
     assert (transcript.output, transcript.pacing) == (ASK_TWICE, "recording")
 

@@ -6,7 +6,6 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from enum import Enum, auto
-from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
 from harness.run.processes import ProcessTree, bytes_read, can_see_processes, read_proc, threads
@@ -49,9 +48,7 @@ class Sight(NamedTuple):
 
 
 def is_observable() -> bool:
-    """gVisor lists a process's children, but not the call that it sleeps in."""
-    has_calls = Path("/proc/self/syscall").exists()
-    return syscalls.KNOWN_ARCHITECTURE and can_see_processes() and has_calls
+    return can_see_processes() and bool(syscalls.known_calls())
 
 
 class Monitor:

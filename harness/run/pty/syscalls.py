@@ -3,20 +3,21 @@
 import ctypes
 import math
 import os
-import platform
 import re
 import select
 import socket
 import stat
 import struct
+import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from enum import Enum, auto
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from harness.run.processes import borrowed_descriptor, read_proc
+from harness.run.processes import read_proc
 
 # Each kind of call, with its numbers on x86-64 and on the generic table of AArch64 and RISC-V.
 _NUMBERS = {
@@ -40,9 +41,6 @@ _NUMBERS = {
         (25, 32, 56, 64, 66, 202, 203, 206, 211, 242),
     ),
 }
-_TABLE = {"x86_64": 0, "aarch64": 1, "riscv64": 1}.get(platform.machine())
-_CALLS = {} if _TABLE is None else {n: call for call, row in _NUMBERS.items() for n in row[_TABLE]}
-KNOWN_ARCHITECTURE = bool(_CALLS)
 
 # Which argument of a call is its timeout: as milliseconds (-1 for none), or as a pointer.
 _MILLISECONDS = {"poll": 2, "epoll": 3}
@@ -53,6 +51,8 @@ _READABLE = select.POLLIN | select.POLLRDNORM
 _DEV_TTY = os.makedev(5, 0)
 _MOST_DESCRIPTORS = 2**16
 _INSIDE = ("pipe:", "anon_inode:[eventfd]", "anon_inode:[signalfd]", "anon_inode:[pidfd]", "pidfd:")
+_NETLINK_SOCK_DIAG, _SOCK_DIAG_BY_FAMILY, _IS_REQUEST, _SHOW_NAME_AND_PEER = 4, 20, 1, 5
+_NAME, _PEER = 0, 2
 
 
 class Source(Enum):
@@ -75,6 +75,19 @@ class ThreadWait(NamedTuple):
     is_blocking_read: bool = False
 
 
+@cache
+def known_calls() -> dict[int, str]:
+    """Return the kernel's calls by number, or none if it does not show them, as gVisor does not.
+
+    Under emulation they are not those of `platform.machine()`. So we look at a read of our own.
+    """
+    with suppress(OSError, ValueError):
+        read = int(read_proc("/proc/thread-self/syscall").partition(b" ")[0])
+        table = _NUMBERS["read"].index((read,))
+        return {number: call for call, row in _NUMBERS.items() for number in row[table]}
+    return {}
+
+
 def wait_of(
     thread: str, device: int, read: Callable[[str], bytes] = read_proc
 ) -> ThreadWait | None:
@@ -82,7 +95,7 @@ def wait_of(
     number, *words = read(f"{thread}/syscall").split()
     if not number.isdigit():
         return None
-    if (call := _CALLS.get(int(number))) is None:
+    if (call := known_calls().get(int(number))) is None:
         return ThreadWait(frozenset({Source.UNKNOWN}))
     if call == "outside":
         return ThreadWait(frozenset({Source.OUTSIDE}))
@@ -165,18 +178,36 @@ def _sources(thread: str, fd: int, is_reading: bool, device: int) -> Iterator[So
     elif target == "anon_inode:[io_uring]":
         yield Source.UNKNOWN
     elif not target.startswith(_INSIDE) and not (
-        stat.S_ISSOCK(status.st_mode) and _is_socket_pair(thread, fd)
+        stat.S_ISSOCK(status.st_mode) and _is_socket_pair(status.st_ino)
     ):
         yield Source.OUTSIDE
 
 
-def _is_socket_pair(thread: str, fd: int) -> bool:
+def _is_socket_pair(inode: int) -> bool:
     """Event loops wake themselves, and talk to their children, through a pair with no names."""
     with suppress(OSError):
-        pid = int(thread.split("/")[2])
-        with socket.socket(fileno=borrowed_descriptor(pid, fd)) as copy:
-            return copy.family == socket.AF_UNIX and not (copy.getsockname() or copy.getpeername())
+        own = _unix_socket(inode)
+        peer = _unix_socket(int.from_bytes(own.get(_PEER, b""), sys.byteorder))
+        return _PEER in peer and _NAME not in own | peer
     return False
+
+
+def _unix_socket(inode: int) -> dict[int, bytes]:
+    """Return its attributes, or none for another kind of socket. See sock_diag(7).
+
+    A copy of its descriptor would tell as much, but Docker lets no process take one.
+    """
+    request = struct.pack("=B3xiIIq", socket.AF_UNIX, -1, inode, _SHOW_NAME_AND_PEER, -1)
+    header = struct.pack("=IHH8x", 16 + len(request), _SOCK_DIAG_BY_FAMILY, _IS_REQUEST)
+    with socket.socket(socket.AF_NETLINK, socket.SOCK_DGRAM, _NETLINK_SOCK_DIAG) as kernel:
+        kernel.send(header + request)
+        answer = kernel.recv(1024)
+    attributes, at = {}, 32
+    while answer[4:6] == header[4:6] and at < len(answer):
+        size, kind = struct.unpack_from("=HH", answer, at)
+        attributes[kind] = answer[at + 4 : at + size]
+        at += size + -size % 4
+    return attributes
 
 
 def _memory(thread: str, address: int, size: int) -> bytes:
