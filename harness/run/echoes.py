@@ -10,5 +10,5 @@ def echoes(transcript: Transcript, lines: Sequence[bytes]) -> list[range]:
     return [
         range(offset, offset + len(line) + 1)
         for offset, line in zip(transcript.typed_at, lines, strict=False)
-        if transcript.output.startswith(line + b"\n", offset)
+        if not transcript.is_piped and transcript.output.startswith(line + b"\n", offset)
     ]

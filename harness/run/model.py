@@ -101,6 +101,11 @@ class Job:
         recorded = len(self.expected.screen) if self.expected else LARGEST_SCREEN
         return min(self.output_limit, recorded + EXCESS_OUTPUT)
 
+    @property
+    def most_stderr(self) -> int:
+        recorded = len(self.expected.stderr) if self.expected else LARGEST_SCREEN
+        return min(self.output_limit, recorded + EXCESS_OUTPUT)
+
 
 class Ending(Enum):
     EXITED = "exited"
@@ -141,6 +146,9 @@ class Transcript:
     """How the program left the terminal when it ended, such as "with echo off"."""
     build_output: bytes = b""
     """What the build printed, if that is why it was not run."""
+    is_piped: bool = False
+    """If so, `output` is standard output alone, and every line counts as typed before it."""
+    stderr: bytes = b""
 
     @property
     def is_cut_off(self) -> bool:
@@ -149,7 +157,7 @@ class Transcript:
     @property
     def last_words(self) -> bytes:
         """The start of its last line, which after a traceback says why."""
-        return self.output.rstrip().rpartition(b"\n")[2][:_LAST_WORDS]
+        return (self.stderr or self.output).rstrip().rpartition(b"\n")[2][:_LAST_WORDS]
 
 
 class Watched(NamedTuple):

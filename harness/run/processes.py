@@ -44,8 +44,14 @@ class ProcessTree:
                 pages += int(read_proc(f"/proc/{pid}/statm").split()[1])
         return pages * os.sysconf("SC_PAGE_SIZE")
 
+    def reap(self, spared: int | None) -> None:
+        """Collect the orphans that have ended, as init would."""
+        for pid in self._own_children():
+            if pid != spared:
+                os.waitpid(pid, os.WNOHANG)
+
     def kill(self, leader: int | None = None, *groups: int) -> None:
-        """Kill every process of the tree, and leave `leader` for pexpect to reap.
+        """Kill every process of the tree, and leave `leader` for its starter to reap.
 
         Without /proc only the leader's group, and the other `groups`, are in reach.
         """

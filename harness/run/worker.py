@@ -21,7 +21,9 @@ def serve(connection: Connection, builds: Path) -> None:
     signals: list[int] = []
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda number, _: signals.append(number))
-    signal.signal(signal.SIGCHLD, signal.SIG_DFL)  # If it is ignored, no status can be had.
+    for number in (signal.SIGQUIT, signal.SIGTSTP, signal.SIGTTIN, signal.SIGTTOU, signal.SIGCHLD):
+        signal.signal(number, signal.SIG_DFL)  # A piped run would inherit that one is ignored.
+    signal.pthread_sigmask(signal.SIG_SETMASK, ())
     runner = Runner(builds, is_cancelled=lambda: bool(signals) or connection.poll())
     with closing(runner), suppress(Cancelled, EOFError, ConnectionError):
         while not signals:

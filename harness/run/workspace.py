@@ -1,5 +1,6 @@
 """Everything that a run can see or touch: its folders, its variables and where it may write."""
 
+import errno
 import marshal
 import os
 import pickle
@@ -18,6 +19,15 @@ from harness.suite.snapshots import discard, empty, fill, snapshot
 _SHIMS = Path(__file__).with_name("shims")
 _ROOT = Path(__file__).parents[2]
 _which = cache(shutil.which)
+
+
+class StartError(Exception):
+    @classmethod
+    def of(cls, program: str, error: Exception) -> "StartError":
+        """Say why a file that was found could not be run."""
+        if (number := getattr(error, "errno", None)) == errno.ENOENT:
+            return cls(f"{program}: the interpreter that its #! line names was not found")
+        return cls(f"{program}: {os.strerror(number) if number else error}")
 
 
 class Workspace:
@@ -55,8 +65,22 @@ class Workspace:
         if not implementation.source:
             self._stand_in_for_java()
 
+    def executable(self) -> str:
+        """Return the file that the command names. Raises `StartError`."""
+        program = self.command[0]
+        if "/" in program and not program.startswith("/"):
+            cause = (
+                "a run starts in an empty folder, so a path in the suite must begin with {suite}"
+            )
+            if self._job.implementation.build:
+                cause += ", and one that the build step made with {build}"
+            raise StartError(f"{program} is a relative path; {cause}")
+        if not (found := shutil.which(program, path=self.env.get("PATH"))):
+            raise StartError(f"{program} was not found, or is not executable")
+        return found
+
     def confine(self) -> None:
-        """Limit where the calling process can write. Call this in the run's own process."""
+        """Limit where the calling thread, and all that it starts, can write."""
         isolation = self._job.implementation.isolation
         if isolation.is_confined:
             confinement.write_only_in([self.private])

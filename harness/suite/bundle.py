@@ -9,7 +9,7 @@ from pathlib import Path
 
 from eml_interp import bundles
 from harness.suite import commands
-from harness.suite.cases import visible_entries, with_files, with_settings
+from harness.suite.cases import visible_entries, with_files, with_settings, with_stderr
 from harness.suite.config import BUILT_IN, Pattern, read_patterns
 from harness.suite.documents import Table
 from harness.suite.errors import SuiteError
@@ -119,7 +119,9 @@ def _case(name: str, sessions: Mapping[str, Table]) -> Case:
     place = f"{table.file}: {table.place}"
     typed, screen = table.get("input", str).encode(), table.get("screen", str).encode()
     case = Case(name, Input(), Expected(screen), f"{place}screen")
-    case = with_settings(case, settings, "before", "after")
+    case = with_settings(case, settings, "before", "after", "stderr")
+    if "stderr" in settings.fields:
+        case = with_stderr(case, settings.get("stderr", str).encode(), f"{place}settings.stderr")
     case = replace(case, input=with_typed(case.input, typed, f"{place}input", screen))
 
     def after_of(other: str) -> Files | None:

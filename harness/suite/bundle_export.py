@@ -101,10 +101,11 @@ def _text(file: Path) -> str:
 
 def _session(case: Case, program: Program) -> Fields:
     screen = Path(case.origin)
-    typed = _text(case_paths(screen.parent, case.name)[".in"])
+    paths = case_paths(screen.parent, case.name)
+    typed = paths[".in"]
     session: Fields = {
         "name": case.name,
-        "input": typed,
+        "input": text_of(read_bytes(typed), typed) if case.input.is_piped else _text(typed),
         "screen": text_of(case.expected.screen, screen),
     }
     source = next((c for c in program.cases if c.name == case.source and c.has_after), None)
@@ -114,6 +115,8 @@ def _session(case: Case, program: Program) -> Fields:
     if case.source and not (source and inherited == case.input.files):
         case = replace(case, source=None, before=case.input.files)  # The bundle lacks those files.
     settings = settings_of(case)
+    if case.expected.stderr:
+        settings["stderr"] = text_of(case.expected.stderr, paths[".stderr"])
     after = case.expected.files if case.has_after else None
     for key, files in (("before", case.before), ("after", after)):
         for name in files or ():

@@ -18,7 +18,7 @@ from harness.suite.names import unusable
 from harness.suite.snapshots import read_case_folder, without_ignored
 from harness.suite.typed import with_typed
 
-SUFFIXES = (".in", ".toml", ".before", ".after", ".screen")
+SUFFIXES = (".in", ".toml", ".before", ".after", ".stderr", ".screen")
 """Of a case's files and folders."""
 
 _LARGEST_SIDE = 65535
@@ -99,6 +99,8 @@ def read_draft(
     settings = read_settings(paths[".toml"])
     case = Case(name, Input(), Expected(screen or b""), str(paths[".screen"]))
     case = with_settings(case, settings)
+    if exists(stderr := paths[".stderr"]):
+        case = with_stderr(case, read_bytes(stderr), str(stderr))
     if exists(typed := paths[".in"]):
         case = replace(case, input=with_typed(case.input, read_bytes(typed), str(typed), screen))
     before, after = (read_folder(paths[suffix]) for suffix in (".before", ".after"))
@@ -113,6 +115,12 @@ def read_draft(
         return files
 
     return with_files(case, before, after, settings, left_by)
+
+
+def with_stderr(case: Case, stderr: bytes, origin: str) -> Case:
+    if not case.input.is_piped:
+        raise SuiteError(f"{origin}: only a case with terminal = false has a standard error apart")
+    return replace(case, expected=replace(case.expected, stderr=stderr))
 
 
 def read_settings(file: Path) -> Table:
@@ -140,12 +148,13 @@ def with_settings(case: Case, settings: Table, *more_keys: str) -> Case:
     """Apply the keys of a case's `.toml`, before its lines are read."""
     settings.require_version()
     keys = ("args", "env", "exit", "timeout", "end", "from", "ignore", "size", "input", "signal")
-    settings.allow_only("version", *keys, "settle", "typed_at", *more_keys)
+    settings.allow_only("version", *keys, "settle", "typed_at", "terminal", *more_keys)
     end = settings.choice("end", get_args(End))
     given = Input(
         args=settings.words("args"),
         env=settings.variables("env"),
         is_keys=settings.choice("input", ("lines", "keys")) == "keys",
+        is_piped=not settings.get("terminal", bool, True),
         size=_size(settings),
         ignore=settings.words("ignore"),
     )
@@ -155,6 +164,10 @@ def with_settings(case: Case, settings: Table, *more_keys: str) -> Case:
         signal=_signal(settings),
         typed_at=typed_at(settings),
     )
+    of_terminal = {"input": given.is_keys, "size": given.size, "end": end == "waiting"}
+    for key, is_set in {**of_terminal, "typed_at": expected.typed_at}.items():
+        if is_set and given.is_piped:
+            raise settings.error(key, "this needs a terminal, and the case has terminal = false")
     if not 0 <= expected.exit <= 255:
         raise settings.error("exit", f"an exit status is 0 to 255, not {expected.exit}")
     if end == "waiting" and (expected.exit or expected.signal):
@@ -195,6 +208,7 @@ def _settings(case: Case) -> dict[str, object]:
         "signal": case.expected.signal and Signals(case.expected.signal).name,
         "settle": case.settle,
         "typed_at": case.expected.typed_at,
+        "terminal": not case.input.is_piped,
     }
 
 

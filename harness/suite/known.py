@@ -2,6 +2,7 @@
 
 An entry's `screen` holds the output. If the run does not end as the case says, the file of that
 name with `.toml` added holds its ending, and the folder with `.after` added holds its files.
+A piped run's standard error is in the file with `.stderr` added.
 """
 
 from collections.abc import Iterable, Sequence
@@ -16,8 +17,8 @@ from harness.suite.names import matching
 from harness.suite.snapshots import read_case_folder
 
 
-def pin_paths(screen: Path) -> tuple[Path, Path, Path]:
-    return screen, Path(f"{screen}.toml"), Path(f"{screen}.after")
+def pin_paths(screen: Path) -> tuple[Path, ...]:
+    return tuple(Path(f"{screen}{suffix}") for suffix in ("", ".toml", ".after", ".stderr"))
 
 
 def pin_of(screen: Path, program: str, case: str) -> Path:
@@ -47,9 +48,10 @@ def _divergence(entry: Known, program: str, case: Case) -> KnownDivergence:
     known = KnownDivergence(entry.reason, entry.number, screen, is_pattern=is_pattern)
     if not screen or (screen != entry.screen and not exists(screen)):
         return known
-    _, toml, after = pin_paths(screen)
+    _, toml, after, stderr = pin_paths(screen)
     settings, files = read_settings(toml), read_case_folder(after)
     settings.allow_only("typed_at", "ending")
     pinned = replace(case.expected, screen=read_bytes(screen), typed_at=typed_at(settings))
+    pinned = replace(pinned, stderr=read_bytes(stderr) if exists(stderr) else b"")
     pinned = pinned if files is None else replace(pinned, files=files)
     return replace(known, pinned=pinned, ending=settings.table("ending").fields or None)

@@ -47,6 +47,8 @@ class Input:
     env: Mapping[str, str] = field(default_factory=dict)
     is_keys: bool = False
     """Whether each keystroke is sent as it is, and keys such as Ctrl-C have their usual effect."""
+    is_piped: bool = False
+    """Whether the keystrokes, joined, are standard input. Then the last may lack its newline."""
     size: tuple[int, int] | None = None
     """Rows and columns."""
     files: Files = field(default_factory=dict)
@@ -61,17 +63,23 @@ class Input:
     @property
     def has_eof(self) -> bool:
         """Whether the lines are followed by end of file. Among keys, Ctrl-D is just another."""
-        return not self.is_keys and self.keystrokes[-1:] == (END_OF_FILE,)
+        return not (self.is_keys or self.is_piped) and self.keystrokes[-1:] == (END_OF_FILE,)
 
     @cached_property
     def lines(self) -> tuple[bytes, ...]:
         """The typed lines, without their newlines; or the keys."""
         if self.is_keys:
             return self.keystrokes
-        return tuple(keys[:-1] for keys in self.keystrokes[: -1 if self.has_eof else None])
+        lines = self.keystrokes[: -1 if self.has_eof else None]
+        return tuple(line.removesuffix(b"\n") for line in lines)
 
     def with_lines(self, lines: Iterable[bytes], *, eof: bool | None = None) -> Self:
         """Return this input with other lines. Without `eof`, it ends as this one does."""
+        if self.is_piped:
+            ended = [line + b"\n" for line in lines]
+            if ended and self.keystrokes and not self.keystrokes[-1].endswith(b"\n"):
+                ended[-1] = ended[-1][:-1]
+            return replace(self, keystrokes=tuple(filter(None, ended)))
         last = [END_OF_FILE] if (self.has_eof if eof is None else eof) else []
         keystrokes = filter(None, lines) if self.is_keys else (line + b"\n" for line in lines)
         return replace(self, keystrokes=(*keystrokes, *last))
@@ -91,6 +99,8 @@ class Expected:
     """What the working folder must hold afterwards. A published bundle does not say."""
     typed_at: tuple[int, ...] | None = None
     """If some keystroke has no echo: for each, how much of the screen comes before it."""
+    stderr: bytes = b""
+    """Of a piped case, whose screen is its standard output alone."""
 
 
 @dataclass(frozen=True)

@@ -40,8 +40,8 @@ end_of_line = unset
 insert_final_newline = unset
 trim_trailing_whitespace = false
 """
-_IN_SESSIONS = ("*.in", "*.screen", "**/*.before/**", "**/*.after/**")
-_ELSEWHERE = ("*.screen", "**/*.screen.after/**")  # The pins of known divergences.
+_IN_SESSIONS = ("*.in", "*.screen", "*.stderr", "**/*.before/**", "**/*.after/**")
+_ELSEWHERE = ("*.screen", "*.screen.stderr", "**/*.screen.after/**")  # Known divergences' pins.
 
 
 def protection(root: Path) -> dict[Path, bytes]:

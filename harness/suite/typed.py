@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from dataclasses import replace
 
 from harness.suite.documents import as_utf8
 from harness.suite.errors import SuiteError
@@ -22,9 +23,12 @@ def with_typed(given: Input, content: bytes, origin: str, screen: bytes | None =
 
     Blank lines and spaces always stay. A last line without a newline is entered all the same.
     `screen` is the recording, if the lines have one. Only then can a CR end a line and be typed.
+    A piped input takes every byte as it is.
     """
     if max(content.count(b"\n"), content.count(b"\r")) > _MOST_LINES:
         raise SuiteError(f"{origin}: more than the limit of {_MOST_LINES:,} typed lines")
+    if given.is_piped:
+        return replace(given, keystrokes=tuple(re.findall(rb"[^\n]*\n|[^\n]+", content)))
     text = as_utf8(content)
     if screen is None or given.is_keys or _is_crlf(text) or b"\n" not in text:
         text = text.replace(b"\r\n" if b"\n" in text else b"\r", b"\n")
@@ -43,6 +47,8 @@ def typed_text(given: Input) -> bytes:
 
     If the lines themselves look like the work of an editor, the file gets that once more.
     """
+    if given.is_piped:
+        return b"".join(given.keystrokes)
     text = b"".join((_spelled(each) if given.is_keys else each) + b"\n" for each in given.lines)
     if _is_crlf(text):
         text = text.replace(b"\n", b"\r\n")

@@ -69,7 +69,9 @@ def case_changes(root: Path, change: CaseChange) -> Changes:
         raise SuiteError(f"{paths['.screen']}: the case has changed meanwhile, and is not replaced")
 
     changes: dict[str, bytes | Files | None] = {}
-    if not (old and exists(paths[".in"]) and typed_text(old.input) == typed_text(new.input)):
+    is_alike = old and old.input.is_piped == new.input.is_piped
+    is_typed_alike = old and is_alike and typed_text(old.input) == typed_text(new.input)
+    if not (exists(paths[".in"]) and is_typed_alike):
         changes[".in"] = typed_text(new.input) if change.typed is None else change.typed
     if not old or settings_of(old) != settings_of(new):
         changes[".toml"] = _settings_text(paths[".toml"], old, new)
@@ -80,6 +82,8 @@ def case_changes(root: Path, change: CaseChange) -> Changes:
         ignored = _ignored(paths[".after"], old) if old and not change.is_forced else {}
         after = without_ignored({**(new.expected.files or {}), **ignored}, ())
         changes[".after"] = as_case_folder(after) if new.has_after else None
+    if not (old and is_alike and old.expected.stderr == new.expected.stderr):
+        changes[".stderr"] = new.expected.stderr or None
     if not (old and exists(paths[".screen"]) and old.expected.screen == new.expected.screen):
         changes[".screen"] = new.expected.screen
     return {paths[s]: part for s, part in changes.items() if part is not None or exists(paths[s])}
@@ -109,12 +113,13 @@ def pin_changes(
             stem = next(s for s in stems if not any(re.match(f"{s}([./]|$)", t) for t in taken))
             entry["screen"] = f"{stem}{'/{program}/{case}' * known.is_pattern}.screen"
             changes[config] = tomlkit.dumps(document).encode()
-        screen, toml, after = pin_paths(pin_of(root / entry["screen"], program, case.name))
+        screen, toml, after, stderr = pin_paths(pin_of(root / entry["screen"], program, case.name))
         settings = {"typed_at": known.pinned.typed_at, "ending": known.ending}
         text = tomlkit.dumps({key: value for key, value in settings.items() if value})
         files = known.pinned.files
         changes |= {
             screen: known.pinned.screen,
+            stderr: known.pinned.stderr or None,
             toml: text.encode() or None,
             after: None if files is None or files == case.expected.files else as_case_folder(files),
         }

@@ -6,8 +6,6 @@ from dataclasses import replace
 from functools import partial
 
 import pytest
-
-import eml_interp
 from harness.explain import diagnosis, repair
 from harness.explain.evidence import Evidence
 from harness.explain.expansion import expanded_edit
@@ -17,6 +15,8 @@ from harness.explain.ranking import rank
 from harness.explain.samples import Sampler
 from harness.explain.traced import Target
 from harness.mutate.change import Edit
+
+import eml_interp
 from harness.run.model import BoundedInput
 from harness.suite.folder import Suite
 from harness.verdict.results import check_programs

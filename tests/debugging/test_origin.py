@@ -5,8 +5,8 @@ import textwrap
 from dataclasses import replace
 
 import pytest
-
 from harness.explain.origin import Doing, Gap, find_origin
+
 from harness.run.model import BoundedInput
 from harness.suite import commands
 from harness.suite.model import Case, Expected, Implementation, Input, Program

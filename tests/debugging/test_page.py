@@ -8,10 +8,10 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-
-from harness.finding import Field, Finding
 from harness.report.as_html import as_html
 from harness.report.transcript import fair_share
+
+from harness.finding import Field, Finding
 from harness.run.model import Ending, Transcript
 from harness.suite.model import Case, Expected, Input, Program
 from harness.suite.rules import Rules

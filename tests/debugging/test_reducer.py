@@ -1,10 +1,9 @@
 import time
 
 import pytest
+from harness.shrink.line_passes import complexity, offered, reduce_lines
 from hypothesis import given, settings
 from hypothesis import strategies as st
-
-from harness.shrink.line_passes import complexity, offered, reduce_lines
 
 
 def lines(text):

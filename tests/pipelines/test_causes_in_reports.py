@@ -5,12 +5,12 @@ import re
 from dataclasses import replace
 from xml.etree import ElementTree
 
-from markdown_it import MarkdownIt
-
 from harness.explain.diagnosis import Cause, Diagnosis, SourceLine
 from harness.report.as_markdown import as_markdown
 from harness.report.details import Details
 from harness.report.grouping import failure_groups
+from markdown_it import MarkdownIt
+
 from harness.verdict.results import Report, run_key
 from tests.debugging.test_page import row
 

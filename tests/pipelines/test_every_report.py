@@ -8,13 +8,13 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
-
 from harness.report.as_html import as_html
 from harness.report.as_json import as_json
 from harness.report.as_junit import as_junit
 from harness.report.as_markdown import as_markdown
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
 from harness.run.model import Ending, Transcript
 from harness.suite.model import Case, Expected, Input, Program
 from harness.suite.rules import Normalization, Rules

@@ -5,12 +5,6 @@ import sys
 from functools import partial
 
 import pytest
-from hypothesis import given, seed, settings
-from hypothesis import strategies as st
-
-import eml_interp
-from eml_interp import nodes
-from eml_interp.syntax.tables import lalr_parser
 from harness.fuzz.campaign import FailingProgram, FuzzResult
 from harness.fuzz.constructs import construct_of, part_names
 from harness.fuzz.engines import Execution, as_file, behaviour_groups
@@ -18,6 +12,12 @@ from harness.fuzz.expressions import Scope, filled
 from harness.fuzz.forms import FORMS, LITERALS
 from harness.fuzz.program_passes import reduce_program
 from harness.fuzz.programs import programs
+from hypothesis import given, seed, settings
+from hypothesis import strategies as st
+
+import eml_interp
+from eml_interp import nodes
+from eml_interp.syntax.tables import lalr_parser
 from harness.run.model import Ending, Transcript
 
 DROPS_PARENTHESES = """\

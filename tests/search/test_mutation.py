@@ -1,9 +1,9 @@
 import re
 
 import pytest
+from harness.mutate import eml
 
 import eml_interp
-from harness.mutate import eml
 
 
 def changed(file):

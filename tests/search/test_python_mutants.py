@@ -3,8 +3,8 @@ import colorsys
 from pathlib import Path
 
 import pytest
-
 from harness.mutate.python import changes
+
 from tests.scaffolding import ROOT
 
 

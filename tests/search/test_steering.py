@@ -5,7 +5,6 @@ from dataclasses import replace
 from random import Random
 
 import pytest
-
 from harness.explore.distinguish import MUTANT, Distinguisher
 from harness.explore.features import EQUAL, split
 from harness.explore.feedback import ProbeFeedback
@@ -15,6 +14,7 @@ from harness.explore.python_probes import PythonProbes
 from harness.explore.recorder import Comparison, Exchange, InputLog
 from harness.explore.search import Search
 from harness.explore.solver import Solver
+
 from harness.run.model import Ending, Transcript
 from harness.run.pool import Pool
 from harness.suite.commands import python_script

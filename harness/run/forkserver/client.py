@@ -38,7 +38,8 @@ def can_fork(job: Job) -> bool:
     implementation, given = job.implementation, job.input
     names = (*given.env, *(implementation.env if implementation.is_configured else ()))
     is_read_at_start = any(name.startswith(_READ_AT_START) for name in names)
-    return implementation.is_plain and not (given.is_keys or given.size or is_read_at_start)
+    is_unusual = given.is_keys or given.is_piped or given.size
+    return implementation.is_plain and not (is_unusual or is_read_at_start)
 
 
 @lru_cache(maxsize=4)

@@ -6,6 +6,7 @@ in a transcript is always the terminal's own.
 
 import math
 import time
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from contextlib import ExitStack, closing
 from dataclasses import replace
@@ -20,12 +21,13 @@ from harness.run.model import (
     Typist,
     Watched,
 )
+from harness.run.pipes import Pipes
 from harness.run.processes import ProcessTree, adopting_orphans
 from harness.run.pty.input_wait import InputWait, Monitor, Sight, is_observable
 from harness.run.pty.keyboard import Keyboard
 from harness.run.pty.pacing import OUTPUT_IS_DUE, Pacer, Patience
-from harness.run.pty.terminal import StartError, Terminal, add_output
-from harness.run.workspace import Workspace
+from harness.run.pty.terminal import Terminal, add_output
+from harness.run.workspace import StartError, Workspace
 from harness.suite.model import DEFAULT_TIMEOUT, END_OF_FILE
 
 _SHORTEST_LOOK, _LONGEST_LOOK = 0.0001, 0.02
@@ -37,7 +39,7 @@ _SHARE_TO_WAIT = 0.8
 
 
 def drive(job: Job, is_cancelled: Callable[[], bool] = lambda: False) -> Transcript:
-    """Run a job on a new terminal. However this ends, no process that it started is left."""
+    """Run a job in a fresh process. However this ends, no process that it started is left."""
     return watch(job, None, is_cancelled).transcript
 
 
@@ -46,55 +48,179 @@ def watch(job: Job, instrument: Instrument | None, is_cancelled: Callable[[], bo
     with closing(Workspace(job, instrument)) as workspace:
         with adopting_orphans() as tree, ExitStack() as cleanup:
             try:
-                terminal = Terminal(job, workspace, cleanup)
+                kind = _PipeDriver if job.input.is_piped else _TerminalDriver
+                driver = kind(job, typist, workspace, tree, cleanup, is_cancelled)
             except StartError as error:
                 tree.kill()
                 return Watched(Transcript(b"", Ending.NOT_RUN, reason=str(error)))
-            cleanup.callback(tree.kill, terminal.leader, terminal.pid)
-            timeout = job.timeout if job.timeout < math.inf else DEFAULT_TIMEOUT
-            monitor = Monitor(tree, terminal.leader, terminal.pid, terminal.device, timeout)
-            cleanup.callback(monitor.close)
-            transcript = _Driver(job, typist, terminal, tree, monitor, is_cancelled).transcript()
-            if instrument and transcript.ending is Ending.WAITING and workspace.awaits_stop():
-                terminal.stop(STOP_SIGNAL, _STOP_SECONDS)
+            transcript = driver.transcript()
         log = workspace.log() if instrument else ()
         return Watched(workspace.with_files(transcript), log, typist and typist.log())
 
 
-class _Driver:
+class _Driver(ABC):
+    """What holds for every run: its limits, and the wait for the children that it leaves."""
+
     def __init__(
-        self,
-        job: Job,
-        typist: Typist | None,
-        terminal: Terminal,
-        tree: ProcessTree,
-        monitor: Monitor,
-        is_cancelled: Callable[[], bool],
+        self, job: Job, tree: ProcessTree, is_cancelled: Callable[[], bool], can_observe: bool
     ) -> None:
         self._job = job
-        self._terminal = terminal
         self._tree = tree
-        self._monitor = monitor
         self._is_cancelled = is_cancelled
-        self._typist = typist
-        self._keystrokes = list(job.input.keystrokes)
-        self._can_observe = job.pacing == "auto" and is_observable()
+        self._can_observe = can_observe
         self._output = bytearray()
         self._typed_at: list[int] = []
-        self._pacer = Pacer(job, self._can_observe, self._typed_at)
-        self._without_echo: list[int] = []
-        self._so_far = Transcript(b"", Ending.NOT_RUN, pacing=job.pacing)
-        self._has_probed = False
+        self._pacer = Pacer(job, can_observe, self._typed_at)
+        self._so_far = Transcript(b"", Ending.NOT_RUN)
         self._settling = 0.0
         """The silence that is being sat out, which is not held against the timeout."""
         self._timer = 0.0
         """The silence by which the timer that was first seen in it will have gone off."""
+        self._started = self._last_event = self._last_asked = time.monotonic()
+        self._deadline = self._started + job.timeout
+
+    @abstractmethod
+    def _listen(self, timeout: float) -> bool:
+        """Take new output, and say whether there was any."""
+
+    def _ended(self, ending: Ending, status: int | None) -> Transcript:
+        return replace(
+            self._so_far,
+            output=bytes(self._output),
+            ending=ending,
+            status=abs(status or 0) if ending in (Ending.EXITED, Ending.CRASHED) else None,
+            typed_at=tuple(self._typed_at),
+            seconds=time.monotonic() - self._started,
+        )
+
+    def _pause(self) -> Ending | None:
+        """Wait for output, or a moment, and return the limit that the run has passed, if any."""
+        self._wait()
+        now = time.monotonic()
+        if now - self._last_asked >= _LONGEST_LOOK:  # These cost as much as a look.
+            self._last_asked = now
+            if self._is_cancelled():
+                raise Cancelled
+            # Memory is watched and not limited, since some runtimes reserve far more than they use.
+            if (most := self._job.memory_limit) and self._tree.resident_bytes() > most:
+                return Ending.EXHAUSTED
+        if self._is_flooded():
+            return Ending.FLOODED
+        return Ending.TIMED_OUT if now > self._deadline + self._settling else None
+
+    def _wait(self) -> None:
+        """Look often just after something has happened, and seldom once nothing does."""
+        self._listen(min(max(self._silence() / 4, _SHORTEST_LOOK), _LONGEST_LOOK))
+
+    def _is_over(self, patience: Patience) -> bool:
+        """Say whether the silence has been long enough, and mark the run if that is a guess."""
+        if patience == OUTPUT_IS_DUE:
+            left = self._deadline - time.monotonic()
+            is_over = left < (1 - _SHARE_TO_WAIT) * self._job.timeout
+            is_over &= self._silence() >= min(self._job.settle, self._job.timeout / 10)
+        else:
+            is_over = self._silence() >= patience.seconds
+            self._settling = patience.seconds * patience.is_guess
+        if is_over and patience.is_guess:
+            self._so_far = replace(self._so_far, pacing="timer")
+        return is_over
+
+    def _await_children(self, program: Terminal | Pipes) -> Ending | None:
+        """Take what is printed after the program's end, and return any limit that cuts it off."""
+        self._note_event()
+        while not program.has_ended:
+            if limit := self._pause():
+                return limit
+            if self._silence() < _LONGEST_LOOK or program.has_ended:
+                continue
+            if self._is_over(self._pacer.before_stopping(InputWait.NOT_READING, 0, self._output)):
+                self._so_far = replace(self._so_far, left_processes=True)
+                break
+        while self._listen(0):
+            if self._is_flooded():
+                return Ending.FLOODED
+        return None
+
+    def _note_event(self) -> None:
+        self._last_event, self._timer, self._settling = time.monotonic(), 0, 0
+
+    def _silence(self) -> float:
+        return time.monotonic() - self._last_event
+
+    def _is_flooded(self) -> bool:
+        return len(self._output) > self._job.most_output
+
+
+class _PipeDriver(_Driver):
+    def __init__(
+        self,
+        job: Job,
+        typist: Typist | None,
+        workspace: Workspace,
+        tree: ProcessTree,
+        cleanup: ExitStack,
+        is_cancelled: Callable[[], bool],
+    ) -> None:
+        """A pipe has no turns, so a typist makes up all its lines before the program starts."""
+        super().__init__(job, tree, is_cancelled, can_observe=False)
+        lines = list(job.input.keystrokes)
+        while typist and not typist.is_finished:
+            lines += {typist.keys()} - {b"", END_OF_FILE}
+        self._typed_at += [0] * len(lines)
+        self._pipes = Pipes(b"".join(lines), workspace, tree, cleanup)
+
+    def transcript(self) -> Transcript:
+        limit = None
+        while not limit and self._pipes.status is None:
+            limit = self._pause()
+        status = self._pipes.status or 0
+        limit = limit or self._await_children(self._pipes)
+        run = self._ended(limit or (Ending.CRASHED if status < 0 else Ending.EXITED), status)
+        return replace(run, is_piped=True, stderr=bytes(self._pipes.stderr))
+
+    def _wait(self) -> None:
+        if self._pipes.status is None:  # There is nothing to look at, and its exit ends the wait.
+            self._listen(_LONGEST_LOOK)
+        else:
+            super()._wait()
+
+    def _listen(self, timeout: float) -> bool:
+        before = len(self._pipes.stderr)
+        self._output += (chunk := self._pipes.read(timeout))
+        if has_printed := bool(chunk) or len(self._pipes.stderr) > before:
+            self._note_event()
+        return has_printed
+
+    def _is_flooded(self) -> bool:
+        return super()._is_flooded() or len(self._pipes.stderr) > self._job.most_stderr
+
+
+class _TerminalDriver(_Driver):
+    def __init__(
+        self,
+        job: Job,
+        typist: Typist | None,
+        workspace: Workspace,
+        tree: ProcessTree,
+        cleanup: ExitStack,
+        is_cancelled: Callable[[], bool],
+    ) -> None:
+        self._terminal = terminal = Terminal(job, workspace, cleanup)
+        cleanup.callback(tree.kill, terminal.leader, terminal.pid)
+        timeout = job.timeout if job.timeout < math.inf else DEFAULT_TIMEOUT
+        self._monitor = Monitor(tree, terminal.leader, terminal.pid, terminal.device, timeout)
+        cleanup.callback(self._monitor.close)
+        super().__init__(job, tree, is_cancelled, job.pacing == "auto" and is_observable())
+        self._so_far = replace(self._so_far, pacing=job.pacing)
+        self._workspace = workspace
+        self._typist = typist
+        self._keystrokes = list(job.input.keystrokes)
+        self._without_echo: list[int] = []
+        self._has_probed = False
         self._idle_threads: set[str] = set()
         """Those whose timers have been waited out once, and brought nothing."""
         self._read_before: int | None = None
         """What the run had read before the last line, if it may yet throw that line away."""
-        self._started = self._last_event = self._last_asked = time.monotonic()
-        self._deadline = self._started + job.timeout
 
     def transcript(self) -> Transcript:
         ending = self._converse()
@@ -102,18 +228,15 @@ class _Driver:
             ending = Ending.WAITING
         status = self._terminal.status
         if ending is Ending.EXITED and status is not None:
-            ending = self._await_children() or (Ending.CRASHED if status < 0 else ending)
+            ending = self._await_children(self._terminal) or (
+                Ending.CRASHED if status < 0 else ending
+            )
             self._so_far = replace(self._so_far, terminal_faults=self._terminal.faults())
         self._check_last_line(has_exited=ending in (Ending.EXITED, Ending.CRASHED))
-        return replace(
-            self._so_far,
-            output=bytes(self._output),
-            ending=ending,
-            status=abs(status or 0) if ending in (Ending.EXITED, Ending.CRASHED) else None,
-            typed_at=tuple(self._typed_at),
-            unechoed=frozenset(filter(self._is_unechoed, self._without_echo)),
-            seconds=time.monotonic() - self._started,
-        )
+        run = self._ended(ending, status)
+        if ending is Ending.WAITING and self._workspace.awaits_stop():
+            self._terminal.stop(STOP_SIGNAL, _STOP_SECONDS)
+        return replace(run, unechoed=frozenset(filter(self._is_unechoed, self._without_echo)))
 
     def _is_unechoed(self, index: int) -> bool:
         """A line editor turns the echo off too, but then shows the line itself."""
@@ -147,24 +270,12 @@ class _Driver:
                 return Ending.WAITING
         return limit
 
-    def _pause(self) -> Ending | None:
-        """Wait for output, or a moment, and return the limit that the run has passed, if any."""
+    def _wait(self) -> None:
         if self._is_about_to_exit():  # To wake for each of its lines would double a run's cost.
             self._terminal.await_exit(_LONGEST_LOOK)
             self._listen(0)
-        else:  # Look often just after something has happened, and seldom once nothing does.
-            self._listen(min(max(self._silence() / 4, _SHORTEST_LOOK), _LONGEST_LOOK))
-        now = time.monotonic()
-        if now - self._last_asked >= _LONGEST_LOOK:  # These cost as much as a look.
-            self._last_asked = now
-            if self._is_cancelled():
-                raise Cancelled
-            # Memory is watched and not limited, since some runtimes reserve far more than they use.
-            if (most := self._job.memory_limit) and self._tree.resident_bytes() > most:
-                return Ending.EXHAUSTED
-        if self._is_flooded():
-            return Ending.FLOODED
-        return Ending.TIMED_OUT if now > self._deadline + self._settling else None
+        else:
+            super()._wait()
 
     def _is_about_to_exit(self) -> bool:
         """Say whether all is typed, and the rest of the recording can wait in the terminal."""
@@ -213,19 +324,6 @@ class _Driver:
         is_over = self._is_over(patience)
         if is_over and wait is InputWait.UNKNOWN and self._so_far.pacing == "auto":
             self._so_far = replace(self._so_far, pacing="recording")
-        return is_over
-
-    def _is_over(self, patience: Patience) -> bool:
-        """Say whether the silence has been long enough, and mark the run if that is a guess."""
-        if patience == OUTPUT_IS_DUE:
-            left = self._deadline - time.monotonic()
-            is_over = left < (1 - _SHARE_TO_WAIT) * self._job.timeout
-            is_over &= self._silence() >= min(self._job.settle, self._job.timeout / 10)
-        else:
-            is_over = self._silence() >= patience.seconds
-            self._settling = patience.seconds * patience.is_guess
-        if is_over and patience.is_guess:
-            self._so_far = replace(self._so_far, pacing="timer")
         return is_over
 
     def _type_next(self, sight: Sight) -> None:
@@ -279,22 +377,6 @@ class _Driver:
             time.sleep(0.001)
         return False
 
-    def _await_children(self) -> Ending | None:
-        """Take what is printed after the program's end, and return any limit that cuts it off."""
-        self._note_event()
-        while not self._terminal.has_ended:
-            if limit := self._pause():
-                return limit
-            if self._silence() < _LONGEST_LOOK or self._terminal.has_ended:
-                continue
-            if self._is_over(self._pacer.before_stopping(InputWait.NOT_READING, 0, self._output)):
-                self._so_far = replace(self._so_far, left_processes=True)
-                break
-        while self._listen(0):
-            if self._is_flooded():
-                return Ending.FLOODED
-        return None
-
     def _listen(self, timeout: float) -> bool:
         chunk = self._terminal.read(timeout)
         if isinstance(self._typist, Keyboard):  # A line editor turns off more than the echo.
@@ -306,12 +388,3 @@ class _Driver:
                 self._typist.show(chunk)
             self._note_event()
         return bool(chunk)
-
-    def _note_event(self) -> None:
-        self._last_event, self._timer, self._settling = time.monotonic(), 0, 0
-
-    def _silence(self) -> float:
-        return time.monotonic() - self._last_event
-
-    def _is_flooded(self) -> bool:
-        return len(self._output) > self._job.most_output

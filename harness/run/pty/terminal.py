@@ -1,6 +1,5 @@
 """A program on a pseudo-terminal with the modes of an ordinary one, driven through pexpect."""
 
-import errno
 import os
 import re
 import select
@@ -10,13 +9,13 @@ import time
 from contextlib import ExitStack, suppress
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import pexpect
 
 from harness.run.model import Job
 from harness.run.pty.session import become_foreground_job
-from harness.run.workspace import Workspace
+from harness.run.workspace import StartError, Workspace
 from harness.suite.model import END_OF_FILE, Input
 
 # Readline redraws, and so garbles, an echo that is wider than the window.
@@ -42,10 +41,6 @@ def add_output(screen: bytearray, chunk: bytes) -> bytes:
         chunk = re.sub(rb"(?<!\r)\n", LINE_FEED_ALONE, chunk)
     screen += (chunk := chunk.replace(b"\r\n", b"\n"))
     return chunk
-
-
-class StartError(Exception):
-    pass
 
 
 class Terminal:
@@ -171,34 +166,19 @@ class Terminal:
 
 
 def _spawn(job: Job, workspace: Workspace, messages: Path) -> "pexpect.spawn[bytes]":
-    program, *arguments = workspace.command
     if _IS_MACOS and any(len(keys) > _LONGEST_MACOS_LINE for keys in job.input.keystrokes):
         raise StartError(f"macOS takes at most {_LONGEST_MACOS_LINE - 1} bytes in a typed line")
-    if "/" in program and not program.startswith("/"):
-        cause = "a run starts in an empty folder, so a path in the suite must begin with {suite}"
-        built = ", and one that the build step made with {build}" * bool(job.implementation.build)
-        raise StartError(f"{program} is a relative path; {cause}{built}")
-    # Given no arguments, pexpect would split the program's own path into words.
-    executable = program if arguments else re.sub(r"""([\\\s'"])""", r"\\\1", program)
+    executable = workspace.executable()
     try:
         child: pexpect.spawn[bytes] = pexpect.spawn(
             executable,
-            arguments,
+            list(workspace.command),  # Given none, pexpect would split the path into words.
             cwd=str(workspace.folder),
-            env=workspace.env,
             dimensions=job.input.size or _SIZE,
-            preexec_fn=partial(_prepare, job.input, workspace, messages),
+            preexec_fn=partial(_start, executable, job.input, workspace, messages),
         )
-    except pexpect.ExceptionPexpect:
-        raise StartError(f"{program} was not found, or is not executable") from None
-    except ValueError as error:  # Such as a NUL in an argument.
-        raise StartError(f"{program}: {error}") from None
-    except OSError as error:
-        # pexpect has found the file, and rebuilds a failed exec's error without its strerror.
-        cause = os.strerror(error.errno) if error.errno else str(error)
-        if error.errno == errno.ENOENT:
-            cause = "the interpreter that its #! line names was not found"
-        raise StartError(f"{program}: {cause}") from None
+    except (OSError, ValueError, pexpect.ExceptionPexpect) as error:
+        raise StartError(str(error)) from None
     child.delaybeforesend = None
     child.ptyproc.delayafterclose = 0  # type: ignore[attr-defined]
     return child
@@ -209,8 +189,18 @@ def _has_literal_cr(given: Input) -> bool:
     return not given.is_keys and any(b"\r" in keys for keys in given.keystrokes)
 
 
-def _prepare(given: Input, workspace: Workspace, messages: Path) -> None:
-    """Set the terminal's modes, in the new session just before it runs the program."""
+def _start(executable: str, given: Input, workspace: Workspace, messages: Path) -> NoReturn:
+    """Run the program in the new session. pexpect's own exec would put its path in `argv[0]`."""
+    _set_modes(given)
+    become_foreground_job(messages)
+    workspace.confine()
+    try:
+        os.execve(executable, list(workspace.command), workspace.env)
+    except (OSError, ValueError) as error:  # pexpect passes on only the text of a built-in error.
+        raise OSError(*StartError.of(workspace.command[0], error).args) from None
+
+
+def _set_modes(given: Input) -> None:
     input_modes, _, control, local, *speeds, special = termios.tcgetattr(0)
     input_modes &= ~(termios.ICRNL | termios.INLCR | termios.IGNCR | termios.ISTRIP)
     input_modes &= ~(termios.IXON | termios.IXOFF | termios.IMAXBEL | termios.PARMRK)
@@ -224,5 +214,3 @@ def _prepare(given: Input, workspace: Workspace, messages: Path) -> None:
         special[termios.VERASE] = special[termios.VKILL] = os.fpathconf(0, "PC_VDISABLE") & 0xFF
     modes = [input_modes, termios.OPOST | termios.ONLCR, control, local, *speeds, special]
     termios.tcsetattr(0, termios.TCSANOW, modes)
-    become_foreground_job(messages)
-    workspace.confine()
