@@ -16,12 +16,14 @@ from harness.suite.cases import (
     settings_of,
     successors,
 )
+from harness.suite.documents import read_bytes
 from harness.suite.errors import SuiteError, compiling
 from harness.suite.folder import Suite
 from harness.suite.model import Case, End, Expected, Files, Implementation, Input, Program
 from harness.suite.names import unusable
 from harness.suite.selection import chosen
 from harness.suite.snapshots import is_ignored, require_plain, snapshot, without_ignored
+from harness.suite.typed import typed_text, with_typed
 from harness.suite.writer import CaseChange, save
 from harness.text import counted
 
@@ -37,6 +39,7 @@ class RecordOptions:
     timeout: float | None = None
     settle: float | None = None
     is_keys: bool = False
+    is_piped: bool = False
     size: tuple[int, int] | None = None
     files: Path | None = None
     ignore: tuple[str, ...] = ()
@@ -64,12 +67,16 @@ class Draft:
         draft, paths = read_draft(self.folder, case.name), case_paths(self.folder, case.name)
         old, new = settings_of(draft), settings_of(case)
         stated = read_settings(paths[".toml"]).fields.keys() - {"typed_at"}
+        typed = draft.input
+        if case.input.is_piped and paths[".in"].is_file():
+            typed = with_typed(case.input, read_bytes(paths[".in"]), str(paths[".in"]))
         conflicts = {
-            ".in": draft.input.lines != case.input.lines and "the program read other lines",
+            ".in": typed_text(typed) != typed_text(case.input) and "the program read other lines",
             ".toml": any(old.get(key) != new.get(key) for key in stated)
             and f"the run needs {new or 'the defaults'}",
             ".before": draft.input.files != case.input.files and "the run started from other files",
             ".after": draft.expected.files != case.expected.files and "the run left other files",
+            ".stderr": draft.expected.stderr != case.expected.stderr and "the run printed another",
             ".screen": "it has been recorded meanwhile",
         }
         for suffix, conflict in conflicts.items():
@@ -145,11 +152,24 @@ def _beginning(folder: Path, start: str) -> Case:
     count, lines = int(match[2]) if match[2] else None, case.input.lines
     if (count or 0) > len(lines):
         raise SuiteError(f"--from {start}: the case has only {counted(len(lines), 'line')}")
-    return replace(case, input=case.input.with_lines(lines[:count], eof=False), expected=Expected())
+    given = replace(case.input, keystrokes=case.input.keystrokes[: len(lines[:count])])
+    return replace(case, input=given, expected=Expected())
 
 
 def _overridden(case: Case, options: RecordOptions) -> Case:
     given = case.input
+    if options.is_piped or given.is_piped:
+        if (
+            options.is_keys
+            or given.is_keys
+            or options.size
+            or given.size
+            or options.end == "waiting"
+        ):
+            raise SuiteError(
+                "a piped case has no terminal: it takes no keys, size or --end waiting"
+            )
+        given = replace(given, is_piped=True)
     if options.is_keys and not given.is_keys:
         given = replace(given, is_keys=True).with_lines(line + b"\r" for line in given.lines)
     given = replace(

@@ -46,10 +46,11 @@ def record(
     env: Mapping[str, str] | None = None,
     end: End | None = None,
     timeout: float | None = None,
+    pipe: bool = False,
     jobs: int | None = None,
 ) -> Recording:
     """Do what `eml-harness record` does with the lines of `typed` piped in, and print nothing."""
-    options = RecordOptions(implementation, tuple(args), env or {}, end, timeout)
+    options = RecordOptions(implementation, tuple(args), env or {}, end, timeout, is_piped=pipe)
     content = typed.encode() if isinstance(typed, str) else typed
     return record_text(open_draft(Path(suite), target, options), content, "the typed lines", jobs)
 
@@ -57,8 +58,11 @@ def record(
 def record_text(draft: Draft, content: bytes, origin: str, jobs: int | None) -> Recording:
     """Type what `content` holds, in the form of a `.in` file, after the draft's own lines."""
     start = draft.case.input
-    more = with_typed(replace(start, keystrokes=()), content, origin).lines
-    given = start.with_lines((*start.lines, *more), eof=draft.end == "eof")
+    if start.is_piped:
+        given = with_typed(start, typed_text(start) + content, origin)
+    else:
+        more = with_typed(replace(start, keystrokes=()), content, origin).lines
+        given = start.with_lines((*start.lines, *more), eof=draft.end == "eof")
     with Pool(jobs) as pool:
         [run] = pool.run([_job(draft, given)])
         return _save(pool, draft, given, run, [])
@@ -119,7 +123,7 @@ def _save(
         warnings.append(f"the program exited before the last {counted(unread, 'line')}, left out")
     if exception := raised(run):
         warnings.append(f"the program raised {exception}; {TRACEBACK_ADVICE}")
-    if os.fsencode(draft.program.suite.absolute()) + b"/" in run.output:
+    if os.fsencode(draft.program.suite.absolute()) + b"/" in run.output + run.stderr:
         warnings.append(
             "the screen holds the suite's path, so it will not match from another folder"
         )

@@ -142,6 +142,7 @@ def _pin(
         raise Refusal(f"{name} {ending_of(run)}, which no [[known]] entry excuses")
     typed_at = run.typed_at if run.unechoed else None
     pinned = replace(case.expected, screen=run.output, files=run.files, typed_at=typed_at)
+    pinned = replace(pinned, stderr=run.stderr)
     ending = ending_facts(run) if any(ending_problems(case, run)) else None
     if old := known.pinned:
         # An earlier release kept CRLF in raw mode, and pinned no files.
@@ -149,6 +150,7 @@ def _pin(
         is_same = (
             program.rules.of(name).reconcile(next(screens), now := next(screens)).expected == now
         )
+        is_same &= not run.is_piped
         is_old = is_same and ending == known.ending and old.files is row.case.expected.files
         if case == row.case and not is_old:
             advice = "if that is right, remove `screen` from the entry, and update again"
@@ -185,13 +187,17 @@ def _keeping_redacted(old: Expected, new: Expected, rules: Rules) -> Expected:
     """Give the new screen the old one's text wherever a redaction excuses that."""
     if not (rules := Rules(rules.redactions)).redactions:
         return new
-    olds, news, parts = split_lines(old.screen), split_lines(new.screen), []
-    for _, was, now in aligned(*(split_lines(rules.blanked(each.screen)) for each in (old, new))):
+    screen, stderr = _kept(old.screen, new.screen, rules), _kept(old.stderr, new.stderr, rules)
+    places = (len(rules.reconcile(new.screen[:at], screen).expected) for at in new.typed_at or ())
+    return replace(new, screen=screen, stderr=stderr, typed_at=tuple(places) or None)
+
+
+def _kept(old: bytes, new: bytes, rules: Rules) -> bytes:
+    olds, news, parts = split_lines(old), split_lines(new), []
+    for _, was, now in aligned(*(split_lines(rules.blanked(each)) for each in (old, new))):
         texts = b"".join(news[now.start : now.stop]), b"".join(olds[was.start : was.stop])
         parts.append(rules.reconcile(*texts).expected)
-    screen = b"".join(parts)
-    places = (len(rules.reconcile(new.screen[:at], screen).expected) for at in new.typed_at or ())
-    return replace(new, screen=screen, typed_at=tuple(places) or None)
+    return b"".join(parts)
 
 
 def _ways_to_agree(row: Row, sides: Sequence[Sequence[str]]) -> Iterator[str]:

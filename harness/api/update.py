@@ -92,7 +92,7 @@ class Updater:
                 case = replace(
                     case, has_after=case.has_after or is_source or bool(case.input.files)
                 )
-            elif not case.input.is_keys:  # A key has no prompt.
+            elif not (case.input.is_keys or case.input.is_piped):  # These have no prompts.
                 aligned = self._aligned(row, trusted[0], asked)
                 case, gone = replace(case, input=case.input.with_lines(aligned.lines)), aligned.gone
             case = renewed(self.pool, row, case, trusted)

@@ -2,7 +2,6 @@
 
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from itertools import groupby, islice
 
 from rich.cells import cell_len
@@ -14,13 +13,11 @@ from harness.report.output import indented, print_lines, table
 from harness.report.privacy import Mask
 from harness.report.view import View, excused, tags
 from harness.run.model import Transcript
-from harness.suite.model import Files
 from harness.suite.rules import Rules
 from harness.text import common_length, listed, visible
 from harness.verdict.causes import Cause
-from harness.verdict.compare import rules_between
+from harness.verdict.compare import other_differences, rules_between
 from harness.verdict.endings import ending_of
-from harness.verdict.file_differences import file_differences
 from harness.verdict.judge import Result, Verdict
 from harness.verdict.results import Row
 
@@ -100,15 +97,11 @@ def difference(old: Transcript, new: Transcript, rules: Rules, mask: Mask) -> It
         endings = "; ".join(f"{run.implementation} {ending_of(run)}" for run in (old, new))
         yield Text(visible(f"    {endings}."))
         if new.status and new.last_words:
-            shown = replace(new, output=mask.output(new.output, new.implementation))
-            yield Text(f"    its last output: {quoted(shown.last_words)}")
-    yield from indented(file_lines(old.files, new.files, mask, ROWS_SHOWN), 4)
+            yield Text(f"    its last output: {quoted(mask.run(new).last_words)}")
+    others = (FileDiff.of(each, mask) for each in other_differences(old, new, rules))
+    yield from indented(_files(others, ROWS_SHOWN), 4)
     if used := normalizations + redactions:
         yield Text(f"    excused: {excused(used)}")
-
-
-def file_lines(old: Files | None, new: Files | None, mask: Mask, most: int) -> Iterator[Text]:
-    return _files((FileDiff.of(each, mask) for each in file_differences(old, new)), most)
 
 
 def diff_lines(diff: Diff, most: int = ROWS_SHOWN) -> Iterator[Text]:

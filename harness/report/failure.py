@@ -14,7 +14,7 @@ from harness.text import common_length, counted, listed, visible
 from harness.verdict.causes import Diagnosis
 from harness.verdict.divergence import Divergence
 from harness.verdict.expansion import ExpansionResult
-from harness.verdict.file_differences import FileDifference
+from harness.verdict.file_differences import STDERR, FileDifference
 from harness.verdict.judge import Result, Verdict
 from harness.verdict.results import Row, RunKey, run_key
 
@@ -32,8 +32,12 @@ class FileDiff(NamedTuple):
     def of(cls, found: FileDifference, mask: Mask) -> Self:
         """What is missing, or no plain file, counts as empty."""
         old, new = (x if isinstance(x, bytes) else b"" for x in (found.expected, found.actual))
-        screens = mask.file("expected", old), mask.file("left by the run", new)
-        diff = Diff(*screens, is_binary=b"\0" in old or b"\0" in new)
+        left = mask.file("left by the run", new)
+        if found.name == STDERR:
+            left = Screen("printed by the run", new, mask.output(new))
+        diff = Diff(
+            mask.file("expected", old), left, found.rules, is_binary=b"\0" in old or b"\0" in new
+        )
         return cls(mask.text(found.name), found.kind, mask.text(str(found)), diff)
 
 
@@ -91,7 +95,8 @@ class Failure:
         most = failure.limit(_MOST_PROBLEMS if was_run else _MOST_BUILD_LINES)
         failure.problems = problems = shortened(problems, most)
         if shown.divergence:
-            failure.place = f"{headline}, {_typed_before(shown.divergence, case.input.is_keys)}"
+            typed = _typed_before(shown.divergence, case.input.is_keys)
+            failure.place = f"{headline}, {'on standard output' if run.is_piped else typed}"
             failure.diff = screen_diff(row, result, listed(names), mask)
             status = case.expected.signal if run.ending is Ending.CRASHED else case.expected.exit
             if run.status not in (None, status):  # The diff may stop short of a traceback's end.

@@ -40,12 +40,12 @@ class Mask:
     ) -> Self:
         lines, runs, words = given.lines, list(runs), set[str]()
         unechoed = set[bytes]()
-        if not given.is_keys:  # Keys are commands, and seldom have an echo.
+        if not (given.is_keys or given.is_piped):  # These have no echo, and yet are no secret.
             unechoed = {lines[i] for run in runs for i in run.unechoed if i < len(lines)}
             unechoed |= set() if recording is None else _not_shown(lines, recording)
         typed = sorted({decoded(line).strip() for line in unechoed} - {""}, key=len, reverse=True)
         for run in runs if rules.redactions else ():
-            text = decoded(run.output)
+            text = decoded(run.output + b"\n" + run.stderr)
             for span in rules.of(run.implementation).compared(text)[1]:
                 words.update(_TELLING_WORD.findall(text, span.start, span.stop))
         if words:
@@ -93,6 +93,12 @@ class Mask:
     def input(self, given: Input) -> Input:
         return replace(given, keystrokes=tuple(map(self.content, given.keystrokes)))
 
+    def run(self, run: Transcript) -> Transcript:
+        output, stderr = (
+            self.output(each, run.implementation) for each in (run.output, run.stderr)
+        )
+        return replace(run, output=output, stderr=stderr, files=None)
+
     def result(self, result: Result) -> Result:
         """Leave out the files and what was expected, which reports show through a `Diff`."""
         divergence, run = result.divergence, result.transcript
@@ -100,7 +106,7 @@ class Mask:
             divergence = replace(divergence, typed_line=self.content(divergence.typed_line))
         return replace(
             result,
-            transcript=replace(run, output=self.output(run.output, run.implementation), files=None),
+            transcript=self.run(run),
             expected=b"",
             divergence=divergence,
             problems=tuple(map(self.text, result.problems)),

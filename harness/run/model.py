@@ -155,6 +155,11 @@ class Transcript:
         return self.ending in (Ending.TIMED_OUT, Ending.FLOODED, Ending.EXHAUSTED)
 
     @property
+    def messages(self) -> bytes:
+        """The stream on which a traceback would be."""
+        return self.stderr if self.is_piped else self.output
+
+    @property
     def last_words(self) -> bytes:
         """The start of its last line, which after a traceback says why."""
         return (self.stderr or self.output).rstrip().rpartition(b"\n")[2][:_LAST_WORDS]

@@ -6,7 +6,7 @@ the program's own words around the first difference, or how one side failed.
 
 import re
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from harness.run.model import Ending, Transcript
 from harness.search.line_passes import Lines
@@ -55,6 +55,7 @@ def disagreement(
         return None
     typed = lines_before_difference(first, second, rules)
     first, second = truncated(first, typed), truncated(second, typed)
+    first, second = (replace(run, output=run.output + run.stderr) for run in (first, second))
     outputs = screens(first, second, rules)
     offset = common_length(*outputs)
 
@@ -100,7 +101,7 @@ def may_repeat(found: Disagreement, side: int, lines: Lines, run: Transcript) ->
     if found.files or any(each.has_failed for each in found.sides):
         return True
     words = most.own_words(found.shared if fewest.own_words(found.shared) else own.rest)
-    screen = decoded(run.output).split("\n")
+    screen = decoded(run.output + run.stderr).split("\n")
     return any(all(word in line for word in words) for line in screen)
 
 

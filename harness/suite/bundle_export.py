@@ -72,7 +72,7 @@ def _needed_patterns(suite: Suite, program: Program) -> Iterator[Pattern]:
         if each.program not in (None, program.name):
             continue
         if each.kind == "redact" and not (program.rules.normalizations or program.rules.ignored):
-            screens = (case.expected.screen for case in program.cases)
+            screens = (s for c in program.cases for s in (c.expected.screen, c.expected.stderr))
             if any(each.rules.blanked(screen) != screen for screen in screens):
                 yield each
         elif each.implementation in (None, "interp", "cpython", "published"):

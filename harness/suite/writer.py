@@ -18,6 +18,7 @@ from harness.suite.known import pin_of, pin_paths
 from harness.suite.model import Case, Files, KnownDivergence
 from harness.suite.names import unusable
 from harness.suite.snapshots import as_case_folder, read_case_folder, without_ignored
+from harness.suite.starter import protection
 from harness.suite.transaction import Changes, locked, replace_all
 from harness.suite.typed import typed_text
 
@@ -44,6 +45,8 @@ def save(
     root.mkdir(parents=True, exist_ok=True)
     with locked(root, to_write=True):
         changes = {path: new for each in cases for path, new in case_changes(root, each).items()}
+        if any(each.new.expected.stderr for each in cases):  # Earlier releases did not protect it.
+            changes |= {f: new for f, new in protection(root).items() if _protects_screens(f)}
         changes |= others()
         if changes:
             replace_all(root, changes, lambda: _read_back(root, cases))
@@ -140,6 +143,10 @@ def ignored_by_git(paths: Sequence[Path]) -> list[str]:
         found = subprocess.run(command, input=names, capture_output=True).stdout
         return found.decode(errors="surrogateescape").split("\0")[:-1]
     return []
+
+
+def _protects_screens(file: Path) -> bool:
+    return file.parent.name == "sessions" and exists(file) and b"*.screen" in read_bytes(file)
 
 
 def _settings_text(file: Path, old: Case | None, new: Case) -> bytes | None:

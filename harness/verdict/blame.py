@@ -47,9 +47,9 @@ def blame(row: Row) -> Blame | None:
             f"{heading}: {listed(names)}. The recording agrees with {listed(matching)}.{_host_note(row)}",
         )
     odd_ones, explanation = _with_none_matching(row)
-    cause = next(
-        filter(None, (recording_damage(r.expected, r.transcript.output) for r in differing)), None
-    )
+    pairs = [(each.expected, each.transcript.output) for each in differing]
+    pairs += ((row.case.expected.stderr, each.transcript.stderr) for each in differing)
+    cause = next(filter(None, (recording_damage(*pair) for pair in pairs)), None)
     return Blame(odd_ones, (f"{explanation} {cause}" if cause else explanation) + _host_note(row))
 
 

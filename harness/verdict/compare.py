@@ -14,7 +14,7 @@ from harness.run.model import Ending, Transcript
 from harness.suite.rules import Rules
 from harness.text import decoded
 from harness.verdict.divergence import Divergence, first_divergence
-from harness.verdict.file_differences import file_differences
+from harness.verdict.file_differences import FileDifference, file_differences, stderr_differences
 
 TRACEBACK = b"Traceback (most recent call last):\n"
 
@@ -35,11 +35,20 @@ def same(first: Transcript, second: Transcript, rules: Rules, *, may_be_slow: bo
         return _same_so_far(first, second, rules)
     first, second = _without_tracebacks(first, second)
     ends = {(r.ending, r.status, len(r.typed_at), r.discarded_line) for r in (first, second)}
-    if len(ends) > 1 or file_differences(first.files, second.files):
+    if len(ends) > 1 or other_differences(first, second, rules):
         return False
     if divergence_between(first, second, rules):
         return False
     return not (first.unechoed or second.unechoed) or first_mistimed(first, second, rules) is None
+
+
+def other_differences(
+    first: Transcript, second: Transcript, rules: Rules
+) -> tuple[FileDifference, ...]:
+    """Return how their standard errors and their files differ."""
+    own = rules.of(first.implementation, second.implementation)
+    stderr = stderr_differences(first.stderr, second.stderr, own)
+    return stderr + file_differences(first.files, second.files)
 
 
 def first_mistimed(first: Transcript, second: Transcript, rules: Rules) -> int | None:
@@ -95,6 +104,7 @@ def truncated(transcript: Transcript, typed: int) -> Transcript:
         status=None,
         typed_at=transcript.typed_at[:typed],
         files=None,
+        stderr=b"",
         unechoed=frozenset(each for each in transcript.unechoed if each < typed),
         discarded_line=discarded if discarded and discarded <= typed else None,
     )
@@ -113,7 +123,7 @@ def raised(run: Transcript) -> str | None:
     """Return the type of the uncaught Python exception with which the run ended, if any."""
     if (start := _traceback_start(run)) is None:
         return None
-    last = run.output[start:].rpartition(b'\n  File "')[2].partition(b"\n")[2]
+    last = run.messages[start:].rpartition(b'\n  File "')[2].partition(b"\n")[2]
     return decoded(match[1]) if (match := _EXCEPTION.search(last)) else "an exception"
 
 
@@ -132,18 +142,20 @@ def _same_so_far(first: Transcript, second: Transcript, rules: Rules) -> bool:
 def _without_tracebacks(first: Transcript, second: Transcript) -> tuple[Transcript, Transcript]:
     """Cut them off if both runs raised one type, or one did where the other has a stack trace."""
     ends = [start for start in map(_traceback_start, (first, second)) if start is not None]
-    if len(ends) == 1 and all(_STACK_TRACE.search(r.output, ends[0]) for r in (first, second)):
+    if len(ends) == 1 and all(_STACK_TRACE.search(r.messages, ends[0]) for r in (first, second)):
         ends *= 2
     elif len(ends) < 2 or raised(first) != raised(second):
         return first, second
-    return (
-        replace(first, output=first.output[: ends[0]]),
-        replace(second, output=second.output[: ends[1]]),
-    )
+    return _cut(first, ends[0]), _cut(second, ends[1])
+
+
+def _cut(run: Transcript, end: int) -> Transcript:
+    kept = run.messages[:end]
+    return replace(run, stderr=kept) if run.is_piped else replace(run, output=kept)
 
 
 def _traceback_start(run: Transcript) -> int | None:
     if run.ending not in (Ending.EXITED, Ending.CRASHED) or not run.status:
         return None
-    start = run.output.find(TRACEBACK, max(run.typed_at, default=0))
+    start = run.messages.find(TRACEBACK, max(run.typed_at, default=0))
     return start if start >= 0 else None

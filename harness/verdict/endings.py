@@ -14,7 +14,7 @@ from harness.text import decoded
 def ending_problems(case: Case, transcript: Transcript) -> Iterator[str]:
     typed, total = len(transcript.typed_at), len(case.input.lines)
     signal_number = case.expected.signal
-    progress = f"{min(typed, total)} of {total} lines typed"
+    progress = "" if case.input.is_piped else f", with {min(typed, total)} of {total} lines typed"
     if transcript.discarded_line:
         advice = 'a program that takes single keys needs input = "keys"'
         yield f"typed line {transcript.discarded_line} was read only in part, or flushed; {advice}"
@@ -23,17 +23,18 @@ def ending_problems(case: Case, transcript: Transcript) -> Iterator[str]:
             yield f"could not be run: {transcript.reason}"
             yield from decoded(transcript.build_output).splitlines()
         case Ending.TIMED_OUT:
-            yield f"timed out after {case.timeout:g} s, with {progress}"
+            yield f"timed out after {case.timeout:g} s{progress}"
         case Ending.FLOODED:
-            yield f"endless output: stopped after {len(transcript.output):,} bytes, with {progress}"
+            size = len(transcript.output) + len(transcript.stderr)
+            yield f"endless output: stopped after {size:,} bytes{progress}"
         case Ending.EXHAUSTED:
-            yield f"took too much memory, or too many steps, with {progress}"
+            yield f"took too much memory, or too many steps{progress}"
         case Ending.CRASHED if not is_expected_signal(case, transcript):
-            yield f"crashed: killed by {signal_name(transcript.status)}, with {progress}"
+            yield f"crashed: killed by {signal_name(transcript.status)}{progress}"
         case Ending.WAITING if case.end == "eof":
             yield "asks for more input after end of file"
         case Ending.WAITING if case.end == "exit":
-            yield f"asks for more input than the session has, with {progress}"
+            yield f"asks for more input than the session has{progress}"
         case Ending.EXITED | Ending.CRASHED:
             if typed < total:
                 are_blank = not any(line.strip() for line in case.input.lines[typed:])
@@ -69,6 +70,7 @@ def as_recorded(case: Case, transcript: Transcript) -> Case:
     status = 0 if signal_number else transcript.status or 0
     typed_at = transcript.typed_at if transcript.unechoed else None
     expected = Expected(transcript.output, status, is_waiting, signal_number, files, typed_at)
+    expected = replace(expected, stderr=transcript.stderr)
     has_after = case.has_after or files != without_ignored(taken.files, taken.ignore)
     return replace(case, input=taken, expected=expected, has_after=has_after)
 

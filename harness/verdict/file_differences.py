@@ -1,9 +1,13 @@
 """Where the files that a run left differ from those that were expected."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from harness.suite.model import Executable, Files
+from harness.suite.rules import Rules
 from harness.verdict.divergence import first_divergence
+
+STDERR = "/dev/stderr"
+"""The name under which a piped run's standard error is shown among its files."""
 
 
 @dataclass(frozen=True)
@@ -13,6 +17,8 @@ class FileDifference:
     expected: bytes | str | None
     actual: bytes | str | None
     """`None` where there is no such file, and words for what is not a plain file."""
+    rules: Rules = field(default_factory=Rules)
+    """What is excused, which in a file is nothing."""
 
     @property
     def kind(self) -> str:
@@ -22,16 +28,23 @@ class FileDifference:
 
     def __str__(self) -> str:
         what = f"{'folder' if self.name.endswith('/') else 'file'} {self.name}"
+        what = "standard error" if self.name == STDERR else what
         if isinstance(self.actual, str):
             return f"{what} is {self.actual}"
         if isinstance(self.expected, bytes) and self.actual is not None:
-            found = first_divergence(bytes(self.expected), bytes(self.actual))
+            old, new = bytes(self.expected), bytes(self.actual)
+            found = first_divergence(self.rules.reconcile(old, new).expected, new)
             if not found:
                 return f"{what} is {'not ' * isinstance(self.expected, Executable)}executable"
             return (
                 f"{what} differs at byte {found.offset} (line {found.line}, column {found.column})"
             )
         return f"{what} is {self.kind}"
+
+
+def stderr_differences(old: bytes, new: bytes, rules: Rules) -> tuple[FileDifference, ...]:
+    is_same = rules.reconcile(old, new).expected == new
+    return () if is_same else (FileDifference(STDERR, old, new, rules),)
 
 
 def file_differences(expected: Files | None, actual: Files | None) -> tuple[FileDifference, ...]:

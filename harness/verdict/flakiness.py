@@ -10,7 +10,7 @@ from harness.text import visible
 from harness.verdict.compare import same, screens
 from harness.verdict.divergence import first_divergence
 from harness.verdict.endings import ending_of
-from harness.verdict.file_differences import file_differences
+from harness.verdict.file_differences import file_differences, stderr_differences
 
 FLAKY_ADVICE = "Give it a fixed seed, or [[redact]] what varies."
 
@@ -29,6 +29,8 @@ class Flaky(NamedTuple):
             start = max(start, divergence.offset - _BYTES_SHOWN // 2)
             old, new = (visible(each[start:][:_BYTES_SHOWN].split(b"\n")[0]) for each in outputs)
             place = f'at line {divergence.line} of the screen: "{old}", and then "{new}"'
+        elif stderr := stderr_differences(self.first.stderr, self.again.stderr, rules):
+            place = f"as its {stderr[0]}"
         elif files := file_differences(self.first.files, self.again.files):
             place = f"in its files, which `ignore` can leave out: {files[0]}"
         else:

@@ -16,7 +16,7 @@ from harness.verdict.checks import CheckError, run_checks
 from harness.verdict.compare import first_mistimed
 from harness.verdict.divergence import Divergence, first_divergence
 from harness.verdict.endings import as_recorded, ending_facts, ending_problems, is_expected_signal
-from harness.verdict.file_differences import FileDifference, file_differences
+from harness.verdict.file_differences import FileDifference, file_differences, stderr_differences
 
 
 class Verdict(Enum):
@@ -122,16 +122,26 @@ def _compared(program: Program, case: Case, transcript: Transcript) -> Result:
     expected, redactions, normalizations = rules.reconcile(case.expected.screen, output)
     divergence = None
     if transcript.ending is not Ending.NOT_RUN:
-        divergence = first_divergence(expected, output, case.input.lines, transcript.typed_at)
+        lines = () if transcript.is_piped else case.input.lines
+        divergence = first_divergence(expected, output, lines, transcript.typed_at)
     abnormal = None if is_expected_signal(case, transcript) else _ABNORMAL.get(transcript.ending)
     files = () if abnormal else file_differences(case.expected.files, transcript.files)
+    if transcript.is_piped and not transcript.is_cut_off:
+        files = stderr_differences(case.expected.stderr, transcript.stderr, rules) + files
+        excused = rules.reconcile(case.expected.stderr, transcript.stderr)
+        redactions = tuple(dict.fromkeys(redactions + excused.redactions))
+        normalizations = tuple(dict.fromkeys(normalizations + excused.normalizations))
     problems = (*ending_problems(case, transcript), *map(str, files))
     if case.expected.files is not None and transcript.files is None and not abnormal:
         problems += ("its files were not collected",)
     if case.expected.typed_at and not (divergence or abnormal):
         recorded = replace(transcript, output=case.expected.screen, typed_at=case.expected.typed_at)
         problems += _mistiming(recorded, transcript, rules)
-    if divergence and output.startswith(LINE_FEED_ALONE, divergence.offset):
+    if (
+        divergence
+        and not transcript.is_piped
+        and output.startswith(LINE_FEED_ALONE, divergence.offset)
+    ):
         problems += (
             r"\x1bD is a line feed in raw mode, which does not go back to the left margin",
         )

@@ -23,7 +23,7 @@ _QUESTION = re.compile(
 
 def replay_failures(pool: Pool, program: Program, recorded: Case, run: Transcript) -> Iterator[str]:
     """Check `recorded`, which was made from `run`, on the same implementation; say what fails."""
-    questions = list(_QUESTION.finditer(run.output))
+    questions = [] if run.is_piped else list(_QUESTION.finditer(run.output))
     waits = dict(zip(run.typed_at, recorded.input.keystrokes, strict=False))
     if run.ending is Ending.WAITING:
         waits.setdefault(len(run.output), b"")
@@ -42,7 +42,7 @@ def replay_failures(pool: Pool, program: Program, recorded: Case, run: Transcrip
 
 def terminal_question(run: Transcript) -> str | None:
     """Say so if the program asked the terminal something, which the harness's never answers."""
-    if not (question := _QUESTION.search(run.output)):
+    if run.is_piped or not (question := _QUESTION.search(run.output)):
         return None
     asks = f"{run.implementation} asks the terminal a question ({visible(question[0])})"
     return f"{asks}, which nothing answers in a replay. Turn that off, as when TERM is dumb."

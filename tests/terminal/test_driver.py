@@ -299,10 +299,11 @@ def test_no_process_outlives_a_run(tmp_path, ending):
     assert len(list(Path("/proc/self/fd").iterdir())) == descriptors
 
 
-def test_a_python_whose_posix_spawn_lacks_setsid(monkeypatch):
-    def posix_spawn(*_, **__):
-        raise NotImplementedError("posix_spawn: setsid unavailable on this platform")
+def test_a_command_keeps_the_name_that_it_was_given():
+    assert typed(("sh", "-c", "echo $0")).output == b"sh\n"
 
-    monkeypatch.setattr(os, "posix_spawn", posix_spawn)
-    script = job(("sh", "-c", "read line </dev/tty; echo $line$line"), b"a")
-    assert drive(script).output == b"a\naa\n"
+
+def test_a_program_leads_its_own_group_in_a_session_that_has_the_terminal():
+    code = "import os; print(os.getpgrp() == os.getpid(), os.getsid(0) == os.getppid())"
+    script = f"read line </dev/tty; echo $line$line; exec '{sys.executable}' -c '{code}'"
+    assert typed(("sh", "-c", script), b"a").output == b"a\naa\nTrue True\n"

@@ -1,12 +1,15 @@
 """Programs that only look as if they were waiting, or wait in ways that are hard to see."""
 
+import os
 import platform
+import socket
 import subprocess
 
 import pytest
 
+from harness.run import environment
 from harness.run.model import Ending
-from harness.run.pty import input_wait, terminal
+from harness.run.pty import driver, syscalls, terminal
 from tests.scaffolding import linux_only, needs
 from tests.terminal.test_driver import ASK_TWICE, READERS, python, typed
 
@@ -56,16 +59,19 @@ def test_output_that_the_recording_has_to_come_is_waited_for_past_settle():
     assert (transcript.output, transcript.pacing) == (b"a? 1\n", "auto")
 
 
-def test_a_program_that_plainly_blocks_settles_once_and_not_for_every_line():
-    """Its other thread counts the ticks between two lines, of which settling would allow 150."""
-    code = """import threading, time
-ticks = []
-def tick():
-    while True: time.sleep(.02); ticks.append(0)
-threading.Thread(target=tick, daemon=True).start()
-input(); ticks.clear(); input(); print(len(ticks) < 75)"""
-    transcript = typed(python(code), b"1", b"2", recording=None, settle=3)
-    assert (transcript.output, transcript.pacing) == (b"1\n2\nTrue\n", "timer")
+def test_a_program_that_plainly_blocks_settles_once_and_not_for_every_line(monkeypatch):
+    code = """import threading
+threading.Thread(target=threading.Event().wait, args=[50], daemon=True).start()
+print(input() + input() + input())"""
+    settled, is_over = set(), driver._Driver._is_over
+
+    def noting(self, patience):
+        settled.add(len(self._typed_at))
+        return is_over(self, patience)
+
+    monkeypatch.setattr(driver._Driver, "_is_over", noting)
+    transcript = typed(python(code), b"1", b"2", b"3", recording=None, settle=0.1)
+    assert (transcript.output, transcript.pacing, settled) == (b"1\n2\n3\n123\n", "timer", {0})
 
 
 def test_a_watched_socket_is_a_doubt_and_an_event_loops_own_pair_is_not(tmp_path):
@@ -74,6 +80,28 @@ def test_a_watched_socket_is_a_doubt_and_an_event_loops_own_pair_is_not(tmp_path
     server = watch(f"s = socket.socket(socket.AF_UNIX); s.bind('{tmp_path}/s'); s.listen()")
     runs = [typed(python(code), recording=None, settle=0.1) for code in (pair, server)]
     assert [run.pacing for run in runs] == ["auto", "timer"]
+
+
+def test_the_client_of_a_named_socket_is_no_pair(tmp_path):
+    def is_pair(end):
+        return syscalls._is_socket_pair(os.fstat(end.fileno()).st_ino)
+
+    with socket.socket(socket.AF_UNIX) as server, socket.socket(socket.AF_UNIX) as client:
+        server.bind(f"{tmp_path}/s")
+        server.listen()
+        client.connect(f"{tmp_path}/s")
+        assert not is_pair(client)
+        with server.accept()[0] as accepted, socket.socket() as other:
+            assert not any(map(is_pair, (client, accepted, other)))
+
+
+@pytest.mark.parametrize(("own_read", "poll"), [(b"0 0x3", 271), (b"63 0x3", 73), (b"3 0x3", None)])
+def test_the_call_numbers_are_the_kernel_s_whatever_the_machine_is_called(
+    monkeypatch, own_read, poll
+):
+    monkeypatch.setattr(syscalls, "read_proc", lambda _: own_read)
+    numbers = {call: number for number, call in syscalls.known_calls.__wrapped__().items()}
+    assert numbers.get("ppoll") == poll
 
 
 UNUSUAL_READERS = {
@@ -118,7 +146,7 @@ def test_what_cannot_be_seen_falls_back_on_the_recording(monkeypatch, gap):
     if gap == "no syscall file":
         monkeypatch.setattr("harness.run.pty.syscalls.wait_of", missing)
     else:
-        monkeypatch.delitem(calls := input_wait.syscalls.known_calls(), next(iter(calls)))
+        monkeypatch.delitem(calls := syscalls.known_calls(), next(iter(calls)))
     transcript = typed(READERS["input"], b"1", b"2", recording=ASK_TWICE)
     assert (transcript.output, transcript.pacing) == (ASK_TWICE, "recording")
 
@@ -167,6 +195,11 @@ class TestAsOnMacOS:
     @pytest.fixture(autouse=True)
     def _macos(self, monkeypatch):
         monkeypatch.setattr(terminal, "_IS_MACOS", True)
+
+    def test_before_version_15_the_locale_is_one_that_it_has(self, monkeypatch):
+        monkeypatch.setattr(environment.sys, "platform", "darwin")
+        monkeypatch.setattr(environment.Path, "is_dir", lambda _: False)
+        assert environment._locale() == {"LANG": "C", "LC_CTYPE": "en_US.UTF-8", "LC_ALL": ""}
 
     def test_the_echo_of_end_of_file_is_dropped(self):
         code = r"import os; os.read(0, 9); os.write(1, b'^D\b\bend')"

@@ -67,6 +67,9 @@ def _size(_context: object, _option: object, text: str | None) -> tuple[int, ...
     help="Silence after which a program with timers counts as waiting. Default: 3.",
 )
 @click.option("--keys", "is_keys", is_flag=True, help="Record single keys, and not lines.")
+@click.option(
+    "--pipe", "is_piped", is_flag=True, help="No terminal: exact input, and standard error apart."
+)
 @click.option("--size", callback=_size, metavar="ROWSxCOLUMNS", help="The terminal's size.")
 @click.option(
     "--files",
@@ -90,9 +93,12 @@ def command(
     """
     draft = open_draft(suite_root(root, to_write=True), target, RecordOptions(**chosen))
     try:
-        if source is None and sys.stdin.isatty():
+        is_live = source is None and sys.stdin.isatty()
+        if is_live and not draft.case.input.is_piped:
             recording = _live(draft, jobs)
         else:
+            if is_live:
+                say("type the program's whole input, and end it with Ctrl-D.")
             source = source or sys.stdin.buffer
             if len(content := source.read(LARGEST_FILE + 1)) > LARGEST_FILE:
                 raise SuiteError(

@@ -27,10 +27,11 @@ from harness.suite.cases import settings_of
 from harness.suite.errors import SuiteError
 from harness.suite.folder import Suite
 from harness.suite.model import Expected, Input
+from harness.suite.rules import Rules
 from harness.suite.selection import runnable
 from harness.suite.typed import with_typed
 from harness.text import counted, decoded, listed, visible
-from harness.verdict.file_differences import file_differences
+from harness.verdict.file_differences import file_differences, stderr_differences
 from harness.verdict.results import Row, check_programs
 
 _FATES = {"accept": "accepted", "reject": "rejected", "skip": "skipped"}
@@ -189,7 +190,8 @@ def _differences(
     mask: Mask, old: Expected, new: Expected, gone: tuple[str, ...] = ()
 ) -> Iterator[_Change]:
     yield from _edits(mask.output(old.screen), mask.output(new.screen), gone)
-    for each in file_differences(old.files, new.files):
+    stderr = stderr_differences(old.stderr, new.stderr, Rules())
+    for each in stderr + file_differences(old.files, new.files):
         name, kind, problem, diff = FileDiff.of(each, mask)
         texts = diff.old.shown, diff.new.shown
         edits = () if diff.is_binary else frozenset(key for key, _ in _edits(*texts))
