@@ -119,6 +119,18 @@ class Ending(Enum):
     NOT_RUN = "not-run"
 
 
+class Usage(NamedTuple):
+    """What a run made of its case's seed and clock."""
+
+    drawn: int
+    drawn_at: tuple[int, ...]
+    """How many numbers it had drawn when each keystroke was typed. A fork does not say."""
+    is_clock_used: bool
+    """Whether the program itself read the time or slept. A compiled one is not seen to."""
+    is_covered: bool
+    """Whether any of its processes had a runtime for which there is a shim."""
+
+
 @dataclass(frozen=True)
 class Transcript:
     output: bytes
@@ -149,6 +161,8 @@ class Transcript:
     is_piped: bool = False
     """If so, `output` is standard output alone, and every line counts as typed before it."""
     stderr: bytes = b""
+    usage: Usage | None = None
+    """Only if its input has a seed or a clock."""
 
     @property
     def is_cut_off(self) -> bool:

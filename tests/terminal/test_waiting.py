@@ -66,8 +66,9 @@ print(input() + input() + input())"""
     settled, is_over = set(), driver._Driver._is_over
 
     def noting(self, patience):
-        settled.add(len(self._typed_at))
-        return is_over(self, patience)
+        if (answer := is_over(self, patience)) and self._upcoming():
+            settled.add(len(self._typed_at))
+        return answer
 
     monkeypatch.setattr(driver._Driver, "_is_over", noting)
     transcript = typed(python(code), b"1", b"2", b"3", recording=None, settle=0.1)
