@@ -18,6 +18,7 @@ from harness.suite.known import pin_of, pin_paths
 from harness.suite.model import Case, Files, KnownDivergence
 from harness.suite.names import unusable
 from harness.suite.snapshots import as_case_folder, read_case_folder, without_ignored
+from harness.suite.starter import protection
 from harness.suite.transaction import Changes, locked, replace_all
 from harness.suite.typed import typed_text
 
@@ -44,6 +45,8 @@ def save(
     root.mkdir(parents=True, exist_ok=True)
     with locked(root, to_write=True):
         changes = {path: new for each in cases for path, new in case_changes(root, each).items()}
+        if any(each.new.expected.stderr for each in cases):  # Earlier releases did not protect it.
+            changes |= {f: new for f, new in protection(root).items() if _protects_screens(f)}
         changes |= others()
         if changes:
             replace_all(root, changes, lambda: _read_back(root, cases))
@@ -69,7 +72,9 @@ def case_changes(root: Path, change: CaseChange) -> Changes:
         raise SuiteError(f"{paths['.screen']}: the case has changed meanwhile, and is not replaced")
 
     changes: dict[str, bytes | Files | None] = {}
-    if not (old and exists(paths[".in"]) and typed_text(old.input) == typed_text(new.input)):
+    is_alike = old and old.input.is_piped == new.input.is_piped
+    is_typed_alike = old and is_alike and typed_text(old.input) == typed_text(new.input)
+    if not (exists(paths[".in"]) and is_typed_alike):
         changes[".in"] = typed_text(new.input) if change.typed is None else change.typed
     if not old or settings_of(old) != settings_of(new):
         changes[".toml"] = _settings_text(paths[".toml"], old, new)
@@ -80,6 +85,8 @@ def case_changes(root: Path, change: CaseChange) -> Changes:
         ignored = _ignored(paths[".after"], old) if old and not change.is_forced else {}
         after = without_ignored({**(new.expected.files or {}), **ignored}, ())
         changes[".after"] = as_case_folder(after) if new.has_after else None
+    if not (old and is_alike and old.expected.stderr == new.expected.stderr):
+        changes[".stderr"] = new.expected.stderr or None
     if not (old and exists(paths[".screen"]) and old.expected.screen == new.expected.screen):
         changes[".screen"] = new.expected.screen
     return {paths[s]: part for s, part in changes.items() if part is not None or exists(paths[s])}
@@ -109,12 +116,13 @@ def pin_changes(
             stem = next(s for s in stems if not any(re.match(f"{s}([./]|$)", t) for t in taken))
             entry["screen"] = f"{stem}{'/{program}/{case}' * known.is_pattern}.screen"
             changes[config] = tomlkit.dumps(document).encode()
-        screen, toml, after = pin_paths(pin_of(root / entry["screen"], program, case.name))
+        screen, toml, after, stderr = pin_paths(pin_of(root / entry["screen"], program, case.name))
         settings = {"typed_at": known.pinned.typed_at, "ending": known.ending}
         text = tomlkit.dumps({key: value for key, value in settings.items() if value})
         files = known.pinned.files
         changes |= {
             screen: known.pinned.screen,
+            stderr: known.pinned.stderr or None,
             toml: text.encode() or None,
             after: None if files is None or files == case.expected.files else as_case_folder(files),
         }
@@ -135,6 +143,10 @@ def ignored_by_git(paths: Sequence[Path]) -> list[str]:
         found = subprocess.run(command, input=names, capture_output=True).stdout
         return found.decode(errors="surrogateescape").split("\0")[:-1]
     return []
+
+
+def _protects_screens(file: Path) -> bool:
+    return file.parent.name == "sessions" and exists(file) and b"*.screen" in read_bytes(file)
 
 
 def _settings_text(file: Path, old: Case | None, new: Case) -> bytes | None:

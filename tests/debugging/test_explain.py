@@ -78,7 +78,9 @@ def test_an_equal_case(echo):
 
 def test_a_known_divergence_is_explained_and_is_no_failure(echo):
     known = '[[known]]\ncase = "echo/c"\nimplementation = "reference"\nreason = "it shouts"\n'
-    status, out, _ = echo("print('GOT')", known).run(*EXPLAIN)
+    suite = echo("print('GOT')", known + 'screen = "shouts.screen"')
+    suite.write({"shouts.screen": "> one\ngot one\n> a 17 b\nGOT\n> three\ngot three\n> quit\n"})
+    status, out, _ = suite.run(*EXPLAIN)
     assert status == 0
     assert "known: it shouts" in out
     assert "main.py:4, in" in out
