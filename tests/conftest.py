@@ -2,6 +2,7 @@ import gc
 import json
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
@@ -31,6 +32,8 @@ def pytest_xdist_auto_num_workers():
 
 
 def pytest_configure(config):
+    # A shell's background job ignores Ctrl-C, and so would the commands that tests interrupt.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     if not (worker := getattr(config, "workerinput", None)):
         # The session has a cache of its own, which xdist's workers inherit.
         os.environ["XDG_CACHE_HOME"] = cache = tempfile.mkdtemp(prefix="eml-tests-cache-")

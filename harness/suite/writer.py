@@ -15,7 +15,7 @@ from harness.suite.cases import case_paths, read_case, read_draft, settings_of
 from harness.suite.documents import as_utf8, exists, read_bytes, text_of
 from harness.suite.errors import SuiteError
 from harness.suite.known import pin_of, pin_paths
-from harness.suite.model import Case, Files, KnownDivergence
+from harness.suite.model import END_OF_FILE, Case, Files, KnownDivergence
 from harness.suite.names import unusable
 from harness.suite.snapshots import as_case_folder, read_case_folder, without_ignored
 from harness.suite.starter import protection
@@ -75,7 +75,9 @@ def case_changes(root: Path, change: CaseChange) -> Changes:
     is_alike = old and old.input.is_piped == new.input.is_piped
     is_typed_alike = old and is_alike and typed_text(old.input) == typed_text(new.input)
     if not (exists(paths[".in"]) and is_typed_alike):
-        changes[".in"] = typed_text(new.input) if change.typed is None else change.typed
+        # Among keys, `end = "eof"` becomes one more key, which the given text may lack.
+        is_spelled = change.typed is None or (new.input.is_keys and END_OF_FILE in new.input.lines)
+        changes[".in"] = typed_text(new.input) if is_spelled else change.typed
     if not old or settings_of(old) != settings_of(new):
         changes[".toml"] = _settings_text(paths[".toml"], old, new)
     before = new.before if new.source else new.input.files or None

@@ -54,7 +54,7 @@ def test_the_original_pig_lives_in_a_suite_and_comes_back_to_the_byte(suite, bun
     [
         {},
         {"modules": [{"name": "start.eml", "eml": "\ufeff1^0"}], "sessions": []},
-        {"sessions": [{"name": "a", "input": "\ufeffa\r\n\n b", "screen": "\x1b\0\r\n"}]},
+        {"sessions": [{"name": "a", "input": "\ufeffa\r\n\n b", "screen": "\x1b\0a\r\n"}]},
     ],
 )
 def test_export_is_the_inverse_of_import(suite, small, changes):
@@ -130,7 +130,7 @@ def test_nothing_is_written_before_a_refusal(suite, small, tmp_path):
     (outside := tmp_path / "outside").mkdir()
     suite.write({"conformance.toml": ""})
     (suite.root / "sessions").symlink_to(outside)
-    assert "out of the suite" in suite.run("import", small(), "--force").err
+    assert "nothing is written through" in suite.run("import", small(), "--force").err
     assert (list(suite.files()), list(outside.iterdir())) == (["conformance.toml"], [])
 
 
@@ -163,9 +163,13 @@ def test_init_makes_a_suite_that_conforms_and_replaces_nothing(tmp_path):
     before = suite.write({"conformance.toml": "# mine"}).files()
     assert (harness("init", suite.root).status, suite.files()) == (2, before)
 
-    other = Suite(tmp_path / "other").write({"sessions/.editorconfig": "mine"})
+    other = Suite(tmp_path / "other").write({"reference/greet/main.py": "mine"})
     assert harness("init", other.root).status == 2
-    assert other.files() == {"sessions/.editorconfig": b"mine"}
+    assert other.files() == {"reference/greet/main.py": b"mine"}
+
+    edited = Suite(tmp_path / "edited").write({"sessions/.editorconfig": "mine"})
+    assert harness("init", edited.root).status == 0
+    assert edited.read("sessions/.editorconfig").startswith(b"mine\n")
 
 
 class TestAnImportedBundle:

@@ -40,6 +40,7 @@ replace = ""
 [[known]]
 case = "p/curt"
 implementation = "sh"
+screen = "curt.screen"
 reason = "says less"
 """
 SCRIPT = r"""
@@ -60,7 +61,7 @@ SHOWN = {
     "a different file": ["list.txt differs", "milk", "bread"],
     "a binary file": ["61 00 62", "61 00 63"],
     "missing and extra files": ["gone.txt is missing", "lost", "extra.txt is extra"],
-    "files that were not compared": ["(litter.tmp), not compared"],
+    "a file that a case without .after left": ["litter.tmp is extra"],
     "the terminal": ["left the terminal"],
     "the compiler's output": ["q.c:1: error", "q.c:30: error"],
 }
@@ -71,7 +72,7 @@ pytestmark = linux_only
 @pytest.fixture(scope="module")
 def reports(tmp_path_factory):
     suite = Suite(tmp_path_factory.mktemp("mixed"))
-    suite.write({"conformance.toml": CONFIG, "p.sh": SCRIPT})
+    suite.write({"conformance.toml": CONFIG, "p.sh": SCRIPT, "curt.screen": "hi\n"})
     for name in ("p/colour", "p/curt", "p/files", "p/litter", "p/mute", "p/quiet", "q/a", "q/b"):
         settings = (
             f'args = ["{name[2:]}", "{sys.executable}"]\n'
@@ -109,7 +110,7 @@ def test_it_shows_everything(reports, kind):
 
 
 def test_the_summary_counts_normalized_and_timed_runs_apart(reports):
-    totals = "8 runs: 3 equal, 1 equal once normalized, 1 known, 1 diverged, 2 error; 1 run paced"
+    totals = "8 runs: 2 equal, 1 equal once normalized, 1 known, 2 diverged, 2 error; 1 run paced"
     assert all(totals in reports[kind] for kind in ("console", "html", "markdown", "annotations"))
     assert re.search(r"p/quiet +equal \(timer\)", reports["console"])
     assert json.loads(reports["json"])["counts"]["equal once normalized"] == 1

@@ -58,8 +58,14 @@ def test_junit_is_valid_whatever_a_screen_holds(greet, tmp_path):
     config = """
         implementations.gone.command = ["no-such-command"]
         implementations.odd.command = ["true"]
-        known = [{case = "greet/ann", implementation = "odd", reason = "\\u001b<b>"}]
+        [[known]]
+        case = "greet/ann"
+        implementation = "odd"
+        reason = "\\u001b<b>"
+        screen = "odd.screen"
     """
+    ending = 'ending = {how = "exited", status = 0, keystrokes = 0}'
+    greet.write({"odd.screen": "", "odd.screen.toml": ending})
     greet.write({PORT: HOSTILE, "conformance.toml": config})
     ran = greet.run("check", "--junit", tmp_path / "junit.xml")
     root = ElementTree.parse(tmp_path / "junit.xml").getroot()
@@ -141,24 +147,25 @@ def test_a_report_replaces_no_part_of_a_suite_even_through_a_link(greet, tmp_pat
     (tmp_path / "link.json").symlink_to(file)
     (tmp_path / "folder").symlink_to(file.parent)
     for path in (file, tmp_path / "link.json", tmp_path / "folder" / file.name):
-        with pytest.raises(SuiteError, match="will not be overwritten"):
-            vet(path)
+        with pytest.raises(FileExistsError, match="will not be overwritten"):
+            vet(path, "json")
 
 
 def test_an_earlier_report_is_replaced_and_a_hard_link_is_not_written_through(greet):
-    report = greet.root / "sessions/report.json"
-    report.hardlink_to(greet.root / "sessions/greet/ann.screen")
+    earlier = b'{"version": 1, "conforms": false}'
+    (report := greet.root / "report.json").write_bytes(earlier)
+    (greet.root / "kept.json").hardlink_to(report)
     assert greet.run("check", "--impl=reference", "--json", report).status == 0
     assert json.loads(report.read_bytes())["conforms"]
-    assert greet.read("sessions/greet/ann.screen") == b"name? Ann\nHello, Ann!\n"
+    assert greet.read("kept.json") == earlier
 
 
 def test_strict_makes_a_warning_a_failure_in_every_report(greet, tmp_path):
-    greet.write({"corpus/idle/main.eml": "1^0"})
+    greet.write({"conformance.toml": 'redact = [{program = "idle", pattern = "x"}]'})
     lenient = greet.check("--impl=reference")
     [warning] = lenient.report["warnings"]
     assert (lenient.status, lenient.report["conforms"]) == (0, True)
-    assert "idle has no sessions" in warning
+    assert "no program 'idle'" in warning
 
     words = ["--impl=reference", "--strict", "--json", "-", "--junit", tmp_path / "junit.xml"]
     ran = greet.run("check", *words, env={"GITHUB_ACTIONS": "true"})

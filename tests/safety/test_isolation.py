@@ -23,14 +23,15 @@ def spoil(folder):
         open(os.path.join(folder, "precious"), "w").close()
     except OSError:
         pass
-line = input("? ")
-spoil(SOURCE)
-spoil(os.path.dirname(os.path.realpath(sys.argv[0])))
-spoil(os.environ["HOME"])
-spoil(os.environ["XDG_CACHE_HOME"])
-if line != "hello":
-    spoil(ABSOLUTE)
-print(len(line))
+def answer(line):
+    spoil(SOURCE)
+    spoil(os.path.dirname(os.path.realpath(sys.argv[0])))
+    spoil(os.environ["HOME"])
+    spoil(os.environ["XDG_CACHE_HOME"])
+    if line != "hello":
+        spoil(ABSOLUTE)
+    print(len(line))
+answer(input("? "))
 """
 SHELL_VANDAL = """\
 printf '? '; read -r line

@@ -10,5 +10,5 @@ tty.setraw(0)
 for _ in range(2):
     os.write(1, b"name? ")
     name = b"".join(iter(lambda: os.read(0, 1), ENTER))
-    os.write(1, name + b"\nHello, " + name + b"!\n")
+    os.write(1, name + b"\r\nHello, " + name + b"!\r\n")
 termios.tcsetattr(0, termios.TCSADRAIN, modes)
