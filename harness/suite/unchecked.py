@@ -152,7 +152,7 @@ def _unused_sources(suite: Suite, program: Program) -> Iterator[str]:
                 continue
             if path != folder:
                 yield f"{path} is not run; an implementation starts from {folder / entry}"
-            elif not exists(folder / entry) and (path.is_file() or visible_entries(path)):
+            elif not exists(folder / entry) and (not path.is_dir() or visible_entries(path)):
                 yield f"{folder} has no {entry}, so it is not an implementation"
 
 
