@@ -28,8 +28,10 @@ class ForkJob(NamedTuple):
     @property
     def server_key(self) -> object:
         """All that decides what a program does before it first reads."""
-        settings = repr((self.job.implementation, replace(self.job.input, keystrokes=())))
-        is_persistent = self.options.is_persistent
+        given, is_persistent = replace(self.job.input, keystrokes=()), self.options.is_persistent
+        if is_persistent and given.seed:  # It starts the program anew, so any seed will do.
+            given = replace(given, seed=0)
+        settings = repr((self.job.implementation, given))
         return settings, self.options.max_steps, is_persistent, is_persistent or self.instrument
 
 
@@ -38,7 +40,8 @@ def can_fork(job: Job) -> bool:
     implementation, given = job.implementation, job.input
     names = (*given.env, *(implementation.env if implementation.is_configured else ()))
     is_read_at_start = any(name.startswith(_READ_AT_START) for name in names)
-    return implementation.is_plain and not (given.is_keys or given.size or is_read_at_start)
+    is_unusual = given.is_keys or given.is_piped or given.size
+    return implementation.is_plain and not (is_unusual or is_read_at_start)
 
 
 @lru_cache(maxsize=4)
