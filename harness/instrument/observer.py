@@ -29,8 +29,9 @@ from harness.instrument.stacks import (
     is_eml,
     is_standard,
     own_calls,
+    uncaught,
 )
-from harness.instrument.streams import Streams, is_terminal
+from harness.instrument.streams import Part, Streams, is_screen
 from harness.instrument.values import describe
 
 _MOST_READS = 20
@@ -59,7 +60,7 @@ class Observer(NamedTuple):
 class _Watcher(Reads):
     def __init__(self, log: Callable[[object], None], options: Observer) -> None:
         self._log, self._options = log, options
-        self._streams = Streams(self._written, lambda parts: self._note("output", parts))
+        self._streams = Streams(self._written, self._output)
         self._position = self._reads_described = self._lines_left = 0
         self._is_tracing = False
         self._uncaught: BaseException | None = None
@@ -102,10 +103,7 @@ class _Watcher(Reads):
         start, (first, last) = self._position, self._options.positions
         self._position += size
         is_near = start <= last and self._position >= first
-        if (error := sys.exception()) is None:
-            error = getattr(sys, "last_value", None)
-        if error is not None and not isinstance(error, SystemExit) and not self._is_running():
-            # No line of the program's is running, so Python is printing its traceback.
+        if (error := uncaught()) is not None:
             if error is not self._uncaught:
                 self._uncaught = error
                 self._note("raise", self._stack(error), describe(error, self._options.is_full))
@@ -116,12 +114,9 @@ class _Watcher(Reads):
             self._watch_end()
         return start
 
-    def _is_running(self) -> bool:
-        with suppress(Exception):
-            is_running = bool(own_calls(sys._getframe()))
-            forget_locals(sys._getframe())
-            return is_running
-        return True
+    def _output(self, parts: list[Part], is_on_screen: bool) -> None:
+        if is_on_screen:
+            self._note("output", parts)
 
     def on_prompt(self, shown: bytes) -> None:
         self._note("output", [(self._written(len(shown)), shown)])
@@ -138,7 +133,7 @@ class _Watcher(Reads):
 
     def _os_write(self, real: Callable[[int, Any], int], descriptor: int, content: Any, /) -> int:
         size = real(descriptor, content)
-        if size and is_terminal(descriptor):
+        if size and is_screen(descriptor):
             self._note("output", [(self._written(size), bytes(content)[:size])])
         return size
 

@@ -16,13 +16,13 @@ Stack: TypeAlias = list[tuple[str, int, str, list[tuple[str, str]]]]
 """Each call's file, line, function and variables; outermost first."""
 
 _LIBRARY = f"{Path(os.__file__).parent}{os.sep}"
-_OBSERVER = f"{Path(__file__).parent}{os.sep}"
+_OURS = tuple(f"{Path(__file__).parents[1] / name}{os.sep}" for name in ("instrument", "run"))
 _WITH_VARIABLES = 8
 _IS_FUNCTION = 1  # inspect.CO_OPTIMIZED
 
 
 def is_standard(file: str) -> bool:
-    return file.startswith(("<", _LIBRARY, _OBSERVER))
+    return file.startswith(("<", _LIBRARY, *_OURS))
 
 
 def is_eml() -> bool:
@@ -53,8 +53,22 @@ def all_calls(where: FrameType | BaseException) -> list[RawCall]:
     return [
         (frame.f_code.co_filename, line or 0, frame.f_code.co_qualname, frame.f_locals)
         for frame, line in frames
-        if not frame.f_code.co_filename.startswith(_OBSERVER)
+        if not frame.f_code.co_filename.startswith(_OURS)
     ]
+
+
+def uncaught() -> BaseException | None:
+    """Return the exception whose traceback Python is printing: none of the program is running."""
+    if (error := sys.exception()) is None:
+        error = getattr(sys, "last_value", None)
+    if error is None or isinstance(error, SystemExit):
+        return None
+    try:
+        is_running = bool(own_calls(sys._getframe()))
+        forget_locals(sys._getframe())
+    except Exception:  # Near the recursion limit, say. The program must not notice.
+        return None
+    return None if is_running else error
 
 
 def forget_locals(innermost: FrameType) -> None:

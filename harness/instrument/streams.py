@@ -22,32 +22,41 @@ Part: TypeAlias = tuple[int | None, bytes]
 """A position, or `None` if the writer is not known, and the bytes from there."""
 
 _INNER: dict[type, str] = {io.TextIOWrapper: "buffer", io.BufferedWriter: "raw"}
-_TERMINAL = os.fstat(1).st_rdev if os.isatty(1) else None
+_SCREEN, _STDERR = os.fstat(1), os.fstat(2)
 
 
-def is_terminal(descriptor: int) -> bool:
-    """Say whether a descriptor is the run's own terminal, and not one that the program opened."""
-    return os.isatty(descriptor) and os.fstat(descriptor).st_rdev == _TERMINAL
+def is_screen(descriptor: int) -> bool:
+    """Say whether a descriptor is the run's own terminal, or in a piped run its standard output."""
+    return os.path.samestat(os.fstat(descriptor), _SCREEN)
+
+
+def _is_standard(stream: Any) -> bool:
+    if type(stream) is not io.FileIO or stream.closed:
+        return False
+    return is_screen(stream.fileno()) or os.path.samestat(os.fstat(stream.fileno()), _STDERR)
 
 
 class Streams:
     def __init__(
-        self, on_write: Callable[[int], int], on_output: Callable[[list[Part]], None]
+        self, on_write: Callable[[int], int], on_output: Callable[[list[Part], bool], None]
     ) -> None:
-        """`on_write` gives the position of so many bytes; `on_output` hears of them leaving."""
+        """`on_write` gives the position of so many bytes.
+
+        `on_output` hears of them leaving, and whether that is for the screen.
+        """
         self.on_write = on_write
         self.on_output = on_output
         self.lock = threading.RLock()
         self.layers: dict[int, _Layer] = {}
 
     def follow(self, stream: Any) -> "_Layer | None":
-        """Follow a stream, if it is one of Python's own kinds and ends at the terminal."""
+        """Follow a stream, if it is one of Python's own kinds and ends at a standard stream."""
         if id(stream) not in self.layers:
             below = None
             if inner := _INNER.get(type(stream)):
                 if not (below := self.follow(getattr(stream, inner, None))):
                     return None
-            elif type(stream) is not io.FileIO or stream.closed or not is_terminal(stream.fileno()):
+            elif not _is_standard(stream):
                 return None
             self.layers[id(stream)] = _Layer(self, stream, below)
         return self.layers[id(stream)]
@@ -109,7 +118,7 @@ class _Layer:
                 return real(*arguments, **named)
             written = real(*arguments, **named)
             if parts := self._parts(content[: written or 0]):
-                self._streams.on_output(parts)
+                self._streams.on_output(parts, is_screen(self._stream.fileno()))
             return written
 
     def _flush(self, real: Callable[..., Any], /, *arguments: Any, **named: Any) -> Any:

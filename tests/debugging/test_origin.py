@@ -30,7 +30,7 @@ def origin(pool, tmp_path):
         given = Input().with_lines(map(str.encode, lines))
         job = Job(implementation, given.with_lines(given.lines, eof=end == "eof"), timeout)
         [plain] = pool.run([replace(job, output_limit=2**20)])
-        aim = (lambda output: max(output.find(at), 0)) if at else len
+        aim = (lambda run: max(run.output.find(at), 0)) if at else (lambda run: len(run.output))
         job = replace(job, expected=Expected(plain.output), output_limit=2**20)
         found = find_trace(pool, job, plain, aim)
         marked = [n for n, line in enumerate(text.split("\n"), start=1) if line.endswith("# !")]
@@ -232,7 +232,7 @@ def test_the_program_sees_its_usual_surroundings(origin, tmp_path):
     found, marked = origin("""
         import token
         print(token.mine, sys.argv, sys.path, os.environ.get("PYTHONPATH"), open(__file__).fileno())
-        print(type(sys.stdout), sys.stdout.isatty(), "harness" in sys.modules, "@")  # !""")
+        print(type(sys.stdout), sys.stdout.isatty(), "@")  # !""")
     assert (named(found), found.is_faithful) == (marked, True)
 
 

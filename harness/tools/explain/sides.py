@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from harness.finding import Finding
-from harness.run.model import Ending
+from harness.run.model import Ending, Transcript
 from harness.run.pool import Pool
 from harness.suite.model import Implementation, Program
 from harness.tools.explain.trace import Aim, Trace, difference_from, find_trace
@@ -58,7 +58,7 @@ def trace_failure(
     suspects = [traced(result, aim) for result in results]
     sound = max(row.results, key=lambda result: result.reach)
     baseline = traced(sound, difference_from(output, rules)) if sound.reach > first.reach else None
-    return TracedFailure(results, aim(output), suspects, baseline, finding)
+    return TracedFailure(results, aim(first.transcript), suspects, baseline, finding)
 
 
 def shown_as(program: Program, implementation: Implementation, file: str) -> str:
@@ -73,5 +73,5 @@ def shown_as(program: Program, implementation: Implementation, file: str) -> str
     return file
 
 
-def _start_of_line(number: int, output: bytes) -> int:
-    return len(output) - len(output.split(b"\n", max(number - 1, 0))[-1])
+def _start_of_line(number: int, run: Transcript) -> int:
+    return len(run.output) - len(run.output.split(b"\n", max(number - 1, 0))[-1])

@@ -15,7 +15,7 @@ from harness.suite.rules import Rules
 from harness.text import common_length
 from harness.verdict import compare
 
-Aim: TypeAlias = Callable[[bytes], int]
+Aim: TypeAlias = Callable[[Transcript], int]
 """Finds the offset of interest in a run's output. Redacted text can move it from run to run."""
 
 _ENDS: dict[Ending, WatchedEnd] = {Ending.EXITED: "exit", Ending.CRASHED: "crash"}
@@ -53,12 +53,16 @@ class Trace:
 
 
 def difference_from(expected: bytes, rules: Rules) -> Aim:
-    return lambda output: common_length(rules.reconcile(expected, output).expected, output)
+    def aim(run: Transcript) -> int:
+        own = rules.with_prompts(run.output, run.typed_at)
+        return common_length(own.reconcile(expected, run.output).expected, run.output)
+
+    return aim
 
 
 def find_trace(pool: Pool, job: Job, plain: Transcript, aim: Aim, is_full: bool = False) -> Trace:
     """Do the job that gave `plain` again, observed. With `is_full`, no value is cut short."""
-    search = _TraceSearch(pool, job, plain, aim, aim(plain.output), is_full)
+    search = _TraceSearch(pool, job, plain, aim, aim(plain), is_full)
     if len(plain.output) > search.offset + _LONG_REST:
         # Observing is slow, so this is stopped past the byte, as endless output is. That can be in
         # the middle of the very write, which is logged only once it returns.
@@ -91,16 +95,16 @@ class _TraceSearch:
         # Unless something else printed too, or buffers changed the order, this is its position.
         _, guess = without_echo(plain, lines, offset)
         if seen := self._observe(guess - _NEARBY, guess + _NEARBY):
-            position = seen.position(self.aim(seen.run.output))
+            position = seen.position(self.aim(seen.run))
             if isinstance(position, int) and not seen.writer(position):
                 seen = self._observe(position - _NEARBY, position)
         if not seen:
             return Trace(_doing(plain, lines, offset), gap=Gap.UNOBSERVED)
         output = seen.run.output
         if self._is_faithful(seen.run):
-            return _trace(seen, self.aim(output))
+            return _trace(seen, self.aim(seen.run))
         # A program that varies may go wrong at the very same byte in another way.
-        same = offset if self.aim(output) == offset else offset + 1
+        same = offset if self.aim(seen.run) == offset else offset + 1
         if offset < min(len(plain.output), len(output)) and output.startswith(plain.output[:same]):
             trace = _trace(seen, offset)
             exception = trace.exception if trace.doing is Doing.RAISING else None

@@ -1,0 +1,118 @@
+"""Replaying a case up to the place where it goes wrong, and handing it to a debugger."""
+
+import codecs
+import math
+import os
+import tempfile
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from operator import methodcaller
+from pathlib import Path
+
+from harness.instrument.events import Events
+from harness.instrument.stops import Stops
+from harness.run.builds import built
+from harness.run.echoes import echoes
+from harness.run.model import Ending, Job, Transcript
+from harness.run.pool import Pool
+from harness.run.runner import started
+from harness.run.workspace import Workspace
+from harness.suite.model import Expected
+from harness.verdict.judge import Result, judge
+from harness.verdict.results import Row
+
+_SECONDS_FOR_A_HANG = 4
+
+
+def find_stops(pool: Pool, row: Row, job: Job, plain: Transcript) -> tuple[Stops, str] | None:
+    """Return where to stop, also in words, or `None` if no debugger gets into the process."""
+    if plain.ending is Ending.TIMED_OUT:
+        job = replace(job, timeout=min(job.timeout, _SECONDS_FOR_A_HANG))
+    [watched] = pool.map([methodcaller("watch", job, Stops())])
+    if not watched.log:
+        return None
+    seen, run = Events.of(watched, job.input.lines), watched.transcript
+    result = judge(row.program, row.case, run)
+    offset, files = _place(result), tuple(each.name for each in result.file_differences)
+    words = "just before the first wrong byte"
+    if offset >= len(run.output):
+        words = "at its last output, as all that it prints is right"
+    stops = Stops(files=files, at_exit=True)
+    for each in (offset, offset - 1):
+        if 0 <= each < len(run.output) and not any(each in e for e in echoes(run, seen.lines)):
+            position = seen.position(each)
+            for index, span in enumerate(seen.writes):
+                if position in span:
+                    return stops._replace(write=index), words
+    typed = 0 if run.is_piped else sum(each < offset for each in run.typed_at)
+    return stops._replace(line=typed), "as near to the difference as it can be followed"
+
+
+def _place(result: Result) -> int:
+    output = result.transcript.output
+    if result.divergence:
+        return result.divergence.offset
+    if line := next((each.line for each in result.findings if each.problems), None):
+        return len(output) - len(output.split(b"\n", line - 1)[-1])
+    return len(output)
+
+
+def replay(
+    pool: Pool, job: Job, plain: Transcript, stops: Stops, show: Callable[[str], None]
+) -> Transcript:
+    """Run a job whose debugger reads our standard input. `show` gets its output and the job's."""
+    given, is_waiting = job.input, plain.ending is Ending.WAITING
+    # Paced by its own earlier run, it is sent no key while it is stopped before an output.
+    expected = Expected(plain.output, is_waiting=is_waiting, typed_at=plain.typed_at)
+    job = replace(job, timeout=math.inf, expected=replace(expected, stderr=plain.stderr))
+    shown = (b"\n" if i in plain.unechoed else line + b"\n" for i, line in enumerate(given.lines))
+    with tempfile.TemporaryDirectory(prefix="eml-debug-") as folder:
+        stops = stops._replace(
+            pipes=(commands := f"{folder}/commands", answers := f"{folder}/answers"),
+            echoes=() if given.is_keys or given.is_piped else tuple(shown),
+            piped=given.keystrokes if given.is_piped else (),
+            echoes_commands=not os.isatty(0),
+            is_keys=given.is_keys,
+            is_interpreted=job.implementation.engine == "interp",
+        )
+        os.mkfifo(commands)
+        os.mkfifo(answers)
+        threading.Thread(target=_send_commands, args=[commands], daemon=True).start()
+        (
+            printer := threading.Thread(target=_show_answers, args=[answers, show], daemon=True)
+        ).start()
+        with Path(answers).open("wb"):  # The printer ends when this and the run's are closed.
+            [watched] = pool.map([methodcaller("watch", job, stops)])
+        printer.join()
+    return started(watched.transcript)
+
+
+def _send_commands(pipe: str) -> None:
+    with suppress(OSError), Path(pipe).open("wb", 0) as commands:
+        while chunk := os.read(0, 4096):
+            commands.write(chunk)
+
+
+def _show_answers(pipe: str, show: Callable[[str], None]) -> None:
+    decoder = codecs.getincrementaldecoder("utf-8")("surrogateescape")
+    with suppress(OSError), Path(pipe).open("rb", 0) as answers:
+        while chunk := answers.read(65536):
+            show(decoder.decode(chunk))
+
+
+def leave_for_gdb(
+    job: Job, builds: Path, quoted: Callable[..., str]
+) -> tuple[Workspace, list[str]]:
+    """Set up a run that is never closed, and return gdb's command. `quoted` spells shell words."""
+    workspace = Workspace(replace(job, implementation=built(job.implementation, builds)))
+    typed, script = workspace.private / "input", workspace.private / "gdb"
+    typed.write_bytes(b"".join(job.input.keystrokes[: -1 if job.input.has_eof else None]))
+    variables = quoted(f"{name}={value}" for name, value in workspace.env.items())
+    script.write_text(
+        f"set cwd {workspace.folder}\n"
+        f"set exec-wrapper env -i {variables}\n"
+        f"set args {quoted(workspace.command[1:])} < {quoted([str(typed)])}\n"
+    )
+    return workspace, ["gdb", "-x", str(script), workspace.executable()]
