@@ -94,6 +94,13 @@ def test_a_port_in_a_folder_that_cannot_be_searched(greet, folder):
     assert (ran.status, "Permission denied" in ran.err) == (2, True)
 
 
+def test_a_named_program_whose_port_is_a_link_that_leads_nowhere(greet):
+    shutil.rmtree(greet.root / "reference/greet")
+    (greet.root / "reference/greet").symlink_to("nowhere")
+    checked = greet.check("greet")
+    assert (checked.status, "reference/greet has no main.py" in checked.err) == (2, True)
+
+
 MISTAKES = {
     "has no sessions": {"reference/other/main.py": ""},
     "other/a.screen: missing": {"reference/other/main.py": "", "sessions/other/a.in": ""},

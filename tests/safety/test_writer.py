@@ -2,6 +2,7 @@
 
 import errno
 import itertools
+import json
 import os
 import re
 import subprocess
@@ -237,3 +238,31 @@ def test_editors_are_told_to_leave_every_recording_alone(greet, tmp_path, comman
     sections = re.findall(r"(?m)^\[(.*)\]$", new.read("sessions/.editorconfig").decode())
     assert sections == ["*.in", "*.screen", "**/*.before/**", "**/*.after/**"]
     assert re.match(rb"(?s)root = true\n.*\[\*\.screen\]\n", new.read(".editorconfig"))
+
+
+def test_import_keeps_the_users_port_in_place_of_the_shipped_one(suite, tmp_path):
+    module = {"name": "main.eml", "eml": "1^0\n", "python": "print(1)\n"}
+    bundle = {"slug": "pig-dice-game", "modules": [module], "sessions": []}
+    (tmp_path / "pig.json").write_text(json.dumps(bundle))
+    suite.write({"reference/pig-dice-game/main.py": "# mine"})
+    assert suite.run("import", tmp_path / "pig.json", "--with-port", "--force").status == 0
+    assert Suite(suite.root / "reference").files() == {"pig-dice-game/main.py": b"# mine"}
+
+
+def test_the_command_that_update_advises_keeps_the_files_and_settings(suite):
+    case = {"in": "", "screen": "", "toml": "args = ['-v']  # why\n", "before/data": "mine"}
+    suite.write({PORT: "exit(3)", **{f"sessions/p/a.{part}": text for part, text in case.items()}})
+    [advice] = re.findall(r"`eml-harness (record [^`]*)`", suite.run("update", "--yes").out)
+    assert suite.run(*advice.split()).status == 0
+    assert suite.read("sessions/p/a.before/data") == b"mine"
+    assert suite.read("sessions/p/a.toml") == b"args = ['-v']  # why\nexit = 3\n"
+
+
+def test_update_fails_while_a_port_with_a_known_divergence_crashes(suite):
+    config = """
+        implementations.broken.command = ["sh", "-c", "kill -KILL $$"]
+        known = [{case = "p/a", implementation = "broken", screen = "pin.screen", reason = "r"}]
+    """
+    suite.write({"conformance.toml": config, "pin.screen": "banner\n", PORT: "print('new')"})
+    suite.write({"sessions/p/a.in": "", "sessions/p/a.screen": "old\n"})
+    assert (suite.run("update", "--yes").status, suite.read("pin.screen")) == (1, b"banner\n")
