@@ -1,7 +1,5 @@
 import pytest
 
-from harness.run.pool import Pool
-
 ECHO = """\
 import os, sys, time
 while (line := input("> ")) != "quit":
@@ -11,12 +9,6 @@ while (line := input("> ")) != "quit":
         print("got", line)
 """
 TYPED = ["one", "a 17 b", "three", "quit"]
-
-
-@pytest.fixture(scope="module")
-def pool():
-    with Pool(2) as pool:
-        yield pool
 
 
 @pytest.fixture

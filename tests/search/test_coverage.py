@@ -2,6 +2,10 @@ from pathlib import Path
 
 import pytest
 
+from tests.scaffolding import harness
+
+pytestmark = pytest.mark.usefixtures("_in_process")
+
 SIGN = """\
 import words
 def sign(n):
@@ -214,7 +218,7 @@ def test_lcov_gets_a_count_for_every_line_with_a_branch_and_files_that_exist(tmp
             "sessions/p/a.screen": "[]\nx\n0\n",
         }
     )
-    assert suite.run("export", "p", "-o", tmp_path / "p.json").status == 0
+    assert harness("export", "--suite", suite.root, "p", "-o", tmp_path / "p.json").status == 0
     (suite.root / "sessions/p/a.in").unlink()
     (suite.root / "sessions/p/a.screen").unlink()
     assert suite.run("coverage", tmp_path / "p.json", "--lcov", tmp_path / "p.info").status == 0

@@ -11,10 +11,10 @@ from harness.cli.outcome import NONCONFORMING, open_suite, say, say_if_unconfine
 from harness.report.output import harness_command, print_lines, progress
 from harness.report.shrink import shrink_report
 from harness.run.pool import Pool
-from harness.shrink.case import Unshrinkable, as_case, shrink_case
 from harness.suite import writer
 from harness.suite.selection import chosen
 from harness.text import visible
+from harness.tools.shrink import Unshrinkable, as_case, shrink_case
 
 
 @click.command("shrink")
