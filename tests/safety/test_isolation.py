@@ -210,7 +210,8 @@ def test_a_warning_from_compiling_a_module_shows_in_every_run(suite):
     suite.write({PORT: "import words", "reference/p/words.py": "1 is 1"})
     suite.write({"reference/p/__pycache__/.keep": ""})
     assert suite.run("record", "p/a").status == 0
-    assert b"SyntaxWarning" in (screen := suite.read("sessions/p/a.screen"))
+    screen = suite.read("sessions/p/a.screen")
+    assert b"SyntaxWarning" in screen
     suite.write({"sessions/p/b.in": "", "sessions/p/b.screen": screen})
     assert suite.check("-j1").status == 0
 
