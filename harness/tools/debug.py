@@ -15,11 +15,12 @@ from harness.instrument.events import Events
 from harness.instrument.stops import Stops
 from harness.run.builds import built
 from harness.run.echoes import echoes
-from harness.run.model import Ending, Job, Transcript
+from harness.run.model import SLOWDOWN, Ending, Job, Transcript
 from harness.run.pool import Pool
 from harness.run.runner import started
 from harness.run.workspace import Workspace
 from harness.suite.model import Expected
+from harness.text import counted
 from harness.verdict.judge import Result, judge
 from harness.verdict.results import Row
 
@@ -28,8 +29,8 @@ _SECONDS_FOR_A_HANG = 4
 
 def find_stops(pool: Pool, row: Row, job: Job, plain: Transcript) -> tuple[Stops, str] | None:
     """Return where to stop, also in words, or `None` if no debugger gets into the process."""
-    if plain.ending is Ending.TIMED_OUT:
-        job = replace(job, timeout=min(job.timeout, _SECONDS_FOR_A_HANG))
+    hangs = plain.ending is Ending.TIMED_OUT
+    job = replace(job, timeout=_SECONDS_FOR_A_HANG if hangs else SLOWDOWN * job.timeout)
     [watched] = pool.map([methodcaller("watch", job, Stops())])
     if not watched.log:
         return None
@@ -47,7 +48,9 @@ def find_stops(pool: Pool, row: Row, job: Job, plain: Transcript) -> tuple[Stops
                 if position in span:
                     return stops._replace(write=index), words
     typed = 0 if run.is_piped else sum(each < offset for each in run.typed_at)
-    return stops._replace(line=typed), "as near to the difference as it can be followed"
+    return stops._replace(
+        line=typed
+    ), f"after {counted(typed, 'typed line')}, the last thing before the difference"
 
 
 def _place(result: Result) -> int:

@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import click
@@ -69,11 +70,14 @@ def _debug(pool: Pool, row: Row, at: int | None) -> bool:
         return False
     stops, place = found if at is None else (Stops(line=at), f"after {counted(at, 'typed line')}")
     say(f"{row.label} under {name} stops {place}; `help` lists the commands")
-    replay(pool, job, plain, stops, _show)
+    shown: list[str] = []
+
+    def show(text: str) -> None:
+        shown.append(text)
+        print("\n".join(map(visible, text.replace("\t", "    ").split("\n"))), end="", flush=True)
+
+    replay(pool, job, plain, stops, show)
     print()
+    if not re.search(r"\((Pdb|eml)\) ", "".join(shown)):
+        say("it ended without stopping, as none of its lines was running there; try --at N")
     return False
-
-
-def _show(text: str) -> None:
-    lines = text.replace("\t", "    ").split("\n")
-    print("\n".join(map(visible, lines)), end="", flush=True)
