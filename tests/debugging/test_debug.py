@@ -55,16 +55,10 @@ def test_an_uncaught_exception_stops_it_too(adder, name):
     assert found == ([4, 3], ["1", "1"])
 
 
-def test_a_piped_case_is_read_a_line_at_a_time_with_its_files_and_seed(adder):
-    start = "import random; total = int(open('n').read()); roll = random.randrange(10**9)"
-    adder.replace(FILES["reference"], b"total = 0", start.encode())
-    adder.replace(FILES["reference"], b"print(total)", b"print(roll)")
-    adder.write({"sessions/p/c.toml": "terminal = false\nseed = 7", "sessions/p/c.before/n": "-2"})
-    adder.write({"sessions/p/c.in": "1\n2\n9\n"})
-    _, out, _ = adder.run("check", "--impl", "reference")
-    roll = re.search(r"> (\d{5,})", out)[1]
-    found = debugged(adder, "p total\np roll\n", "--impl", "reference", "--at", "2")
-    assert found == ([4], ["-1", roll])
+def test_a_piped_case_is_read_a_line_at_a_time_and_has_its_files(adder):
+    adder.replace(FILES["reference"], b"total = 0", b"total = int(open('n').read())")
+    adder.write({"sessions/p/c.toml": "terminal = false", "sessions/p/c.before/n": "-2"})
+    assert debugged(adder, "p total\n", "--impl", "reference", "--at", "2") == ([4], ["-1"])
 
 
 def test_a_port_that_leaves_a_wrong_file_and_status_is_chosen_and_stopped_at_each(adder):

@@ -166,3 +166,11 @@ def test_why_lists_the_writes_up_to_the_difference(suite):
         *(("py:1", "[]"), ("py:3", "['a']"), ("py:3", "['a', 'b']")),
         *(("eml:1", "[]"), ("eml:3", "['a']"), ("eml:3", "['a', 'b']")),
     ]
+
+
+def test_a_piped_case_is_traced_past_its_standard_error(echo):
+    suite = echo("print('GOT', file=sys.stderr); 1 / 0")
+    suite.write({"sessions/echo/c.toml": "terminal = false"})
+    suite.write({"sessions/echo/c.screen": "> got one\n> got a 17 b\n"})
+    out = suite.run(*EXPLAIN, "--impl", "reference").out
+    assert re.search(r"nothing more: it raised ZeroDivisionError.*\n.*main.py:4, ", out)
