@@ -57,7 +57,7 @@ def harness(*words, cwd=ROOT, typed=b"", env=None):
         done = subprocess.run(
             [*HARNESS, *words], input=typed, env=env, capture_output=True, **options
         )
-    assert b"Traceback" not in done.stderr
+    assert b"Traceback" not in done.stderr, done.stderr.decode(errors="replace")
     return Ran(done.returncode, done.stdout.decode(), done.stderr.decode())
 
 
@@ -159,5 +159,5 @@ def run_without(capabilities, *words):
     dropped = ",".join(f"-{each}" for each in capabilities)
     prefix = ["setpriv", f"--bounding-set={dropped}"] if os.getuid() == 0 else []
     done = subprocess.run([*prefix, *HARNESS, *map(str, words)], input=b"", capture_output=True)
-    assert b"Traceback" not in done.stderr
+    assert b"Traceback" not in done.stderr, done.stderr.decode(errors="replace")
     return Ran(done.returncode, done.stdout.decode(), done.stderr.decode())
