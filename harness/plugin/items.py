@@ -1,7 +1,7 @@
 """The pytest nodes: a case is a file, with one test for each implementation."""
 
 import warnings
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import nullcontext, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -21,8 +21,6 @@ from harness.verdict.judge import Result, Verdict
 from harness.verdict.results import Report, RunKey, check_programs
 
 CAVEAT, EXCUSED = "eml-caveat", "eml-excused"
-_SHOWN = pytest.StashKey[dict[Hashable, RunKey]]()
-"""The run that first showed each diff in this process."""
 
 
 class CaseFile(pytest.File):
@@ -66,8 +64,7 @@ class RunItem(pytest.Item):
         if result.verdict is Verdict.EQUAL:
             return
         failure = View.of(Report((row,), ())).cases[0].failures[result.implementation]
-        first = self.config.stash.setdefault(_SHOWN, {}).setdefault(failure.signature, failure.key)
-        failure.same_as = None if first == failure.key else first
+        failure.same_as = None  # Each test is read by itself.
         if result.verdict is Verdict.KNOWN:
             self.user_properties.append((EXCUSED, plain(case_lines([failure]))))
             pytest.xfail(visible(result.known_reason or ""))

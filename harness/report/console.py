@@ -2,12 +2,12 @@
 
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby, islice
+from itertools import chain, groupby, islice, pairwise
 
 from rich.cells import cell_len
 from rich.text import Text
 
-from harness.report.diff import WHOLE, Diff, Line
+from harness.report.diff import WHOLE, Diff, DiffRow, Line
 from harness.report.failure import Failure, FileDiff, lookalikes
 from harness.report.output import indented, print_lines, table
 from harness.report.privacy import Mask
@@ -110,10 +110,11 @@ def diff_lines(diff: Diff, most: int = ROWS_SHOWN) -> Iterator[Text]:
         yield from _hex_lines(diff.old.shown, diff.new.shown, most)
         return
     width, has_started = WHOLE if most == WHOLE else _LINE_WIDTH, False
-    for kind, old, new, _ in diff.rows(most, _CONTEXT):
+    rows = (row for row in diff.rows(most, _CONTEXT) if row.kind != "folded")
+    for (kind, old, new, _), following in pairwise(chain(rows, [DiffRow("cut")])):
         if kind == "cut":
             yield Text(_FURTHER, "dim")
-        elif kind == "left-out" and has_started:
+        elif kind == "left-out" and has_started and following.kind != "cut":
             yield Text("  ...", "dim")
         elif kind == "changed" and old:
             yield from _line("-", old, width)

@@ -10,7 +10,7 @@ import sys
 from array import array
 from bisect import bisect_right
 from collections import defaultdict, deque
-from collections.abc import Iterable, Iterator, Sequence, Set
+from collections.abc import Hashable, Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import accumulate, chain, groupby, islice, zip_longest
@@ -29,6 +29,7 @@ _LINES_COMPARED, _WORDS_COMPARED, _CHARACTERS_COMPARED = 200, 500, 240
 _MOST_IN_SIGNATURE = 400
 _RELATED = 0.5  # Two lines that share less than this are marked as a whole.
 _LINE, _WORD = re.compile(r".*\n|.+"), re.compile(r" *(?:\w+|[^ ])")
+_TOKEN = re.compile(r"\w+|\W")
 _BLANK_LETTERS = "\u115f\u1160\u2800\u3164\uffa0"
 
 _Kind: TypeAlias = Literal["same", "changed", "folded", "left-out", "cut"]
@@ -145,15 +146,19 @@ class Diff:
     is_binary: bool = False
 
     @cached_property
-    def signature(self) -> tuple[object, ...]:
-        """Each distinct pair of differing lines, wherever and however often it comes."""
+    def signature(self) -> tuple[Hashable, ...]:
+        """Each distinct change, wherever and however often it comes. It is never shown."""
+        if self.is_binary:
+            return ((self.old.content, self.new.content),)
+        olds, news = (_LINE.findall(decoded(each.content)) for each in (self.old, self.new))
         changed = (pair for is_changed, *pair in self._pairs() if is_changed)
-        texts = [
-            (i is None or self.old.lines[i], j is None or self.new.lines[j])
+        pairs = {
+            ("" if i is None else olds[i], "" if j is None else news[j]): None
             for i, j in islice(changed, _MOST_IN_SIGNATURE)
-        ]
+        }
+        keys = (edit_key(*(self.rules.compared(text)[0].text for text in pair)) for pair in pairs)
         whole = [(self.old.content, self.new.content)] if next(changed, None) else []
-        return *dict.fromkeys(texts), *whole
+        return *dict.fromkeys(keys), *whole
 
     @cached_property
     def first(self) -> DiffRow:
@@ -269,6 +274,23 @@ def aligned(
         i, j = i + old_to, j + new_to
 
 
+def edit_key(old: str, new: str) -> Hashable:
+    """Return what two changes of a line must share to count as the same: the words replaced.
+
+    Numbers and punctuation alone say too little, so then the rest of the line counts too.
+    """
+    olds, news = (_TOKEN.findall(each) for each in (old, new))
+    if max(len(olds), len(news)) > _LINES_COMPARED:
+        return old, new
+    edits = tuple(
+        ("".join(olds[was.start : was.stop]), "".join(news[now.start : now.stop]))
+        for is_same, was, now in aligned(olds, news)
+        if not is_same
+    )
+    has_letters = any(map(str.isalpha, "".join(chain(*edits))))
+    return edits if has_letters else (edits, re.sub(r"\d+", "", old))
+
+
 def _marks(old: str, new: str) -> tuple[list[int], list[int]]:
     start = common_length(old, new)
     view = slice(start, start + _CHARACTERS_COMPARED)
@@ -284,9 +306,12 @@ def _with_context(
     pairs: Iterable[_Pair], context: int, foldable: int
 ) -> Iterator[tuple[_Kind, int | None, int | None]]:
     """Keep the equal rows near a change. A `left-out` row has its count in place of an index."""
+    near: list[tuple[int | None, int | None]] = []
     for number, (is_changed, group) in enumerate(groupby(pairs, itemgetter(0))):
         if is_changed:
+            yield from (("same", i, j) for i, j in near)
             yield from (("changed", i, j) for _, i, j in group)
+            near = []
             continue
         yield from (("same", i, j) for _, i, j in islice(group, context if number else 0))
         rest = deque(enumerate(group, start=1), maxlen=foldable + context)
@@ -296,7 +321,7 @@ def _with_context(
         if count > len(kept):
             yield "left-out", count - len(kept), None
         yield from (("folded", i, j) for i, j in folded)
-        yield from (("same", i, j) for i, j in near)
+    yield from (("folded", i, j) for i, j in near)
 
 
 def _starts(parts: Iterable[str]) -> Sequence[int]:

@@ -19,6 +19,7 @@ from harness.verdict.judge import Result, Verdict
 from harness.verdict.results import Row, RunKey, run_key
 
 _MOST_PROBLEMS, _MOST_BUILD_LINES, _MOST_FILES, _MOST_CASES = 12, 60, 5, 12
+_BRIEF = 2
 _UNEXPLAINED = "Time ran out before this failure was explained; --seconds gives more."
 
 
@@ -133,10 +134,16 @@ class Failure:
 
     @property
     def signature(self) -> Hashable:
-        """Equal for two failures that differ from their recordings in the same way."""
-        files = ((each.name, each.kind, each.diff.signature) for each in self.files_shown)
-        changes = self.diff and self.diff.signature
-        return *self.names, self.verdict, self.known_reason, changes, *self.problems, *files
+        """Equal for two failures that differ in the same way, unless each diff is wanted whole."""
+        files = ((each.name, each.kind, frozenset(each.diff.signature)) for each in self.files)
+        changes = self.diff and frozenset(self.diff.signature)
+        own = self.key if self.is_whole and (self.diff or self.files) else None
+        return own, self.verdict, self.known_reason, changes, *self.problems, *files
+
+    @property
+    def is_brief(self) -> bool:
+        """Whether its differences take no more room than a reference to another failure would."""
+        return not (self.diff or self.files) and len(self.problems) <= _BRIEF
 
     @property
     def other_cases(self) -> str:

@@ -100,7 +100,8 @@ class _Page:
         found: dict[object, list[Result]] = {each.key[1]: [] for each in case.distinct}
         for each in case.row.results:
             failure = case.failures.get(each.implementation)
-            key = failure.names[0] if failure else (each.transcript.output, *tags(each))
+            passing = each.transcript.output, len(each.findings), *tags(each)
+            key = failure.names[0] if failure else passing
             found.setdefault(key, []).append(each)
         return list(found.values())
 

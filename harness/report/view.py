@@ -154,18 +154,16 @@ class View:
     @property
     def conclusion(self) -> str:
         """What a check that passes has shown, in a sentence. One that fails has none."""
-        results = self.report.results
-        names = list({r.implementation: None for r in results if r.verdict is Verdict.EQUAL})
-        if not (self.report.conforms and names):
+        if not (self.report.conforms and (results := self.report.results)):
             return ""
-        cases, limits = counted(len(self.cases), "recorded case"), []
+        names = visible(listed(list({result.implementation: None for result in results})))
+        cases, limits = counted(len(self.cases), "case"), []
         if known := sum(result.verdict is Verdict.KNOWN for result in results):
             limits.append(counted(known, "known divergence"))
         if self.excuses:
             limits.append("what the suite's rules excuse")
-        extent = f"apart from {listed(limits)}" if limits else "byte for byte"
-        subjects = visible(listed(names))
-        return f"Checked against {cases}, {subjects} behaved as recorded, {extent}."
+        extent = f", apart from {listed(limits)}" if limits else " byte for byte"
+        return f"In {cases}, every run of {names} matched its recording{extent}."
 
     @property
     def excuses(self) -> str:
@@ -209,23 +207,30 @@ def _grouped(cases: Sequence[CaseView], is_explained: bool) -> list[Failure]:
         for failure in case.distinct:
             signature = failure.signature
             scope = case.row.program.bundle, case.row.program.name, *failure.names
-            signs: list[tuple[str, Hashable]]
-            signs = [(what, (scope, sign)) for what, sign in _signs(failure, is_explained)]
+            signs = list(_signs(failure, is_explained))
             signs.append(("diff" if failure.diff or failure.files else "error", signature))
             # Only its best sign counts: two causes can make one line print the wrong text.
-            if first := by_sign.get(signs[0]):
+            if first := by_sign.get((scope, signs[0])):
                 failure.first, failure.likeness = first, signs[0][0]
                 first.others.append(failure)
             else:
                 firsts.append(first := failure)
             for sign in signs:
-                by_sign.setdefault(sign, first)
-            original = by_signature.setdefault(signature, failure)
-            if original is not failure and (failure.first or not original.first):
-                failure.same_as = original.key
-            for twin in (case.failures[name] for name in failure.names[1:]):
-                twin.same_as = failure.same_as or failure.key
+                by_sign.setdefault((scope, sign), first)
+            if not failure.is_brief:
+                _refer(case, failure, by_signature)
     return firsts
+
+
+def _refer(case: CaseView, failure: Failure, by_signature: dict[Hashable, Failure]) -> None:
+    """Refer to an earlier failure with the same differences, if every report shows that one."""
+    original = by_signature.get(signature := failure.signature)
+    if original and (failure.first or not original.first):
+        failure.same_as = original.key
+    else:
+        by_signature[signature] = failure
+    for name in failure.names[1:]:
+        case.failures[name].same_as = failure.same_as or failure.key
 
 
 def _signs(failure: Failure, is_explained: bool) -> Iterator[tuple[str, Hashable]]:

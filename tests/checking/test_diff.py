@@ -4,13 +4,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from harness.report.diff import WHOLE, aligned, diff
+from harness.report.console import ROWS_SHOWN, diff_lines
+from harness.report.diff import WHOLE, Diff, Screen, aligned
+from harness.suite.rules import Rules
 from harness.verdict.divergence import Divergence, first_divergence
 
 
-def shown(expected, actual):
-    line = first_divergence(expected, actual).line
-    return [text.plain for text in diff(expected, actual, line)]
+def shown(expected, actual, most=ROWS_SHOWN, rules=None):
+    diff = Diff(Screen("", expected, expected), Screen("", actual, actual), rules or Rules())
+    return [text.plain for text in diff_lines(diff, most)]
 
 
 @pytest.mark.parametrize(
@@ -53,7 +55,7 @@ def test_a_large_difference_is_cut_short():
 
 def test_a_whole_diff_cuts_neither_lines_nor_their_ends():
     old, new = (b"#" * 500 + (end + b"\n") * 300 for end in (b"a", b"b"))
-    lines = [text.plain for text in diff(old, new, 1, WHOLE)]
+    lines = shown(old, new, WHOLE)
     assert [sum(line.startswith(sign) for line in lines) for sign in "-+"] == [300, 300]
     assert lines[0] == f"-    1 | {'#' * 500}a"
 
@@ -62,7 +64,7 @@ def test_changes_far_apart_all_show_if_there_is_room():
     old = [b"line %d\n" % number for number in range(2000)]
     new = [b"changed\n" if index % 100 == 50 else line for index, line in enumerate(old)]
     del new[1000:1003]
-    lines = [text.plain for text in diff(b"".join(old), b"".join(new), 51, shown=400)]
+    lines = shown(b"".join(old), b"".join(new), 400)
     assert [sum(line.startswith(sign) for line in lines) for sign in "-+"] == [23, 20]
     assert lines[-1] == "  1953 | line 1952"
 

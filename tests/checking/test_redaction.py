@@ -48,4 +48,4 @@ def test_a_verdict_says_when_it_relied_on_one_and_only_then(suite):
         "unlisted": ("diverged", []),
     }
     assert results["wrong"]["divergence"]["column"] == 12
-    assert f"clock/noon under reference: redacted: text that matches {TIME}" in checked.out
+    assert f"\nExcused in 2 runs: text that matches {TIME}.\n" in checked.out

@@ -8,10 +8,10 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from harness.report.as_html import as_html
-from harness.report.transcript import fair_share
 
 from harness.finding import Field, Finding
+from harness.report.html import fair_share, render
+from harness.report.view import View
 from harness.run.model import Ending, Transcript
 from harness.suite.model import Case, Expected, Input, Program
 from harness.suite.rules import Rules
@@ -39,9 +39,9 @@ def opened(browser, tmp_path):
 
     def opened(*rows, file=tmp_path / "report.html", **options):
         if rows:
-            file.write_text(as_html(Report(rows, ())), "utf-8")
+            file.write_text(render(View.of(Report(rows, ()))), "utf-8")
         page = browser.new_page(offline=True, viewport={"width": 1200, "height": 800}, **options)
-        page.set_default_timeout(120_000)
+        page.set_default_timeout(60_000)
         page.on("pageerror", complaints.append)
         page.on("console", complaints.append)
         page.on("request", lambda r: r.is_navigation_request() or complaints.append(r))
@@ -136,7 +136,7 @@ def test_a_finding_is_a_table(opened):
 
 
 def test_the_keyboard_alone_filters_and_walks_the_failures(opened):
-    page = opened(*(row(name, b"a\n", b"b\n") for name in ("one", "two")), row("three", b"a\n"))
+    page = opened(row("one", b"a\n", b"b\n"), row("two", b"a\n", b"c\n"), row("three", b"a\n"))
     walked = [page.keyboard.press(key) or focused(page) for key in "nnnp"]
     assert walked == ["p/one", "p/two", "p/one", "p/two"]
     page.keyboard.press("Enter")
@@ -199,8 +199,7 @@ def test_without_scripts_it_can_still_be_read(opened):
 
 def test_a_thousand_results_make_a_page_of_bounded_size(opened):
     """benchmarks/debugging.py times it."""
-    old, new = b"a\n" * 200, b"b\n" * 200
-    page = opened(*(row(f"c{number}", old, new) for number in range(500)))
+    page = opened(*(row(f"c{n}", b"a\n" * 200, b"%d\n" % n * 200) for n in range(500)))
     assert page.inner_text("#summary") == "1,000 runs: 500 equal, 500 diverged"
     assert page.evaluate("document.querySelectorAll('*').length") < 150_000
     assert page.locator(".case[open]").count() == 5
@@ -245,7 +244,18 @@ def test_the_head_says_what_was_checked_and_with_what(opened, greet, tmp_path):
 
 
 def three_failures():
-    return [*(row(name, b"a\n", b"b\n") for name in ("one", "two", "é (3)")), row("fine", b"a\n")]
+    outputs = {"one": b"b\n", "two": b"c\n", "é (3)": b"d\n"}
+    return [*(row(name, b"a\n", output) for name, output in outputs.items()), row("fine", b"a\n")]
+
+
+def filtered(page):
+    """Return the cases that are shown, having checked that the whole page agrees on them."""
+    names = texts(page, ".matrix a")
+    cases = [each.get_attribute("data-case") for each in page.locator(".case:visible").all()]
+    assert sorted(cases) == sorted(names)
+    assert page.inner_text("#count").startswith(f"{len(names)} of ")
+    assert page.is_visible("#nothing") == (not names)
+    return names
 
 
 def test_an_implementation_that_is_equal_everywhere_shows_no_failure(opened):
@@ -253,21 +263,56 @@ def test_an_implementation_that_is_equal_everywhere_shows_no_failure(opened):
     assert page.inner_text("option[value=diverged]") == "diverged (3 cases)"
     page.select_option("#implementation", "sound")
     page.keyboard.press("n")
-    assert (texts(page, ".failing"), texts(page, ".matrix .bad"), focused(page)) == ([], [], None)
+    assert (texts(page, ".bad:not(h1 *)"), texts(page, ".fails"), focused(page)) == ([], [], None)
     assert page.inner_text("option[value=diverged]") == "diverged (0 cases)"
+    assert len(filtered(page)) == 4
     page.click("a[href='#p/two']")
-    page.wait_for_selector(".failing:visible")
-    assert (texts(page, "h3"), texts(page, ".listing pre")) == (["sound equal"], ["1", "a"])
+    page.wait_for_selector(".listing:visible")
+    assert texts(page, "[id='p/two'] h3") == ["sound equal"]
+    assert texts(page, ".listing pre") == ["1", "a"]
 
 
-def test_the_filters_apply_after_back(opened):
-    page = opened(*three_failures())
-    page.fill("#name", "o")
+def test_one_filter_holds_for_the_table_the_causes_the_cases_and_the_count(opened):
+    page = opened(*three_failures(), row("twin", b"a\n", b"b\n"))
+    assert texts(page, "#causes a") == ["p/one", "p/twin", "p/two", "p/é (3)"]
+    page.fill("#name", "tw")
+    assert (filtered(page), texts(page, "#causes a")) == (["p/two", "p/twin"], ["p/twin", "p/two"])
+    assert len(texts(page, "#causes li")) == 2
+    page.select_option("#verdict", "equal")
+    assert (filtered(page), texts(page, "#causes")) == ([], [])
+    page.fill("#name", "")
+    assert filtered(page) == ["p/fine"]
     page.select_option("#implementation", "sound")
+    assert (len(filtered(page)), texts(page, "#causes")) == (5, [])
+    page.select_option("#verdict", "failing")
+    assert filtered(page) == []
+    page.click("#nothing a")
+    page.wait_for_selector("#count:text('5 of 5')")
+
+
+def test_the_filter_is_kept_in_the_address(opened):
+    page = opened(*three_failures(), row("twin & co", b"a\n", b"b\n"))
+    page.fill("#name", "n &")
+    page.select_option("#verdict", "failing")
+    page.click("#causes a:visible")
+    page.wait_for_selector("[data-case='p/twin & co'][open]")
+    assert page.url.endswith("#p/twin%20%26%20co?name=n+%26&verdict=failing")
+    page.click(".same-as a")  # It leads to a case that the filter hides.
+    page.wait_for_selector("#count:text('5 of 5')")
+    assert focused(page) == "p/one"
+    for step in (page.go_back, page.go_back, page.reload):
+        step()
+        page.wait_for_selector("#count:text('1 of 5')")
+        assert (filtered(page), page.input_value("#name")) == (["p/twin & co"], "n &")
     page.goto("about:blank")
     page.go_back()
-    page.wait_for_selector("#count:text('2 of 4 cases')")
-    assert texts(page, ".failing") == []
+    page.wait_for_selector("#count:text('1 of 5')")
+
+
+def test_letters_typed_in_a_menu_are_not_shortcuts(opened):
+    page = opened(*three_failures())
+    page.press("#implementation", "p")
+    assert (page.input_value("#implementation"), focused(page)) == ("port", None)
 
 
 def test_the_address_names_the_case_and_follows_the_reader(opened):
@@ -291,21 +336,44 @@ def test_a_key_leaves_the_filter_as_it_is(opened, key):
     assert (focused(page), page.input_value("#name")) == ("p/two", "tw")
 
 
-def test_a_redacted_difference_shows_both_values_and_is_counted_and_filtered(opened):
-    screen, redact = b"at 12:00\nat 12:01 got 10\n", [r"\d+:\d\d"]
-    wrong = row("wrong", screen, b"at 9:30\nat 9:31 got 11\n", redact=redact)
-    right = row("right", screen, b"at 9:30\nat 9:31 got 10\n", redact=redact)
+def test_only_what_no_redaction_excuses_is_marked_as_wrong(opened):
+    screen, redact = b"at 12:00\nat 12:01 got 10 at 12:02\n", [r"\d+:\d\d"]
+    wrong = row("wrong", screen, b"at 9:30\nat 9:31 got 11 at 109:32\n", redact=redact)
+    right = row("right", screen, b"at 9:30\nat 9:31 got 10 at 12:02\n", redact=redact)
     page = opened(wrong, right, row("plain", screen))
-    assert texts(page, "td.excused:not(.n)") == ["at 12:00", "at 9:30"]
-    assert texts(page, "td.old:not(.n)") == ["at 12:01 got 10"]
-    assert texts(page, ".changed .excused") == ["12:01", "9:31"]
-    assert texts(page, "td .first") == ["0", "1"]
+    assert texts(page, "td.old:not(.n)") == ["at 12:01 got 10 at 12:02"]
+    assert texts(page, "td.new:not(.n)") == ["at **** got 11 at ******"]
+    assert texts(page, "td .differs") == texts(page, "td .first") == ["0", "1"]
+    assert page.locator("[id='p/wrong'] .excused").count() == 0
     assert page.inner_text("#summary").endswith("; 2 runs redacted")
 
     page.select_option("#verdict", "redacted")
-    assert texts(page, ".matrix tbody th") == ["p/wrong", "p/right"]
+    assert filtered(page) == ["p/wrong", "p/right"]
     page.click("[id='p/right'] > summary")
-    assert texts(page, "[id='p/right'] td .differs") == ["12:00", "9:30", "12:01", "9:31"]
+    assert texts(page, "td.excused:not(.n)")[:2] == ["at 12:00", "at ****"]
+
+
+def test_a_variation_selector_is_spelled_out(opened):
+    page = opened(row("c", "\u2714 done\n".encode(), "\u2714\ufe0f done\n".encode()))
+    assert texts(page, "td .differs") == [r"\ufe0f"]
+
+
+def test_a_passing_page_says_what_was_shown_and_its_counts_add_up(opened):
+    def verified(name, count):
+        both = row(name, b"7\n", findings=[Finding("tallies", 1)] * count)
+        findings = both.results[1].findings
+        return replace(both, results=tuple(replace(r, findings=findings) for r in both.results))
+
+    page = opened(verified("c", 1), verified("d", 4), row("e", b"", findings=[Finding("sums", 1)]))
+    assert texts(page, "#conclusion") == [
+        "In 3 cases, every run of sound and port matched its recording byte for byte. "
+    ]
+    assert texts(page, "#summary") == ["6 runs: 6 equal; 10 tallies verified; sums: 1 verified"]
+    assert page.locator("summary:has(+ * > .verified)").all_text_contents() == [
+        "2 tallies verified (1 in each of 2 runs)",
+        "8 tallies verified (4 in each of 2 runs)",
+        "sums: 1 verified",
+    ]
 
 
 def test_the_wrong_output_is_red_and_its_first_wrong_character_stands_out(opened):
@@ -343,6 +411,8 @@ def test_on_a_phone_the_names_of_cases_stay_in_view(opened):
     assert page.evaluate("document.documentElement.scrollWidth") == 360
     assert page.eval_on_selector(".matrix", "m => (m.scrollLeft = 999, m.scrollLeft)") > 100
     assert page.locator(".matrix a").bounding_box()["x"] > 0
+    mark = "name => getComputedStyle(name, '::before').content"
+    assert "✗" in page.eval_on_selector(".matrix tbody th", mark)
     page.eval_on_selector(".case", "each => (each.scrollIntoView(), scrollBy(0, 150))")
     assert page.locator(".case").bounding_box()["y"] < 0 <= page.locator("h2").bounding_box()["y"]
 
@@ -361,16 +431,19 @@ def test_the_basics_in_firefox(tmp_path):
         firefox.actions.sequence("key", "keyboard").send_keys(keys).perform()
 
     file = tmp_path / "report.html"
-    file.write_text(as_html(Report(tuple(three_failures()), ())), "utf-8")
+    file.write_text(render(View.of(Report(tuple(three_failures()), ()))), "utf-8")
     binary, log = shutil.which("firefox-esr"), str(tmp_path / "firefox.log")
     firefox = Marionette(bin=binary, headless=True, port=0, gecko_log=log)
     try:
         firefox.start_session()
         firefox.navigate(f"{file.as_uri()}#p/fine")
         assert found(".listing pre") == ["1", "a"]
-        assert found("td .first") == ["a", "b"] * 3
+        assert found("td .first") == [*"abacad"]
         press(f"/tw{Keys.ENTER}n")
-        assert (found("#count"), firefox.get_url()) == (["1 of 4 cases"], f"{file.as_uri()}#p/two")
+        assert (found("#count"), firefox.get_url()) == (
+            ["1 of 4 cases"],
+            f"{file.as_uri()}#p/two?name=tw",
+        )
         firefox.navigate("about:blank")
         firefox.go_back()
         Wait(firefox, timeout=60).until(lambda _: found(".matrix a") == ["p/two"])

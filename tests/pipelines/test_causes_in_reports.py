@@ -5,12 +5,11 @@ import re
 from dataclasses import replace
 from xml.etree import ElementTree
 
-from harness.explain.diagnosis import Cause, Diagnosis, SourceLine
-from harness.report.as_markdown import as_markdown
-from harness.report.details import Details
-from harness.report.grouping import failure_groups
 from markdown_it import MarkdownIt
 
+from harness.report import markdown
+from harness.report.view import View
+from harness.verdict.causes import Cause, Diagnosis, SourceLine
 from harness.verdict.results import Report, run_key
 from tests.debugging.test_page import row
 
@@ -86,19 +85,19 @@ def test_failures_are_grouped_by_the_best_that_is_known_of_each():
         if (lines := found[each.case.name])
     }
 
-    def names(details):
-        groups = failure_groups(rows[::-1], details)
-        return ["".join(each.row.case.name for each in group.failures) for group in groups]
+    def names(diagnoses):
+        firsts = View.of(Report(tuple(rows[::-1]), ()), diagnoses=diagnoses).failures
+        return ["".join(each.label[2:] for each in (first, *first.others)) for first in firsts]
 
-    assert names(Details(diagnoses=diagnoses)) == ["abde", "c", "gf"]
-    assert names(Details()) == [*"gfedcba"]
+    assert names(diagnoses) == ["abde", "c", "gf"]
+    assert names(None) == ["gf", "edcb", "a"]
 
 
 def test_a_suites_text_is_never_markdown():
     name = "a|b`*c*`<img>[d](e)@f#1"
     failing = row(name, b"a\n", b"```\n# heading <b>\n")
     failing = replace(failing, case=replace(failing.case, origin="x"))
-    text = as_markdown(Report((failing,), (), warnings=("````",)))
+    text = markdown.render(View.of(Report((failing,), (), warnings=("````",))))
     page = MarkdownIt("commonmark").enable("table").render(text)
     tags = set(re.findall(r"<(\w+)", page))
     assert tags == {
@@ -119,9 +118,16 @@ def test_a_suites_text_is_never_markdown():
     assert page.count("<pre>") == 2
 
 
+def test_an_address_in_markdown_stays_whole():
+    address = "https://example.org/my_port/issues/12#note_3"
+    failing = row(f"see {address}.", b"a\n", b"b\n")
+    page = MarkdownIt("commonmark").render(markdown.render(View.of(Report((failing,), ()))))
+    assert f'see <a href="{address}">{address}</a>. under port' in page
+
+
 def test_a_summary_fits_in_a_comment_and_says_what_it_leaves_out():
-    rows = [row(f"c{number}", b"a" * 99 + b"\n", b"b" * 99 + b"\n") for number in range(200)]
-    text = as_markdown(Report(tuple(rows), ()))
+    rows = [row(f"c{n}", b"a" * 99 + b"\n", b"%099d\n" % n) for n in range(200)]
+    text = markdown.render(View.of(Report(tuple(rows), ())))
     left_out = int(re.search(r"Left out for lack of room: (\d+) differences", text)[1])
     assert len(text) < 65_536
     assert text.count("### p/c") + left_out == 200

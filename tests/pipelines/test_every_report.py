@@ -1,25 +1,27 @@
 """Whatever a verdict rests on, and whatever went wrong, shows in every kind of report."""
 
 import html
+import importlib
 import json
 import re
 import sys
 from pathlib import Path
+from urllib.parse import unquote
 from xml.etree import ElementTree
 
 import pytest
-from harness.report.as_html import as_html
-from harness.report.as_json import as_json
-from harness.report.as_junit import as_junit
-from harness.report.as_markdown import as_markdown
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from harness.report.console import print_report
+from harness.report.github import annotating
+from harness.report.view import View
 from harness.run.model import Ending, Transcript
 from harness.suite.model import Case, Expected, Input, Program
 from harness.suite.rules import Normalization, Rules
 from harness.verdict.judge import judge
 from harness.verdict.results import Report, Row
+from tests.debugging.test_page import row
 from tests.pipelines.test_plugin import run_pytest
 from tests.scaffolding import Suite, linux_only
 
@@ -152,8 +154,51 @@ def test_any_screens_can_be_reported_whatever_the_rules_excuse(pairs):
         case = Case(str(number), Input(), Expected(b"".join(screen)))
         transcript = Transcript(b"".join(output), Ending.EXITED, 0, implementation="x")
         rows.append(Row(program, case, (judge(program, case, transcript),)))
-    report, failures = Report(tuple(rows), ()), sum(bool(row.failures) for row in rows)
-    assert as_html(report).count('class="case failing"') == failures
-    assert as_markdown(report).count("\n### p/") == failures
-    assert len(ElementTree.fromstring(as_junit(report)).findall(".//failure")) == failures
-    assert sum(bool(r["diff"]) for r in json.loads(as_json(report))["results"]) == failures
+    view, failures = View.of(Report(tuple(rows), ())), sum(bool(each.failures) for each in rows)
+    assert rendered("html", view).count('class="case failing"') == failures
+    assert rendered("markdown", view).count("\n### p/") == len(view.failures)
+    assert sum(1 + len(each.others) for each in view.failures) == failures
+    assert len(ElementTree.fromstring(rendered("junit", view)).findall(".//failure")) == failures
+    assert sum(bool(r["diff"]) for r in json.loads(rendered("json", view))["results"]) == failures
+
+
+def rendered(kind, view):
+    return importlib.import_module(f"harness.report.{kind}").render(view)
+
+
+def test_failures_with_the_same_change_are_shown_once_in_every_format(capsys, monkeypatch):
+    screens = {name: f"{name}\n== Pig to {len(name)} ==\n".encode() for name in ("a", "bb", "ccc")}
+    rows = [row(name, screen, screen.replace(b"Pig", b"Hog")) for name, screen in screens.items()]
+    rows.append(row("other", b"Pig\n", b"Sow\n"))
+    view = View.of(report := Report(tuple(rows), ()))
+    monkeypatch.setenv("GITHUB_ACTIONS", "true")
+    with annotating(view):
+        print_report(view)
+    texts = capsys.readouterr().out.split("::stop-commands::")
+    texts += (rendered(kind, view) for kind in ("markdown", "junit", "html"))
+    for text in (re.sub("</?span.*?>", "", text) for text in texts):
+        assert (text.count("Hog"), text.count("Sow"), "ccc" in text) == (1, 1, True)
+    results = [each for each in json.loads(rendered("json", view))["results"] if each["diff"]]
+    first = {"target": "p/a", "implementation": "port"}
+    assert [each["same_as"] for each in results] == [None, first, first, None]
+    assert rendered("markdown", View.of(report, is_whole=True)).count("Hog") == 3
+
+
+def test_a_further_change_or_another_number_makes_a_failure_of_its_own():
+    outputs = (b"Hog 1\nend\n", b"Hog 1\nEnd\n", b"Pig 2\nend\n", b"Pig 3\nend\n")
+    rows = [row(str(n), b"Pig 1\nend\n", output) for n, output in enumerate(outputs)]
+    rows += (
+        row("status", b"Pig 1\nend\n", outputs[0], status=3),
+        row("line", b"Cow 1\n", b"Cow 2\n"),
+    )
+    failures = View.of(Report(tuple(rows), ())).failures
+    assert [each.same_as for each in failures] == [None] * 6
+
+
+def test_a_long_annotation_keeps_its_start_and_its_end(capsys, monkeypatch):
+    monkeypatch.setenv("GITHUB_ACTIONS", "true")
+    wide = row("c", ("é" * 110 + "\n").encode() * 9, ("ü" * 110 + "\n").encode() * 9)
+    with annotating(View.of(Report((wide,), ()))):
+        message = unquote(capsys.readouterr().out.splitlines()[0].split("::")[2])
+    assert len(message) <= 4096
+    assert re.fullmatch(r"(?s)FAIL p/c\n.*the log has the rest.*To see why: .*", message)

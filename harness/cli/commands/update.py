@@ -18,7 +18,7 @@ from harness.api.update import Updater, save_renewal
 from harness.cli import options
 from harness.cli.outcome import NONCONFORMING, open_suite, say, warn
 from harness.report.console import diff_lines, difference
-from harness.report.diff import Diff, Screen, aligned, split_lines
+from harness.report.diff import Diff, Screen, aligned, edit_key, split_lines
 from harness.report.failure import FileDiff
 from harness.report.output import indented, print_lines, progress
 from harness.report.privacy import Mask
@@ -215,24 +215,7 @@ def _edits(old: bytes, new: bytes, gone: tuple[str, ...] = ()) -> Iterator[_Chan
             )
             for prompt in gone:  # What was typed there differs from case to case.
                 before = re.sub(f"(?m)^{re.escape(prompt)}.*", "", before)
-            yield _edit_key(before, after), shown(i, j)
-
-
-def _edit_key(old: str, new: str) -> Hashable:
-    """The same words replaced are the same change. A number alone says too little for that."""
-    olds, news = (
-        re.findall(rb"\w+|\W", each.encode(errors="surrogateescape")) for each in (old, new)
-    )
-    edits = tuple(
-        (b"".join(olds[was.start : was.stop]), b"".join(news[now.start : now.stop]))
-        for is_same, was, now in aligned(olds, news)
-        if not is_same
-    )
-    return (
-        edits
-        if re.search(rb"[A-Za-z]", b"".join(chain(*edits)))
-        else (edits, re.sub(r"\d+", "", old))
-    )
+            yield edit_key(before, after), shown(i, j)
 
 
 def _diverging(
