@@ -5,7 +5,9 @@ import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from pathlib import Path
+from typing import Literal
 
 import eml_interp
 from harness.suite.cases import (
@@ -40,6 +42,8 @@ class RecordOptions:
     size: tuple[int, int] | None = None
     files: Path | None = None
     ignore: tuple[str, ...] = ()
+    seed: int | None = None
+    clock: datetime | Literal["real"] | None = None
     start: str | None = None
     """`CASE` or `CASE:N`: the case whose settings, and first N lines, the new one begins with."""
     force: bool = False
@@ -55,6 +59,8 @@ class Draft:
     folder: Path
     force: bool
     notes: tuple[str, ...] = ()
+    has_real_clock: bool = False
+    """Whether it is to get no `clock`, whatever the program does."""
 
     def save(self, case: Case) -> list[Path]:
         """Write the case. Without `force`, its parts that exist must say the same, and stay."""
@@ -112,7 +118,8 @@ def open_draft(root: Path, target: str, options: RecordOptions) -> Draft:
         case = replace(case, input=given, before={**(case.before or {}), **files})
     keeps_after = not options.force or bool(successors(folder, case_name))
     case = replace(case, has_after=keeps_after and os.path.lexists(folder / f"{case_name}.after"))
-    return Draft(program, implementation, case, end, folder, options.force, tuple(notes))
+    is_real = options.clock == "real"
+    return Draft(program, implementation, case, end, folder, options.force, tuple(notes), is_real)
 
 
 def _starting_files(folder: Path, ignore: tuple[str, ...], notes: list[str]) -> Files:
@@ -158,6 +165,8 @@ def _overridden(case: Case, options: RecordOptions) -> Case:
         env={**given.env, **options.env},
         size=options.size or given.size,
         ignore=(*given.ignore, *options.ignore),
+        seed=given.seed if options.seed is None else options.seed,
+        clock=None if options.clock == "real" else options.clock or given.clock,
     )
     timeout, settle = options.timeout or case.timeout, options.settle or case.settle
     return replace(case, input=given, timeout=timeout, settle=settle)

@@ -4,16 +4,19 @@ import math
 import os
 import shlex
 import tempfile
+import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
 from pathlib import Path
 
 from harness.api.drafts import Draft, RecordOptions, open_draft
+from harness.run.determinism import LIBFAKETIME_ADVICE, libfaketime, with_defaults, without_unused
 from harness.run.model import Ending, Job, Transcript
 from harness.run.pool import Pool
 from harness.run.pty.keyboard import Keyboard
 from harness.run.runner import Runner
-from harness.suite.cases import successors
+from harness.suite.cases import instant, successors
 from harness.suite.errors import SuiteError
 from harness.suite.model import Case, End, Input
 from harness.suite.typed import typed_text, with_typed
@@ -23,6 +26,14 @@ from harness.verdict.compare import raised, truncated
 from harness.verdict.endings import as_recorded, ending_of
 from harness.verdict.replay import TRACEBACK_ADVICE, replay_failures, terminal_question
 from harness.verdict.results import Report, check_programs
+
+_REPEATS = 6
+"""One replay would miss the toss of a coin every other time."""
+_CLOCK_STEP = timedelta(days=403, hours=5, minutes=7, seconds=11)
+_NEXT_SECOND = 1.02
+"""C's `time` lags by a tick of the kernel."""
+_FARTHEST_ZONES = ("Etc/GMT-14", "Etc/GMT+12")
+"""At any moment, one of them has another date than UTC."""
 
 
 class RefusedError(Exception):
@@ -46,17 +57,20 @@ def record(
     env: Mapping[str, str] | None = None,
     end: End | None = None,
     timeout: float | None = None,
+    seed: int | None = None,
+    clock: datetime | None = None,
     jobs: int | None = None,
 ) -> Recording:
     """Do what `eml-harness record` does with the lines of `typed` piped in, and print nothing."""
     options = RecordOptions(implementation, tuple(args), env or {}, end, timeout)
+    options = replace(options, seed=seed, clock=clock and instant(clock.isoformat()))
     content = typed.encode() if isinstance(typed, str) else typed
     return record_text(open_draft(Path(suite), target, options), content, "the typed lines", jobs)
 
 
 def record_text(draft: Draft, content: bytes, origin: str, jobs: int | None) -> Recording:
     """Type what `content` holds, in the form of a `.in` file, after the draft's own lines."""
-    start = draft.case.input
+    start = _tried(draft)
     more = with_typed(replace(start, keystrokes=()), content, origin).lines
     given = start.with_lines((*start.lines, *more), eof=draft.end == "eof")
     with Pool(jobs) as pool:
@@ -71,7 +85,7 @@ def record_live(
     jobs: int | None,
 ) -> Recording:
     """Let a person type, after the draft's own lines. `confirm` asks them a question."""
-    start, warnings = draft.case.input, []
+    start, warnings = _tried(draft), []
     has_eof = draft.end != "waiting" and not start.is_keys
     person = keyboard(start.with_lines((), eof=has_eof))
     with Pool(jobs) as pool:
@@ -99,6 +113,12 @@ def record_live(
                 "the program does not handle end of file, so the case stops where it was waiting"
             )
         return _save(pool, draft, given, run, warnings)
+
+
+def _tried(draft: Draft) -> Input:
+    """Return the first run's input. It has a seed and a clock, in case the program needs them."""
+    given = with_defaults(draft.case.input)
+    return replace(given, clock=None) if draft.has_real_clock else given
 
 
 def _job(draft: Draft, given: Input) -> Job:
@@ -146,9 +166,35 @@ def _as_case(pool: Pool, draft: Draft, given: Input, run: Transcript) -> Case:
     if run.status and given.lines and not run.typed_at:
         last = f'its last output was "{decoded(run.last_words)}"'
         raise RefusedError(f"{name} {ending_of(run)} before it read any of its input; {last}")
-    if failures := list(replay_failures(pool, draft.program, recorded, run)):
-        raise RefusedError(*failures)
-    return recorded
+    return _reproducible(pool, draft, recorded, run)
+
+
+def _reproducible(pool: Pool, draft: Draft, recorded: Case, run: Transcript) -> Case:
+    """Keep the seed and the clock if the run depends on them, and refuse any other dependence."""
+    ended, tried, is_covered = time.time(), recorded.input, run.usage and run.usage.is_covered
+
+    def failures(inputs: Sequence[Input]) -> list[str]:
+        return list(replay_failures(pool, draft.program, recorded, run, inputs))
+
+    kept, repeats = without_unused(tried, draft.case.input, run), _REPEATS
+    if tried.clock and not kept.clock:  # Only its output shows that a compiled program reads it.
+        others = (tried.clock + count * _CLOCK_STEP for count in range(1, _REPEATS + 1))
+        if failures([replace(kept, clock=each) for each in others]):
+            kept = replace(kept, clock=tried.clock)
+        else:
+            repeats = 1
+    is_reached = is_covered and tried.clock and libfaketime()
+    if not is_reached:  # What is seeded with the real time repeats itself for the rest of a second.
+        time.sleep(max(0, math.floor(ended) + _NEXT_SECOND - time.time()))
+    advice = [] if is_covered or libfaketime() else [LIBFAKETIME_ADVICE]
+    if reasons := failures([kept] * repeats):
+        raise RefusedError(*reasons, *advice)
+    zones = [replace(kept, env={**kept.env, "TZ": each}) for each in _FARTHEST_ZONES]
+    if not (is_covered or kept.clock or "TZ" in kept.env) and failures(zones):
+        reason = f"{run.implementation} seems to show today's date, which no `clock` can set for it"
+        remedy = "[[redact]] the date; or, if only the time zone matters, give --env TZ=UTC."
+        raise RefusedError(reason, remedy, *advice)
+    return replace(recorded, input=kept)
 
 
 def _keep(given: Input) -> list[str]:

@@ -8,6 +8,7 @@ from harness.report.console import ROWS_SHOWN, diff_lines
 from harness.report.failure import Failure
 from harness.report.output import plain
 from harness.report.view import CaseView, View
+from harness.run.model import Usage
 from harness.suite.model import Program
 from harness.verdict.divergence import Divergence
 from harness.verdict.expansion import ExpansionResult
@@ -53,9 +54,15 @@ def _result(case: CaseView, result: Result) -> dict[str, Any]:
         "warnings": result.warnings,
         "build_output": transcript.build_output.decode("utf-8", "backslashreplace") or None,
         "pacing": transcript.pacing,
+        **(_usage(transcript.usage) if transcript.usage else {}),
         "seconds": round(transcript.seconds, 3),
         **(_failure(failure) if failure else {"diff": None, "files": [], "same_as": None}),
     }
+
+
+def _usage(usage: Usage) -> dict[str, Any]:
+    clock = usage.clock and usage.clock.isoformat()
+    return {"seed": usage.seed, "clock": clock, "drawn": usage.drawn, "covered": usage.is_covered}
 
 
 def _failure(failure: Failure) -> dict[str, Any]:
@@ -67,10 +74,11 @@ def _failure(failure: Failure) -> dict[str, Any]:
             for name, kind, _, diff in failure.files
         ],
         "same_as": same and {"target": same[0], "implementation": same[1]},
+        "notes": failure.notes,
     }
     if found := failure.diagnosis:
         fields["printed_by"] = found.printed_by and found.printed_by._asdict()
-        fields |= {"causes": [asdict(cause) for cause in found.causes], "notes": found.notes}
+        fields["causes"] = [asdict(cause) for cause in found.causes]
     return fields
 
 

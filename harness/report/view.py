@@ -30,6 +30,11 @@ def reliances(result: Result) -> Iterator[tuple[str, str, str]]:
         yield "redacted", f"redacted: {excused(result.redactions)}", "redacted"
     if result.normalizations:  # The totals count these among the verdicts.
         yield "normalized", f"normalized: {excused(result.normalizations)}", ""
+    if (usage := result.transcript.usage) and usage.seed is not None:
+        reach = "" if usage.is_covered else ", which does not cover this runtime"
+        yield "seeded", f"seeded: the case has the seed {usage.seed}{reach}", "seeded"
+    if usage and usage.clock:
+        yield "clock", f"clock: time started at {usage.clock.isoformat()}", "with a set clock"
     if result.transcript.pacing == "timer":
         yield "timer", _PACED_BY_TIMER, _PACED_BY_TIMER
     if result.transcript.pacing == "recording":

@@ -23,6 +23,10 @@ from harness.suite.model import Input
 DEFAULT_SEED = 1
 DEFAULT_CLOCK = datetime(2025, 2, 3, 16, 5, 6, tzinfo=UTC)
 """No two of its fields are alike, so a port that mixes them up shows it."""
+LIBFAKETIME_ADVICE = (
+    "A compiled program gets a case's clock only from libfaketime, which is not installed: "
+    "on Linux, run `apt install libfaketime` or the like."
+)
 
 _EPOCH = datetime.fromtimestamp(0, UTC)
 _LOADERS = {
@@ -80,7 +84,9 @@ class SeedAndClock:
 
     def usage(self) -> Usage:
         cells, drawn_at = self.read(), tuple(self._drawn_at)
-        return Usage(cells.drawn, drawn_at, bool(cells.is_clock_used), bool(cells.owner))
+        seed = None if self._given.seed is None else cells.seed  # A restart may have changed it.
+        is_clock_used, is_covered = bool(cells.is_clock_used), bool(cells.owner)
+        return Usage(seed, self._given.clock, cells.drawn, drawn_at, is_clock_used, is_covered)
 
     def variables(self, env: Mapping[str, str], command: str) -> dict[str, str]:
         """Return what to add to the run's variables. Python and Java have their own launchers."""

@@ -3,6 +3,7 @@
 import signal
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from enum import Enum
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Protocol, TypeAlias
@@ -115,8 +116,10 @@ class Ending(Enum):
 
 
 class Usage(NamedTuple):
-    """What a run made of its case's seed and clock."""
+    """The seed and the clock that a run was given, and what it made of them."""
 
+    seed: int | None
+    clock: datetime | None
     drawn: int
     drawn_at: tuple[int, ...]
     """How many numbers it had drawn when each keystroke was typed. A fork does not say."""

@@ -114,6 +114,8 @@ def _session(case: Case, program: Program) -> Fields:
     if case.source and not (source and inherited == case.input.files):
         case = replace(case, source=None, before=case.input.files)  # The bundle lacks those files.
     settings = settings_of(case)
+    if case.input.clock:
+        settings["clock"] = case.input.clock.isoformat()
     after = case.expected.files if case.has_after else None
     for key, files in (("before", case.before), ("after", after)):
         for name in files or ():

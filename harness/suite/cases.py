@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
 from signal import Signals
@@ -13,7 +14,7 @@ from typing import cast, get_args
 
 from harness.suite.documents import Table, exists, read_bytes, suggestion
 from harness.suite.errors import SuiteError
-from harness.suite.model import Case, End, Expected, Files, Input
+from harness.suite.model import LARGEST_SEED, Case, End, Expected, Files, Input
 from harness.suite.names import unusable
 from harness.suite.snapshots import read_case_folder, without_ignored
 from harness.suite.typed import with_typed
@@ -140,7 +141,7 @@ def with_settings(case: Case, settings: Table, *more_keys: str) -> Case:
     """Apply the keys of a case's `.toml`, before its lines are read."""
     settings.require_version()
     keys = ("args", "env", "exit", "timeout", "end", "from", "ignore", "size", "input", "signal")
-    settings.allow_only("version", *keys, "settle", "typed_at", *more_keys)
+    settings.allow_only("version", *keys, "settle", "typed_at", "seed", "clock", *more_keys)
     end = settings.choice("end", get_args(End))
     given = Input(
         args=settings.words("args"),
@@ -148,6 +149,8 @@ def with_settings(case: Case, settings: Table, *more_keys: str) -> Case:
         is_keys=settings.choice("input", ("lines", "keys")) == "keys",
         size=_size(settings),
         ignore=settings.words("ignore"),
+        seed=_seed(settings),
+        clock=_clock(settings),
     )
     expected = replace(
         case.expected,
@@ -194,6 +197,8 @@ def _settings(case: Case) -> dict[str, object]:
         "input": "keys" if case.input.is_keys else "lines",
         "signal": case.expected.signal and Signals(case.expected.signal).name,
         "settle": case.settle,
+        "seed": case.input.seed,
+        "clock": case.input.clock,
         "typed_at": case.expected.typed_at,
     }
 
@@ -207,6 +212,33 @@ def typed_at(settings: Table) -> tuple[int, ...] | None:
 
 def is_size(sides: Sequence[object]) -> bool:
     return len(sides) == 2 and all(type(n) is int and 0 < n <= _LARGEST_SIDE for n in sides)
+
+
+def instant(text: str) -> datetime:
+    """Read a value of `clock`. Without an offset it is in UTC. Raises `ValueError`."""
+    with suppress(ValueError):
+        found = datetime.fromisoformat(text)
+        found = found if found.tzinfo else found.replace(tzinfo=UTC)
+        if found.timestamp() >= 0 and found.year < 2200:  # Node counts microseconds in a float.
+            return found
+    wanted = "a time from 1970 to 2199, such as 2026-01-01T09:00:00Z"
+    raise ValueError(f"expected {wanted}, not {text!r:.60}")
+
+
+def _clock(settings: Table) -> datetime | None:
+    """TOML has a type for it, and JSON has it as text."""
+    try:
+        return instant(str(settings.fields["clock"])) if "clock" in settings.fields else None
+    except ValueError as error:
+        raise settings.error("clock", str(error)) from None
+
+
+def _seed(settings: Table) -> int | None:
+    if "seed" not in settings.fields:
+        return None
+    if not 0 <= (seed := settings.get("seed", int)) <= LARGEST_SEED:
+        raise settings.error("seed", f"a seed is 0 to {LARGEST_SEED}, not {seed}")
+    return seed
 
 
 def _seconds(settings: Table, key: str, default: float) -> float:

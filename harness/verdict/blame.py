@@ -5,12 +5,14 @@ and a recording that one of them has just made is part of that voice.
 """
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
-from harness.run.model import Ending
+from harness.run.determinism import LIBFAKETIME_ADVICE, libfaketime
+from harness.run.model import Ending, Usage
 from harness.suite.model import Kind
-from harness.text import listed
+from harness.text import counted, listed
 from harness.verdict.compare import groups, same
 from harness.verdict.judge import Result
 from harness.verdict.recording_damage import recording_damage
@@ -26,6 +28,69 @@ class Blame(NamedTuple):
 
 
 def blame(row: Row) -> Blame | None:
+    """A run that the case's seed or clock could not reach is no evidence, for or against."""
+    unreached = [each.implementation for each in row.results if _is_unreached(row, each)]
+    others = tuple(each for each in row.results if each.implementation not in unreached)
+    if (found := _among(replace(row, results=others))) or not unreached:
+        return found
+    return Blame((), f"This case cannot judge {listed(unreached)}, whose runtime is not covered.")
+
+
+def seed_and_clock_notes(row: Row, result: Result, names: Sequence[str]) -> Iterator[str]:
+    """Say what these had to do with a failure, which the named implementations share."""
+    if not (usage := _usage_of_failure(result)):
+        return
+    who = listed(names)
+    if usage.seed is not None and not usage.is_covered:
+        yield (
+            f"The seed did not reach {who}: that runtime is not covered, so any random numbers "
+            "were its own, and its logic may be right."
+        )
+    elif usage.seed is not None:
+        drawn, peers = _drawn(result, result), _peers(row, result)
+        theirs = "".join(f", and {listed(each)} {count:,}" for count, each in peers.items())
+        yield f"By the end of that turn, {who} had drawn {counted(drawn, 'number')}{theirs}."
+        if peers and drawn not in peers:
+            yield (
+                "A port that draws at other moments gets other numbers, even if its logic is right."
+                if usage.drawn
+                else "It may use a seed of its own, or a generator that is not covered."
+            )
+    if usage.clock and not usage.is_covered:
+        reach = "only through libfaketime, which misses Go and static programs, and skips no sleep."
+        yield f"The clock reaches {who} {reach}" if libfaketime() else LIBFAKETIME_ADVICE
+
+
+def _usage_of_failure(result: Result) -> Usage | None:
+    is_unmatched = not result.matches_recording and result.transcript.ending is not Ending.NOT_RUN
+    return result.transcript.usage if is_unmatched else None
+
+
+def _drawn(result: Result, failure: Result) -> int:
+    """Count the numbers that a run had drawn at its first prompt after the failure's divergence."""
+    usage, typed = result.transcript.usage, failure.divergence
+    assert usage
+    later = usage.drawn_at[typed.typed_number or 0 :] if typed else ()
+    return (*later, usage.drawn)[0]
+
+
+def _peers(row: Row, failure: Result) -> dict[int, list[str]]:
+    """Group the covered runs that match the recording by how many numbers they had drawn."""
+    peers: dict[int, list[str]] = {}
+    for each in row.results:
+        if each.matches_recording and each.transcript.usage and each.transcript.usage.is_covered:
+            peers.setdefault(_drawn(each, failure), []).append(each.implementation)
+    return peers
+
+
+def _is_unreached(row: Row, result: Result) -> bool:
+    if not (usage := _usage_of_failure(result)) or usage.is_covered:
+        return False
+    lacks_numbers = usage.seed is not None and set(_peers(row, result)) != {0}
+    return lacks_numbers or bool(usage.clock and not libfaketime())
+
+
+def _among(row: Row) -> Blame | None:
     results = row.results
     matching = [result.implementation for result in results if result.matches_recording]
     differing = [result for result in results if not result.matches_recording]
@@ -44,7 +109,8 @@ def blame(row: Row) -> Blame | None:
         heading = "Odd one out" if len(names) == 1 else "Odd ones out"
         return Blame(
             tuple(names),
-            f"{heading}: {listed(names)}. The recording agrees with {listed(matching)}.{_host_note(row)}",
+            f"{heading}: {listed(names)}. The recording agrees with {listed(matching)}."
+            + _host_note(row),
         )
     odd_ones, explanation = _with_none_matching(row)
     cause = next(

@@ -2,6 +2,7 @@ import os
 import re
 import sys
 from collections.abc import Sequence
+from datetime import datetime
 from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -14,10 +15,12 @@ from harness.cli import options
 from harness.cli.outcome import NONCONFORMING, say, suite_root, warn
 from harness.report.console import print_report
 from harness.report.view import View
+from harness.run.determinism import DEFAULT_SEED
 from harness.run.pty.keyboard import Keyboard
-from harness.suite.cases import is_size
+from harness.suite.cases import instant, is_size
 from harness.suite.documents import LARGEST_FILE
 from harness.suite.errors import SuiteError
+from harness.suite.model import LARGEST_SEED
 from harness.text import listed, visible
 
 
@@ -35,6 +38,13 @@ def _size(_context: object, _option: object, text: str | None) -> tuple[int, ...
     if not match or not is_size(size := tuple(map(int, match.groups()))):
         raise click.BadParameter(f"expected ROWSxCOLUMNS, such as 24x80, not {text!r}")
     return size
+
+
+def _clock(_context: object, _option: object, text: str | None) -> datetime | str | None:
+    try:
+        return text if text is None or text == "real" else instant(text)
+    except ValueError as error:
+        raise click.BadParameter(str(error)) from None
 
 
 @click.command("record")
@@ -65,6 +75,18 @@ def _size(_context: object, _option: object, text: str | None) -> tuple[int, ...
     type=options.positive_seconds,
     metavar="S",
     help="Silence after which a program with timers counts as waiting. Default: 3.",
+)
+@click.option(
+    "--seed",
+    type=click.IntRange(0, LARGEST_SEED),
+    metavar="N",
+    help=f"Chooses the random numbers. Default: {DEFAULT_SEED}, if the program draws any.",
+)
+@click.option(
+    "--clock",
+    callback=_clock,
+    metavar="TIME",
+    help="When time starts, or `real`. Default: a fixed time, if the program reads it or sleeps.",
 )
 @click.option("--keys", "is_keys", is_flag=True, help="Record single keys, and not lines.")
 @click.option("--size", callback=_size, metavar="ROWSxCOLUMNS", help="The terminal's size.")
