@@ -4,7 +4,6 @@ import sys
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
-from harness.run.runner import Runner
 from pathlib import Path
 
 import pytest
@@ -13,6 +12,7 @@ from harness.run.determinism import libfaketime
 from harness.run.model import ForkOptions, Job
 from harness.run.pool import Pool
 from harness.run.pty.driver import drive
+from harness.run.runner import Runner
 from harness.suite.commands import engines, python_script
 from harness.suite.model import Implementation, Input
 from tests.scaffolding import linux_only, needs
@@ -60,7 +60,11 @@ def test_a_sleep_moves_the_clock_and_a_loop_on_it_ends(runtime):
 @pytest.mark.parametrize(
     "command",
     [
-        (sys.executable, "-c", "from random import *; seed(5); print(random(), sample(range(99), 2))"),
+        (
+            sys.executable,
+            "-c",
+            "from random import *; seed(5); print(random(), sample(range(99), 2))",
+        ),
         pytest.param(("perl", "-e", "srand 5; print rand"), marks=needs("perl")),
         pytest.param(("ruby", "-e", "srand 5; p rand, [*1..9].shuffle"), marks=needs("ruby")),
     ],
@@ -91,7 +95,8 @@ def test_waits_for_a_child_a_socket_a_thread_or_a_signal_keep_their_outcome():
 
 @needs("node")
 def test_a_limit_on_an_answer_does_not_run_out_at_once():
-    program = """const lines = require("readline").createInterface(process.stdin, process.stdout, undefined, false);
+    program = """const { stdin: input, stdout: output } = process;
+        const lines = require("readline").createInterface({ input, output, terminal: false });
         const sleep = (delay) => new Promise((resolve) => setTimeout(resolve, delay));
         const answer = new Promise((resolve) => lines.question("? ", resolve));
         Promise.race([answer, sleep(9e6)]).then(async (line) => {

@@ -68,9 +68,10 @@ def test_a_wrong_table(port, config, message):
 
 @needs("cc")
 @needs("node")
+@needs("perl")
 def test_the_examples_conform():
     checked = check("--suite", ROOT / "examples", "--strict")
-    assert (checked.status, len(checked.verdicts), checked.err) == (0, 18, "")
+    assert (checked.status, len(checked.verdicts), checked.err) == (0, 24, "")
 
 
 def test_advice_on_a_built_port_can_be_followed(port):
