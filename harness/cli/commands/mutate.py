@@ -67,7 +67,8 @@ def command(
     TARGET is PROGRAM, PROGRAM/CASE or a bundle file. Without --impl it changes the EML, or the
     ports if there is no EML; --save and --only take both. Some changes make no difference on any
     input, so survivors alone do not fail the command; --fail-under sets the share that must be
-    killed. It goes on from what earlier runs decided, while sources and sessions are unchanged.
+    killed. It goes on from what earlier runs decided, while sources and sessions are unchanged;
+    --fail-under runs the killed mutants again.
     """
     suite = open_suite(root, [target], to_write=save)
     say_if_unconfined()
