@@ -28,7 +28,7 @@ def start(root: str, private: str, entry: str, args: "tuple[str, ...]") -> None:
         if own_paths := [each for each in paths if each != os.path.dirname(__file__)]:
             os.environ["PYTHONPATH"] = os.pathsep.join(own_paths)
 
-    imported = set(sys.modules)
+    imported, place = set(sys.modules), len(sys.path)
     sys.path.append(root)
     try:
         import pickle
@@ -38,7 +38,7 @@ def start(root: str, private: str, entry: str, args: "tuple[str, ...]") -> None:
     except (ImportError, SyntaxError):
         pass
     finally:
-        sys.path.remove(root)
+        del sys.path[place]  # The program may have the same folder earlier.
     # A port may have a random.py of its own, which the module that we took must not hide.
     folder = os.path.dirname(entry or os.path.abspath(sys.argv[0]))  # noqa: PTH100
     own = {name[:-3] if name.endswith(".py") else name for name in os.listdir(folder)}
