@@ -121,8 +121,8 @@ def planted(subject: Subject, texts: Mapping[Path, str]) -> Iterator[Implementat
 def with_original_paths(run: Transcript, subject: Subject, copy: Implementation) -> Transcript:
     """Return the run of a copy, with the program's own files named in any traceback."""
     assert copy.source
-    output = run.output.replace(bytes(copy.source.parent), bytes(subject.entry.parent))
-    return replace(run, output=output)
+    folders = bytes(copy.source.parent), bytes(subject.entry.parent)
+    return replace(run, output=run.output.replace(*folders), stderr=run.stderr.replace(*folders))
 
 
 def encoded(path: Path, text: str) -> bytes:

@@ -1,6 +1,7 @@
 """`shrink` as a user meets it. test_faults.py has it on a real game."""
 
 import re
+import tomllib
 
 import pytest
 
@@ -89,3 +90,14 @@ def test_a_screen_that_the_recording_does_not_vouch_for_needs_trust(echo):
     assert (status, "name one with --trust" in err) == (2, True)
     suite.run("shrink", "echo/c", "--save", "small", "--trust", "reference", "--seconds", "1e-9")
     assert b"GOT a 17 b" in suite.read("sessions/echo/small.screen")
+
+
+def test_a_saved_case_keeps_its_settings(echo):
+    suite = echo("print('GOT', line)")
+    settings = b"args = ['x']\nterminal = false\n"
+    suite.write({"sessions/echo/c.in": "17\nquit\nquit\n", "sessions/echo/c.toml": settings})
+    suite.write({"sessions/echo/c.screen": "> got 17\n> "})
+    suite.run("shrink", "echo/c", "--seconds", "1e-9", "--save", "small")
+    kept = tomllib.loads(suite.read("sessions/echo/small.toml").decode())
+    assert (kept["args"], kept["terminal"]) == (["x"], False)
+    assert suite.read("sessions/echo/small.screen").startswith(b"> got 17\n")

@@ -1,4 +1,5 @@
 import re
+import tomllib
 
 import pytest
 
@@ -239,3 +240,24 @@ def test_save_says_when_it_had_no_time_to_search(sizes):
     ran = sizes.run("mutate", "size", "--save", "--fresh", "--seconds", "0.001")
     assert ran.out.startswith("Time ran out before the search was over")
     assert (ran.status, sizes.files()) == (1, before)
+
+
+def test_a_piped_case_keeps_its_settings(sizes):
+    (sizes.root / "reference/size/main.py").unlink()
+    eml = "import sys\nsys.stderr.write(str(len(input()) > 1))\n"
+    sizes.write({"corpus/size/main.eml": eml, "sessions/size/a.toml": "args = ['x']\nterminal = false"})
+    sizes.write({"sessions/size/a.screen": "", "sessions/size/a.stderr": "False"})
+    ran = sizes.run("mutate", "size", "--save", "--only", "main.eml:2", "--fail-under", 100)
+    [saved] = re.findall(r"Saved size/([\w-]+)", ran.out)
+    assert (ran.status, sizes.read(f"sessions/size/{saved}.stderr")) == (0, b"True")
+    settings = tomllib.loads(sizes.read(f"sessions/size/{saved}.toml").decode())
+    assert settings == {"args": ["x"], "terminal": False}
+
+
+def test_the_steps_of_a_comprehension_are_allowed_for(suite):
+    eml = "len([x for x in [1:150000]])^0\n"
+    suite.write(
+        {"corpus/p/main.eml": eml, "sessions/p/a.in": "", "sessions/p/a.screen": "150000\n"}
+    )
+    ran = suite.run("mutate", "p", "--count", 1)
+    assert "killed: 1 by a session's verdict" in ran.out

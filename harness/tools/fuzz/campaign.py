@@ -166,7 +166,7 @@ def _disagree(runs: dict[str, Execution]) -> bool:
 
 
 def _compare(options: FuzzOptions, text: str, runner: Runner) -> tuple[str, dict[str, Execution]]:
-    """Run a program on every implementation. A disagreement is confirmed on the terminal."""
+    """Run a program on every implementation. A disagreement is confirmed in fresh processes."""
     _import_libraries(options)
     try:
         eml_interp.parse(text)

@@ -1,7 +1,6 @@
 """One program, run on each implementation of the language."""
 
 import re
-import shutil
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -22,8 +21,7 @@ ENGINES = ("interp", "cpython")
 
 _NO_INPUT = BoundedInput(Input(env={"OPENBLAS_NUM_THREADS": "1"}), DEFAULT_TIMEOUT, 15 * 2**20)
 _BOUNDED = ForkOptions(cpu_seconds=2, max_steps=100_000, is_last=True)
-_ERRORS = ".standard-error"
-"""In the run's own folder, as it can write nowhere else."""
+_PIPED = replace(_NO_INPUT, input=replace(_NO_INPUT.input, is_piped=True))
 
 
 class Execution(NamedTuple):
@@ -77,20 +75,14 @@ def behaviour_groups(runs: Mapping[str, Execution]) -> list[list[str]]:
 def _execute(
     runner: Runner, engine: Implementation, entry: Path, declined: int | None, may_fork: bool
 ) -> Execution:
-    if not (shutil.which(program := engine.command[0]) or engine.build):
-        cause = f"{program} was not found, or is not executable"
-        started(Transcript(b"", Ending.NOT_RUN, reason=cause, implementation=engine.name))
-    command = ("/bin/sh", "-c", 'exec "$@" 2>"$0"', _ERRORS, *engine.command)
-    job = _NO_INPUT.job(replace(engine, command=command))
-    watched = runner.watch(job, fork=ForkOptions(is_last=True) if may_fork else None)
-    run = started(watched.transcript)
-    if watched.is_forked:
+    job = (_NO_INPUT if may_fork and engine.engine else _PIPED).job(engine)
+    run = started(runner.watch(job, fork=ForkOptions(is_last=True)).transcript)
+    if not run.is_piped:
         output, _, errors = run.output.partition(TRACEBACK)
-    else:
-        written = (run.files or {}).get(_ERRORS)
-        output, errors = run.output, written if isinstance(written, bytes) else b""
+        run = replace(run, output=output, stderr=errors, is_piped=True)
+    errors = run.stderr
     # A message may span lines; the exception's own is the last that starts with a type.
     raised = re.findall(rb"(?m)^\w+(?:Error|Exception)\b.*", errors) or errors.splitlines()
     is_declined = run.ending is Ending.EXITED and run.status == declined
     error_line = b"".join(raised[-1:]).replace(bytes(entry.parent), b"")
-    return Execution(replace(run, output=output, files=None), error_line, is_declined)
+    return Execution(replace(run, stderr=b"", files=None), error_line, is_declined)

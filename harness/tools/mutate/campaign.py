@@ -17,7 +17,7 @@ from pathlib import Path
 import eml_interp
 from harness.instrument.coverage import Session, items_of, measure
 from harness.run.environment import isolated_environment
-from harness.run.model import SEARCH_MEMORY, SLOWDOWN, Ending, ForkOptions, Watched
+from harness.run.model import SEARCH_MEMORY, SLOWDOWN, Ending, ForkOptions, Transcript, Watched
 from harness.run.pool import OnProgress, OutOfTime, Pool
 from harness.run.runner import Runner, started
 from harness.search import store
@@ -64,7 +64,8 @@ class _Trial:
     may_fork: bool = False
 
     def run(self, copy: Implementation, runner: Runner, *, forks: bool) -> tuple[Fate, Watched]:
-        screen, usual = self.case.expected.screen, min(self.case.timeout, self.seconds)
+        screen = self.case.expected.screen + self.case.expected.stderr
+        usual = min(self.case.timeout, self.seconds)
         is_exact = self.program.rules == Rules() and bytes(self.subject.entry.parent) not in screen
         fork = ForkOptions(usual, stops_at_divergence=is_exact, is_last=True)
         if self.subject.is_eml:  # Steps, unlike seconds, are the same on every machine.
@@ -75,7 +76,7 @@ class _Trial:
         job = replace(job, timeout=SLOWDOWN * usual, memory_limit=SEARCH_MEMORY)
         watched = runner.watch(job, fork=fork if forks else None)
         run = with_original_paths(started(watched.transcript), self.subject, copy)
-        if run.ending is Ending.EXHAUSTED or (_STOPPED in run.output and _STOPPED not in screen):
+        if run.ending is Ending.EXHAUSTED or (_is_stopped(run) and _STOPPED not in screen):
             return Fate.RUNAWAY, watched
         if run.ending is Ending.TIMED_OUT:
             return Fate.TIMED_OUT, watched
@@ -85,17 +86,21 @@ class _Trial:
     def calibrated(self, runner: Runner) -> "_Trial | None":
         """Return `None` if an unchanged copy fails, as a failure then says nothing of a mutant."""
         with planted(self.subject, {}) as copy:
-            fate, real = self.run(copy, runner, forks=False)
-            if fate is Fate.SURVIVED:
-                fate, quick = self.run(copy, runner, forks=True)
-                steps = max(self.max_steps, _STEPS_FACTOR * (quick.steps or 0) + _SPARE_STEPS)
-                seconds = SLOWDOWN * real.transcript.seconds + _SPARE_SECONDS
-                may_fork = quick.is_forked and fate is Fate.SURVIVED
-                return replace(self, max_steps=steps, seconds=seconds, may_fork=may_fork)
+            first, quick = self.run(copy, runner, forks=True)
+            fate, real = self.run(copy, runner, forks=False) if quick.is_forked else (first, quick)
+        if fate is Fate.SURVIVED:
+            steps = max(self.max_steps, _STEPS_FACTOR * (quick.steps or 0) + _SPARE_STEPS)
+            seconds = SLOWDOWN * real.transcript.seconds + _SPARE_SECONDS
+            may_fork = quick.is_forked and first is Fate.SURVIVED
+            return replace(self, max_steps=steps, seconds=seconds, may_fork=may_fork)
         # The passes of a comprehension are steps too, and no statement counts them.
-        if fate is Fate.RUNAWAY and _STOPPED in real.transcript.output:
+        if fate is Fate.RUNAWAY and _is_stopped(real.transcript):
             return replace(self, max_steps=self.max_steps * _STEPS_FACTOR**2).calibrated(runner)
         return None
+
+
+def _is_stopped(run: Transcript) -> bool:
+    return _STOPPED in run.messages
 
 
 def _try_mutant(
