@@ -67,7 +67,8 @@ def history_lines(history: WriteHistory, typed: Input, is_full: bool) -> Iterato
         return
     if not history.writes:
         hint = "" if history.name in history.names else suggestion(history.name, history.names)
-        yield Text(f"  {side} had not written to {name}{visible(hint) or '.'}")
+        verb = "was not seen to write" if history.is_cut else "had not written"
+        yield Text(f"  {side} {verb} to {name}{visible(hint) or '.'}")
     else:
         yield Text(f"  {side} wrote to {name} {counted(len(history.writes), 'time')}:", "bold")
     shown = history.writes if is_full else history.writes[-_MOST_WRITES:]
@@ -119,7 +120,7 @@ class _Printer:
         if not failure.suspects:
             return
         typed = sum(offset < failure.offset for offset in first.transcript.typed_at)
-        if typed != self._typed_shown:
+        if typed != self._typed_shown and not row.case.input.is_piped:
             self._typed_shown = typed
             yield Text()
             yield from _typed(mask.input(row.case.input).lines[:typed], len(row.case.input.lines))
@@ -185,6 +186,7 @@ def _next_steps(row: Row, failures: Sequence[TracedFailure]) -> Iterator[Text]:
         for side in each.suspects:
             if command := _bare_command(row, side.implementation):
                 yield _step(f"To run {side.implementation.name} alone, without echo", command)
+    yield _step("To debug", harness_command("debug", program, case, *options[:2]))
     if case.input.lines and any(each.baseline for each in failures):
         yield _step("To shrink the input", harness_command("shrink", program, case))
 
@@ -195,7 +197,9 @@ def _step(purpose: str, command: str) -> Text:
 
 def _bare_command(row: Row, implementation: Implementation) -> str | None:
     """Return the shell command that runs the case, where the typed lines are all that it takes."""
-    if row.program.bundle or implementation.build or row.case.input.is_keys or row.case.input.files:
+    given = row.case.input
+    is_set_up = given.is_keys or given.files or given.clock or given.seed is not None
+    if row.program.bundle or implementation.build or is_set_up:
         return None
     words, source = implementation.command, implementation.source
     env = {**implementation.env, **row.case.input.env}

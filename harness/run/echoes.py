@@ -9,6 +9,7 @@ def echoes(transcript: Transcript, lines: Sequence[bytes]) -> list[range]:
     """Each includes its newline. A line that was typed with the echo turned off has none."""
     return [
         range(offset, offset + len(line) + 1)
-        for offset, line in zip(transcript.typed_at, lines, strict=False)
-        if not transcript.is_piped and transcript.output.startswith(line + b"\n", offset)
+        for index, (offset, line) in enumerate(zip(transcript.typed_at, lines, strict=False))
+        if not (transcript.is_piped or index in transcript.unechoed)
+        and transcript.output.startswith(line + b"\n", offset)
     ]

@@ -234,7 +234,7 @@ class _TerminalDriver(_Driver):
             self._so_far = replace(self._so_far, terminal_faults=self._terminal.faults())
         self._check_last_line(has_exited=ending in (Ending.EXITED, Ending.CRASHED))
         run = self._ended(ending, status)
-        if ending is Ending.WAITING and self._workspace.awaits_stop():
+        if ending in (Ending.WAITING, Ending.TIMED_OUT) and self._workspace.awaits_stop():
             self._terminal.stop(STOP_SIGNAL, _STOP_SECONDS)
         return replace(run, unechoed=frozenset(filter(self._is_unechoed, self._without_echo)))
 
