@@ -235,5 +235,5 @@ def test_editors_are_told_to_leave_every_recording_alone(greet, tmp_path, comman
     assert harness(command, *words).status == 0
     # By the specification, a name with a slash is anchored, and any other applies at every depth.
     sections = re.findall(r"(?m)^\[(.*)\]$", new.read("sessions/.editorconfig").decode())
-    assert sections == ["*.in", "*.screen", "**/*.before/**", "**/*.after/**"]
+    assert sections == ["*.in", "*.screen", "*.stderr", "**/*.before/**", "**/*.after/**"]
     assert re.match(rb"(?s)root = true\n.*\[\*\.screen\]\n", new.read(".editorconfig"))
