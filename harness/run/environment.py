@@ -99,5 +99,9 @@ def tool_folders() -> Mapping[str, str]:
 
 
 def _passed(patterns: tuple[str, ...]) -> dict[str, str]:
-    is_passed = re.compile("|".join(map(translate, (*_NEEDED_TO_START, *patterns)))).match
-    return {name: os.environ[name] for name in os.environ if is_passed(name)}
+    return {name: os.environ[name] for name in filter(_passed_names(patterns).match, os.environ)}
+
+
+@cache
+def _passed_names(patterns: tuple[str, ...]) -> re.Pattern[str]:
+    return re.compile("|".join(map(translate, (*_NEEDED_TO_START, *patterns))))

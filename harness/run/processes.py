@@ -9,7 +9,7 @@ import os
 import signal
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from pathlib import Path
@@ -120,9 +120,9 @@ def read_proc(path: str) -> bytes:
         return file.readall()
 
 
-def bytes_read(pid: int) -> int:
+def bytes_read(pid: int, read: Callable[[str], bytes] = read_proc) -> int:
     """Return how much a process, and the children that it has reaped, have read from anywhere."""
-    return int(read_proc(f"/proc/{pid}/io").split()[1])
+    return int(read(f"/proc/{pid}/io").split()[1])
 
 
 def syscall(*words: int) -> int:

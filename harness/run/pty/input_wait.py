@@ -119,6 +119,10 @@ class Monitor:
         others are read would be missed, so the processes must be the same afterwards.
         """
         with suppress(OSError):
+            if before := self._state_if_alone():
+                total = sum(bytes_read(pid, self._reread) for pid in (self._leader, self._program))
+                if before == self._own_state():
+                    return total
             members = self._tree.members()
             total = sum(map(bytes_read, members))
             return total if members == self._tree.members() else None
