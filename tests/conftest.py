@@ -1,4 +1,5 @@
 import gc
+import importlib
 import json
 import os
 import shutil
@@ -6,13 +7,15 @@ import signal
 import subprocess
 import sys
 import tempfile
+from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 import eml_interp
-from harness.run.pool import cores
+from harness.cli.outcome import ending_cleanly
+from harness.run.pool import Pool, cores
 from tests.scaffolding import ROOT, Ran, Suite, greeter
 
 settings.register_profile(
@@ -110,6 +113,27 @@ def interp(tmp_path):
 @pytest.fixture
 def suite(tmp_path):
     return Suite(tmp_path / "a suite")
+
+
+@pytest.fixture(scope="session")
+def pool():
+    """Its fork servers keep the code that they have loaded, so give each program a new path."""
+    with Pool(2) as pool:
+        yield pool
+
+
+@pytest.fixture
+def _in_process(pool, monkeypatch, capsys):
+    """Makes `Suite.run` call the command in this process: on the shared pool, unless it has -j."""
+
+    def run(suite, name, *words):
+        module = importlib.import_module(f"harness.cli.commands.{name}")
+        monkeypatch.setattr(module, "Pool", lambda jobs: Pool(jobs) if jobs else nullcontext(pool))
+        with pytest.raises(SystemExit) as ending, ending_cleanly():
+            module.command.main(["--suite", str(suite.root), *map(str, words)])
+        return Ran(ending.value.code, *capsys.readouterr())
+
+    monkeypatch.setattr(Suite, "run", run)
 
 
 @pytest.fixture
