@@ -42,6 +42,18 @@ ASTEVAL_SIZES = {"dice": 1500, "calls": 40, "strings": 20, "dicts": 30}
 ASTEVAL = """import asteval, sys
 sys.argv.pop(0)
 asteval.Interpreter(with_import=True).eval(open(sys.argv[0]).read(), raise_errors=True)"""
+SMALL_CASES = 300
+GREETERS = {
+    "sh": (["sh"], 'printf "name? "; read name; printf "age? "; read age; echo "$name is $age"'),
+    "Python": ([sys.executable], 'print(input("name? "), "is", input("age? "))'),
+}
+PEXPECT = """import pexpect, sys
+for age in range(int(sys.argv[1])):
+    with pexpect.spawn(sys.argv[2], sys.argv[3:]) as child:
+        for prompt, line in (("name? ", "Ann"), ("age? ", str(age))):
+            child.expect_exact(prompt)
+            child.sendline(line)
+        assert child.read() == b"%d\\r\\nAnn is %d\\r\\n" % (age, age)"""
 
 Work = Callable[[], bytes]
 
@@ -98,6 +110,11 @@ class Bench:
 
 def command(*words: object, typed: bytes = b"", env: dict[str, str] | None = None) -> Work:
     return lambda: subprocess.check_output(list(map(str, words)), input=typed, env=env)
+
+
+def unprinted(work: Work) -> Work:
+    """For work whose exit status alone says that it was right."""
+    return lambda: work()[:0]
 
 
 def compared(work: str, baseline: str, times: Sequence[float], at_most: float | None = None) -> Row:
@@ -167,7 +184,7 @@ def session(bench: Bench) -> Iterator[Row]:
         assert drive(job).output == screen
         return b""
 
-    ours, pipe = bench.best(driven, lambda: piped()[:0], rounds=10 * bench.rounds)
+    ours, pipe = bench.best(driven, unprinted(piped), rounds=10 * bench.rounds)
     yield compared("`basic` through the terminal driver", "the same, piped", (ours, pipe), 2)
 
 
@@ -187,9 +204,48 @@ def suite(bench: Bench) -> Iterator[Row]:
     check = command(sys.executable, "-m", "harness", "check", "-j2", "--suite", folder)
     xargs()  # Warms the cache.
     # No run this long is undisturbed, so its best time shows luck, not the machine at rest.
-    times = bench.times(lambda: check()[:0], lambda: xargs()[:0])
+    times = bench.times(unprinted(check), unprinted(xargs))
     work = f"`check` of the public suite, {len(jobs)} runs, two workers"
     yield compared(work, "the same under `xargs -P2`", [*map(fmean, times)], 1.4)
+
+
+def peers(bench: Bench) -> Iterator[Row]:
+    """prysk uses no terminal, and neither it nor pexpect isolates a run."""
+    one_core = ("taskset", "-c", min(os.sched_getaffinity(0)), sys.executable)
+    for language, (runtime, source) in GREETERS.items():
+        (folder := bench.scratch / language).mkdir()
+        (script := folder / "greet").write_text(source)
+        words = [*runtime, str(script)]
+        write_small_cases(folder, words)
+        works = (
+            command(*one_core, "-m", "harness", "check", "--suite", folder / "pipes"),
+            command(*one_core, "-m", "harness", "check", "--suite", folder / "terminal"),
+            command(*one_core, "-m", "prysk", folder / "prysk"),
+        )
+        pipes, terminal, prysk = bench.best(*map(unprinted, works))
+        [pexpect] = bench.best(command(*one_core, "-c", PEXPECT, SMALL_CASES, *words), rounds=1)
+        work = f"`check` of {SMALL_CASES} small cases in {language}, one core"
+        yield compared(f"{work}, on pipes", "prysk", (pipes, prysk), 1.3)
+        yield compared("The same on a terminal", "prysk", (terminal, prysk), 1.7)
+        yield compared("The same on a terminal", "pexpect's defaults", (terminal, pexpect))
+
+
+def write_small_cases(folder: Path, words: list[str]) -> None:
+    config = f"implementations.port.commands.greet = {json.dumps(words)}"
+    files = {f"{kind}/conformance.toml": config for kind in ("pipes", "terminal")}
+    for age in range(SMALL_CASES):
+        typed, output = f"Ann\n{age}\n", f"name? age? Ann is {age}\n"
+        files |= {
+            f"pipes/sessions/greet/{age}.in": typed,
+            f"pipes/sessions/greet/{age}.screen": output,
+            f"pipes/sessions/greet/{age}.toml": "terminal = false",
+            f"terminal/sessions/greet/{age}.in": typed,
+            f"terminal/sessions/greet/{age}.screen": f"name? Ann\nage? {age}\nAnn is {age}\n",
+            f"prysk/{age}.t": f"  $ printf {typed!r} | {shlex.join(words)}\n  {output}",
+        }
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(content)
 
 
 def memory(bench: Bench) -> Iterator[Row]:
@@ -226,7 +282,7 @@ def parsing(bench: Bench) -> Iterator[Row]:
 
 SECTIONS = {
     section.__name__: section
-    for section in (engines, asteval, instruments, session, suite, memory, parsing)
+    for section in (engines, asteval, instruments, session, suite, peers, memory, parsing)
 }
 
 

@@ -5,6 +5,7 @@ The four system calls of Landlock are made directly, as they must work between a
 
 import ctypes
 import os
+import stat
 import struct
 import sys
 from collections.abc import Iterable, Iterator, Sequence
@@ -16,7 +17,7 @@ from harness.run.processes import libc, syscall
 
 _CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF, _PR_SET_NO_NEW_PRIVS = 444, 445, 446, 38
 _WRITE_FILE, _CHANGE_ENTRIES, _REFER, _TRUNCATE = 1 << 1, 0x1FF0, 1 << 13, 1 << 14
-_DEVICES = ("null", "zero", "full", "tty", "ptmx", "pts", "shm")
+_DEVICES = [f"/dev/{name}" for name in ("null", "zero", "full", "tty", "ptmx", "pts", "shm")]
 _CLONE_NEWNS = 0x20000
 _READ_ONLY, _REMOUNT, _BIND, _RECURSIVE, _SLAVE = 1, 32, 4096, 16384, 1 << 19
 
@@ -29,18 +30,19 @@ def landlock_version() -> int:
     return 0
 
 
-def write_only_in(places: Iterable[Path]) -> None:
+def write_only_in(places: Iterable[str | Path]) -> None:
     if not (version := landlock_version()):
         return
     of_files = _WRITE_FILE | (_TRUNCATE if version >= 3 else 0)
     rights = of_files | _CHANGE_ENTRIES | (_REFER if version >= 2 else 0)
     handled = ctypes.c_uint64(rights)
     ruleset = syscall(_CREATE_RULESET, ctypes.addressof(handled), ctypes.sizeof(handled), 0)
-    for place in (*places, *(Path("/dev", name) for name in _DEVICES)):
+    rule = ctypes.create_string_buffer(12)
+    for place in (*places, *_DEVICES):
         with suppress(OSError):
             descriptor = os.open(place, os.O_PATH)
-            allowed = rights if place.is_dir() else of_files
-            rule = ctypes.create_string_buffer(struct.pack("=Qi", allowed, descriptor))
+            is_folder = stat.S_ISDIR(os.fstat(descriptor).st_mode)
+            struct.pack_into("=Qi", rule, 0, rights if is_folder else of_files, descriptor)
             with suppress(OSError):
                 syscall(_ADD_RULE, ruleset, 1, ctypes.addressof(rule), 0)
             os.close(descriptor)
@@ -49,33 +51,37 @@ def write_only_in(places: Iterable[Path]) -> None:
     os.close(ruleset)
 
 
-def write_only_outside(folders: Sequence[Path], exceptions: Sequence[Path]) -> None:
-    """Make the folders read-only, but for the exceptions. All the paths are resolved.
+def write_only_outside(folders: Sequence[str], exceptions: Sequence[str]) -> None:
+    """Make the folders read-only, but for the exceptions in them. All the paths are resolved.
 
     A mount does just that, but only root may make one. Landlock can only allow whatever lies
     beside the way to a folder, so under it nothing new can be made directly above one either.
     """
-    inside = [each for each in exceptions if any(map(each.is_relative_to, folders))]
-    if sys.platform == "linux" and not _mounted_read_only(folders, inside):
-        write_only_in([*_beside(folders), *inside])
+    if sys.platform == "linux" and not _mounted_read_only(folders, exceptions):
+        write_only_in([*_beside(folders), *exceptions])
 
 
-def _mounted_read_only(folders: Sequence[Path], exceptions: Sequence[Path]) -> bool:
-    def mount(folder: Path, flags: int) -> bool:
-        return not libc().mount(bytes(folder), bytes(folder), None, ctypes.c_ulong(flags), None)
+def within(folders: Iterable[str], paths: Iterable[str]) -> list[str]:
+    starts = tuple(folder.rstrip("/") + "/" for folder in folders)
+    return [path for path in paths if f"{path}/".startswith(starts)]
 
-    if libc().unshare(_CLONE_NEWNS) or not mount(Path("/"), _RECURSIVE | _SLAVE):
+
+def _mounted_read_only(folders: Sequence[str], exceptions: Sequence[str]) -> bool:
+    def mount(folder: str, flags: int) -> bool:
+        name = os.fsencode(folder)
+        return not libc().mount(name, name, None, ctypes.c_ulong(flags), None)
+
+    if libc().unshare(_CLONE_NEWNS) or not mount("/", _RECURSIVE | _SLAVE):
         return False
     for folder in (*exceptions, *folders):
         mount(folder, _BIND | _RECURSIVE)
     return all(mount(folder, _REMOUNT | _BIND | _READ_ONLY) for folder in folders)
 
 
-def _beside(folders: Sequence[Path]) -> Iterator[Path]:
-    above = {up for each in folders for up in each.parents}
-    for up in above:
-        if not any(map(up.is_relative_to, folders)):
-            with suppress(OSError):
-                for entry in os.scandir(up):
-                    if not (entry.is_symlink() or Path(entry) in above or Path(entry) in folders):
-                        yield Path(entry)
+def _beside(folders: Sequence[str]) -> Iterator[str]:
+    above = {str(up) for each in folders for up in Path(each).parents}
+    for up in above.difference(within(folders, above)):
+        with suppress(OSError):
+            for entry in os.scandir(up):
+                if not (entry.is_symlink() or entry.path in above or entry.path in folders):
+                    yield entry.path

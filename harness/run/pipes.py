@@ -98,7 +98,7 @@ def _spawn(workspace: Workspace, stdin: IO[bytes], cleanup: ExitStack) -> subpro
 
     def start() -> None:
         try:
-            workspace.confine()
+            workspace.confinement()()
             process = subprocess.Popen(
                 workspace.command,
                 executable=executable,

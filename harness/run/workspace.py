@@ -1,14 +1,15 @@
 """Everything that a run can see or touch: its folders, its variables and where it may write."""
 
-import errno
 import marshal
 import os
 import pickle
+import re
 import shutil
 import tempfile
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from harness.run import confinement
@@ -18,16 +19,17 @@ from harness.run.model import AWAITS_STOP, Instrument, Job, Transcript
 from harness.suite.snapshots import discard, empty, fill, snapshot
 
 _ROOT = Path(__file__).parents[2]
-_which = cache(shutil.which)
+_which, _resolved = cache(shutil.which), cache(os.path.realpath)
 
 
 class StartError(Exception):
     @classmethod
     def of(cls, program: str, error: Exception) -> "StartError":
         """Say why a file that was found could not be run."""
-        if (number := getattr(error, "errno", None)) == errno.ENOENT:
+        if isinstance(error, FileNotFoundError):
             return cls(f"{program}: the interpreter that its #! line names was not found")
-        return cls(f"{program}: {os.strerror(number) if number else error}")
+        cause = re.sub(r"^\[Errno \d+\] |: '.*", "", str(error))  # pexpect keeps only this text.
+        return cls(f"{program}: {cause}")
 
 
 class Workspace:
@@ -85,15 +87,19 @@ class Workspace:
             raise StartError(f"{program} was not found, or is not executable")
         return found
 
-    def confine(self) -> None:
-        """Limit where the calling thread, and all that it starts, can write."""
+    def confinement(self) -> Callable[[], None]:
+        """Return what limits where the thread that calls it, and all that it starts, can write.
+
+        It is prepared here, since Python is many times slower just after a fork.
+        """
         isolation = self._job.implementation.isolation
         if isolation.is_confined:
-            confinement.write_only_in([self.private])
-        elif isolation.suite and isolation.has_fresh_home:
-            caches = (self.private, *map(Path, tool_folders().values()))
-            folders = [isolation.suite, *isolation.sources]
-            confinement.write_only_outside(folders, [each.resolve() for each in caches])
+            return partial(confinement.write_only_in, [self.private])
+        if not (isolation.suite and isolation.has_fresh_home):
+            return lambda: None
+        folders = [*map(str, (isolation.suite, *isolation.sources))]
+        caches = (os.path.realpath(self.private), *map(_resolved, tool_folders().values()))
+        return partial(confinement.write_only_outside, folders, confinement.within(folders, caches))
 
     def is_unchanged(self) -> bool:
         with suppress(OSError):

@@ -29,6 +29,14 @@ def pacing(request):
     return request.param
 
 
+@pytest.fixture(params=["by glibc", "by a fork"])
+def _either_start(request, monkeypatch):
+    if request.param == "by a fork":
+        monkeypatch.setattr("harness.run.pty.session._spawn_settings", tuple)
+
+
+either_start = pytest.mark.usefixtures("_either_start")
+
 READERS = {
     "input": python("print(input('a? ') + input('b? '))"),
     "readline": python("import readline; print(input('a? ') + input('b? '))"),
@@ -199,6 +207,7 @@ def test_each_run_gets_the_same_surroundings(monkeypatch):
     assert not Path(folder).exists()
 
 
+@either_start
 def test_a_program_starts_with_its_terminal_and_nothing_else_of_ours(monkeypatch, tmp_path):
     (tmp_path / "gone").mkdir()
     monkeypatch.chdir(tmp_path / "gone")
@@ -271,6 +280,7 @@ class TestEndings:
         transcript = typed(("cat",), b"1", recording=b"1\n1\n", end="eof", pacing=pacing)
         assert (transcript.output, transcript.status) == (b"1\n1\n", 0)
 
+    @either_start
     def test_a_command_that_cannot_start(self, tmp_path):
         (tmp_path / "junk").write_bytes(b"\0")
         (tmp_path / "junk").chmod(0o755)
@@ -278,6 +288,8 @@ class TestEndings:
             transcript = typed((program,))
             assert transcript.ending is Ending.NOT_RUN
             assert program in transcript.reason
+        assert transcript.reason.endswith("junk: Exec format error")
+        assert "null byte" in typed(("echo", "a\0b")).reason
 
 
 @linux_only
@@ -299,10 +311,12 @@ def test_no_process_outlives_a_run(tmp_path, ending):
     assert len(list(Path("/proc/self/fd").iterdir())) == descriptors
 
 
+@either_start
 def test_a_command_keeps_the_name_that_it_was_given():
     assert typed(("sh", "-c", "echo $0")).output == b"sh\n"
 
 
+@either_start
 def test_a_program_leads_its_own_group_in_a_session_that_has_the_terminal():
     code = "import os; print(os.getpgrp() == os.getpid(), os.getsid(0) == os.getppid())"
     script = f"read line </dev/tty; echo $line$line; exec '{sys.executable}' -c '{code}'"

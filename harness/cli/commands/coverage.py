@@ -78,5 +78,3 @@ def _faults(coverage: Coverage, fail_under: float | None) -> Iterator[str]:
         hit, total = coverage.share(of_branches=noun == "branch")
         if options.falls_short(hit, total, fail_under):
             yield f"{noun} coverage is {percentage(hit, total)}, under {fail_under:g}%"
-
-

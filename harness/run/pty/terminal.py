@@ -6,6 +6,7 @@ import select
 import sys
 import termios
 import time
+from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from functools import partial
 from pathlib import Path
@@ -14,7 +15,7 @@ from typing import Any, NoReturn
 import pexpect
 
 from harness.run.model import Job
-from harness.run.pty.session import become_foreground_job
+from harness.run.pty.session import foreground_job, lead
 from harness.run.workspace import StartError, Workspace
 from harness.suite.model import END_OF_FILE, Input
 
@@ -170,15 +171,16 @@ def _spawn(job: Job, workspace: Workspace, messages: Path) -> "pexpect.spawn[byt
         raise StartError(f"macOS takes at most {_LONGEST_MACOS_LINE - 1} bytes in a typed line")
     executable = workspace.executable()
     try:
+        start = foreground_job(executable, workspace.command, workspace.env)
         child: pexpect.spawn[bytes] = pexpect.spawn(
             executable,
-            list(workspace.command),  # Given none, pexpect would split the path into words.
+            [executable],  # Given no arguments, pexpect would split the path into words.
             cwd=str(workspace.folder),
             dimensions=job.input.size or _SIZE,
-            preexec_fn=partial(_start, executable, job.input, workspace, messages),
+            preexec_fn=partial(_start, job.input, workspace.confinement(), start, messages),
         )
     except (OSError, ValueError, pexpect.ExceptionPexpect) as error:
-        raise StartError(str(error)) from None
+        raise StartError.of(workspace.command[0], error) from None
     child.delaybeforesend = None
     child.ptyproc.delayafterclose = 0  # type: ignore[attr-defined]
     return child
@@ -189,15 +191,13 @@ def _has_literal_cr(given: Input) -> bool:
     return not given.is_keys and any(b"\r" in keys for keys in given.keystrokes)
 
 
-def _start(executable: str, given: Input, workspace: Workspace, messages: Path) -> NoReturn:
-    """Run the program in the new session. pexpect's own exec would put its path in `argv[0]`."""
+def _start(
+    given: Input, confine: Callable[[], None], start: Callable[[], int], messages: Path
+) -> NoReturn:
+    """Make pexpect's child the leader. Its own exec would also put a path in `argv[0]`."""
     _set_modes(given)
-    become_foreground_job(messages)
-    workspace.confine()
-    try:
-        os.execve(executable, list(workspace.command), workspace.env)
-    except (OSError, ValueError) as error:  # pexpect passes on only the text of a built-in error.
-        raise OSError(*StartError.of(workspace.command[0], error).args) from None
+    confine()
+    lead(start, str(messages))
 
 
 def _set_modes(given: Input) -> None:
