@@ -190,7 +190,7 @@ def test_no_comprehension_reads_a_local_whose_absence_the_host_would_name_otherw
 def test_a_transpiler_that_drops_parentheses_is_found_and_shrunk(suite, tmp_path):
     with_command(suite, "{python}", "{suite}/mine.py", "{entry}")
     ran = suite.write({"mine.py": DROPS_PARENTHESES}).run(
-        "fuzz", "--seed", 3, "--count", 12, "-j1", "-o", tmp_path / "found.eml"
+        "fuzz", "--seed", 3, "--count", 12, "-o", tmp_path / "found.eml"
     )
     found = (tmp_path / "found.eml").read_text()
     assert ran.status == 1

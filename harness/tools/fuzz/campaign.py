@@ -111,6 +111,7 @@ def fuzz(
     tasks = (partial(_compare, options, text) for text in chain.from_iterable(batches))
     result = FuzzResult()
     try:
+        pool.map([partial(_compare, options, "pass\n")], budget.deadline)  # Can each one start?
         for text, runs in pool.in_order(tasks, 2 * pool.jobs, budget.deadline):
             result.count(text, runs)
             if _disagree(runs) and not result.count_duplicate(text, runs):
