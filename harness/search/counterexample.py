@@ -106,7 +106,9 @@ def shrink(
     given = given.within(max(finished, default=given.timeout))
     quicker = min((0, 1), key=lambda side: pair[side].seconds)
     first, second = (Target.of(program, program.implementation(name)) for name in found.names)
-    ways = [(first, second), (first.plain(), second.plain())]
+    ways = [(first, second)] if first.forks(given) or second.forks(given) else []
+    if ways and (first.implementation.engine or second.implementation.engine):
+        ways.append((first.plain(), second.plain()))
     ways.append((replace(first, may_fork=False), replace(second, may_fork=False)))
 
     def on_progress(so_far: Reduction[Lines]) -> None:
@@ -114,7 +116,7 @@ def shrink(
         show(budget.progress, f"shrinking: {lines}, {size}")
 
     # Each way to run them is slower than the last, and more faithful.
-    for sides in ways[-1 if not any(each.forks(given) for each in ways[0]) else 0 :]:
+    for sides in ways:
         oracle = _Oracle(sides, program.rules, given, found, quicker, same_way, locate)
         # It looks for the way in which these runs differ, as a fork's traceback has other frames.
         [(again, _)] = pool.map([partial(replace(oracle, same_way=False).compare, found.lines)])
@@ -188,7 +190,9 @@ class _Oracle:
         return self.locate(lines, first, second, self.rules), [first, second]
 
     def _run(self, side: int, given: BoundedInput, runner: Runner) -> Transcript:
-        # A fork's hang is stopped by its share of the processor. On the terminal, time must do.
-        if not self.sides[side].forks(given):
+        # A fork's hang is stopped by its share of the processor. On the terminal, time must do,
+        # and is cut short only where hangs are sought: a busy machine would seem to hang too.
+        is_hang = self.wanted.sides[side].ending[0] is Ending.TIMED_OUT
+        if is_hang and not self.sides[side].forks(given):
             given = replace(given, timeout=given.timeout / SLOWDOWN)
         return self.sides[side].run(runner, given).transcript

@@ -15,7 +15,7 @@ from pathlib import Path
 
 from harness.run.confinement import landlock_version
 from harness.run.model import Transcript
-from harness.source.subject import Subject
+from harness.source.subject import SourceFile, Subject
 from harness.suite.model import Implementation
 from harness.suite.snapshots import discard
 
@@ -75,7 +75,7 @@ class ProgramCopy:
         }
         before = {path: path.read_bytes() for path in copies}
         for path, text in copies.items():
-            path.write_bytes(_encoded(path, text))
+            path.write_bytes(encoded(path, text))
         stamps = self._stamps()
         try:
             yield folder / self._entry.name
@@ -104,14 +104,16 @@ class ProgramCopy:
         return [(path, (stamp := path.lstat()).st_mtime_ns, stamp.st_size) for path in paths]
 
 
-_copy_of = lru_cache(maxsize=4)(ProgramCopy)
+@lru_cache(maxsize=4)
+def _copy_of(files: tuple[SourceFile, ...], suite: Path | None) -> ProgramCopy:
+    return ProgramCopy(files[0].path, suite)
 
 
 @contextmanager
 def planted(subject: Subject, texts: Mapping[Path, str]) -> Iterator[Implementation]:
     """Yield an implementation that runs a copy of the program, with these texts in some files."""
     original, real = subject.implementation, os.path.realpath(subject.entry)
-    with _copy_of(subject.entry, original.isolation.suite).edited(texts) as entry:
+    with _copy_of(subject.files, original.isolation.suite).edited(texts) as entry:
         command = tuple(str(entry) if os.path.realpath(w) == real else w for w in original.command)
         yield replace(original, command=command, source=entry).confined()
 
@@ -123,7 +125,7 @@ def with_original_paths(run: Transcript, subject: Subject, copy: Implementation)
     return replace(run, output=output)
 
 
-def _encoded(path: Path, text: str) -> bytes:
+def encoded(path: Path, text: str) -> bytes:
     if path.suffix == ".eml":
         return text.encode()
     declared, _ = tokenize.detect_encoding(io.BytesIO(text.encode()).readline)

@@ -6,7 +6,7 @@ import pytest
 
 from tests.scaffolding import linux_only
 
-pytestmark = linux_only
+pytestmark = [linux_only, pytest.mark.usefixtures("_in_process")]
 
 
 def shrunk(suite, *words):
@@ -40,7 +40,13 @@ def test_what_only_a_fork_shows_is_not_believed(echo):
     suite = echo("print('GOT', line)")
     fault = b'("7" if "harness" in sys.modules else "17") in line:'
     suite.replace("reference/echo/main.py", b'"17" in line:', fault)
+    suite.write({"sessions/echo/c.in": "170", "sessions/echo/c.screen": "> 170\ngot 170\n> "})
+    suite.write({"sessions/echo/c.toml": 'end = "waiting"'})
     assert shrunk(suite) == ["17"]
+
+
+def test_a_crash_may_print_its_process_number(echo):
+    assert shrunk(echo("sys.exit(f'process {os.getpid()} panicked')")) == ["17"]
 
 
 def test_end_of_file_is_kept_if_it_takes_that(echo):
