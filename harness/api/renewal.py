@@ -194,7 +194,7 @@ def _keeping_redacted(old: Expected, new: Expected, rules: Rules) -> Expected:
 
 def _kept(old: bytes, new: bytes, rules: Rules) -> bytes:
     olds, news, parts = split_lines(old), split_lines(new), []
-    for _, was, now in aligned(*(split_lines(rules.blanked(each)) for each in (old, new))):
+    for _, was, now in aligned(split_lines(rules.blanked(old)), split_lines(rules.blanked(new))):
         texts = b"".join(news[now.start : now.stop]), b"".join(olds[was.start : was.stop])
         parts.append(rules.reconcile(*texts).expected)
     return b"".join(parts)

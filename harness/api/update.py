@@ -1,6 +1,7 @@
 """Proposing a new recording for each case that no longer conforms, and saving those accepted."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -12,9 +13,8 @@ from harness.api.renewal import Refusal, Renewal, advice_to_record, is_draft, ne
 from harness.run.pool import Pool
 from harness.suite.cases import read_draft
 from harness.suite.model import Case, Files, Implementation
-from harness.suite.selection import require_names
 from harness.suite.snapshots import read_case_folder
-from harness.suite.writer import CaseChange, pin_changes, save
+from harness.suite.writer import CaseChange, pin_changes, save, with_ignored
 from harness.text import decoded
 from harness.verdict.judge import Result
 from harness.verdict.results import Row, check_programs
@@ -27,46 +27,34 @@ class Updater:
     answers: dict[re.Pattern[str], bytes]
     ask: Callable[[Row, Doubt], bytes | None]
     """Returns what to type at a new prompt, if anyone says."""
-    _declined: set[re.Pattern[str]] = field(default_factory=set)
+    _put_to_user: set[re.Pattern[str]] = field(default_factory=set)
     _afters: dict[Path, Files] = field(default_factory=dict)
     """The `.after` folders, as they would be once all is accepted."""
 
     def proposals(self, rows: Sequence[Row]) -> Iterator[tuple[Row, Renewal | Refusal]]:
         """Yield what would change, with each case after the one whose files it starts from."""
-        names = list({each.name: None for row in rows for each in row.program.implementations})
-        require_names(
-            "--trust",
-            [self.trust] if self.trust else [],
-            names,
-            "no selected program has this implementation",
-        )
-        for program in {row.program.name: row.program for row in rows if row.failures}.values():
-            require_sound_source(program)
-        asked = {row.program.name: set[str]() for row in rows}
+        asked = defaultdict[str, set[str]](set)
         for row in rows:
             for each in self._trusted(row)[:1]:
-                asked[row.program.name] |= prompts_of(
-                    _result(row, each).transcript, row.program.rules
-                )
+                run = _result(row, each).transcript
+                asked[row.program.name] |= prompts_of(run, row.program.rules)
+        for program in {row.program.name: row.program for row in rows if row.failures}.values():
+            require_sound_source(program)
         for row in sorted(rows, key=_depth):
             folder = Path(row.case.origin).parent
             if folder / f"{row.case.source}.after" in self._afters:
                 cases = (read_draft(folder, row.case.name, self._read_folder),)
-                [row] = check_programs(
-                    self.pool, [replace(row.program, cases=cases, recordings=())]
-                ).rows
+                alone = replace(row.program, cases=cases, recordings=())
+                [row] = check_programs(self.pool, [alone]).rows
             try:
                 renewal = self._proposal(row, asked[row.program.name])
             except Refusal as refusal:
                 yield row, refusal
                 continue
+            if renewal and renewal.case.has_after:
+                after = folder / f"{row.case.name}.after"
+                self._afters[after] = with_ignored(after, row.case, renewal.case)
             if renewal:
-                if renewal.case.has_after:
-                    stored = read_case_folder(after := folder / f"{row.case.name}.after") or {}
-                    ignored = {
-                        n: c for n, c in stored.items() if n not in (row.case.expected.files or ())
-                    }
-                    self._afters[after] = {**(renewal.case.expected.files or {}), **ignored}
                 yield row, renewal
 
     def _read_folder(self, path: Path) -> Files | None:
@@ -74,68 +62,50 @@ class Updater:
 
     def _trusted(self, row: Row) -> list[Implementation]:
         """Return those that have a say. One that is `[[known]]` to diverge has none."""
-        own = [
-            i
-            for i in row.program.implementations
-            if (row.case.name, i.name) not in row.program.known
-        ]
+        program, case = row.program, row.case
+        own = [i for i in program.implementations if (case.name, i.name) not in program.known]
         return [each for each in own if each.name == self.trust] or own
 
     def _proposal(self, row: Row, asked: set[str]) -> Renewal | None:
         case, trusted, gone = row.case, self._trusted(row), frozenset[str]()
-        failing = {each.implementation for each in row.results if each.verdict.is_failure}
-        if trusted and (
-            is_draft(case) or row.lacks_typed_at or failing & {i.name for i in trusted}
-        ):
-            if is_draft(case):
-                is_source = any(other.source == case.name for other in row.program.recordings)
-                case = replace(
-                    case, has_after=case.has_after or is_source or bool(case.input.files)
-                )
-            elif not (case.input.is_keys or case.input.is_piped):  # These have no prompts.
-                aligned = self._aligned(row, trusted[0], asked)
-                case, gone = replace(case, input=case.input.with_lines(aligned.lines)), aligned.gone
+        is_stale = row.lacks_typed_at or any(_result(row, i).verdict.is_failure for i in trusted)
+        if is_draft(case):
+            is_source = any(other.source == case.name for other in row.program.recordings)
+            case = replace(case, has_after=case.has_after or is_source)
+            case = renewed(self.pool, row, case, trusted or row.program.implementations)
+        elif trusted and is_stale:
+            lines, gone = self._aligned(row, trusted[0], asked)
+            if lines != case.input.lines:
+                case = replace(case, input=case.input.with_lines(lines))
             case = renewed(self.pool, row, case, trusted)
-        elif not failing:
+        elif not row.failures:
             return None
         # Under --trust, what a port prints now is not yet what it is meant to print.
         has_trust = [each.name for each in trusted] == [self.trust]
         pins = {} if has_trust else new_pins(self.pool, row, case)
-        if case != row.case or pins or (trusted and is_draft(case)):
+        if case != row.case or pins or is_draft(case):
             return Renewal(row, case, pins, gone)
         if has_trust:
             return None
         raise Refusal("no new screen would mend it")
 
     def _aligned(self, row: Row, implementation: Implementation, asked: set[str]) -> Aligned:
-        result = _result(row, implementation)
-        if not result.divergence and row.case.expected.typed_at in (
-            None,
-            result.transcript.typed_at,
-        ):
-            return Aligned(row.case.input.lines)
-        while True:
-            found = align(
-                self.pool,
-                implementation,
-                row.case,
-                result.transcript,
-                row.program.rules,
-                asked,
-                self.answers,
-            )
-            if isinstance(found, Aligned):
-                return found
-            advice = advice_to_record(row)
-            if found.new_prompt is not None:
-                pattern = _pattern(found.new_prompt, row.case)
-                advice = f"if it is new, say what to type with --answer PROMPT LINE; {advice}"
-                if pattern not in self._declined and pattern not in self.answers:
-                    if (line := self.ask(row, found)) is not None:
-                        self.answers[pattern] = line
-                        continue
-                    self._declined.add(pattern)
-            raise Refusal(found.reason, advice)
+        case, result = row.case, _result(row, implementation)
+        has_moved = case.expected.typed_at not in (None, result.transcript.typed_at)
+        if case.input.is_keys or case.input.is_piped or not (result.divergence or has_moved):
+            return Aligned(case.input.lines)
+        found = align(self.pool, implementation, case, row.program.rules, asked, self.answers)
+        if isinstance(found, Aligned):
+            return found
+        if found.new_prompt is None:
+            raise Refusal(found.reason, advice_to_record(row))
+        if (pattern := _pattern(found.new_prompt, case)) not in self._put_to_user:
+            self._put_to_user.add(pattern)
+            if (line := self.ask(row, found)) is not None:
+                self.answers[pattern] = line
+                return self._aligned(row, implementation, asked)
+        advice = "if it is new, say what to type with --answer PROMPT LINE"
+        raise Refusal(found.reason, f"{advice}; {advice_to_record(row)}")
 
 
 def save_renewal(renewal: Renewal) -> None:
@@ -152,13 +122,9 @@ def _pattern(prompt: str, case: Case) -> re.Pattern[str]:
     """Match the prompt in other cases too, where it quotes other numbers and other typed words."""
     typed = set(re.findall(r"\w+", decoded(b" ".join(case.input.lines)).lower()))
     parts = re.split(r"(\w+)", prompt)
-    varies = [part.isdigit() or part.lower() in typed for part in parts]
-    if all(varies[1::2]):
-        varies = [part.isdigit() for part in parts]
-    words = (
-        r"\w+" if is_variable else re.escape(p)
-        for p, is_variable in zip(parts, varies, strict=True)
-    )
+    if all(word.isdigit() or word.lower() in typed for word in parts[1::2]):
+        typed.clear()  # Or the pattern would have no word left.
+    words = (r"\w+" if p.isdigit() or p.lower() in typed else re.escape(p) for p in parts)
     return re.compile(rf"\A{''.join(words)}\Z")
 
 

@@ -28,7 +28,7 @@ CLAIM = "interpreter"
 
 
 def as_bundle(suite: Suite, program: Program) -> Fields:
-    """Return the program with its selected cases. No claim outlives a change to what it is about."""
+    """Return the program with its selected cases. A change drops the claims that it touches."""
     folder = program.suite / "corpus" / program.name
     if not program.entry:
         raise SuiteError(f"{folder / 'main.eml'}: missing; a bundle is made of EML")

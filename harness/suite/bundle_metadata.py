@@ -42,7 +42,7 @@ def metadata_files(bundle: Table) -> dict[str, bytes]:
 
 
 def read_metadata(folder: Path) -> tuple[Table, Table]:
-    """Return the fields that people edit, and the import record, which is empty if there is none."""
+    """Return the fields that people edit, and the import record, which may be empty."""
     plain, record = (
         Table.read(file, "JSON") if exists(file) else Table(file, "", {})
         for file in (folder / _METADATA, folder / _RECORD)

@@ -1,5 +1,6 @@
 """The cases in `sessions/P`."""
 
+import json
 import math
 import shlex
 from collections import defaultdict
@@ -109,9 +110,8 @@ def read_draft(
         parts = case_paths(folder, other)
         files = read_folder(parts[".after"])
         if files is None and not exists(parts[".screen"]) and any(map(exists, parts.values())):
-            return (
-                read_folder(parts[".before"]) or {}
-            )  # Shared files, or a case yet to be recorded.
+            # These are shared files, or those of a case that is yet to be recorded.
+            return read_folder(parts[".before"]) or {}
         return files
 
     return with_files(case, before, after, settings, left_by)
@@ -192,6 +192,13 @@ def settings_of(case: Case) -> dict[str, object]:
     """Return the keys of the case's `.toml` whose values are not the default."""
     defaults = _settings(Case("", Input(), Expected()))
     return {key: value for key, value in _settings(case).items() if value != defaults[key]}
+
+
+def stated_settings(case: Case) -> list[str]:
+    """Return those settings for people to read, with the arguments as they would be typed."""
+    settings = {k: v for k, v in settings_of(case).items() if k not in ("args", "typed_at")}
+    texts = [f"{k} = {json.dumps(v, ensure_ascii=False, default=str)}" for k, v in settings.items()]
+    return [f"args: {shlex.join(case.input.args)}", *texts] if case.input.args else texts
 
 
 def _settings(case: Case) -> dict[str, object]:

@@ -196,7 +196,7 @@ class KnownDivergence:
     ending: Mapping[str, object] | None = None
     """How the run must end, if that is not as the case says."""
     is_pattern: bool = False
-    """Whether the entry names the case by a pattern, and so allows it to be equal."""
+    """Whether the entry names the case by a pattern, and so lets it be equal while unpinned."""
 
 
 @dataclass(frozen=True)

@@ -91,7 +91,9 @@ def with_cases(program: Program, patterns: Sequence[str]) -> Program:
     return replace(program, cases=tuple(case for case in program.cases if case.name in names))
 
 
-def runnable(programs: Sequence[Program], names: Sequence[str]) -> list[Program]:
+def runnable(
+    programs: Sequence[Program], names: Sequence[str], option: str = "--impl"
+) -> list[Program]:
     """The programs that have cases, with only the implementations in `names` if there are any."""
     programs = [program for program in programs if program.cases]
     if not programs:
@@ -99,7 +101,7 @@ def runnable(programs: Sequence[Program], names: Sequence[str]) -> list[Program]
     if not names:
         return programs
     present = list({each.name: None for program in programs for each in program.implementations})
-    require_names("--impl", names, present, "no selected program has this implementation")
+    require_names(option, names, present, "no selected program has this implementation")
     narrowed = (program.only(names) for program in programs)
     return [program for program in narrowed if program.implementations]
 
@@ -134,7 +136,7 @@ def is_bundle_target(target: str) -> bool:
 
 
 def _parsed(suite: Suite, target: str) -> tuple[Sequence[str | Path], str]:
-    """The names of programs or the paths of bundles, and a pattern for cases or the empty string."""
+    """The names of programs or the paths of bundles, and a pattern for cases, if any."""
     name, _, case = target.rstrip("/").partition("/")
     if names := matching(name, suite.names):
         return names, case
@@ -143,11 +145,9 @@ def _parsed(suite: Suite, target: str) -> tuple[Sequence[str | Path], str]:
         return [named[0]], named[1]
     if os.path.isfile(path.parent):  # noqa: PTH113 - unlike is_file, it takes any name
         return [path.parent], path.name
-    return (
-        (bundle_files(path), "")
-        if target and is_bundle_target(target)
-        else ([name or target], case)
-    )
+    if target and is_bundle_target(target):
+        return bundle_files(path), ""
+    return [name or target], case
 
 
 def _named_by_path(suite: Suite, path: Path) -> tuple[str, str] | None:

@@ -84,8 +84,7 @@ def case_changes(root: Path, change: CaseChange) -> Changes:
     if not old or (old.before or None) != (before or None):
         changes[".before"] = before and as_case_folder(before)
     if not old or (old.has_after, old.expected.files) != (new.has_after, new.expected.files):
-        ignored = _ignored(paths[".after"], old) if old and not change.is_forced else {}
-        after = without_ignored({**(new.expected.files or {}), **ignored}, ())
+        after = with_ignored(paths[".after"], None if change.is_forced else old, new)
         changes[".after"] = as_case_folder(after) if new.has_after else None
     if not (old and is_alike and old.expected.stderr == new.expected.stderr):
         changes[".stderr"] = new.expected.stderr or None
@@ -97,22 +96,18 @@ def case_changes(root: Path, change: CaseChange) -> Changes:
 def pin_changes(
     root: Path, program: str, case: Case, pins: Mapping[str, KnownDivergence]
 ) -> Changes:
-    """Return the files of a case's pins, and `conformance.toml` if an entry has yet to name them."""
+    """Return the files of a case's pins, and `conformance.toml` if it has yet to name them."""
     changes: dict[Path, bytes | Files | None] = {}
     document = toml_document(config := root / "conformance.toml")
     for implementation, known in pins.items():
         assert known.pinned
-        entry = next(iter(document.get("known", [])[known.entry :]), {})
-        if (entry.get("implementation"), entry.get("reason", "").strip()) != (
-            implementation,
-            known.reason,
-        ):
+        entry: dict[str, str] = next(iter(document.get("known", [])[known.entry :]), {})
+        stated = entry.get("implementation"), entry.get("reason", "").strip()
+        if stated != (implementation, known.reason):
             raise SuiteError(f"{config}: known[{known.entry}]: it has changed meanwhile")
         if "screen" not in entry:
-            words = (
-                implementation if known.is_pattern else f"{program}-{case.name}-{implementation}"
-            )
-            stem = "known/" + re.sub(r"[^\w-]+", "-", words, flags=re.ASCII)[:200]
+            words = [implementation] if known.is_pattern else [program, case.name, implementation]
+            stem = "known/" + re.sub(r"[^\w-]+", "-", "-".join(words), flags=re.ASCII)[:200]
             stems = (f"{stem}-{n}" if n > 1 else stem for n in count(1))
             taken = [str(path.relative_to(root)) for path in (*root.glob("known/*"), *changes)]
             stem = next(s for s in stems if not any(re.match(f"{s}([./]|$)", t) for t in taken))
@@ -162,9 +157,11 @@ def _settings_text(file: Path, old: Case | None, new: Case) -> bytes | None:
     return text.encode() if (text := tomlkit.dumps(document)).strip() else None
 
 
-def _ignored(after: Path, case: Case) -> Files:
-    compared = case.expected.files or {}
-    return {name: c for name, c in (read_case_folder(after) or {}).items() if name not in compared}
+def with_ignored(after: Path, old: Case | None, new: Case) -> Files:
+    """Return the content for a case's `.after`. The files that it does not compare stay."""
+    stored, compared = (read_case_folder(after), old.expected.files) if old else ({}, {})
+    ignored = {name: c for name, c in (stored or {}).items() if name not in (compared or ())}
+    return without_ignored({**(new.expected.files or {}), **ignored}, ())
 
 
 def _read_back(root: Path, cases: Sequence[CaseChange]) -> None:

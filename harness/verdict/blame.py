@@ -26,6 +26,18 @@ class Blame(NamedTuple):
 
 
 def blame(row: Row) -> Blame | None:
+    found = _by_agreement(row)
+    runs = {result.implementation: result.transcript for result in row.results}
+    hosted = [runs[name] for name in ("cpython", "published") if name in runs and "interp" in runs]
+    differs = not all(same(runs["interp"], run, row.program.rules) for run in hosted)
+    if found and differs and sys.version_info < (3, 14):
+        host = "{}.{}".format(*sys.version_info)
+        reason = f"The likely reason: interp follows Python 3.14, and this host has only {host}."
+        return Blame(found.odd_ones, f"{found.explanation} {reason}")
+    return found
+
+
+def _by_agreement(row: Row) -> Blame | None:
     results = row.results
     matching = [result.implementation for result in results if result.matches_recording]
     differing = [result for result in results if not result.matches_recording]
@@ -38,31 +50,18 @@ def blame(row: Row) -> Blame | None:
             )
         return None
     if matching and row.case.recorded_by and _are_all_eml(row, [*matching, row.case.recorded_by]):
-        odd_ones, explanation = _with_fresh_recording(row, matching, differing)
-        return Blame(odd_ones, explanation + _host_note(row))
+        return _with_fresh_recording(row, matching, differing)
     if matching:
         heading = "Odd one out" if len(names) == 1 else "Odd ones out"
         return Blame(
             tuple(names),
-            f"{heading}: {listed(names)}. The recording agrees with {listed(matching)}.{_host_note(row)}",
+            f"{heading}: {listed(names)}. The recording agrees with {listed(matching)}.",
         )
     odd_ones, explanation = _with_none_matching(row)
     pairs = [(each.expected, each.transcript.output) for each in differing]
     pairs += ((row.case.expected.stderr, each.transcript.stderr) for each in differing)
     cause = next(filter(None, (recording_damage(*pair) for pair in pairs)), None)
-    return Blame(odd_ones, (f"{explanation} {cause}" if cause else explanation) + _host_note(row))
-
-
-def _host_note(row: Row) -> str:
-    """The interpreter follows Python 3.14 on every host. The other two run on the host itself."""
-    runs = {result.implementation: result.transcript for result in row.results}
-    hosted = [runs[name] for name in ("cpython", "published") if name in runs and "interp" in runs]
-    if sys.version_info >= (3, 14) or all(
-        same(runs["interp"], r, row.program.rules) for r in hosted
-    ):
-        return ""
-    host = f"{sys.version_info.major}.{sys.version_info.minor}"
-    return f" The likely reason: interp follows Python 3.14, and this host has the older {host}."
+    return Blame(odd_ones, f"{explanation} {cause}" if cause else explanation)
 
 
 def _are_all_eml(row: Row, names: Sequence[str]) -> bool:

@@ -90,8 +90,9 @@ def judge(program: Program, case: Case, transcript: Transcript) -> Result:
         result = _checked(result, program.checks, case)
     if not (known := program.known.get((case.name, transcript.implementation))):
         return result
-    if result.verdict is Verdict.EQUAL and not known.is_pattern:
-        problem = f"it is equal now; remove it from the [[known]] divergences ({known.reason})"
+    if result.verdict is Verdict.EQUAL and (known.pinned or not known.is_pattern):
+        stale = known.screen if known.is_pattern else "it"
+        problem = f"it is equal now; remove {stale} from the [[known]] divergences ({known.reason})"
         verdict = Verdict.UNEXPECTEDLY_EQUAL
         return replace(result, verdict=verdict, problems=(problem,), known_reason=known.reason)
     # This excuses no crash, no hang, and no check that fails although the recording is matched.

@@ -213,12 +213,9 @@ def check_programs(
             failed += result.verdict.is_failure
             show(count / len(due), f"{count}/{len(due)}" + f", {failed} failed" * bool(failed))
             if fail_fast and failed:
-                own_results = [
-                    r
-                    for r, run in zip(results, runs, strict=True)
-                    if run[1] is runs[due[number]][1]
-                ]
-                if all(own_results) and any(r and r.verdict.is_failure for r in own_results):
+                case = runs[due[number]][1]
+                peers = [r for r, run in zip(results, runs, strict=True) if run[1] is case]
+                if all(peers) and any(r and r.verdict.is_failure for r in peers):
                     break
 
     in_order, rows = iter(results), list[Row]()

@@ -44,18 +44,16 @@ def command(paths: Sequence[Path], root: Path | None, force: bool, with_port: bo
 def _report(bundle: Bundle, imported: Imported, root: Path, usual: Path) -> None:
     parts = f"{counted(len(bundle.modules), 'module')}, {counted(len(bundle.cases), 'session')}"
     print(visible(f"{bundle.slug}: {parts}; {counted(len(imported.written), 'file')} changed"))
+    port, file = root / "reference" / bundle.slug, bundle.document.file
     if bundle.has_python:
         fate = "is the bundle's Python" if imported.has_reference else "was there, and is kept"
-        if (
-            not imported.has_reference
-            and root / "reference" / bundle.slug / "main.py" in imported.written
-        ):
+        if not imported.has_reference and port / "main.py" in imported.written:
             fate = f"is the port from {usual}"
-        print(visible(f"{root / 'reference' / bundle.slug} {fate}"))
+        print(visible(f"{port} {fate}"))
     for each in imported.patterns:
         print(visible(f"{root / 'conformance.toml'} gains [[{each.kind}]] {each.fields}"))
     for module in imported.extra_modules:
         warn(f"{module} is not from the bundle, and is kept")
     if missing := lacking(usual, root, bundle.slug):
-        lacks = f"the new suite lacks {listed(missing)} that `check {bundle.document.file}` takes from {usual}"
+        lacks = f"the new suite lacks {listed(missing)} that `check {file}` takes from {usual}"
         say(f"note: {lacks}; import it with --with-port to bring that along")

@@ -1,4 +1,3 @@
-import json
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -8,8 +7,8 @@ from rich.text import Text
 from harness.api.targets import selected
 from harness.cli import options
 from harness.cli.outcome import default_suite, open_suite, warn
-from harness.report.output import print_lines, shell_words
-from harness.suite.cases import settings_of
+from harness.report.output import print_lines
+from harness.suite.cases import stated_settings
 from harness.suite.errors import SuiteError
 from harness.suite.model import Program
 from harness.text import counted, visible
@@ -31,11 +30,6 @@ def _lines(program: Program) -> Iterator[Text]:
     checks = "; with checks.py" if program.checks else ""
     yield Text.assemble((visible(program.name), "bold"), visible(f" ({names}{checks})"))
     for case in program.cases:
-        facts = [counted(len(case.input.lines), "typed line")]
-        for key, value in settings_of(case).items():
-            if key == "args":
-                facts.append(f"args: {shell_words(case.input.args)}")
-            elif key != "typed_at":
-                facts.append(f"{key} = {json.dumps(value, ensure_ascii=False, default=str)}")
+        facts = [counted(len(case.input.lines), "typed line"), *stated_settings(case)]
         label = visible(f"  {program.name}/{case.name}")
         yield Text.assemble(label, (visible(f"  {'; '.join(facts)}"), "dim"))

@@ -3,7 +3,7 @@ import os
 import re
 import sys
 from collections import Counter, defaultdict
-from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -23,19 +23,20 @@ from harness.report.failure import FileDiff
 from harness.report.output import indented, print_lines, progress
 from harness.report.privacy import Mask
 from harness.run.pool import Pool
-from harness.suite.cases import settings_of
+from harness.suite.cases import stated_settings
 from harness.suite.errors import SuiteError
 from harness.suite.folder import Suite
-from harness.suite.model import Expected, Input
+from harness.suite.model import Expected, Input, Program
 from harness.suite.rules import Rules
 from harness.suite.selection import runnable
 from harness.suite.typed import with_typed
-from harness.text import counted, decoded, listed, visible
+from harness.text import counted, listed, visible
 from harness.verdict.file_differences import file_differences, stderr_differences
 from harness.verdict.results import Row, check_programs
 
 _FATES = {"accept": "accepted", "reject": "rejected", "skip": "skipped"}
 _LINES_SHOWN = 400
+_UNSEEN = "  hidden text, or the places of unechoed keystrokes"
 _Change = tuple[Hashable, Iterable[Text]]
 """What tells a change from the others, and its display."""
 
@@ -69,16 +70,16 @@ def command(
     """
     if not all(prompt.strip() for prompt, _ in answers):
         raise click.UsageError("--answer: an empty PROMPT would fit every prompt")
-    given = {
-        re.compile(r"\s+".join(map(re.escape, prompt.split()))): _line(
-            os.fsencode(line), "--answer"
-        )
-        for prompt, line in sorted(answers, key=lambda answer: -len(answer[0]))
-    }
+    given = {}
+    for prompt, line in sorted(answers, key=lambda answer: -len(answer[0])):
+        pattern = re.compile(r"\s+".join(map(re.escape, prompt.split())))
+        given[pattern] = _line(os.fsencode(line), "--answer")
     suite = replace(open_suite(root, to_write=True), has_drafts=True)
     with selected(suite, targets, warn) as chosen, Pool(jobs) as pool:
         for bundle in filter(None, (program.bundle for program in chosen)):
             raise SuiteError(f"{bundle}: a bundle is not updated; `import` it first")
+        if trust:
+            runnable(chosen, [trust], "--trust")
         with progress(math.inf) as show:
             report = check_programs(pool, runnable(chosen, ()), show=show)
         if report.errors:
@@ -90,12 +91,7 @@ def command(
         fates = dict.fromkeys((row.label for row in report.rows), "unchanged")
         fates |= {row.label: "refused" for row, _ in proposals} | dict(_review(renewals, yes))
         done = {label for label, fate in fates.items() if fate in ("accepted", "unchanged")}
-        names = [program.name for program in chosen]
-        diverging = (
-            _diverging(pool, replace(Suite.open(suite.root), has_drafts=True), names, done)
-            if trust
-            else {}
-        )
+        diverging = _diverging(pool, chosen, done) if trust else {}
     for name, labels in diverging.items():
         print(visible(f"{name} now diverges in {_cases(labels)}"))
     tally = Counter(fates.values())
@@ -112,11 +108,9 @@ def _cases(labels: Sequence[str]) -> str:
 
 def _show_refusals(refusals: Sequence[tuple[Row, Refusal]]) -> None:
     """Show each reason once, with the details of the first case that it holds for."""
-    by_reason: dict[object, list[tuple[Row, Refusal]]] = {}
+    by_reason = defaultdict[object, list[tuple[Row, Refusal]]](list)
     for row, refusal in refusals:
-        by_reason.setdefault((row.program.name, refusal.args[:-1] or refusal.args), []).append(
-            (row, refusal)
-        )
+        by_reason[row.program.name, refusal.args[:-1] or refusal.args].append((row, refusal))
     for group in by_reason.values():
         row, refusal = group[0]
         mask = Mask.of_row(row)
@@ -133,12 +127,9 @@ def _review(renewals: Sequence[Renewal], yes: bool) -> Iterator[tuple[str, str]]
     """
     found: dict[Hashable, tuple[Iterable[Text], dict[str, None]]] = {}
     for renewal in renewals:
-        for key, lines in list(_changes(renewal)) or [
-            (None, [Text("  hidden text, or the places of unechoed keystrokes")])
-        ]:
-            found.setdefault((renewal.row.program.name, key), (lines, {}))[1][renewal.row.label] = (
-                None
-            )
+        for key, lines in list(_changes(renewal)) or [(None, [Text(_UNSEEN)])]:
+            _, touched = found.setdefault((renewal.row.program.name, key), (lines, {}))
+            touched[renewal.row.label] = None
     questions = defaultdict[tuple[str, ...], list[Iterable[Text]]](list)
     for lines, touched in found.values():
         questions[tuple(touched)].append(lines)
@@ -166,13 +157,9 @@ def _review(renewals: Sequence[Renewal], yes: bool) -> Iterator[tuple[str, str]]
 def _changes(renewal: Renewal) -> Iterator[_Change]:
     row, new, old = renewal.row, renewal.case, renewal.row.case
     mask = Mask.of_row(replace(row, case=new) if is_draft(old) else row)
-    notes = [
-        f'the prompt "{each}" has gone, and its line is dropped' for each in sorted(renewal.gone)
-    ]
+    notes = [f'the prompt "{p}" has gone, and its line is dropped' for p in sorted(renewal.gone)]
     if is_draft(old):
-        notes.append(
-            f"{row.label} is recorded for the first time; its settings: {settings_of(new) or 'the defaults'}"
-        )
+        notes.append(f"{row.label} is new, with {', '.join(stated_settings(new)) or 'no settings'}")
     if ignored := new.input.ignore[len(old.input.ignore) :]:
         notes.append(f"these vary from run to run, and are not compared: {', '.join(ignored)}")
     if new.expected.typed_at and not old.expected.typed_at:
@@ -210,39 +197,32 @@ def _edits(old: bytes, new: bytes, gone: tuple[str, ...] = ()) -> Iterator[_Chan
     for is_same, was, now in aligned(olds, news):
         singles = [(was[n : n + 1], now[n : n + 1]) for n in range(len(was))]
         for i, j in () if is_same else singles if len(was) == len(now) else [(was, now)]:
-            before, after = (
-                decoded(b"".join(t[r.start : r.stop])) for t, r in ((olds, i), (news, j))
-            )
+            before, after = b"".join(olds[i.start : i.stop]), b"".join(news[j.start : j.stop])
             for prompt in gone:  # What was typed there differs from case to case.
-                before = re.sub(f"(?m)^{re.escape(prompt)}.*", "", before)
+                start = re.escape(prompt.encode(errors="surrogateescape"))
+                before = re.sub(b"(?m)^" + start + b".*", b"", before)
             yield _edit_key(before, after), shown(i, j)
 
 
-def _edit_key(old: str, new: str) -> Hashable:
+def _edit_key(old: bytes, new: bytes) -> Hashable:
     """The same words replaced are the same change. A number alone says too little for that."""
-    olds, news = (
-        re.findall(rb"\w+|\W", each.encode(errors="surrogateescape")) for each in (old, new)
-    )
+    olds, news = re.findall(rb"\w+|\W", old), re.findall(rb"\w+|\W", new)
     edits = tuple(
         (b"".join(olds[was.start : was.stop]), b"".join(news[now.start : now.stop]))
         for is_same, was, now in aligned(olds, news)
         if not is_same
     )
-    return (
-        edits
-        if re.search(rb"[A-Za-z]", b"".join(chain(*edits)))
-        else (edits, re.sub(r"\d+", "", old))
-    )
+    has_words = re.search(rb"[A-Za-z]", b"".join(chain(*edits)))
+    return edits if has_words else (edits, re.sub(rb"\d+", b"", old))
 
 
-def _diverging(
-    pool: Pool, suite: Suite, names: Sequence[str], labels: Collection[str]
-) -> dict[str, list[str]]:
-    """Check these cases, and return for each implementation those in which it fails."""
+def _diverging(pool: Pool, programs: Sequence[Program], labels: set[str]) -> dict[str, list[str]]:
+    """Check these cases as they are saved, and return those in which each implementation fails."""
     found = defaultdict[str, list[str]](list)
+    suite = replace(Suite.open(programs[0].suite), has_drafts=True)
     narrowed = [
         replace(p, cases=tuple(c for c in p.cases if p.target(c) in labels), recordings=())
-        for p in map(suite.program, names)
+        for p in (suite.program(each.name) for each in programs)
     ]
     for row in check_programs(pool, narrowed).rows:
         for result in chain(*row.failures):
