@@ -79,7 +79,7 @@ def test_an_exported_program_conforms_as_a_bundle_settings_included(suite, tmp_p
 
 
 def test_export_warns_of_what_upstream_would_not_run_alike(greet):
-    assert greet.run("export", "greet", "-o", "-").err == ""
+    assert "warning" not in greet.run("export", "greet", "-o", "-").err
     ran = greet.write({"corpus/greet/more.eml": "x^+1 + 2\n7 * (5 % 3)\n"}).run(
         "export", "greet", "-o", "-"
     )

@@ -35,7 +35,7 @@ from harness.verdict.file_differences import file_differences, stderr_difference
 from harness.verdict.results import Row, check_programs
 
 _FATES = {"accept": "accepted", "reject": "rejected", "skip": "skipped"}
-_LINES_SHOWN = 400
+_LINES_SHOWN, _MOST_CHANGES = 400, 30
 _UNSEEN = "  hidden text, or the places of unechoed keystrokes"
 _Change = tuple[Hashable, Iterable[Text]]
 """What tells a change from the others, and its display."""
@@ -143,9 +143,10 @@ def _review(renewals: Sequence[Renewal], yes: bool) -> Iterator[tuple[str, str]]
         for labels in (each for each in questions if row.label in each and fate == "accepted"):
             if labels not in replies:
                 heading = Text(visible(f"CHANGED {_cases(labels)}"), "bold yellow")
-                print_lines(chain([heading], *questions[labels]))
+                print_lines(
+                    chain([heading], *(chain(part, [Text()]) for part in questions[labels]))
+                )
                 replies[labels] = "accepted" if yes else _ask()
-                print()
             fate = replies[labels]
         if fate == "accepted":
             save_renewal(renewal)
@@ -191,17 +192,30 @@ def _edits(old: bytes, new: bytes, gone: tuple[str, ...] = ()) -> Iterator[_Chan
     olds, news = split_lines(old), split_lines(new)
 
     def shown(was: range, now: range) -> Iterator[Text]:
-        edited = b"".join([*olds[: was.start], *news[now.start : now.stop], *olds[was.stop :]])
-        yield from diff_lines(Diff(Screen("", old, old), Screen("", edited, edited)), _LINES_SHOWN)
+        start, end = b"".join(olds[: was.start]), b"".join(olds[was.stop : was.stop + 1])
+        parts = olds[was.start : was.stop], news[now.start : now.stop]
+        before, after = (start + b"".join(each) + end for each in parts)
+        diff = Diff(Screen("", before, before), Screen("", after, after))
+        yield from diff_lines(diff, _LINES_SHOWN)
 
-    for is_same, was, now in aligned(olds, news):
-        singles = [(was[n : n + 1], now[n : n + 1]) for n in range(len(was))]
-        for i, j in () if is_same else singles if len(was) == len(now) else [(was, now)]:
-            before, after = b"".join(olds[i.start : i.stop]), b"".join(news[j.start : j.stop])
-            for prompt in gone:  # What was typed there differs from case to case.
-                start = re.escape(prompt.encode(errors="surrogateescape"))
-                before = re.sub(b"(?m)^" + start + b".*", b"", before)
-            yield _edit_key(before, after), shown(i, j)
+    hunks = ((was, now) for is_same, was, now in aligned(olds, news) if not is_same)
+    edits = (
+        (was[n : n + 1], now[n : n + 1]) if len(was) == len(now) else (was, now)
+        for was, now in hunks
+        for n in range(len(was) if len(was) == len(now) else 1)
+    )
+    keys = set[Hashable]()
+    for was, now in edits:
+        if len(keys) == _MOST_CHANGES:  # The rest is one change, which no other screen shares.
+            yield (old, new), shown(range(was.start, len(olds)), range(now.start, len(news)))
+            return
+        before, after = b"".join(olds[was.start : was.stop]), b"".join(news[now.start : now.stop])
+        for prompt in gone:  # What was typed there differs from case to case.
+            start = re.escape(prompt.encode(errors="surrogateescape"))
+            before = re.sub(b"(?m)^" + start + b".*", b"", before)
+        if (key := _edit_key(before, after)) not in keys:
+            keys.add(key)
+            yield key, shown(was, now)
 
 
 def _edit_key(old: bytes, new: bytes) -> Hashable:
