@@ -178,7 +178,8 @@ def _doubt(
             return Doubt(f"the prompt {_quoted(now)} is new" if is_new else unclear, now)
     if len(places) == len(new):
         return None
-    if any(same((stop := new[len(places)]).prompt, turn.prompt) for turn in old):
+    stop = new[len(places)]
+    if any(same(stop.prompt, t.prompt) or f"\n{stop.prompt}" in f"\n{t.reply}" for t in old):
         return _out_of_turn(stop, old[bounds[-2][0] + 1])
     return Doubt(f"the prompt {_quoted(stop.prompt)} is new", stop.prompt)
 

@@ -16,6 +16,7 @@ from harness.suite.model import Case, Files, Implementation
 from harness.suite.snapshots import read_case_folder
 from harness.suite.writer import CaseChange, pin_changes, save, with_ignored
 from harness.text import decoded
+from harness.verdict.endings import ending_problems
 from harness.verdict.judge import Result
 from harness.verdict.results import Row, check_programs
 
@@ -98,7 +99,8 @@ class Updater:
         if isinstance(found, Aligned):
             return found
         if found.new_prompt is None:
-            raise Refusal(found.reason, advice_to_record(row))
+            problems = ending_problems(case, result.transcript)
+            raise Refusal(found.reason, *problems, advice_to_record(row))
         if (pattern := _pattern(found.new_prompt, case)) not in self._put_to_user:
             self._put_to_user.add(pattern)
             if (line := self.ask(row, found)) is not None:

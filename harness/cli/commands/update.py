@@ -110,7 +110,7 @@ def _show_refusals(refusals: Sequence[tuple[Row, Refusal]]) -> None:
     """Show each reason once, with the details of the first case that it holds for."""
     by_reason = defaultdict[object, list[tuple[Row, Refusal]]](list)
     for row, refusal in refusals:
-        by_reason[row.program.name, refusal.args[:-1] or refusal.args].append((row, refusal))
+        by_reason[row.program.name, refusal.args[0]].append((row, refusal))
     for group in by_reason.values():
         row, refusal = group[0]
         mask = Mask.of_row(row)
