@@ -1,9 +1,10 @@
 import time
 
 import pytest
-from harness.shrink.line_passes import complexity, offered, reduce_lines
 from hypothesis import given, settings
 from hypothesis import strategies as st
+
+from harness.search.line_passes import complexity, offered, reduce_lines
 
 
 def lines(text):

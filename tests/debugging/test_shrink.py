@@ -1,12 +1,13 @@
 """`shrink` as a user meets it. test_faults.py has it on a real game."""
 
 import re
+import tomllib
 
 import pytest
 
 from tests.scaffolding import linux_only
 
-pytestmark = linux_only
+pytestmark = [linux_only, pytest.mark.usefixtures("_in_process")]
 
 
 def shrunk(suite, *words):
@@ -40,7 +41,13 @@ def test_what_only_a_fork_shows_is_not_believed(echo):
     suite = echo("print('GOT', line)")
     fault = b'("7" if "harness" in sys.modules else "17") in line:'
     suite.replace("reference/echo/main.py", b'"17" in line:', fault)
+    suite.write({"sessions/echo/c.in": "170", "sessions/echo/c.screen": "> 170\ngot 170\n> "})
+    suite.write({"sessions/echo/c.toml": 'end = "waiting"'})
     assert shrunk(suite) == ["17"]
+
+
+def test_a_crash_may_print_its_process_number(echo):
+    assert shrunk(echo("sys.exit(f'process {os.getpid()} panicked')")) == ["17"]
 
 
 def test_end_of_file_is_kept_if_it_takes_that(echo):
@@ -83,3 +90,14 @@ def test_a_screen_that_the_recording_does_not_vouch_for_needs_trust(echo):
     assert (status, "name one with --trust" in err) == (2, True)
     suite.run("shrink", "echo/c", "--save", "small", "--trust", "reference", "--seconds", "1e-9")
     assert b"GOT a 17 b" in suite.read("sessions/echo/small.screen")
+
+
+def test_a_saved_case_keeps_its_settings(echo):
+    suite = echo("print('GOT', line)")
+    settings = b"args = ['x']\nterminal = false\n"
+    suite.write({"sessions/echo/c.in": "17\nquit\nquit\n", "sessions/echo/c.toml": settings})
+    suite.write({"sessions/echo/c.screen": "> got 17\n> "})
+    suite.run("shrink", "echo/c", "--seconds", "1e-9", "--save", "small")
+    kept = tomllib.loads(suite.read("sessions/echo/small.toml").decode())
+    assert (kept["args"], kept["terminal"]) == (["x"], False)
+    assert suite.read("sessions/echo/small.screen").startswith(b"> got 17\n")
