@@ -1,6 +1,6 @@
 """Counts false verdicts on a loaded machine.
 
-    python benchmarks/steadiness.py [--runs 5000] [--busy 3] [--jobs 4]
+    python benchmarks/steadiness.py [--runs 5000] [--busy 3] [--jobs 4] [--clock]
 
 Each kind of program in `kinds/` has a right version, which must be `equal` every time, and a
 subtly wrong one, which must be `diverged` every time. They share the runs evenly.
@@ -20,6 +20,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
+from harness.run.determinism import with_defaults
 from harness.run.pool import Pool
 from harness.suite.folder import Suite
 from harness.verdict.judge import Result, Verdict
@@ -51,9 +52,12 @@ def greeting_server() -> Iterator[None]:
         server.shutdown(socket.SHUT_RDWR)
 
 
-def check_kinds(repeats: int, jobs: int) -> Report:
+def check_kinds(repeats: int, jobs: int, has_clock: bool = False) -> Report:
     suite = Suite.open(KINDS)
-    programs = [replace(p, cases=p.cases * repeats) for p in map(suite.program, suite.names)]
+    programs = []
+    for program in map(suite.program, suite.names):
+        timed = tuple(replace(case, input=with_defaults(case.input)) for case in program.cases)
+        programs.append(replace(program, cases=(timed if has_clock else program.cases) * repeats))
     with greeting_server(), Pool(jobs) as pool:
         return check_programs(pool, programs)
 
@@ -68,12 +72,14 @@ def main() -> int:
     parser.add_argument("--runs", type=int, default=5000, help="at least so many in all")
     parser.add_argument("--busy", type=int, default=3, help="processes that only spin")
     parser.add_argument("--jobs", type=int, default=4)
+    parser.add_argument("--clock", action="store_true", help="give each case a clock and a seed")
     options = parser.parse_args()
     with ExitStack() as stack:
         for _ in range(options.busy):
             busy = stack.enter_context(subprocess.Popen([sys.executable, "-c", "while True: pass"]))
             stack.callback(busy.kill)
-        report = check_kinds(-(-options.runs // (2 * len(Suite.open(KINDS).names))), options.jobs)
+        repeats = -(-options.runs // (2 * len(Suite.open(KINDS).names)))
+        report = check_kinds(repeats, options.jobs, options.clock)
 
     runs, false, timed = Counter[str](), Counter[str](), Counter[str]()
     for row in report.rows:

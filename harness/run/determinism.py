@@ -149,7 +149,7 @@ def libfaketime() -> str | None:
 def build_java_agent(java: str) -> None:
     """A run would do this itself, but against its timeout, and might not be allowed to keep it."""
     if folder := tool_folders().get("EML_CACHE_DIR"):
-        command = ["sh", str(SHIMS / "java" / "build"), java, folder]
+        command = ["sh", str(SHIMS / "java" / "build-agent"), java, folder]
         subprocess.run(command, env={"PATH": os.defpath}, capture_output=True)
 
 

@@ -12,7 +12,7 @@ from harness.verdict.divergence import first_divergence
 from harness.verdict.endings import ending_of
 from harness.verdict.file_differences import file_differences, stderr_differences
 
-FLAKY_ADVICE = "Give it a fixed seed, or [[redact]] what varies."
+FLAKY_ADVICE = "Give the case a `seed` or a `clock`, or [[redact]] what varies."
 
 _BYTES_SHOWN = 80
 

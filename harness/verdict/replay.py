@@ -15,6 +15,10 @@ TRACEBACK_ADVICE = (
     "no two implementations print the same traceback, so handle the error, or [[redact]] its text"
 )
 
+_UNREACHED = (
+    "A `seed` and a `clock` do not reach what varies. Give the program a fixed seed, or [[redact]] "
+    "that text. If it is the clock that disturbs it, record with --clock real."
+)
 _QUICK = 1
 """In seconds."""
 
@@ -46,7 +50,7 @@ def replay_failures(
             return
         job = job_for(alone, recorded, alone.implementations[0])
         yield Flaky(job, run, failed[0].transcript).describe(program.rules)
-    yield terminal_question(run) or FLAKY_ADVICE
+    yield terminal_question(run) or (_UNREACHED if run.usage else FLAKY_ADVICE)
 
 
 def terminal_question(run: Transcript) -> str | None:

@@ -90,7 +90,7 @@ def test_the_processes_of_a_run_share_one_stream():
 
 def test_waits_for_a_child_a_socket_a_thread_or_a_signal_keep_their_outcome():
     run = drive(Job(implementation("python", "waits"), Input(clock=NINE), 60))
-    assert run.output == b"child True\ntoo slow\nsocket True\nempty\nalarm\n"
+    assert run.output == b"child True\ntoo slow\nsocket True\nsilent\nempty\nalarm\n"
 
 
 @needs("node")

@@ -27,6 +27,13 @@ except subprocess.TimeoutExpired:
 ours, theirs = socket.socketpair()
 (thread := threading.Timer(0.05, theirs.send, [b"x"])).start()
 print("socket", poll(lambda: bool(select.select([ours], [], [], 0)[0])))
+theirs.settimeout(0.06)
+until = time.time() + 0.05
+while time.time() < until:
+    try:
+        theirs.recv(1)
+    except TimeoutError:
+        print("silent")
 thread.join(), ours.close(), theirs.close()
 
 until = time.monotonic() + 0.05

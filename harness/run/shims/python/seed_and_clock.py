@@ -166,6 +166,10 @@ class Clock:
             self._count_timeout(module.Condition, "wait", 1)
             self._count_timeout(module.Thread, "join", 1)
 
+        def socket(module: "Any") -> None:
+            for name in ("accept", "recv", "recv_into", "recvfrom"):
+                self._count_timeout(module.socket, name, None)
+
         def selectors(module: "Any") -> None:
             wrap(module.DefaultSelector, "select", self._select)
             self._count_timeout(module.DefaultSelector, "select", 1)
@@ -175,6 +179,7 @@ class Clock:
             "datetime": self._change_datetime,
             "threading": threading,
             "selectors": selectors,
+            "socket": socket,
             "select": lambda module: self._count_timeout(module, "select", 3),
             "subprocess": lambda module: self._count_timeout(module.Popen, "wait", 1),
         }
@@ -261,11 +266,12 @@ class Clock:
             self._pass(began, timeout)
         return events
 
-    def _count_timeout(self, owner: "Any", name: str, place: int) -> None:
-        """Make a wait that runs out move the clock on by its timeout."""
+    def _count_timeout(self, owner: "Any", name: str, place: "int | None") -> None:
+        """Make a wait that runs out move the clock on by its timeout. A socket has its own."""
 
         def wait(original: "Any", *args: "Any", **options: "Any") -> "Any":
-            timeout = args[place] if len(args) > place else options.get("timeout")
+            given = (*args[place:], options.get("timeout")) if place else [args[0].gettimeout()]
+            timeout = given[0]
             began, really_began = self._cells[NOW], real_monotonic()
             try:
                 return original(*args, **options)
