@@ -149,7 +149,9 @@ def with_settings(case: Case, settings: Table, *more_keys: str) -> Case:
     """Apply the keys of a case's `.toml`, before its lines are read."""
     settings.require_version()
     keys = ("args", "env", "exit", "timeout", "end", "from", "ignore", "size", "input", "signal")
-    settings.allow_only("version", *keys, "settle", "typed_at", "terminal", "seed", "clock", *more_keys)
+    settings.allow_only(
+        "version", *keys, "settle", "typed_at", "terminal", "seed", "clock", *more_keys
+    )
     end = settings.choice("end", get_args(End))
     given = Input(
         args=settings.words("args"),

@@ -29,7 +29,7 @@ _SIGNS = (
 
 
 def is_suite(folder: Path) -> bool:
-    has_skeleton = (folder / "sessions").is_dir() and (folder / "corpus").is_dir()
+    has_skeleton = all(exists(folder / p) and (folder / p).is_dir() for p in ("sessions", "corpus"))
     return has_skeleton or any(any(folder.glob(sign)) for sign in _SIGNS)
 
 

@@ -78,8 +78,8 @@ class Input:
         if self.is_piped:
             ended = [line + b"\n" for line in lines]
             if ended and self.keystrokes and not self.keystrokes[-1].endswith(b"\n"):
-                ended[-1] = ended[-1][:-1]
-            return replace(self, keystrokes=tuple(filter(None, ended)))
+                ended[-1] = ended[-1][:-1] or b"\n"  # An empty line is nothing without it.
+            return replace(self, keystrokes=tuple(ended))
         last = [END_OF_FILE] if (self.has_eof if eof is None else eof) else []
         keystrokes = filter(None, lines) if self.is_keys else (line + b"\n" for line in lines)
         return replace(self, keystrokes=(*keystrokes, *last))

@@ -114,6 +114,7 @@ class TestRuns:
 def test_fewer_lines_still_end_without_a_newline():
     given = with_typed(PIPED, b"a\nb\nc", "given")
     assert typed_text(given.with_lines(given.lines[:2])) == b"a\nb"
+    assert given.with_lines([b""]).lines == (b"",)
 
 
 def test_record_saves_exact_bytes_and_from_goes_on_with_them(suite):

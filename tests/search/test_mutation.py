@@ -245,7 +245,9 @@ def test_save_says_when_it_had_no_time_to_search(sizes):
 def test_a_piped_case_keeps_its_settings(sizes):
     (sizes.root / "reference/size/main.py").unlink()
     eml = "import sys\nsys.stderr.write(str(len(input()) > 1))\n"
-    sizes.write({"corpus/size/main.eml": eml, "sessions/size/a.toml": "args = ['x']\nterminal = false"})
+    sizes.write(
+        {"corpus/size/main.eml": eml, "sessions/size/a.toml": "args = ['x']\nterminal = false"}
+    )
     sizes.write({"sessions/size/a.screen": "", "sessions/size/a.stderr": "False"})
     ran = sizes.run("mutate", "size", "--save", "--only", "main.eml:2", "--fail-under", 100)
     [saved] = re.findall(r"Saved size/([\w-]+)", ran.out)
