@@ -28,7 +28,7 @@ CLAIM = "interpreter"
 
 
 def as_bundle(suite: Suite, program: Program) -> Fields:
-    """Return the program with its selected cases. No claim outlives a change to what it is about."""
+    """Return the program with its selected cases. A change drops the claims that it touches."""
     folder = program.suite / "corpus" / program.name
     if not program.entry:
         raise SuiteError(f"{folder / 'main.eml'}: missing; a bundle is made of EML")
@@ -115,6 +115,8 @@ def _session(case: Case, program: Program) -> Fields:
     if case.source and not (source and inherited == case.input.files):
         case = replace(case, source=None, before=case.input.files)  # The bundle lacks those files.
     settings = settings_of(case)
+    if case.input.clock:
+        settings["clock"] = case.input.clock.isoformat()
     if case.expected.stderr:
         settings["stderr"] = text_of(case.expected.stderr, paths[".stderr"])
     after = case.expected.files if case.has_after else None

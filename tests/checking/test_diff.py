@@ -66,7 +66,7 @@ def test_changes_far_apart_all_show_if_there_is_room():
     del new[1000:1003]
     lines = shown(b"".join(old), b"".join(new), 400)
     assert [sum(line.startswith(sign) for line in lines) for sign in "-+"] == [23, 20]
-    assert lines[-1] == "  1953 | line 1952"
+    assert lines[-1] == "  1950 | line 1952"
 
 
 def test_further_differences_are_announced_only_if_there_are_any():

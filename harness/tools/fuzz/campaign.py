@@ -111,6 +111,7 @@ def fuzz(
     tasks = (partial(_compare, options, text) for text in chain.from_iterable(batches))
     result = FuzzResult()
     try:
+        pool.map([partial(_compare, options, "pass\n")], budget.deadline)  # Can each one start?
         for text, runs in pool.in_order(tasks, 2 * pool.jobs, budget.deadline):
             result.count(text, runs)
             if _disagree(runs) and not result.count_duplicate(text, runs):
@@ -166,7 +167,7 @@ def _disagree(runs: dict[str, Execution]) -> bool:
 
 
 def _compare(options: FuzzOptions, text: str, runner: Runner) -> tuple[str, dict[str, Execution]]:
-    """Run a program on every implementation. A disagreement is confirmed on the terminal."""
+    """Run a program on every implementation. A disagreement is confirmed in fresh processes."""
     _import_libraries(options)
     try:
         eml_interp.parse(text)
