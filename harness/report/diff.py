@@ -26,7 +26,7 @@ WHOLE = sys.maxsize
 
 # difflib's time can grow with the cube of what it is given, so it gets this much at a time.
 _LINES_COMPARED, _WORDS_COMPARED, _CHARACTERS_COMPARED = 200, 500, 240
-_MOST_IN_SIGNATURE = 400
+_MOST_ROWS_SIGNED, _MOST_CHANGES_SIGNED, _LONGEST_EDITED = 2000, 20, 1000
 _RELATED = 0.5  # Two lines that share less than this are marked as a whole.
 _LINE, _WORD = re.compile(r".*\n|.+"), re.compile(r" *(?:\w+|[^ ])")
 _TOKEN = re.compile(r"\w+|\W")
@@ -50,7 +50,9 @@ class Line(NamedTuple):
         left = self.focus - width // 2 if self.focus >= width - 2 else 0
         return range(left, left + width)
 
-    def pieces(self, width: int, *, with_padding: bool = True) -> list[tuple[str, str]]:
+    def pieces(
+        self, width: int, *, with_padding: bool = True, is_first: bool = False
+    ) -> list[tuple[str, str]]:
         """Return the text in view, with nothing left invisible, and the styles of each piece."""
         view, text, glyphs = self.view(width), self.text.removesuffix("\n"), []
         if text.isprintable() and not (self.marked or view.start or text.endswith(" ")):
@@ -65,7 +67,7 @@ class Line(NamedTuple):
             has = {
                 "typed": index >= self.echo,
                 "differs": is_marked,
-                "first": is_marked and index == self.focus,
+                "first": is_first and is_marked and index == self.focus,
                 "invisible": shown != character,
             }
             if is_marked or character != "\n":
@@ -97,6 +99,10 @@ class Screen:
     def lines(self) -> list[str]:
         return _LINE.findall(decoded(self.shown))
 
+    @cached_property
+    def unmasked_lines(self) -> list[str]:
+        return self.lines if self.shown == self.content else _LINE.findall(decoded(self.content))
+
     def line(self, index: int, marked: Set[int] = frozenset(), focus: int = 0) -> Line:
         echo = self._echo_columns.get(index, WHOLE)
         return Line(index + 1, self.lines[index], echo, marked, focus)
@@ -116,7 +122,10 @@ class _Compared:
     def __init__(self, screen: Screen, rewritten: Rewritten, is_by_word: bool) -> None:
         text, self._source, self.is_by_word = rewritten.text, rewritten.source, is_by_word
         self.size = len(screen.lines)
-        self.units = _WORD.findall(text.rstrip(" ")) if is_by_word else _LINE.findall(text)
+        if is_by_word:
+            self.units = _WORD.findall(text.rstrip(" "))
+        else:
+            self.units = _LINE.findall(text) if rewritten.earlier else screen.unmasked_lines
         self.marks = defaultdict[int | None, set[int]](set)
         """By the index of each line that differs, the columns that do."""
         self._starts, self._line_starts = _starts(self.units), _starts(screen.lines[:-1])
@@ -147,18 +156,20 @@ class Diff:
 
     @cached_property
     def signature(self) -> tuple[Hashable, ...]:
-        """Each distinct change, wherever and however often it comes. It is never shown."""
+        """Each distinct change, wherever and however often it comes. It is never shown.
+
+        After many changes it ends with both texts whole, which spares aligning the rest.
+        """
+        whole, keys = (self.old.content, self.new.content), dict[Hashable, None]()
         if self.is_binary:
-            return ((self.old.content, self.new.content),)
-        olds, news = (_LINE.findall(decoded(each.content)) for each in (self.old, self.new))
-        changed = (pair for is_changed, *pair in self._pairs() if is_changed)
-        pairs = {
-            ("" if i is None else olds[i], "" if j is None else news[j]): None
-            for i, j in islice(changed, _MOST_IN_SIGNATURE)
-        }
-        keys = (edit_key(*(self.rules.compared(text)[0].text for text in pair)) for pair in pairs)
-        whole = [(self.old.content, self.new.content)] if next(changed, None) else []
-        return *dict.fromkeys(keys), *whole
+            return (whole,)
+        olds, news = (each.unmasked_lines for each in (self.old, self.new))
+        for count, (i, j) in enumerate(pair for is_changed, *pair in self._pairs() if is_changed):
+            if count > _MOST_ROWS_SIGNED or len(keys) > _MOST_CHANGES_SIGNED:
+                return *keys, whole
+            texts = "" if i is None else olds[i], "" if j is None else news[j]
+            keys[edit_key(*(self.rules.compared(text)[0].text for text in texts))] = None
+        return tuple(keys)
 
     @cached_property
     def first(self) -> DiffRow:
@@ -279,9 +290,9 @@ def edit_key(old: str, new: str) -> Hashable:
 
     Numbers and punctuation alone say too little, so then the rest of the line counts too.
     """
-    olds, news = (_TOKEN.findall(each) for each in (old, new))
-    if max(len(olds), len(news)) > _LINES_COMPARED:
+    if max(len(old), len(new)) > _LONGEST_EDITED:
         return old, new
+    olds, news = _TOKEN.findall(old), _TOKEN.findall(new)
     edits = tuple(
         ("".join(olds[was.start : was.stop]), "".join(news[now.start : now.stop]))
         for is_same, was, now in aligned(olds, news)

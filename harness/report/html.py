@@ -170,9 +170,9 @@ def address(name: str) -> str:
     return quote(name, errors="surrogateescape")
 
 
-def styled(line: Line) -> Markup:
+def styled(line: Line, is_first: bool = False) -> Markup:
     """Return a span for each piece with a style. In a template, this took half of the time."""
-    view, pieces = line.view(_WIDTH), line.pieces(_WIDTH)
+    view, pieces = line.view(_WIDTH), line.pieces(_WIDTH, is_first=is_first)
     if view.start:
         pieces.insert(0, (f"{view.start:,} characters before", "note"))
     if (unseen := len(line.text.removesuffix("\n")) - view.stop) > 0:

@@ -381,7 +381,7 @@ def test_the_wrong_output_is_red_and_its_first_wrong_character_stands_out(opened
         colour = page.eval_on_selector(selector, "each => getComputedStyle(each).backgroundColor")
         return [int(part) for part in re.findall(r"\d+", colour)[:2]]
 
-    page = opened(row("c", b"hello 10000000\n", "h\u0435llo 10000001\n".encode()))
+    page = opened(row("c", b"hello 10000000\nx\n", "h\u0435llo 10000001\ny\n".encode()))
     assert texts(page, "td .first") == ["e", "\u0435"]
     assert "got U+0435 CYRILLIC SMALL LETTER IE" in page.inner_text(".case")
     assert operator.gt(*red_and_green("td.new"))
