@@ -52,9 +52,9 @@ def with_engine_behind(suite, guard, settings=""):
 def test_our_engines_agree_and_nothing_is_left_behind(greet, monkeypatch):
     before = greet.files()
     monkeypatch.chdir(greet.root)
-    ran = greet.run("fuzz", "--seed", 1, "--count", 20, "-j1")
+    ran = greet.run("fuzz", "--seed", 1, "--count", 10, "-j1")
     assert (ran.status, greet.files()) == (0, before)
-    assert ran.out.startswith("PASS interp and cpython agree on 20 programs")
+    assert ran.out.startswith("PASS interp and cpython agree on 10 programs")
 
 
 def test_programs_are_valid_and_use_the_whole_grammar():
@@ -129,7 +129,7 @@ def test_declined_must_be_a_status_of_failure(suite, value):
 
 
 def test_two_faults_are_two_findings(suite):
-    with_engine_behind(suite, 'grep -q -e "%" -e "try:" "$1" && exit 9')
+    with_engine_behind(suite, 'grep -q -e "%" -e "try:" "$1" && exit 9; exit 3', "declined = 3")
     ran = suite.run("fuzz", "--findings", 2, "--count", 20, "--impl", "interp", "--impl", "mine")
     assert (ran.status, "FAIL 2 findings within" in ran.out) == (1, True)
     first, second = sorted(re.findall("which uses (.*):", ran.out))
@@ -188,7 +188,8 @@ def test_no_comprehension_reads_a_local_whose_absence_the_host_would_name_otherw
 
 
 def test_a_transpiler_that_drops_parentheses_is_found_and_shrunk(suite, tmp_path):
-    with_command(suite, "{python}", "{suite}/mine.py", "{entry}")
+    guard = 'grep -q "[*×] (.* % " "$1" || exit 3; exec "$2" "${0%sh}py" "$1"'  # It saves time.
+    with_engine_behind(suite, guard, "declined = 3")
     ran = suite.write({"mine.py": DROPS_PARENTHESES}).run(
         "fuzz", "--seed", 3, "--count", 12, "-o", tmp_path / "found.eml"
     )

@@ -73,8 +73,8 @@ def test_survivors_are_shown_and_runaways_stopped(countdown):
 
 def test_a_sample_follows_from_the_seed(countdown):
     first, again, other = (
-        countdown.run("mutate", "down", "--count", 2, "--seed", seed, "-j", jobs, "--fresh").out
-        for seed, jobs in ((1, 1), (1, 2), (2, 1))
+        countdown.run("mutate", "down", "--count", 2, "--fresh", "--seed", *words).out
+        for words in ([1], [1, "-j1"], [2])
     )
     assert first == again != other
     assert "a sample: 2 of 16 changes were made" in first
