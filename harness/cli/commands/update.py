@@ -18,7 +18,7 @@ from harness.api.update import Updater, save_renewal
 from harness.cli import options
 from harness.cli.outcome import NONCONFORMING, open_suite, say, warn
 from harness.report.console import diff_lines, difference
-from harness.report.diff import Diff, Screen, aligned, split_lines
+from harness.report.diff import Diff, Screen, aligned, edit_key, split_lines
 from harness.report.failure import FileDiff
 from harness.report.output import indented, print_lines, progress
 from harness.report.privacy import Mask
@@ -30,7 +30,7 @@ from harness.suite.model import Expected, Input, Program
 from harness.suite.rules import Rules
 from harness.suite.selection import runnable
 from harness.suite.typed import with_typed
-from harness.text import counted, listed, visible
+from harness.text import counted, decoded, listed, visible
 from harness.verdict.file_differences import file_differences, stderr_differences
 from harness.verdict.results import Row, check_programs
 
@@ -213,21 +213,9 @@ def _edits(old: bytes, new: bytes, gone: tuple[str, ...] = ()) -> Iterator[_Chan
         for prompt in gone:  # What was typed there differs from case to case.
             start = re.escape(prompt.encode(errors="surrogateescape"))
             before = re.sub(b"(?m)^" + start + b".*", b"", before)
-        if (key := _edit_key(before, after)) not in keys:
+        if (key := edit_key(decoded(before), decoded(after))) not in keys:
             keys.add(key)
             yield key, shown(was, now)
-
-
-def _edit_key(old: bytes, new: bytes) -> Hashable:
-    """The same words replaced are the same change. A number alone says too little for that."""
-    olds, news = re.findall(rb"\w+|\W", old), re.findall(rb"\w+|\W", new)
-    edits = tuple(
-        (b"".join(olds[was.start : was.stop]), b"".join(news[now.start : now.stop]))
-        for is_same, was, now in aligned(olds, news)
-        if not is_same
-    )
-    has_words = re.search(rb"[A-Za-z]", b"".join(chain(*edits)))
-    return edits if has_words else (edits, re.sub(rb"\d+", b"", old))
 
 
 def _diverging(pool: Pool, programs: Sequence[Program], labels: set[str]) -> dict[str, list[str]]:

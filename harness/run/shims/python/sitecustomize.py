@@ -1,7 +1,7 @@
 """The one way into a run's Python. It is first on PYTHONPATH, and so runs before the program.
 
 The program keeps its own command, and so its arguments, its `__main__` and its tracebacks. This
-file may meet any Python 3, and imports nothing that Python has not loaded already.
+file may meet any Python, and imports nothing that Python has not loaded already.
 """
 
 # ruff: noqa: PTH118, PTH120, PTH123
@@ -12,7 +12,8 @@ import sys
 HERE = os.path.dirname(__file__)
 
 
-def start_shims(shims: "list[tuple[str, tuple[object, ...]]]") -> "list[object]":
+def start_shims(shims):
+    # type: (list[tuple[str, tuple[object, ...]]]) -> list[object]
     """Return what each `start` does: `None`, or a function to call before another run."""
     outcomes = []
     for name, arguments in shims:
@@ -31,4 +32,5 @@ if __name__ == "sitecustomize":
         import sitecustomize  # type: ignore[import-not-found]  # noqa: F401 - the user's own
     except ImportError:
         sys.modules[__name__] = ours
-    start_shims(eval(os.environ.get("EML_HARNESS_HOOKS", "()")))
+    if sys.version_info.major > 2:
+        start_shims(eval(os.environ.get("EML_HARNESS_HOOKS", "()")))
