@@ -226,11 +226,18 @@ class Diff:
         for x, y in chain(self._aligned_lines(), [(old.size, new.size)]):
             if (x > i or x == old.size) and (y > j or y == new.size):
                 for a, b in zip_longest(range(max(i, 0), x), range(max(j, 0), y)):
-                    if self.is_excused:
-                        yield a is None or b is None or self.old.lines[a] != self.new.lines[b], a, b
-                    else:
-                        yield a in old.marks or b in new.marks, a, b
+                    yield from self._paired(a, b)
                 i, j = x, y
+
+    def _paired(self, i: int | None, j: int | None) -> list[_Pair]:
+        """A blank line that is excused is not shown as changed into the line beside it."""
+        texts = ["" if at is None else s.lines[at] for s, at in ((self.old, i), (self.new, j))]
+        if self.is_excused:
+            return [(texts[0] != texts[1], i, j)]
+        marked = i in self._sides[0].marks, j in self._sides[1].marks
+        if marked[0] != marked[1] and texts[marked[0]].isspace():
+            return [(marked[0], i, None), (marked[1], None, j)]
+        return [(any(marked), i, j)]
 
     def _aligned_lines(self) -> Iterator[tuple[int, int]]:
         """Mark the units that differ. A text that has run out of units counts as at its end."""

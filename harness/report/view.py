@@ -1,6 +1,6 @@
 """The one view of a check that every format renders: its cases, failures, caveats and totals."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Self, TypeAlias
@@ -179,11 +179,15 @@ class View:
 
     @property
     def caveat_lines(self) -> list[str]:
+        """Each distinct caveat once, with the first run that it holds for."""
+        runs = defaultdict[str, list[str]](list)
+        for row in self.report.rows:
+            for result in row.results:
+                for caveat in caveats(result):
+                    runs[caveat].append(visible(f"{row.label} under {result.implementation}"))
         return [
-            f"{visible(row.label)} under {visible(result.implementation)}: {caveat}"
-            for row in self.report.rows
-            for result in row.results
-            for caveat in caveats(result)
+            f"{first}{f' and {len(more):,} more' if more else ''}: {caveat}"
+            for caveat, (first, *more) in runs.items()
         ]
 
 

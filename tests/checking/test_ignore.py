@@ -89,6 +89,11 @@ def test_a_diff_marks_only_what_was_not_excused():
     ]
 
 
+def test_an_excused_blank_line_is_not_shown_as_removed():
+    lines = shown(b"own 10\n\nbye\n", b"own\n8\nbye\n", rules=ignoring("spacing"))
+    assert [line for line in lines if line.startswith("-")] == ["-    1 | own 10"]
+
+
 def test_a_diff_shows_the_recording_and_not_what_a_pattern_made_of_it():
     rules = Rules((), (Normalization(re.compile("[^A-Z0-9]+"), " "),))
     lines = shown(b"OWNS 1000.0 ACRES\n", b"OWNS 1000 ACRES\n", rules=rules)

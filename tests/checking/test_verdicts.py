@@ -224,7 +224,7 @@ class TestChecks:
 
     def test_counts_what_was_verified(self, suite):
         checked = self.check(suite, "yield Finding('greetings', 2)")
-        assert checked.out.endswith("1 equal; 1 greetings verified\n")
+        assert checked.out.endswith("1 equal; greetings: 1 verified\n")
 
     def test_fails_a_run_whose_bytes_are_equal(self, suite):
         checked = self.check(
