@@ -62,7 +62,7 @@ def seed_and_clock_notes(row: Row, result: Result, names: Sequence[str]) -> Iter
             yield (
                 "A port that draws at other moments gets other numbers, even if its logic is right."
                 if usage.drawn
-                else "It may use a seed of its own, or a generator that is not covered."
+                else "It may draw later, or use its own seed or a generator that is not covered."
             )
     if usage.clock and not usage.is_covered:
         reach = "only through libfaketime, which misses Go and static programs, and skips no sleep."
