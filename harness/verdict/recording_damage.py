@@ -29,7 +29,7 @@ def _from_code_page(content: bytes) -> bytes:
 
 _CRLF = _Damage(
     "CRLF line ends",
-    "save it with LF, and put `*.screen -text`, `*.in -text` and `*.stderr -text` in .gitattributes",
+    "save it with LF, and mark `*.screen`, `*.in` and `*.stderr` as `-text` in .gitattributes",
     lambda content: content.replace(b"\r\n", b"\n").replace(b"\r", b"\n"),
 )
 _DAMAGES = (
