@@ -19,7 +19,9 @@ from harness.report.view import View
 from harness.run.model import Ending, Transcript
 from harness.suite.model import Case, Expected, Input, Program
 from harness.suite.rules import Normalization, Rules
-from harness.verdict.judge import judge
+from harness.verdict.divergence import first_divergence
+from harness.verdict.expansion import ExpansionResult
+from harness.verdict.judge import Verdict, judge
 from harness.verdict.results import Report, Row
 from tests.debugging.test_page import row
 from tests.pipelines.test_plugin import run_pytest
@@ -193,6 +195,16 @@ def test_a_further_change_or_another_number_makes_a_failure_of_its_own():
     )
     failures = View.of(Report(tuple(rows), ())).failures
     assert [each.same_as for each in failures] == [None] * 6
+
+
+@pytest.mark.parametrize("kind", ["html", "junit", "markdown"])
+def test_an_expansion_that_differs_has_a_diff(kind):
+    published, ours = b"x = 1\n", b"x = 2\n"
+    divergence = first_divergence(published, ours)
+    result = ExpansionResult("main", Verdict.DIVERGED, published, ours, divergence)
+    view = View.of(Report((), ((Program("p", Path(), (), ()), result),)))
+    text = re.sub("</?span.*?>", "", rendered(kind, view))
+    assert re.search(r"(?s)expansion of main.*published Python.*x = 1.*x = 2", text)
 
 
 def test_a_long_annotation_keeps_its_start_and_its_end(capsys, monkeypatch):
