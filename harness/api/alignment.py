@@ -30,7 +30,7 @@ _END, _UNSEEN = "\0", "\1"
 _QUESTION = re.compile(
     r"(?i)[?:\uff1f\uff1a]\s*(?:[(\[].*[)\]]\W*)?$|^\W*(?:enter|type|press|choose|please)\b"
 )
-_MOST_NEW_IN_A_ROW, _LONGEST_COMPARED, _ALIKE = 20, 300, 0.7
+_MOST_NEW_IN_A_ROW, _LONGEST_COMPARED = 20, 300
 
 
 class _Turn(NamedTuple):
@@ -161,9 +161,9 @@ def _doubt(
             # It can be reworded in only some of its places, but more likely `now` is new.
             are_in_step = all(_ratio(*replies[n]) > 0.9 for n in at)
             return are_in_step and all(was == is_now != "" for was, is_now in effects)
-        kept = sum(_ratio(*each) >= _ALIKE for each in effects)
+        kept = sum(is_alike(*each) for each in effects)
         is_last = not old[pairs[at[0]][0]].keys
-        return kept > len(at) / 2 or _ratio(before, now) >= _ALIKE or is_last
+        return kept > len(at) / 2 or is_alike(before, now) or is_last
 
     for n, (i, k) in enumerate(pairs):
         has_same_effect = replies[n][0] == replies[n][1] and old[i].reply.strip()
@@ -201,10 +201,13 @@ def _same_form(one: str, other: str) -> bool:
     return len({re.sub(r"\w+", "", form) for form in forms}) == 1 and _ratio(*forms) >= 0.5
 
 
+def is_alike(one: str, other: str) -> bool:
+    return _ratio(one, other) >= 0.7
+
+
 def _ratio(one: str, other: str) -> float:
-    return SequenceMatcher(
-        None, one[-_LONGEST_COMPARED:], other[-_LONGEST_COMPARED:], False
-    ).ratio()
+    ends = one[-_LONGEST_COMPARED:], other[-_LONGEST_COMPARED:]
+    return SequenceMatcher(None, *ends, autojunk=False).ratio()
 
 
 def _turn(

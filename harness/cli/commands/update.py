@@ -11,7 +11,7 @@ from pathlib import Path
 import click
 from rich.text import Text
 
-from harness.api.alignment import Doubt
+from harness.api.alignment import Doubt, is_alike
 from harness.api.renewal import Refusal, Renewal, is_draft
 from harness.api.targets import selected
 from harness.api.update import Updater, save_renewal
@@ -30,7 +30,7 @@ from harness.suite.model import Expected, Input, Program
 from harness.suite.rules import Rules
 from harness.suite.selection import runnable
 from harness.suite.typed import with_typed
-from harness.text import counted, listed, visible
+from harness.text import counted, decoded, listed, visible
 from harness.verdict.file_differences import file_differences, stderr_differences
 from harness.verdict.results import Row, check_programs
 
@@ -198,14 +198,8 @@ def _edits(old: bytes, new: bytes, gone: tuple[str, ...] = ()) -> Iterator[_Chan
         diff = Diff(Screen("", before, before), Screen("", after, after))
         yield from diff_lines(diff, _LINES_SHOWN)
 
-    hunks = ((was, now) for is_same, was, now in aligned(olds, news) if not is_same)
-    edits = (
-        (was[n : n + 1], now[n : n + 1]) if len(was) == len(now) else (was, now)
-        for was, now in hunks
-        for n in range(len(was) if len(was) == len(now) else 1)
-    )
     keys = set[Hashable]()
-    for was, now in edits:
+    for was, now in _changed_lines(olds, news):
         if len(keys) == _MOST_CHANGES:  # The rest is one change, which no other screen shares.
             yield (old, new), shown(range(was.start, len(olds)), range(now.start, len(news)))
             return
@@ -216,6 +210,18 @@ def _edits(old: bytes, new: bytes, gone: tuple[str, ...] = ()) -> Iterator[_Chan
         if (key := _edit_key(before, after)) not in keys:
             keys.add(key)
             yield key, shown(was, now)
+
+
+def _changed_lines(olds: list[bytes], news: list[bytes]) -> Iterator[tuple[range, range]]:
+    """Pair lines one by one where they are alike, so that a change does not hide its neighbour."""
+    for is_same, was, now in aligned(olds, news):
+        while not is_same and was and now:
+            is_pair = len(was) == len(now) or is_alike(decoded(olds[was[0]]), decoded(news[now[0]]))
+            i, j = is_pair or len(was) > len(now), is_pair or len(now) > len(was)
+            yield was[:i], now[:j]
+            was, now = was[i:], now[j:]
+        if not is_same and (was or now):
+            yield was, now
 
 
 def _edit_key(old: bytes, new: bytes) -> Hashable:
