@@ -115,6 +115,8 @@ def _session(case: Case, program: Program) -> Fields:
     if case.source and not (source and inherited == case.input.files):
         case = replace(case, source=None, before=case.input.files)  # The bundle lacks those files.
     settings = settings_of(case)
+    if case.input.clock:
+        settings["clock"] = case.input.clock.isoformat()
     if case.expected.stderr:
         settings["stderr"] = text_of(case.expected.stderr, paths[".stderr"])
     after = case.expected.files if case.has_after else None

@@ -343,6 +343,8 @@ class _TerminalDriver(_Driver):
         ):
             self._without_echo.append(len(self._typed_at))
         self._typed_at.append(len(self._output))
+        if self._workspace.seed_and_clock:
+            self._workspace.seed_and_clock.note_keystroke()
         self._terminal.type(keys)
         self._note_event()
 
