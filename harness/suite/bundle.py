@@ -8,9 +8,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from eml_interp import bundles
+from harness.installation import shipped_suite
 from harness.suite import commands
 from harness.suite.cases import visible_entries, with_files, with_settings, with_stderr
-from harness.suite.config import BUILT_IN, Pattern, read_patterns
+from harness.suite.config import BUILT_IN, Config, Pattern, read_patterns
 from harness.suite.documents import Table
 from harness.suite.errors import SuiteError
 from harness.suite.folder import Suite
@@ -31,6 +32,11 @@ class Bundle:
     has_fresh_home: bool
     """Whether its cases need that, even in a suite whose runs inherit the home."""
     patterns: tuple[Pattern, ...]
+
+    @property
+    def is_variant(self) -> bool:
+        """Whether it shares only its name with a shipped program, whose port and cases stay out."""
+        return self.document.get("variant", bool, False)
 
 
 def bundle_files(path: Path) -> list[Path]:
@@ -77,7 +83,9 @@ def unpack(file: Path, suite: Suite, scratch: Path) -> Program:
 
     Its modules are written to the empty folder `scratch`, which must outlive the runs.
     """
-    bundle = read_bundle(file)
+    bundle, root = read_bundle(file), suite.root
+    if bundle.is_variant and root == shipped_suite():
+        suite = Suite(scratch, (), Config())
     for folder in ("eml", "python"):
         (scratch / folder).mkdir()
     for module in bundle.modules:
@@ -99,7 +107,8 @@ def unpack(file: Path, suite: Suite, scratch: Path) -> Program:
     suite = replace(suite, config=replace(suite.config, patterns=patterns, has_fresh_home=is_fresh))
     cases = _joined(bundle.cases, suite.cases(bundle.slug))
     program = suite.assemble(bundle.slug, implementations, cases)
-    return replace(program, bundle=file, published=bundle.modules if bundle.has_python else ())
+    published = bundle.modules if bundle.has_python else ()
+    return replace(program, suite=root, bundle=file, published=published)
 
 
 def _plain_name(table: Table, key: str) -> str:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import eml_interp
+from harness.installation import shipped_suite
 from harness.suite.bundle import packed
 from harness.suite.bundle_metadata import (
     RULE_KINDS,
@@ -38,7 +39,7 @@ def as_bundle(suite: Suite, program: Program) -> Fields:
         raise plain.error("entry", f"{entry!r:.120} is not the name of an .eml file")
     if (folder / entry).exists():
         entry = "main.eml"
-    others = [file for file in _modules(program) if file.name != "main.eml"]
+    others = [file for file in _modules(program.suite, program.name) if file.name != "main.eml"]
     sources = {entry: program.entry} | {file.name: file for file in others}
 
     fresh = {
@@ -54,9 +55,13 @@ def as_bundle(suite: Suite, program: Program) -> Fields:
         fresh["home"] = "fresh"
     for pattern in _needed_patterns(suite, program):
         fresh.setdefault(pattern.kind, []).append(pattern.fields)
+    shipped = {file.name: _text(file) for file in _modules(shipped_suite(), program.name)}
+    is_as_imported = has_same_modules(fresh, record)
+    if shipped and not is_as_imported and shipped != {f.name: _text(f) for f in sources.values()}:
+        fresh.setdefault("variant", True)
     bundle = restored(fresh, record)
     has_same_rules = all(fresh.get(kind) == record.fields.get(kind) for kind in RULE_KINDS)
-    if not (has_same_rules and has_same_modules(fresh, record)):
+    if not (has_same_rules and is_as_imported):
         for session in bundle["sessions"]:
             session.pop(CLAIM, None)
     if not record.fields or any("python" in each.fields for each in record.tables("modules")):
@@ -83,14 +88,14 @@ def portability_warnings(program: Program) -> list[eml_interp.Diagnostic]:
     """Return the places in a program's modules that upstream would reject or run differently."""
     return [
         diagnostic
-        for file in _modules(program)
+        for file in _modules(program.suite, program.name)
         for diagnostic in eml_interp.check(_text(file), str(file), portable=True)
         if diagnostic.code.startswith("W_UPSTREAM_")
     ]
 
 
-def _modules(program: Program) -> list[Path]:
-    entries = visible_entries(program.suite / "corpus" / program.name)
+def _modules(root: Path, name: str) -> list[Path]:
+    entries = visible_entries(root / "corpus" / name)
     return [file for file in entries if file.suffix == ".eml"]
 
 

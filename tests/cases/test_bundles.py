@@ -1,6 +1,7 @@
 """`import`, `export` and `init`."""
 
 import json
+import os
 import shlex
 import shutil
 import subprocess
@@ -8,6 +9,7 @@ import sys
 
 import pytest
 
+import eml_interp
 from harness.suite.bundle import read_bundle
 from harness.suite.errors import SuiteError
 from tests.scaffolding import ROOT, Suite, harness
@@ -200,3 +202,76 @@ def test_a_bundle_is_compared_with_the_suites_commands(greet, tmp_path):
         Suite(tmp_path / "ports").write({"conformance.toml": config}).check(tmp_path / "greet.json")
     )
     assert checked.result("sh")["verdict"] == "diverged"
+
+
+def claims(suite, *words):
+    ran = suite.run("export", "greet", "-o", "-", *words)
+    return {each["name"]: each.get("interpreter") for each in json.loads(ran.out)["sessions"]}
+
+
+def test_an_edit_takes_away_the_claim_and_only_check_gives_it_back(suite, small, tmp_path):
+    suite.run("import", small())
+    suite.replace("corpus/greet/words.eml", b'"Hey"', b'"H" + "ey"')
+    assert claims(suite, "--case", "z") == {"z": None}
+    assert claims(suite, "--check") == {"z": "equal", "a.b é": "equal"}
+    suite.replace("corpus/greet/words.eml", b'"ey"', b'"o"')
+    ran = suite.run("export", "greet", "-o", tmp_path / "out.json", "--check")
+    assert (ran.status, (tmp_path / "out.json").exists()) == (1, False)
+
+
+def test_the_description_and_the_title_are_plain_files(suite, small):
+    suite.run("import", small(readme="# Hey\n", id="P1"))
+    assert suite.read("corpus/greet/README.md") == b"# Hey\n"
+    metadata = json.loads(suite.read(file := "corpus/greet/bundle.meta.json"))
+    assert metadata == {"title": "Greetings", "entry": "start.eml", "id": "P1"}
+    suite.write({file: json.dumps(metadata | {"summary": "S"}), "corpus/greet/README.md": "New"})
+    assert exported(suite, "greet") == SMALL | {"readme": "New", "id": "P1", "summary": "S"}
+
+
+def test_a_bundle_keeps_the_rules_and_the_shared_files_that_its_cases_need(greet, tmp_path):
+    rules = "redact = [{pattern = 'Hello|Hi'}, {pattern = 'unused'}]"
+    shared = {"sessions/greet/ann.toml": "from = 'all'", "sessions/greet/all.before/n": "1"}
+    greet.write({"conformance.toml": rules, **shared}).replace(
+        "corpus/greet/main.eml", b"ello", b"i"
+    )
+    file = tmp_path / "out.json"
+    assert greet.run("export", "greet", "-o", file, "--check").status == 0
+    bundle = json.loads(file.read_bytes())
+    assert bundle["redact"] == [{"pattern": "Hello|Hi"}]
+    [session] = bundle["sessions"]
+    assert (session["settings"], "interpreter" in session) == (
+        {"before": {"n": {"text": "1"}}},
+        False,
+    )
+    (copy := Suite(tmp_path / "copy")).run("import", file)
+    assert copy.check().status == 0
+
+
+def test_several_bundles_are_checked_in_one_table_and_imported_all_or_none(suite, tmp_path):
+    folder = Suite(tmp_path / "bundles").write({"other.json": "{}"})
+    modules = [{"name": "start.eml", "eml": '"Hey"^0'}]
+    for slug in "ab":
+        folder.write({f"{slug}.json": json.dumps(SMALL | {"slug": slug, "modules": modules})})
+    ran = harness("check", "bundles", cwd=tmp_path)
+    table = ran.out.partition("\n\n")[0]
+    assert (ran.status, table.count("interp"), table.count(".json/z")) == (0, 1, 2)
+
+    before = suite.write({"corpus/b/main.eml": "mine"}).files()
+    files = sorted(folder.root.glob("?.json"))
+    assert (suite.run("import", *files).status, suite.files()) == (2, before)
+    assert suite.run("import", *files, "--force").status == 0
+    assert {"sessions/a/z.screen", "sessions/b/z.screen"} < suite.files().keys()
+
+
+def test_import_protects_the_recordings_as_init_does(suite, small, tmp_path):
+    harness("init", (started := Suite(tmp_path / "started")).root)
+    suite.run("import", small())
+    names = [name for name in started.files() if "/." in f"/{name}"]
+    assert {"sessions/.gitattributes", "sessions/.editorconfig"} < set(names)
+    assert [suite.read(name) for name in names] == [started.read(name) for name in names]
+
+
+def test_both_commands_read_a_bundle_within_one_limit(small, interp):
+    os.truncate(file := small(), eml_interp.bundles.LARGEST + 1)
+    for ran in (harness("check", file), interp(file)):
+        assert (ran.status, "larger than the limit of 128 MiB" in ran.err) == (2, True)

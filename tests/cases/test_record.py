@@ -171,3 +171,14 @@ def test_a_recorded_traceback_gets_advice_here_and_in_update(greet):
     recorded = greet.run("record", "greet/eof", "--end", "eof")
     assert "raised EOFError; no two implementations print the same traceback" in recorded.err
     assert "handle the error, or [[redact]]" in greet.run("update", "greet/eof", "--yes").out
+
+
+def test_a_line_with_an_arrow_key_is_not_saved_unasked(greet):
+    before = greet.files()
+    with greet.at_a_terminal("record", "greet/bo") as child:
+        child.expect_exact("name? ")
+        child.send("B\x1b[Do\r")
+        child.expect("line 1 holds the bytes of an arrow key.*y/N")
+        child.sendline("")
+        assert status_of(child) != 0
+    assert greet.files() == before

@@ -25,7 +25,6 @@ def test_one_update_mends_every_case_and_the_bundle_stands_alone(suite, tmp_path
         screen.write_text(re.sub(r"(?m)^(?=target \()", "why> fun\n", screen.read_text()))
         lines = re.findall(r"(?m)^[^>\n]*> (.*\n)", screen.read_text())
         file.write_text("".join(lines))
-    assert suite.check("--impl", "reference").status == 0
 
     for file, bye, margin in ((EML, b'"Bye."^0', 16), (PORT, b'print("Bye.")', 20)):
         suite.replace(file, bye, b'ask("really quit")\n' + b" " * margin + bye)
@@ -37,11 +36,12 @@ def test_one_update_mends_every_case_and_the_bundle_stands_alone(suite, tmp_path
     assert 'the prompt "why> " has gone' in ran.out
     for file, old in typed.items():
         assert file.read_text() == old + ("" if "waiting" in file.name else "sure\n")
-    assert suite.run("coverage", PIG, "--fail-under", "100").status == 0
+    assert suite.run("coverage", PIG, "--impl", "interp", "--fail-under", "100").status == 0
 
     (empty := tmp_path / "empty").mkdir()
-    assert suite.run("export", PIG, "-o", empty / "hog.json", "--case", "[bw]*").status == 0
-    assert len(json.loads((empty / "hog.json").read_bytes())["sessions"]) == 3
-    # The shipped port would join a bundle of this name, and is still Pig.
+    words = ("-o", empty / "hog.json", "--case", "[ow]*", "--check")
+    assert suite.run("export", PIG, *words).status == 0
+    exported = json.loads((empty / "hog.json").read_bytes())["sessions"]
+    assert [each["interpreter"] for each in exported] == ["equal"] * 3
     checked = check("hog.json", cwd=empty)
-    assert set(checked.verdicts.values()) == {"equal"}, checked.out
+    assert (checked.status, list(checked.verdicts.values())) == (0, ["equal"] * 9)

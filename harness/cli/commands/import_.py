@@ -32,16 +32,14 @@ def command(paths: Sequence[Path], root: Path | None, force: bool, with_port: bo
     files = {file.resolve(): file for path in paths for file in bundle_files(path)}
     bundles = [read_bundle(file) for file in files.values()]
     nearest = nearest_suite(Path.cwd())
-    usual = {
-        each.slug: nearest if nearest and lacking(nearest, root, each.slug) else shipped_suite()
-        for each in bundles
-    }
+    usual = {each.slug: shipped_suite() for each in bundles if not each.is_variant}
+    usual |= {b.slug: nearest for b in bundles if nearest and lacking(nearest, root, b.slug)}
     results = lay_out(bundles, root, force=force, extras_from=usual if with_port else {})
     for bundle, imported in zip(bundles, results, strict=True):
-        _report(bundle, imported, root, usual[bundle.slug])
+        _report(bundle, imported, root, usual.get(bundle.slug))
 
 
-def _report(bundle: Bundle, imported: Imported, root: Path, usual: Path) -> None:
+def _report(bundle: Bundle, imported: Imported, root: Path, usual: Path | None) -> None:
     parts = f"{counted(len(bundle.modules), 'module')}, {counted(len(bundle.cases), 'session')}"
     print(visible(f"{bundle.slug}: {parts}; {counted(len(imported.written), 'file')} changed"))
     port, file = root / "reference" / bundle.slug, bundle.document.file
@@ -54,6 +52,6 @@ def _report(bundle: Bundle, imported: Imported, root: Path, usual: Path) -> None
         print(visible(f"{root / 'conformance.toml'} gains [[{each.kind}]] {each.fields}"))
     for module in imported.extra_modules:
         warn(f"{module} is not from the bundle, and is kept")
-    if missing := lacking(usual, root, bundle.slug):
+    if usual and (missing := lacking(usual, root, bundle.slug)):
         lacks = f"the new suite lacks {listed(missing)} that `check {file}` takes from {usual}"
         say(f"note: {lacks}; import it with --with-port to bring that along")
