@@ -10,7 +10,7 @@ import sys
 from array import array
 from bisect import bisect_right
 from collections import defaultdict, deque
-from collections.abc import Iterable, Iterator, Sequence, Set
+from collections.abc import Hashable, Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import accumulate, chain, groupby, islice, zip_longest
@@ -26,9 +26,10 @@ WHOLE = sys.maxsize
 
 # difflib's time can grow with the cube of what it is given, so it gets this much at a time.
 _LINES_COMPARED, _WORDS_COMPARED, _CHARACTERS_COMPARED = 200, 500, 240
-_MOST_IN_SIGNATURE = 400
+_MOST_ROWS_SIGNED, _MOST_CHANGES_SIGNED, _LONGEST_EDITED = 2000, 20, 1000
 _RELATED = 0.5  # Two lines that share less than this are marked as a whole.
 _LINE, _WORD = re.compile(r".*\n|.+"), re.compile(r" *(?:\w+|[^ ])")
+_TOKEN = re.compile(r"\w+|\W")
 _BLANK_LETTERS = "\u115f\u1160\u2800\u3164\uffa0"
 
 _Kind: TypeAlias = Literal["same", "changed", "folded", "left-out", "cut"]
@@ -49,7 +50,9 @@ class Line(NamedTuple):
         left = self.focus - width // 2 if self.focus >= width - 2 else 0
         return range(left, left + width)
 
-    def pieces(self, width: int, *, with_padding: bool = True) -> list[tuple[str, str]]:
+    def pieces(
+        self, width: int, *, with_padding: bool = True, is_first: bool = False
+    ) -> list[tuple[str, str]]:
         """Return the text in view, with nothing left invisible, and the styles of each piece."""
         view, text, glyphs = self.view(width), self.text.removesuffix("\n"), []
         if text.isprintable() and not (self.marked or view.start or text.endswith(" ")):
@@ -64,7 +67,7 @@ class Line(NamedTuple):
             has = {
                 "typed": index >= self.echo,
                 "differs": is_marked,
-                "first": is_marked and index == self.focus,
+                "first": is_first and is_marked and index == self.focus,
                 "invisible": shown != character,
             }
             if is_marked or character != "\n":
@@ -96,6 +99,10 @@ class Screen:
     def lines(self) -> list[str]:
         return _LINE.findall(decoded(self.shown))
 
+    @cached_property
+    def unmasked_lines(self) -> list[str]:
+        return self.lines if self.shown == self.content else _LINE.findall(decoded(self.content))
+
     def line(self, index: int, marked: Set[int] = frozenset(), focus: int = 0) -> Line:
         echo = self._echo_columns.get(index, WHOLE)
         return Line(index + 1, self.lines[index], echo, marked, focus)
@@ -115,7 +122,10 @@ class _Compared:
     def __init__(self, screen: Screen, rewritten: Rewritten, is_by_word: bool) -> None:
         text, self._source, self.is_by_word = rewritten.text, rewritten.source, is_by_word
         self.size = len(screen.lines)
-        self.units = _WORD.findall(text.rstrip(" ")) if is_by_word else _LINE.findall(text)
+        if is_by_word:
+            self.units = _WORD.findall(text.rstrip(" "))
+        else:
+            self.units = _LINE.findall(text) if rewritten.earlier else screen.unmasked_lines
         self.marks = defaultdict[int | None, set[int]](set)
         """By the index of each line that differs, the columns that do."""
         self._starts, self._line_starts = _starts(self.units), _starts(screen.lines[:-1])
@@ -145,15 +155,21 @@ class Diff:
     is_binary: bool = False
 
     @cached_property
-    def signature(self) -> tuple[object, ...]:
-        """Each distinct pair of differing lines, wherever and however often it comes."""
-        changed = (pair for is_changed, *pair in self._pairs() if is_changed)
-        texts = [
-            (i is None or self.old.lines[i], j is None or self.new.lines[j])
-            for i, j in islice(changed, _MOST_IN_SIGNATURE)
-        ]
-        whole = [(self.old.content, self.new.content)] if next(changed, None) else []
-        return *dict.fromkeys(texts), *whole
+    def signature(self) -> tuple[Hashable, ...]:
+        """Each distinct change, wherever and however often it comes. It is never shown.
+
+        After many changes it ends with both texts whole, which spares aligning the rest.
+        """
+        whole, keys = (self.old.content, self.new.content), dict[Hashable, None]()
+        if self.is_binary:
+            return (whole,)
+        olds, news = (each.unmasked_lines for each in (self.old, self.new))
+        for count, (i, j) in enumerate(pair for is_changed, *pair in self._pairs() if is_changed):
+            if count > _MOST_ROWS_SIGNED or len(keys) > _MOST_CHANGES_SIGNED:
+                return *keys, whole
+            texts = "" if i is None else olds[i], "" if j is None else news[j]
+            keys[edit_key(*(self.rules.compared(text)[0].text for text in texts))] = None
+        return tuple(keys)
 
     @cached_property
     def first(self) -> DiffRow:
@@ -210,11 +226,18 @@ class Diff:
         for x, y in chain(self._aligned_lines(), [(old.size, new.size)]):
             if (x > i or x == old.size) and (y > j or y == new.size):
                 for a, b in zip_longest(range(max(i, 0), x), range(max(j, 0), y)):
-                    if self.is_excused:
-                        yield a is None or b is None or self.old.lines[a] != self.new.lines[b], a, b
-                    else:
-                        yield a in old.marks or b in new.marks, a, b
+                    yield from self._paired(a, b)
                 i, j = x, y
+
+    def _paired(self, i: int | None, j: int | None) -> list[_Pair]:
+        """A blank line that is excused is not shown as changed into the line beside it."""
+        texts = ["" if at is None else s.lines[at] for s, at in ((self.old, i), (self.new, j))]
+        if self.is_excused:
+            return [(texts[0] != texts[1], i, j)]
+        marked = i in self._sides[0].marks, j in self._sides[1].marks
+        if marked[0] != marked[1] and texts[marked[0]].isspace():
+            return [(marked[0], i, None), (marked[1], None, j)]
+        return [(any(marked), i, j)]
 
     def _aligned_lines(self) -> Iterator[tuple[int, int]]:
         """Mark the units that differ. A text that has run out of units counts as at its end."""
@@ -269,6 +292,23 @@ def aligned(
         i, j = i + old_to, j + new_to
 
 
+def edit_key(old: str, new: str) -> Hashable:
+    """Return what two changes of a line must share to count as the same: the words replaced.
+
+    Numbers and punctuation alone say too little, so then the rest of the line counts too.
+    """
+    if max(len(old), len(new)) > _LONGEST_EDITED:
+        return old, new
+    olds, news = _TOKEN.findall(old), _TOKEN.findall(new)
+    edits = tuple(
+        ("".join(olds[was.start : was.stop]), "".join(news[now.start : now.stop]))
+        for is_same, was, now in aligned(olds, news)
+        if not is_same
+    )
+    has_letters = any(map(str.isalpha, "".join(chain(*edits))))
+    return edits if has_letters else (edits, re.sub(r"\d+", "", old))
+
+
 def _marks(old: str, new: str) -> tuple[list[int], list[int]]:
     start = common_length(old, new)
     view = slice(start, start + _CHARACTERS_COMPARED)
@@ -284,9 +324,12 @@ def _with_context(
     pairs: Iterable[_Pair], context: int, foldable: int
 ) -> Iterator[tuple[_Kind, int | None, int | None]]:
     """Keep the equal rows near a change. A `left-out` row has its count in place of an index."""
+    near: list[tuple[int | None, int | None]] = []
     for number, (is_changed, group) in enumerate(groupby(pairs, itemgetter(0))):
         if is_changed:
+            yield from (("same", i, j) for i, j in near)
             yield from (("changed", i, j) for _, i, j in group)
+            near = []
             continue
         yield from (("same", i, j) for _, i, j in islice(group, context if number else 0))
         rest = deque(enumerate(group, start=1), maxlen=foldable + context)
@@ -296,7 +339,7 @@ def _with_context(
         if count > len(kept):
             yield "left-out", count - len(kept), None
         yield from (("folded", i, j) for i, j in folded)
-        yield from (("same", i, j) for i, j in near)
+    yield from (("folded", i, j) for i, j in near)
 
 
 def _starts(parts: Iterable[str]) -> Sequence[int]:

@@ -49,6 +49,12 @@ function useClock() {
     construct: (real, args, target) => Reflect.construct(real, args.length ? args : [now()], target),
     apply: (real) => new real(now()).toString(),
   });
+  const { get: formatter } = Object.getOwnPropertyDescriptor(Intl.DateTimeFormat.prototype, "format");
+  Object.defineProperty(Intl.DateTimeFormat.prototype, "format", {
+    get() {
+      return (date = now()) => formatter.call(this)(date);
+    },
+  });
   performance.now = () => (read() - start) / 1000;
   process.uptime = () => (read() - start) / 1e6;
   process.hrtime = ([seconds, nanoseconds] = [0, 0]) => {
@@ -67,9 +73,13 @@ function watchInput() {
   const readline = Object.getPrototypeOf(require("readline").Interface.prototype);
   const { prompt } = readline;
   readline.prompt = function (...args) {
-    [lines, askedAt] = [this, stdin?.bytesRead];
+    askedAt = stdin?.bytesRead;
     return prompt.apply(this, args);
   };
+  for (const module of [require("readline"), require("readline/promises")]) {
+    const { createInterface } = module;
+    module.createInterface = (...args) => (lines = createInterface(...args));
+  }
   return (isAwaited) =>
     stdin?.readableFlowing &&
     !stdin.readableEnded &&
@@ -84,13 +94,16 @@ function useTimers() {
   const earliest = () => [...pending.values()].reduce((a, b) => (b.due < a.due ? b : a));
   let sleeps = 0;
   let isLooking = false;
+  let workers = 0;
+  process.on("worker", (worker) => (workers++, worker.once("exit", () => workers--)));
 
   function canSkip() {
     const others = process.getActiveResourcesInfo().filter((each) => !/^(TTY|Pipe)Wrap/.test(each));
     const ours = [...pending.keys()].filter((timer) => timer.hasRef());
+    // No public interface tells a socket of a file's path from the pipes of standard input and output.
     const isSocket = (each) => each.constructor.name === "Socket" && !(each.fd <= 2);
-    const isAlone = others.length === ours.length && !process._getActiveHandles().some(isSocket);
-    return isAlone && get(MODE) === SKIPS_SLEEPS && get(OWNER) === process.pid;
+    const isAlone = others.length === ours.length && !process._getActiveHandles?.().some(isSocket);
+    return isAlone && !workers && get(MODE) === SKIPS_SLEEPS && get(OWNER) === process.pid;
   }
 
   function look() {
@@ -170,4 +183,5 @@ if (!isAlive(get(OWNER))) set(OWNER, process.pid);
 if (process.env.EML_HARNESS_PRELOAD) process.env.LD_PRELOAD = process.env.EML_HARNESS_PRELOAD;
 if (get(SEED) >= 0) useStream(BigInt(get(SEED)));
 if (get(MODE)) useClock();
-if (get(MODE) && require("worker_threads").isMainThread) useTimers();
+// Before version 17.3, Node does not say what else it is waiting for, so its timers stay real.
+if (get(MODE) && require("worker_threads").isMainThread && process.getActiveResourcesInfo) useTimers();
