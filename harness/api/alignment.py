@@ -240,7 +240,7 @@ def _turns(
 
 
 def _turns_of(run: Transcript, typed: Sequence[bytes], rules: Rules) -> list[_Turn]:
-    places = [*run.typed_at, *[len(run.output)] * (run.ending is Ending.WAITING)]
+    places = [*run.typed_at, len(run.output)] if run.ending is Ending.WAITING else run.typed_at
     return list(_turns(run.output, places, typed[: len(run.typed_at)], rules))
 
 
@@ -253,13 +253,13 @@ def _recorded_turns(case: Case, asked: Collection[str], rules: Rules) -> list[_T
         if typed[-1:] == (END_OF_FILE,):  # It has no echo, but follows a prompt that is known.
             start = max(filter(None, places), default=0)
             endings |= {screen[screen.rfind(b"\n", 0, at) + 1 : at] for at in filter(None, places)}
-            found = (
-                at + 1 + len(e)
-                for e in endings
-                if e and (at := screen.rfind(b"\n" + e, start)) >= 0
+            found = {each: screen.rfind(b"\n" + each, start) for each in endings if each}
+            places.append(
+                max((at + 1 + len(e) for e, at in found.items() if at >= 0), default=None)
             )
-            places.append(max(found, default=None))
-    return list(_turns(screen, [*places, *[len(screen)] * case.expected.is_waiting], typed, rules))
+    if case.expected.is_waiting:
+        places.append(len(screen))
+    return list(_turns(screen, places, typed, rules))
 
 
 def _echoes(screen: bytes, lines: Sequence[bytes], prompts: Collection[bytes]) -> list[int | None]:

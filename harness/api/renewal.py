@@ -95,7 +95,7 @@ def renewed(pool: Pool, row: Row, case: Case, trusted: Sequence[Implementation])
     for result in (judge(program, new, each) for each in runs):
         if not result.matches_recording:
             reason = "the implementations end alike, but no one screen fits them all"
-            raise Refusal(reason, *[TRACEBACK_ADVICE] * any(map(raised, runs)))
+            raise Refusal(reason, TRACEBACK_ADVICE) if any(map(raised, runs)) else Refusal(reason)
         if result.verdict is not Verdict.EQUAL:
             raise Refusal("the screen fails the program's checks", *result.problems)
     return new
@@ -114,9 +114,7 @@ def new_pins(pool: Pool, row: Row, case: Case) -> dict[str, KnownDivergence]:
         others = (each for each in after.values() if each.screen == pin.screen)
         is_shared = any((o.pinned, o.ending) != (pin.pinned, pin.ending) for o in others)
         if pin.screen and (is_shared or exists(pin.screen.with_suffix(".in"))):
-            cause = (
-                f"{name} needs a new pin, but {pin.screen} serves another case or implementation"
-            )
+            cause = f"{name} needs a new pin, but {pin.screen} has another use too"
             raise Refusal(cause, "put {case} into the entry's `screen`, or remove that key")
     return pins
 
@@ -136,26 +134,26 @@ def _pin(
     program, name = row.program, run.implementation
     result = judge(replace(program, known={}), case, run)
     if result.matches_recording:
-        raise Refusal("the screen is right; a [[known]] entry about it is not")
+        problems = judge(program, case, run).problems
+        raise Refusal("the screen is right; a [[known]] entry about it is not", *problems)
     has_started = run.typed_at or not run.status or not case.input.lines
     if result.verdict is not Verdict.DIVERGED or not has_started:
         raise Refusal(f"{name} {ending_of(run)}, which no [[known]] entry excuses")
     typed_at = run.typed_at if run.unechoed else None
-    pinned = replace(case.expected, screen=run.output, files=run.files, typed_at=typed_at)
-    pinned = replace(pinned, stderr=run.stderr)
+    pinned = replace(
+        case.expected, screen=run.output, stderr=run.stderr, files=run.files, typed_at=typed_at
+    )
     ending = ending_facts(run) if any(ending_problems(case, run)) else None
     if old := known.pinned:
-        # An earlier release kept CRLF in raw mode, and pinned no files.
-        screens = (re.sub(rb"\r*\n|\x1bD", b"\n", each.screen) for each in (old, pinned))
-        is_same = (
-            program.rules.of(name).reconcile(next(screens), now := next(screens)).expected == now
-        )
-        is_same &= not run.is_piped
+        # An earlier release kept CRLF in raw mode, and pinned no files. Such a pin is renewed.
+        was, now = (re.sub(rb"\r*\n|\x1bD", b"\n", each.screen) for each in (old, pinned))
+        is_same = not run.is_piped and program.rules.of(name).reconcile(was, now).expected == now
         is_old = is_same and ending == known.ending and old.files is row.case.expected.files
         if case == row.case and not is_old:
-            advice = "if that is right, remove `screen` from the entry, and update again"
-            if known.is_pattern:
-                advice = f"if that is right, delete {known.screen}, and update again"
+            step = (
+                f"delete {known.screen}" if known.is_pattern else "remove `screen` from the entry"
+            )
+            advice = f"if that is right, {step}, and update again"
             raise Refusal(f"{name} no longer diverges as its [[known]] entry says", advice)
         pinned = _keeping_redacted(old, pinned, program.rules)
     pin = replace(known, pinned=pinned, ending=ending)

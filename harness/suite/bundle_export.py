@@ -61,8 +61,10 @@ def as_bundle(suite: Suite, program: Program) -> Fields:
         fresh.setdefault("variant", True)
     bundle = restored(fresh, record)
     has_same_rules = all(fresh.get(kind) == record.fields.get(kind) for kind in RULE_KINDS)
-    if not (has_same_rules and is_as_imported):
-        for session in bundle["sessions"]:
+    are_all_kept = all(CLAIM in session for session in bundle["sessions"])
+    for session in bundle["sessions"]:
+        has_same_start = are_all_kept or "from" not in session.get("settings", ())
+        if not (has_same_rules and is_as_imported and has_same_start):
             session.pop(CLAIM, None)
     if not record.fields or any("python" in each.fields for each in record.tables("modules")):
         for module in bundle["modules"]:

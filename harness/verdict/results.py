@@ -240,5 +240,5 @@ def check_programs(
         if any(each.engine == "cpython" for each in program.implementations)
         for module in program.published
     ]
-    left = sum(len(program.cases) for program in programs) - len(rows)
-    return Report(tuple(rows), tuple(expansions), errors=tuple(errors), not_run=left * fail_fast)
+    left = sum(len(program.cases) for program in programs) - len(rows) if fail_fast else 0
+    return Report(tuple(rows), tuple(expansions), errors=tuple(errors), not_run=left)
