@@ -129,7 +129,7 @@ class _Follower:
         place = next(filter(fits, ahead), None)
         if place is None and not any(map(fits, range(self._due))):
             # The prompt just before a reworded one may have gone.
-            place = max(ahead[:2], key=lambda i: max(_ratio(prompt, self._old[i].prompt), 0.5))
+            place = max(ahead[:2], key=lambda i: max(_ratio(prompt, self._old[i].prompt), 0.6))
         return place
 
 
@@ -148,20 +148,24 @@ def _doubt(
         ("".join(t.reply for t in old[a + 1 : i + 1]), "".join(t.reply for t in new[b + 1 : k + 1]))
         for (a, b), (i, k) in pairwise(bounds)
     ]
+    effects = [[reply.strip().partition("\n")[0] for reply in each] for each in replies[1:]]
+    recorded = {turn.prompt for turn in old}
     guesses = defaultdict[str, dict[str, list[int]]](lambda: defaultdict(list))
     for n, (i, k) in enumerate(pairs):
         if old[i].prompt != _UNSEEN and not same(old[i].prompt, new[k].prompt):
             guesses[old[i].prompt][new[k].prompt].append(n)
 
     def is_reworded(before: str, now: str, at: list[int]) -> bool:
-        effects = [[reply.strip().partition("\n")[0] for reply in replies[n + 1]] for n in at]
-        if any(same(now, turn.prompt) for turn in old):
+        if any(same(now, each) for each in recorded):
             return False
         if any(same(before, each) for each in asked) or len(guesses[before]) > 1:
             # It can be reworded in only some of its places, but more likely `now` is new.
             are_in_step = all(_ratio(*replies[n]) > 0.9 for n in at)
-            return are_in_step and all(was == is_now != "" for was, is_now in effects)
-        kept = sum(is_alike(*each) for each in effects)
+            return are_in_step and all(effects[n][0] == effects[n][1] != "" for n in at)
+        precedes_gone = any(i > pairs[n][0] + 1 for n in at for i, _ in pairs[n + 1 : n + 2])
+        if precedes_gone and _ratio(before, now) <= 0.6:
+            return False  # It may as well be the next one, reworded.
+        kept = sum(is_alike(*effects[n]) for n in at)
         is_last = not old[pairs[at[0]][0]].keys
         return kept > len(at) / 2 or is_alike(before, now) or is_last
 
@@ -172,6 +176,9 @@ def _doubt(
             if turn.keys and (turn.prompt == _UNSEEN or (is_asked and not has_same_effect)):
                 return _out_of_turn(new[k], turn)
         before, now = old[i].prompt, new[k].prompt
+        is_swapped = before not in asked and now in recorded and same(before, now)
+        if is_swapped and not is_alike(*effects[n]):  # As "player 2" for "player 1".
+            return _out_of_turn(new[k], old[i])
         if (at := guesses[before].get(now, []))[:1] == [n] and not is_reworded(before, now, at):
             unclear = f"it is unclear whether {_quoted(now)} is new, or {_quoted(before)} reworded"
             is_new = any(same(before, each) for each in asked)

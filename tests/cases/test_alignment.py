@@ -57,6 +57,12 @@ def test_each_line_stays_with_its_prompt(pool, screen, script, lines):
         (FORM, f"input('town? '); input('name? '); input('age? '); {END}", '"town?" is new'),
         (FORM, "input('name? '); input('town: '); input('again? ')", "unclear whether"),
         (FORM, f"input('age? '); input('name? '); {END}", 'asks "age?" where the recording'),
+        (FORM, f"input('Who is it: '); {END}", "unclear whether"),
+        (
+            GAME,
+            "input('player 2> '); print('taken'); input('player 2> ')",
+            'asks "player 2>" where',
+        ),
         (SHELL, "input('> '); print('added')", 'ends where the recording asks ">"'),
         (SHELL, LOOP.format("cmd> ", "input('Sure? ')"), "unclear"),
     ],
