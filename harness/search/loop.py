@@ -114,6 +114,21 @@ class Search:
             each for [each] in self._pool.map((partial(run_planned, a) for a in attempts), deadline)
         ]
 
+    def variations(self, given: BoundedInput, count: int, budget: Budget) -> Iterator[Outcome]:
+        """Run inputs that differ from `given` in one line, and learn nothing from them."""
+        lines, has_eof = given.lines, given.input.has_eof
+        plans = [
+            Plan(lines[:place] + lines[place + 1 :], has_eof=has_eof) for place in range(len(lines))
+        ][-count // 4 :]
+        while lines and len(plans) < count:
+            _, plan = self.corpus.plan([given], 0, self._chance)
+            varied = frozenset([self._chance.randrange(len(lines))])
+            plans.append(replace(plan, start=lines, varied=varied, passages=(), has_eof=has_eof))
+        self._chance.shuffle(plans)
+        tasks = (partial(run_planned, self._attempt(given, plan)) for plan in plans)
+        for [outcome] in self._pool.in_order(takewhile(lambda _: budget.left, tasks), 4):
+            yield outcome
+
     def replay(self, inputs: Iterable[BoundedInput]) -> None:
         self.replays.extend(inputs)
 

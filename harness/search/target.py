@@ -101,13 +101,16 @@ class Target:
         typist: Callable[[], Typist] | None = None,
         like: Transcript | None = None,
         rules: Rules | None = None,
+        cpu_seconds: float = 0,
     ) -> Watched:
         """Run it as quickly as it can be run. Raises `SuiteError` if it cannot be started."""
         job = given.job(self.implementation, like, rules)
         job = replace(job, typist=typist, settle=min(job.settle, _SEARCH_SETTLE))
-        is_scripted = probes or (self.implementation.engine and self.forks(given))
-        script = replace(self.script, probes=probes) if self.script and is_scripted else None
-        fork = ForkOptions(cpu_seconds=given.timeout / SLOWDOWN) if self.may_fork else None
+        script = self.script and replace(self.script, probes=probes)
+        if not (self.may_fork and can_fork(job)):
+            fork, script = None, script if script and (probes or script.edited) else None
+        else:
+            fork = ForkOptions(cpu_seconds or given.timeout / SLOWDOWN, is_persistent=bool(script))
         run = runner.watch(job, script, fork)
         started(run.transcript)
         return run

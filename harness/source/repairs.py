@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 from functools import partial
 
-from harness.source.edits import MUTATIONS, Operator, Proposals, as_operand, last_name
+from harness.source.edits import Operator, Proposals, as_operand, last_name
 from harness.source.tree import STATEMENTS, Context, Kind, Node, Span, Tree
 
 _ALTERNATIVES = [
@@ -30,10 +30,9 @@ _FEW = 6
 
 
 def repairs(other: Iterable[Tree]) -> list[Operator]:
-    """Return every operator. Numbers and strings may be taken from the `other` side's source."""
+    """Return the operators. Numbers and strings may be taken from the `other` side's source."""
     theirs = {(c.node.kind, tree.written(c.node)) for tree in other for c in tree.nodes}
     return [
-        *(each for each in MUTATIONS if each.weight),
         Operator(
             "alternative", ("arithmetic", "comparison", "name", "attribute"), _alternatives, 0.4
         ),

@@ -30,6 +30,10 @@ class Persistence:
         """Whether a new process should take over, as this one gives no memory back."""
         return len(self._kept) >= _MOST_RUNS
 
+    @property
+    def is_new(self) -> bool:
+        return not self._kept
+
     def run(self, function: Callable[[], object]) -> None:
         """Call `function` until it calls `leave`, and then undo what a script usually changes."""
         current = greenlet(function)

@@ -16,6 +16,7 @@ from contextlib import suppress
 from functools import partial
 from multiprocessing.connection import Connection
 from pathlib import Path
+from types import FrameType
 from typing import NoReturn, cast
 
 import eml_interp
@@ -31,6 +32,8 @@ from harness.run.workspace import Workspace
 
 _ALARMS = (signal.SIGPROF, signal.SIGALRM)
 _LONGEST_ALARM = 10**8
+_WARMING = 1
+"""More seconds for the first run of a persistent server, which compiles and imports for all."""
 _DESCRIPTORS = Path("/dev/fd")
 
 
@@ -51,12 +54,14 @@ class ForkServer:
         self._client = client
         self._modules = HiddenModules()
         self._persistence: Persistence | None = None
+        self._is_spoilt = False
         self._begin(task)
 
     def serve(self) -> NoReturn:
         source = self._terminal.job.implementation.source
         assert source
         source = source.absolute()
+        self._folder = str(source.parent)
         self._isolate()
         self._descriptors = len(list(_DESCRIPTORS.iterdir()))
         if not self._options.is_persistent:
@@ -105,7 +110,7 @@ class ForkServer:
         for number in (signal.SIGTERM, signal.SIGHUP):
             signal.signal(number, signal.SIG_DFL)
         for number in _ALARMS:
-            signal.signal(number, lambda *_: self._finish(Ending.TIMED_OUT))
+            signal.signal(number, self._time_out)
         with suppress(ValueError, OSError):
             resource.setrlimit(resource.RLIMIT_DATA, (SEARCH_MEMORY, SEARCH_MEMORY))
         atexit._clear()
@@ -124,8 +129,16 @@ class ForkServer:
                 with suppress(OSError):
                     os.close(descriptor)
 
+    def _time_out(self, number: int, frame: FrameType | None) -> NoReturn:
+        """Leaving the program's own code does no harm. Leaving a library's might."""
+        self._is_spoilt = not (frame and frame.f_code.co_filename.startswith(self._folder))
+        self._finish(Ending.TIMED_OUT)
+
     def _start_clock(self) -> None:
-        signal.setitimer(signal.ITIMER_PROF, self._options.cpu_seconds)
+        seconds = self._options.cpu_seconds
+        if seconds and self._persistence and self._persistence.is_new:
+            seconds += _WARMING
+        signal.setitimer(signal.ITIMER_PROF, seconds)
         signal.setitimer(signal.ITIMER_REAL, min(self._terminal.job.timeout, _LONGEST_ALARM))
 
     def _stop_clock(self) -> None:
@@ -191,16 +204,16 @@ class ForkServer:
             is_unsaved = ending and self._has_open_files()
             if not (is_touched or is_unsaved or terminal.is_bypassed or _has_threads()):
                 self._client.send_bytes(self._modules.dumps(self._watched(how, ending)))
-                if self._persistence and not self._persistence.is_full and self._is_clean(how):
+                if self._persistence and not self._persistence.is_full and self._is_clean():
                     self._stop_clock()
                     signal.pthread_sigmask(signal.SIG_UNBLOCK, _ALARMS)
                     self._persistence.leave()
         finally:
             os._exit(0)
 
-    def _is_clean(self, how: Ending) -> bool:
-        """Say whether the process can do another run. An alarm may have come in any library."""
-        is_last = self._options.is_last or how is Ending.TIMED_OUT
+    def _is_clean(self) -> bool:
+        """Say whether the process can do another run."""
+        is_last = self._options.is_last or self._is_spoilt
         return not (is_last or self._has_open_files() or children(os.getpid()))
 
     def _watched(self, how: Ending, ending: eml_interp.Ending | None) -> Watched:

@@ -1,0 +1,140 @@
+"""How suspect each statement is, by the runs that reach it and by what its edits do."""
+
+import math
+import re
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from harness.instrument.features import RAN, Place, is_of_statement, place_of, split
+from harness.source.tree import STATEMENTS, Context
+from harness.source.subject import SourceFile
+from harness.tools.explain.samples import Sample
+from harness.tools.explain.trials import Effect, Findings
+
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
+_STEM = 5
+
+
+@dataclass
+class Statement:
+    """One that the smallest input runs, with the evidence against it."""
+
+    implementation: str
+    place: Place
+    file: SourceFile
+    context: Context
+    spectrum: float = 0
+    """Ochiai's measure, for the best of the statement's branches and comparisons."""
+    failing: int = 0
+    passing: int = 0
+    """How many of the samples show that one."""
+    steps: set[int] = field(default_factory=set)
+    """The typed lines, numbered across all samples, after which it runs."""
+    findings: list[Findings] = field(default_factory=list)
+    """Those of its mutations, and then those of its repairs, once they are tried."""
+    effect: Effect | None = None
+    """That of its best edit."""
+    counterpart: "Statement | None" = None
+    likeness: float = 0
+    """How well it stands for that statement of the other side, times how well that one's edit does."""
+
+    @property
+    def line(self) -> int:
+        """In Python, which of a statement's lines its best edit changes."""
+        if self.effect and not self.file.is_eml:
+            return self.effect.edited.edit.line
+        return self.file.line_of(self.place.line)
+
+    @property
+    def is_listed(self) -> bool:
+        """A definition or an import is a cause only if an edit shows that."""
+        return bool(self.effect) or self.context.node.kind not in ("function", "statement")
+
+    @property
+    def mending(self) -> float:
+        return quality(self.effect) if self.effect else 0
+
+    @property
+    def score(self) -> float:
+        changes = any(each.changes_it for each in self.findings)
+        changes_only = any(each.changes_only_it for each in self.findings)
+        return (
+            4 * self.mending + 3 * self.likeness + self.spectrum + 0.3 * changes + 0.3 * changes_only
+        )
+
+    @cached_property
+    def words(self) -> list[frozenset[str]]:
+        """Return the words of its first line, and of those of the statements beside it."""
+        block, tree = self.context.block, self.file.python_tree
+        at = block.index(self.context.statement)
+        beside = (block[at], *block[max(at - 1, 0) : at], *block[at + 1 : at + 2])
+        texts = (" ".join(tree.written(each).split("\n")[:2]) for each in beside)
+        return [frozenset(w.lower()[:_STEM] for w in _WORD.findall(text)) for text in texts]
+
+
+def quality(effect: Effect) -> float:
+    """Return 1 for an edit that mends every failing input and breaks no other."""
+    return float((1 + effect.mended) / (1 + effect.failing) * 0.25**effect.broken)
+
+
+def statements_of(
+    name: str, files: Mapping[int, SourceFile], near: Sequence[Sample], others: Sequence[Sample]
+) -> list[Statement]:
+    """`near` are the smallest input and then its variations."""
+    contexts = {
+        Place(number, file.python_tree.line_at(each.node.span.start)): each
+        for number, file in files.items()
+        for each in reversed(file.python_tree.nodes)
+        if each.node.kind in STATEMENTS
+    }
+    counts = Counter[int](), Counter[int]()
+    for sample in near:
+        counts[sample.is_failing].update(sample.features(name))
+    failures = sum(each.is_failing for each in near)
+    found: dict[Place, Statement] = {}
+    for feature in sorted(near[0].features(name)):
+        place, passing, failing = place_of(feature), counts[0][feature], counts[1][feature]
+        if place in contexts and files[place.file].line_of(place.line):
+            statement = found.setdefault(
+                place, Statement(name, place, files[place.file], contexts[place])
+            )
+            spectrum = failing / math.sqrt(failures * (failing + passing))
+            if spectrum > statement.spectrum:
+                statement.spectrum, statement.failing, statement.passing = spectrum, failing, passing
+    steps = defaultdict[int, set[int]](set)
+    for number, sample in enumerate((*near, *others)):
+        for step in sample.steps.get(name, ()):
+            for feature in step.features if step.typed <= sample.wrong_at else ():
+                steps[feature].add(number << 20 | step.typed)
+    for feature, ran in steps.items():
+        if is_of_statement(feature) and split(feature)[1] == RAN and place_of(feature) in found:
+            found[place_of(feature)].steps = ran
+    return list(found.values())
+
+
+def find_counterparts(ours: Sequence[Statement], theirs: Sequence[Statement]) -> None:
+    """Carry the evidence against the right side's statements over to the failing side's.
+
+    Two ports share no structure, but the statements that do one job run after the same typed
+    lines. Among those, rare words that they share decide.
+    """
+    counts = Counter(word for each in (*ours, *theirs) for word in each.words[0])
+
+    def shared(one: frozenset[str], other: frozenset[str]) -> float:
+        weights = [sum(1 / (1 + counts[w]) for w in words) for words in (one & other, one | other)]
+        return weights[0] / weights[1] if weights[1] else 0
+
+    for statement in ours:
+        statement.counterpart, statement.likeness = None, 0
+    for other in sorted(theirs, key=lambda each: -each.mending)[:3]:
+        weights = [
+            (len(each.steps & other.steps) / (len(each.steps | other.steps) or 1)) ** 4
+            * (0.15 + max(shared(each.words[0], words) for words in other.words))
+            for each in ours
+        ]
+        for statement, weight in zip(ours, weights, strict=True):
+            likeness = other.mending * weight / (max(weights) or 1)
+            if likeness > statement.likeness:
+                statement.counterpart, statement.likeness = other, likeness
