@@ -2,25 +2,22 @@
 
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
-from itertools import groupby, islice
+from itertools import chain, groupby, islice, pairwise
 
 from rich.cells import cell_len
 from rich.text import Text
 
-from harness.report.diff import WHOLE, Diff, Line
+from harness.report.diff import WHOLE, Diff, DiffRow, Line
 from harness.report.failure import Failure, FileDiff, lookalikes
 from harness.report.output import indented, print_lines, table
 from harness.report.privacy import Mask
 from harness.report.view import View, excused, tags
 from harness.run.model import Transcript
-from harness.suite.model import Files
 from harness.suite.rules import Rules
 from harness.text import common_length, listed, visible
 from harness.verdict.causes import Cause
-from harness.verdict.compare import rules_between
+from harness.verdict.compare import other_differences, rules_between
 from harness.verdict.endings import ending_of
-from harness.verdict.file_differences import file_differences
 from harness.verdict.judge import Result, Verdict
 from harness.verdict.results import Row
 
@@ -100,15 +97,11 @@ def difference(old: Transcript, new: Transcript, rules: Rules, mask: Mask) -> It
         endings = "; ".join(f"{run.implementation} {ending_of(run)}" for run in (old, new))
         yield Text(visible(f"    {endings}."))
         if new.status and new.last_words:
-            shown = replace(new, output=mask.output(new.output, new.implementation))
-            yield Text(f"    its last output: {quoted(shown.last_words)}")
-    yield from indented(file_lines(old.files, new.files, mask, ROWS_SHOWN), 4)
+            yield Text(f"    its last output: {quoted(mask.run(new).last_words)}")
+    others = (FileDiff.of(each, mask) for each in other_differences(old, new, rules))
+    yield from indented(_files(others, ROWS_SHOWN), 4)
     if used := normalizations + redactions:
         yield Text(f"    excused: {excused(used)}")
-
-
-def file_lines(old: Files | None, new: Files | None, mask: Mask, most: int) -> Iterator[Text]:
-    return _files((FileDiff.of(each, mask) for each in file_differences(old, new)), most)
 
 
 def diff_lines(diff: Diff, most: int = ROWS_SHOWN) -> Iterator[Text]:
@@ -117,10 +110,11 @@ def diff_lines(diff: Diff, most: int = ROWS_SHOWN) -> Iterator[Text]:
         yield from _hex_lines(diff.old.shown, diff.new.shown, most)
         return
     width, has_started = WHOLE if most == WHOLE else _LINE_WIDTH, False
-    for kind, old, new, _ in diff.rows(most, _CONTEXT):
+    rows = (row for row in diff.rows(most, _CONTEXT) if row.kind != "folded")
+    for (kind, old, new, _), following in pairwise(chain(rows, [DiffRow("cut")])):
         if kind == "cut":
             yield Text(_FURTHER, "dim")
-        elif kind == "left-out" and has_started:
+        elif kind == "left-out" and has_started and following.kind != "cut":
             yield Text("  ...", "dim")
         elif kind == "changed" and old:
             yield from _line("-", old, width)

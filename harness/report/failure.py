@@ -11,14 +11,16 @@ from harness.report.privacy import Mask
 from harness.run.model import Ending
 from harness.suite.model import Program
 from harness.text import common_length, counted, listed, visible
+from harness.verdict.blame import seed_and_clock_notes
 from harness.verdict.causes import Diagnosis
 from harness.verdict.divergence import Divergence
 from harness.verdict.expansion import ExpansionResult
-from harness.verdict.file_differences import FileDifference
+from harness.verdict.file_differences import STDERR, FileDifference
 from harness.verdict.judge import Result, Verdict
 from harness.verdict.results import Row, RunKey, run_key
 
 _MOST_PROBLEMS, _MOST_BUILD_LINES, _MOST_FILES, _MOST_CASES = 12, 60, 5, 12
+_BRIEF = 2
 _UNEXPLAINED = "Time ran out before this failure was explained; --seconds gives more."
 
 
@@ -32,8 +34,12 @@ class FileDiff(NamedTuple):
     def of(cls, found: FileDifference, mask: Mask) -> Self:
         """What is missing, or no plain file, counts as empty."""
         old, new = (x if isinstance(x, bytes) else b"" for x in (found.expected, found.actual))
-        screens = mask.file("expected", old), mask.file("left by the run", new)
-        diff = Diff(*screens, is_binary=b"\0" in old or b"\0" in new)
+        left = mask.file("left by the run", new)
+        if found.name == STDERR:
+            left = Screen("printed by the run", new, mask.output(new))
+        diff = Diff(
+            mask.file("expected", old), left, found.rules, is_binary=b"\0" in old or b"\0" in new
+        )
         return cls(mask.text(found.name), found.kind, mask.text(str(found)), diff)
 
 
@@ -85,13 +91,15 @@ class Failure:
         failure = cls(key, row.label, result.verdict, file, (), headline, names, is_whole=is_whole)
         failure.files = [FileDiff.of(each, mask) for each in result.file_differences]
         failure.known_reason = result.known_reason
+        failure.notes += map(visible, seed_and_clock_notes(row, result, names))
         failure.command = harness_command("explain", row.program, case) if was_run else ""
         of_files = {each.problem for each in failure.files_shown}
         problems = [each for each in shown.problems if each not in of_files]
         most = failure.limit(_MOST_PROBLEMS if was_run else _MOST_BUILD_LINES)
         failure.problems = problems = shortened(problems, most)
         if shown.divergence:
-            failure.place = f"{headline}, {_typed_before(shown.divergence, case.input.is_keys)}"
+            typed = _typed_before(shown.divergence, case.input.is_keys)
+            failure.place = f"{headline}, {'on standard output' if run.is_piped else typed}"
             failure.diff = screen_diff(row, result, listed(names), mask)
             status = case.expected.signal if run.ending is Ending.CRASHED else case.expected.exit
             if run.status not in (None, status):  # The diff may stop short of a traceback's end.
@@ -128,10 +136,16 @@ class Failure:
 
     @property
     def signature(self) -> Hashable:
-        """Equal for two failures that differ from their recordings in the same way."""
-        files = ((each.name, each.kind, each.diff.signature) for each in self.files_shown)
-        changes = self.diff and self.diff.signature
-        return *self.names, self.verdict, self.known_reason, changes, *self.problems, *files
+        """Equal for two failures that differ in the same way, unless each diff is wanted whole."""
+        files = ((each.name, each.kind, frozenset(each.diff.signature)) for each in self.files)
+        changes = self.diff and frozenset(self.diff.signature)
+        own = self.key if self.is_whole and (self.diff or self.files) else None
+        return own, self.verdict, self.known_reason, changes, *self.problems, *files
+
+    @property
+    def is_brief(self) -> bool:
+        """Whether its differences take no more room than a reference to another failure would."""
+        return not (self.diff or self.files) and len(self.problems) <= _BRIEF
 
     @property
     def other_cases(self) -> str:

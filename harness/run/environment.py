@@ -3,6 +3,7 @@
 import os
 import re
 import site
+import sys
 from collections.abc import Mapping
 from contextlib import suppress
 from fnmatch import translate
@@ -12,10 +13,17 @@ from pathlib import Path
 import eml_interp
 from harness.suite.model import Isolation
 
+
+def _locale() -> dict[str, str]:
+    """macOS before 15 has no C.UTF-8, so there it is put together from its two halves."""
+    if sys.platform == "darwin" and not Path("/usr/share/locale/C.UTF-8").is_dir():
+        return {"LANG": "C", "LC_CTYPE": "en_US.UTF-8", "LC_ALL": ""}
+    return {"LANG": "C.UTF-8", "LC_ALL": "C.UTF-8"}
+
+
 FIXED = {
     "TERM": "dumb",
-    "LANG": "C.UTF-8",
-    "LC_ALL": "C.UTF-8",
+    **_locale(),
     "TZ": "UTC",
     "INPUTRC": os.devnull,
     "PYTHON_COLORS": "0",
@@ -23,6 +31,7 @@ FIXED = {
     "PYTHONUTF8": "1",
     "PYTHONDONTWRITEBYTECODE": "1",
 }
+SHIMS = Path(__file__).with_name("shims")
 WORKER_MARK = "EML_HARNESS_WORKER"
 
 _NEEDED_TO_START = (
@@ -90,5 +99,9 @@ def tool_folders() -> Mapping[str, str]:
 
 
 def _passed(patterns: tuple[str, ...]) -> dict[str, str]:
-    is_passed = re.compile("|".join(map(translate, (*_NEEDED_TO_START, *patterns)))).match
-    return {name: os.environ[name] for name in os.environ if is_passed(name)}
+    return {name: os.environ[name] for name in filter(_passed_names(patterns).match, os.environ)}
+
+
+@cache
+def _passed_names(patterns: tuple[str, ...]) -> re.Pattern[str]:
+    return re.compile("|".join(map(translate, (*_NEEDED_TO_START, *patterns))))

@@ -3,6 +3,7 @@
 import signal
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from enum import Enum
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Protocol, TypeAlias
@@ -101,6 +102,11 @@ class Job:
         recorded = len(self.expected.screen) if self.expected else LARGEST_SCREEN
         return min(self.output_limit, recorded + EXCESS_OUTPUT)
 
+    @property
+    def most_stderr(self) -> int:
+        recorded = len(self.expected.stderr) if self.expected else LARGEST_SCREEN
+        return min(self.output_limit, recorded + EXCESS_OUTPUT)
+
 
 class Ending(Enum):
     EXITED = "exited"
@@ -112,6 +118,20 @@ class Ending(Enum):
     EXHAUSTED = "exhausted"
     """It passed a search's limit on memory or steps."""
     NOT_RUN = "not-run"
+
+
+class Usage(NamedTuple):
+    """The seed and the clock that a run was given, and what it made of them."""
+
+    seed: int | None
+    clock: datetime | None
+    drawn: int
+    drawn_at: tuple[int, ...]
+    """How many numbers it had drawn when each keystroke was typed. A fork does not say."""
+    is_clock_used: bool
+    """Whether the program itself read the time or slept. A compiled one is not seen to."""
+    is_covered: bool
+    """Whether any of its processes had a runtime for which there is a shim."""
 
 
 @dataclass(frozen=True)
@@ -141,15 +161,25 @@ class Transcript:
     """How the program left the terminal when it ended, such as "with echo off"."""
     build_output: bytes = b""
     """What the build printed, if that is why it was not run."""
+    is_piped: bool = False
+    """If so, `output` is standard output alone, and every line counts as typed before it."""
+    stderr: bytes = b""
+    usage: Usage | None = None
+    """Only if its input has a seed or a clock."""
 
     @property
     def is_cut_off(self) -> bool:
         return self.ending in (Ending.TIMED_OUT, Ending.FLOODED, Ending.EXHAUSTED)
 
     @property
+    def messages(self) -> bytes:
+        """The stream on which a traceback would be."""
+        return self.stderr if self.is_piped else self.output
+
+    @property
     def last_words(self) -> bytes:
         """The start of its last line, which after a traceback says why."""
-        return self.output.rstrip().rpartition(b"\n")[2][:_LAST_WORDS]
+        return (self.stderr or self.output).rstrip().rpartition(b"\n")[2][:_LAST_WORDS]
 
 
 class Watched(NamedTuple):

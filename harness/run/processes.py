@@ -9,13 +9,13 @@ import os
 import signal
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from pathlib import Path
 
 _PR_SET_CHILD_SUBREAPER = 36
-_SYS_PIDFD_SEND_SIGNAL, _SYS_PIDFD_OPEN, _SYS_PIDFD_GETFD = 424, 434, 438
+_SYS_PIDFD_SEND_SIGNAL = 424
 _KILL_SECONDS = 5
 _PAUSE = 0.0002
 
@@ -44,8 +44,14 @@ class ProcessTree:
                 pages += int(read_proc(f"/proc/{pid}/statm").split()[1])
         return pages * os.sysconf("SC_PAGE_SIZE")
 
+    def reap(self, spared: int | None) -> None:
+        """Collect the orphans that have ended, as init would."""
+        for pid in self._own_children():
+            if pid != spared:
+                os.waitpid(pid, os.WNOHANG)
+
     def kill(self, leader: int | None = None, *groups: int) -> None:
-        """Kill every process of the tree, and leave `leader` for pexpect to reap.
+        """Kill every process of the tree, and leave `leader` for its starter to reap.
 
         Without /proc only the leader's group, and the other `groups`, are in reach.
         """
@@ -114,18 +120,9 @@ def read_proc(path: str) -> bytes:
         return file.readall()
 
 
-def bytes_read(pid: int) -> int:
+def bytes_read(pid: int, read: Callable[[str], bytes] = read_proc) -> int:
     """Return how much a process, and the children that it has reaped, have read from anywhere."""
-    return int(read_proc(f"/proc/{pid}/io").split()[1])
-
-
-def borrowed_descriptor(pid: int, descriptor: int) -> int:
-    """Return our own copy of a descendant's descriptor. Raises `OSError` if it cannot be had."""
-    process = syscall(_SYS_PIDFD_OPEN, pid, 0)
-    try:
-        return syscall(_SYS_PIDFD_GETFD, process, descriptor, 0)
-    finally:
-        os.close(process)
+    return int(read(f"/proc/{pid}/io").split()[1])
 
 
 def syscall(*words: int) -> int:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import eml_interp
+from harness.installation import shipped_suite
 from harness.suite.bundle import packed
 from harness.suite.bundle_metadata import (
     RULE_KINDS,
@@ -28,7 +29,7 @@ CLAIM = "interpreter"
 
 
 def as_bundle(suite: Suite, program: Program) -> Fields:
-    """Return the program with its selected cases. No claim outlives a change to what it is about."""
+    """Return the program with its selected cases. A change drops the claims that it touches."""
     folder = program.suite / "corpus" / program.name
     if not program.entry:
         raise SuiteError(f"{folder / 'main.eml'}: missing; a bundle is made of EML")
@@ -38,7 +39,7 @@ def as_bundle(suite: Suite, program: Program) -> Fields:
         raise plain.error("entry", f"{entry!r:.120} is not the name of an .eml file")
     if (folder / entry).exists():
         entry = "main.eml"
-    others = [file for file in _modules(program) if file.name != "main.eml"]
+    others = [file for file in _modules(program.suite, program.name) if file.name != "main.eml"]
     sources = {entry: program.entry} | {file.name: file for file in others}
 
     fresh = {
@@ -54,10 +55,16 @@ def as_bundle(suite: Suite, program: Program) -> Fields:
         fresh["home"] = "fresh"
     for pattern in _needed_patterns(suite, program):
         fresh.setdefault(pattern.kind, []).append(pattern.fields)
+    shipped = {file.name: _text(file) for file in _modules(shipped_suite(), program.name)}
+    is_as_imported = has_same_modules(fresh, record)
+    if shipped and not is_as_imported and shipped != {f.name: _text(f) for f in sources.values()}:
+        fresh.setdefault("variant", True)
     bundle = restored(fresh, record)
     has_same_rules = all(fresh.get(kind) == record.fields.get(kind) for kind in RULE_KINDS)
-    if not (has_same_rules and has_same_modules(fresh, record)):
-        for session in bundle["sessions"]:
+    are_all_kept = all(CLAIM in session for session in bundle["sessions"])
+    for session in bundle["sessions"]:
+        has_same_start = are_all_kept or "from" not in session.get("settings", ())
+        if not (has_same_rules and is_as_imported and has_same_start):
             session.pop(CLAIM, None)
     if not record.fields or any("python" in each.fields for each in record.tables("modules")):
         for module in bundle["modules"]:
@@ -72,7 +79,7 @@ def _needed_patterns(suite: Suite, program: Program) -> Iterator[Pattern]:
         if each.program not in (None, program.name):
             continue
         if each.kind == "redact" and not (program.rules.normalizations or program.rules.ignored):
-            screens = (case.expected.screen for case in program.cases)
+            screens = (s for c in program.cases for s in (c.expected.screen, c.expected.stderr))
             if any(each.rules.blanked(screen) != screen for screen in screens):
                 yield each
         elif each.implementation in (None, "interp", "cpython", "published"):
@@ -83,14 +90,14 @@ def portability_warnings(program: Program) -> list[eml_interp.Diagnostic]:
     """Return the places in a program's modules that upstream would reject or run differently."""
     return [
         diagnostic
-        for file in _modules(program)
+        for file in _modules(program.suite, program.name)
         for diagnostic in eml_interp.check(_text(file), str(file), portable=True)
         if diagnostic.code.startswith("W_UPSTREAM_")
     ]
 
 
-def _modules(program: Program) -> list[Path]:
-    entries = visible_entries(program.suite / "corpus" / program.name)
+def _modules(root: Path, name: str) -> list[Path]:
+    entries = visible_entries(root / "corpus" / name)
     return [file for file in entries if file.suffix == ".eml"]
 
 
@@ -101,10 +108,11 @@ def _text(file: Path) -> str:
 
 def _session(case: Case, program: Program) -> Fields:
     screen = Path(case.origin)
-    typed = _text(case_paths(screen.parent, case.name)[".in"])
+    paths = case_paths(screen.parent, case.name)
+    typed = paths[".in"]
     session: Fields = {
         "name": case.name,
-        "input": typed,
+        "input": text_of(read_bytes(typed), typed) if case.input.is_piped else _text(typed),
         "screen": text_of(case.expected.screen, screen),
     }
     source = next((c for c in program.cases if c.name == case.source and c.has_after), None)
@@ -114,6 +122,10 @@ def _session(case: Case, program: Program) -> Fields:
     if case.source and not (source and inherited == case.input.files):
         case = replace(case, source=None, before=case.input.files)  # The bundle lacks those files.
     settings = settings_of(case)
+    if case.input.clock:
+        settings["clock"] = case.input.clock.isoformat()
+    if case.expected.stderr:
+        settings["stderr"] = text_of(case.expected.stderr, paths[".stderr"])
     after = case.expected.files if case.has_after else None
     for key, files in (("before", case.before), ("after", after)):
         for name in files or ():

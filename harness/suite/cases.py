@@ -1,24 +1,27 @@
 """The cases in `sessions/P`."""
 
+import json
 import math
 import shlex
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from datetime import UTC, datetime
 from functools import cache
+from operator import attrgetter
 from pathlib import Path
 from signal import Signals
 from typing import cast, get_args
 
 from harness.suite.documents import Table, exists, read_bytes, suggestion
 from harness.suite.errors import SuiteError
-from harness.suite.model import Case, End, Expected, Files, Input
+from harness.suite.model import LARGEST_SEED, Case, End, Expected, Files, Input
 from harness.suite.names import unusable
 from harness.suite.snapshots import read_case_folder, without_ignored
 from harness.suite.typed import with_typed
 
-SUFFIXES = (".in", ".toml", ".before", ".after", ".screen")
+SUFFIXES = (".in", ".toml", ".before", ".after", ".stderr", ".screen")
 """Of a case's files and folders."""
 
 _LARGEST_SIDE = 65535
@@ -26,7 +29,7 @@ _LARGEST_SIDE = 65535
 
 def visible_entries(folder: Path) -> list[Path]:
     try:
-        entries = sorted(folder.iterdir())
+        entries = sorted(folder.iterdir(), key=attrgetter("name"))
     except (FileNotFoundError, NotADirectoryError):
         return []
     except OSError as error:
@@ -99,6 +102,8 @@ def read_draft(
     settings = read_settings(paths[".toml"])
     case = Case(name, Input(), Expected(screen or b""), str(paths[".screen"]))
     case = with_settings(case, settings)
+    if exists(stderr := paths[".stderr"]):
+        case = with_stderr(case, read_bytes(stderr), str(stderr))
     if exists(typed := paths[".in"]):
         case = replace(case, input=with_typed(case.input, read_bytes(typed), str(typed), screen))
     before, after = (read_folder(paths[suffix]) for suffix in (".before", ".after"))
@@ -107,12 +112,17 @@ def read_draft(
         parts = case_paths(folder, other)
         files = read_folder(parts[".after"])
         if files is None and not exists(parts[".screen"]) and any(map(exists, parts.values())):
-            return (
-                read_folder(parts[".before"]) or {}
-            )  # Shared files, or a case yet to be recorded.
+            # These are shared files, or those of a case that is yet to be recorded.
+            return read_folder(parts[".before"]) or {}
         return files
 
     return with_files(case, before, after, settings, left_by)
+
+
+def with_stderr(case: Case, stderr: bytes, origin: str) -> Case:
+    if not case.input.is_piped:
+        raise SuiteError(f"{origin}: only a case with terminal = false has a standard error apart")
+    return replace(case, expected=replace(case.expected, stderr=stderr))
 
 
 def read_settings(file: Path) -> Table:
@@ -140,14 +150,19 @@ def with_settings(case: Case, settings: Table, *more_keys: str) -> Case:
     """Apply the keys of a case's `.toml`, before its lines are read."""
     settings.require_version()
     keys = ("args", "env", "exit", "timeout", "end", "from", "ignore", "size", "input", "signal")
-    settings.allow_only("version", *keys, "settle", "typed_at", *more_keys)
+    settings.allow_only(
+        "version", *keys, "settle", "typed_at", "terminal", "seed", "clock", *more_keys
+    )
     end = settings.choice("end", get_args(End))
     given = Input(
         args=settings.words("args"),
         env=settings.variables("env"),
         is_keys=settings.choice("input", ("lines", "keys")) == "keys",
+        is_piped=not settings.get("terminal", bool, True),
         size=_size(settings),
         ignore=settings.words("ignore"),
+        seed=_seed(settings),
+        clock=_clock(settings),
     )
     expected = replace(
         case.expected,
@@ -155,6 +170,10 @@ def with_settings(case: Case, settings: Table, *more_keys: str) -> Case:
         signal=_signal(settings),
         typed_at=typed_at(settings),
     )
+    of_terminal = {"input": given.is_keys, "size": given.size, "end": end == "waiting"}
+    for key, is_set in {**of_terminal, "typed_at": expected.typed_at}.items():
+        if is_set and given.is_piped:
+            raise settings.error(key, "this needs a terminal, and the case has terminal = false")
     if not 0 <= expected.exit <= 255:
         raise settings.error("exit", f"an exit status is 0 to 255, not {expected.exit}")
     if end == "waiting" and (expected.exit or expected.signal):
@@ -181,6 +200,13 @@ def settings_of(case: Case) -> dict[str, object]:
     return {key: value for key, value in _settings(case).items() if value != defaults[key]}
 
 
+def stated_settings(case: Case) -> list[str]:
+    """Return those settings for people to read, with the arguments as they would be typed."""
+    settings = {k: v for k, v in settings_of(case).items() if k not in ("args", "typed_at")}
+    texts = [f"{k} = {json.dumps(v, ensure_ascii=False, default=str)}" for k, v in settings.items()]
+    return [f"args: {shlex.join(case.input.args)}", *texts] if case.input.args else texts
+
+
 def _settings(case: Case) -> dict[str, object]:
     return {
         "args": case.input.args,
@@ -194,7 +220,10 @@ def _settings(case: Case) -> dict[str, object]:
         "input": "keys" if case.input.is_keys else "lines",
         "signal": case.expected.signal and Signals(case.expected.signal).name,
         "settle": case.settle,
+        "seed": case.input.seed,
+        "clock": case.input.clock,
         "typed_at": case.expected.typed_at,
+        "terminal": not case.input.is_piped,
     }
 
 
@@ -207,6 +236,33 @@ def typed_at(settings: Table) -> tuple[int, ...] | None:
 
 def is_size(sides: Sequence[object]) -> bool:
     return len(sides) == 2 and all(type(n) is int and 0 < n <= _LARGEST_SIDE for n in sides)
+
+
+def instant(text: str) -> datetime:
+    """Read a value of `clock`. Without an offset it is in UTC. Raises `ValueError`."""
+    with suppress(ValueError):
+        found = datetime.fromisoformat(text)
+        found = found if found.tzinfo else found.replace(tzinfo=UTC)
+        if found.timestamp() >= 0 and found.year < 2200:  # Node counts microseconds in a float.
+            return found
+    wanted = "a time from 1970 to 2199, such as 2026-01-01T09:00:00Z"
+    raise ValueError(f"expected {wanted}, not {text!r:.60}")
+
+
+def _clock(settings: Table) -> datetime | None:
+    """TOML has a type for it, and JSON has it as text."""
+    try:
+        return instant(str(settings.fields["clock"])) if "clock" in settings.fields else None
+    except ValueError as error:
+        raise settings.error("clock", str(error)) from None
+
+
+def _seed(settings: Table) -> int | None:
+    if "seed" not in settings.fields:
+        return None
+    if not 0 <= (seed := settings.get("seed", int)) <= LARGEST_SEED:
+        raise settings.error("seed", f"a seed is 0 to {LARGEST_SEED}, not {seed}")
+    return seed
 
 
 def _seconds(settings: Table, key: str, default: float) -> float:

@@ -5,12 +5,14 @@ and a recording that one of them has just made is part of that voice.
 """
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
-from harness.run.model import Ending
+from harness.run.determinism import LIBFAKETIME_ADVICE, libfaketime
+from harness.run.model import Ending, Usage
 from harness.suite.model import Kind
-from harness.text import listed
+from harness.text import counted, listed
 from harness.verdict.compare import groups, same
 from harness.verdict.judge import Result
 from harness.verdict.recording_damage import recording_damage
@@ -26,6 +28,77 @@ class Blame(NamedTuple):
 
 
 def blame(row: Row) -> Blame | None:
+    """A run that the case's seed or clock could not reach is no evidence, for or against."""
+    unreached = [each.implementation for each in row.results if _is_unreached(row, each)]
+    others = tuple(each for each in row.results if each.implementation not in unreached)
+    found = _by_agreement(replace(row, results=others))
+    if unreached and not found:
+        return Blame((), f"This case cannot judge {listed(unreached)}: its runtime is not covered.")
+    runs = {result.implementation: result.transcript for result in row.results}
+    hosted = [runs[name] for name in ("cpython", "published") if name in runs and "interp" in runs]
+    differs = not all(same(runs["interp"], run, row.program.rules) for run in hosted)
+    if found and differs and sys.version_info < (3, 14):
+        host = "{}.{}".format(*sys.version_info)
+        reason = f"The likely reason: interp follows Python 3.14, and this host has only {host}."
+        return Blame(found.odd_ones, f"{found.explanation} {reason}")
+    return found
+
+
+def seed_and_clock_notes(row: Row, result: Result, names: Sequence[str]) -> Iterator[str]:
+    """Say what these had to do with a failure, which the named implementations share."""
+    if not (usage := _usage_of_failure(result)):
+        return
+    who = listed(names)
+    if usage.seed is not None and not usage.is_covered:
+        yield (
+            f"The seed did not reach {who}: that runtime is not covered, so any random numbers "
+            "were its own, and its logic may be right."
+        )
+    elif usage.seed is not None:
+        drawn, peers = _drawn(result, result), _peers(row, result)
+        theirs = "".join(f", and {listed(each)} {count:,}" for count, each in peers.items())
+        yield f"By the end of that turn, {who} had drawn {counted(drawn, 'number')}{theirs}."
+        if peers and drawn not in peers:
+            yield (
+                "A port that draws at other moments gets other numbers, even if its logic is right."
+                if usage.drawn
+                else "It may draw later, or use its own seed or a generator that is not covered."
+            )
+    if usage.clock and not usage.is_covered:
+        reach = "only through libfaketime, which misses Go and static programs, and skips no sleep."
+        yield f"The clock reaches {who} {reach}" if libfaketime() else LIBFAKETIME_ADVICE
+
+
+def _usage_of_failure(result: Result) -> Usage | None:
+    is_unmatched = not result.matches_recording and result.transcript.ending is not Ending.NOT_RUN
+    return result.transcript.usage if is_unmatched else None
+
+
+def _drawn(result: Result, failure: Result) -> int:
+    """Count the numbers that a run had drawn at its first prompt after the failure's divergence."""
+    usage, typed = result.transcript.usage, failure.divergence
+    assert usage
+    later = usage.drawn_at[typed.typed_number or 0 :] if typed else ()
+    return (*later, usage.drawn)[0]
+
+
+def _peers(row: Row, failure: Result) -> dict[int, list[str]]:
+    """Group the covered runs that match the recording by how many numbers they had drawn."""
+    peers: dict[int, list[str]] = {}
+    for each in row.results:
+        if each.matches_recording and each.transcript.usage and each.transcript.usage.is_covered:
+            peers.setdefault(_drawn(each, failure), []).append(each.implementation)
+    return peers
+
+
+def _is_unreached(row: Row, result: Result) -> bool:
+    if not (usage := _usage_of_failure(result)) or usage.is_covered:
+        return False
+    lacks_numbers = usage.seed is not None and set(_peers(row, result)) != {0}
+    return lacks_numbers or bool(usage.clock and not libfaketime())
+
+
+def _by_agreement(row: Row) -> Blame | None:
     results = row.results
     matching = [result.implementation for result in results if result.matches_recording]
     differing = [result for result in results if not result.matches_recording]
@@ -38,31 +111,18 @@ def blame(row: Row) -> Blame | None:
             )
         return None
     if matching and row.case.recorded_by and _are_all_eml(row, [*matching, row.case.recorded_by]):
-        odd_ones, explanation = _with_fresh_recording(row, matching, differing)
-        return Blame(odd_ones, explanation + _host_note(row))
+        return _with_fresh_recording(row, matching, differing)
     if matching:
         heading = "Odd one out" if len(names) == 1 else "Odd ones out"
         return Blame(
             tuple(names),
-            f"{heading}: {listed(names)}. The recording agrees with {listed(matching)}.{_host_note(row)}",
+            f"{heading}: {listed(names)}. The recording agrees with {listed(matching)}.",
         )
     odd_ones, explanation = _with_none_matching(row)
-    cause = next(
-        filter(None, (recording_damage(r.expected, r.transcript.output) for r in differing)), None
-    )
-    return Blame(odd_ones, (f"{explanation} {cause}" if cause else explanation) + _host_note(row))
-
-
-def _host_note(row: Row) -> str:
-    """The interpreter follows Python 3.14 on every host. The other two run on the host itself."""
-    runs = {result.implementation: result.transcript for result in row.results}
-    hosted = [runs[name] for name in ("cpython", "published") if name in runs and "interp" in runs]
-    if sys.version_info >= (3, 14) or all(
-        same(runs["interp"], r, row.program.rules) for r in hosted
-    ):
-        return ""
-    host = f"{sys.version_info.major}.{sys.version_info.minor}"
-    return f" The likely reason: interp follows Python 3.14, and this host has the older {host}."
+    pairs = [(each.expected, each.transcript.output) for each in differing]
+    pairs += ((row.case.expected.stderr, each.transcript.stderr) for each in differing)
+    cause = next(filter(None, (recording_damage(*pair) for pair in pairs)), None)
+    return Blame(odd_ones, f"{explanation} {cause}" if cause else explanation)
 
 
 def _are_all_eml(row: Row, names: Sequence[str]) -> bool:
