@@ -71,7 +71,7 @@ def faults(scratch: Path) -> Iterator[str]:
 
 
 def row(name: str, screen: bytes, *outputs: bytes) -> Row:
-    program, case = Program("p", Path(), (), ()), Case(name, Input(), Expected(screen))
+    program, case = Program("p", Path(), ()), Case(name, Input(), Expected(screen))
     runs = (
         Transcript(o, Ending.EXITED, 0, implementation=f"port{n}") for n, o in enumerate(outputs)
     )

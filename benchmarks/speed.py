@@ -192,10 +192,10 @@ def suite(bench: Bench) -> Iterator[Row]:
     folder = SHARED / "eml-suite"
     public = Suite.open(folder)
     jobs = [
-        job_for(program, case, implementation)
-        for program in map(public.program, public.names)
-        for case in program.cases
-        for implementation in program.implementations
+        job_for(each.program, case, implementation)
+        for each in map(public.selection, public.names)
+        for case in each.cases
+        for implementation in each.program.implementations
     ]
     words = ((*job.implementation.command[1:], *job.input.args) for job in jobs)
     lines = "".join(f"{shlex.join(each)}\n" for each in words).encode()

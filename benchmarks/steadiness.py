@@ -54,12 +54,12 @@ def greeting_server() -> Iterator[None]:
 
 def check_kinds(repeats: int, jobs: int, has_clock: bool = False) -> Report:
     suite = Suite.open(KINDS)
-    programs = []
-    for program in map(suite.program, suite.names):
-        timed = tuple(replace(case, input=with_defaults(case.input)) for case in program.cases)
-        programs.append(replace(program, cases=(timed if has_clock else program.cases) * repeats))
+    selections = []
+    for each in map(suite.selection, suite.names):
+        timed = tuple(replace(case, input=with_defaults(case.input)) for case in each.cases)
+        selections.append(replace(each, cases=(timed if has_clock else each.cases) * repeats))
     with greeting_server(), Pool(jobs) as pool:
-        return check_programs(pool, programs)
+        return check_programs(pool, selections)
 
 
 def is_false(result: Result) -> bool:

@@ -12,7 +12,7 @@ from harness.run.pool import OnProgress, Pool
 from harness.suite import unchecked
 from harness.suite.errors import SuiteError
 from harness.suite.folder import Suite
-from harness.suite.model import Program
+from harness.suite.model import Selection
 from harness.suite.selection import Shard, left_out, runnable, select
 from harness.verdict.judge import Result
 from harness.verdict.results import Report, RunKey, check_programs
@@ -27,15 +27,15 @@ def check(
 ) -> Report:
     """Do what `eml-harness check` does, and print nothing. A wrong suite raises `SuiteError`."""
     request = CheckRequest(Path(suite), targets, implementations, jobs)
-    with request.selection() as selection, Pool(jobs) as pool:
-        if selection.unreadable:
-            raise SuiteError(*selection.unreadable)
-        return request.run(pool, selection)
+    with request.plan() as plan, Pool(jobs) as pool:
+        if plan.unreadable:
+            raise SuiteError(*plan.unreadable)
+        return request.run(pool, plan)
 
 
 @dataclass(frozen=True)
-class CheckSelection:
-    programs: Sequence[Program]
+class CheckPlan:
+    selections: Sequence[Selection]
     unreadable: Sequence[str]
     """Why other programs cannot be checked at all."""
     slips: Sequence[str]
@@ -54,7 +54,7 @@ class CheckRequest:
     fail_fast: bool = False
 
     @contextmanager
-    def selection(self) -> Iterator[CheckSelection]:
+    def plan(self) -> Iterator[CheckPlan]:
         """Raises `SuiteError` only if nothing is left to run."""
         suite, is_whole = Suite.open(self.root), not self.targets
         with tempfile.TemporaryDirectory(prefix="eml-bundle-") as scratch:
@@ -65,23 +65,21 @@ class CheckRequest:
                 *left_out(() if is_whole else chosen, self.names),
             ]
             try:
-                programs = runnable(chosen, self.names)
+                selections = runnable(chosen, self.names)
             except SuiteError as error:
                 raise SuiteError(*unreadable, *slips, *(() if unreadable else error.args)) from None
             warnings = list(unchecked.warnings(suite, chosen, is_whole=is_whole))
-            programs = self.shard.of(programs) if self.shard else programs
-            yield CheckSelection(programs, unreadable, slips, warnings)
+            selections = self.shard.of(selections) if self.shard else selections
+            yield CheckPlan(selections, unreadable, slips, warnings)
 
     def run(
         self,
         pool: Pool,
-        selection: CheckSelection,
+        plan: CheckPlan,
         show: OnProgress = lambda share, words: None,
         earlier: Mapping[RunKey, Result] | None = None,
     ) -> Report:
-        report = check_programs(
-            pool, selection.programs, self.pacing, show, earlier, self.fail_fast
-        )
-        errors = (*selection.unreadable, *selection.slips, *report.errors)
-        warnings = tuple(selection.warnings)
+        report = check_programs(pool, plan.selections, self.pacing, show, earlier, self.fail_fast)
+        errors = (*plan.unreadable, *plan.slips, *report.errors)
+        warnings = tuple(plan.warnings)
         return replace(report, warnings=warnings, errors=errors, is_strict=self.is_strict)

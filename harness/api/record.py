@@ -18,7 +18,7 @@ from harness.run.pty.keyboard import Keyboard
 from harness.run.runner import Runner
 from harness.suite.cases import instant, successors
 from harness.suite.errors import SuiteError
-from harness.suite.model import Case, End, Input
+from harness.suite.model import Case, End, Input, Selection
 from harness.suite.typed import typed_text, with_typed
 from harness.suite.writer import ignored_by_git
 from harness.text import counted, decoded, listed
@@ -149,7 +149,7 @@ def _save(
         )
     fresh = replace(recorded, recorded_by=run.implementation)
     affected = successors(draft.folder, fresh.name) if draft.force else []
-    report = check_programs(pool, [replace(draft.program, cases=(fresh, *affected))])
+    report = check_programs(pool, [Selection(draft.program, (fresh, *affected))])
     errors = report.errors
     if dropped := ignored_by_git(written):
         add = shlex.join(["git", "add", "--force", *map(os.path.relpath, dropped)])

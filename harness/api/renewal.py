@@ -14,7 +14,7 @@ from harness.suite.bundle_metadata import is_published_port
 from harness.suite.cases import read_settings
 from harness.suite.documents import exists
 from harness.suite.errors import SuiteError
-from harness.suite.model import Case, Expected, Implementation, KnownDivergence, Program
+from harness.suite.model import Case, Expected, Implementation, KnownDivergence, Program, Selection
 from harness.suite.rules import Rules
 from harness.text import listed
 from harness.verdict.compare import groups, raised
@@ -157,8 +157,8 @@ def _pin(
             raise Refusal(f"{name} no longer diverges as its [[known]] entry says", advice)
         pinned = _keeping_redacted(old, pinned, program.rules)
     pin = replace(known, pinned=pinned, ending=ending)
-    alone = replace(program.only([name]), cases=(case,), known={(case.name, name): pin})
-    if not check_programs(pool, [replace(alone, recordings=())]).conforms:
+    alone = replace(program.only([name]), known={(case.name, name): pin})
+    if not check_programs(pool, [Selection(alone, (case,))]).conforms:
         raise Refusal(f"{name} does not diverge in the same way twice", FLAKY_ADVICE)
     return pin
 
@@ -200,7 +200,8 @@ def _kept(old: bytes, new: bytes, rules: Rules) -> bytes:
 
 def _ways_to_agree(row: Row, sides: Sequence[Sequence[str]]) -> Iterator[str]:
     corpus, reference = (row.program.suite / p / row.program.name for p in ("corpus", "reference"))
-    if ["reference"] in sides and is_published_port(corpus, reference):
+    ports = (i for i in row.program.implementations if i.source == reference / "main.py")
+    if any([each.name] in sides for each in ports) and is_published_port(corpus, reference):
         yield f"{reference} is no port, but the bundle's own Python, which `import` wrote"
         renew = shlex.join(["eml-interp", "transpile", str(corpus), "-o", str(reference)])
         yield f"to renew it from the EML, delete that folder and run: {renew}"

@@ -12,7 +12,7 @@ from harness.api.drafts import require_sound_source
 from harness.api.renewal import Refusal, Renewal, advice_to_record, is_draft, new_pins, renewed
 from harness.run.pool import Pool
 from harness.suite.cases import read_draft
-from harness.suite.model import Case, Files, Implementation
+from harness.suite.model import Case, Files, Implementation, Selection
 from harness.suite.snapshots import read_case_folder
 from harness.suite.writer import CaseChange, pin_changes, save, with_ignored
 from harness.text import decoded
@@ -45,8 +45,8 @@ class Updater:
             folder = Path(row.case.origin).parent
             if folder / f"{row.case.source}.after" in self._afters:
                 cases = (read_draft(folder, row.case.name, self._read_folder),)
-                alone = replace(row.program, cases=cases, recordings=())
-                [row] = check_programs(self.pool, [alone]).rows
+                [again] = check_programs(self.pool, [Selection(row.program, cases)]).rows
+                row = replace(again, all_cases=row.all_cases)
             try:
                 renewal = self._proposal(row, asked[row.program.name])
             except Refusal as refusal:
@@ -71,7 +71,7 @@ class Updater:
         case, trusted, gone = row.case, self._trusted(row), frozenset[str]()
         is_stale = row.lacks_typed_at or any(_result(row, i).verdict.is_failure for i in trusted)
         if is_draft(case):
-            is_source = any(other.source == case.name for other in row.program.recordings)
+            is_source = any(other.source == case.name for other in row.all_cases)
             case = replace(case, has_after=case.has_after or is_source)
             case = renewed(self.pool, row, case, trusted or row.program.implementations)
         elif trusted and is_stale:
@@ -134,7 +134,7 @@ def _depth(row: Row) -> int:
     """Count the cases that this one starts from, directly or not, so that they come first."""
     if not row.case.source:
         return 0
-    sources, chain = {case.name: case.source for case in row.program.cases}, [row.case.name]
+    sources, chain = {case.name: case.source for case in row.all_cases}, [row.case.name]
     while (source := sources.get(chain[-1])) and source not in chain:
         chain.append(source)
     return len(chain)

@@ -15,7 +15,7 @@ from typing import TypeAlias
 
 from harness.suite.commands import source_places
 from harness.suite.folder import PARTS
-from harness.suite.model import Implementation, Program
+from harness.suite.model import Implementation, Kind, Program, Selection
 from harness.suite.sources import source_files
 from harness.verdict.results import RunKey, run_key
 
@@ -26,9 +26,9 @@ _OUTPUT_SUFFIXES = ("", ".log", ".txt", ".out", ".json", ".xml", ".html", ".md")
 _CASE_PART = re.compile(r"\.(in|screen|toml)$|\.(before|after)/")
 
 
-def watched_places(root: Path, programs: Sequence[Program]) -> set[Path]:
+def watched_places(root: Path, selections: Sequence[Selection]) -> set[Path]:
     places = {root / name for name in (*PARTS, "conformance.toml")}
-    for program in programs:
+    for program in (each.program for each in selections):
         for implementation in program.implementations:
             places.update(_sources(program, implementation))
     return places
@@ -62,33 +62,33 @@ def await_change(look: Callable[[], Stamps], before: Stamps) -> None:
 
 
 def fingerprints(
-    root: Path, programs: Sequence[Program], reports: Iterable[Path]
+    root: Path, selections: Sequence[Selection], reports: Iterable[Path]
 ) -> dict[RunKey, object]:
     """For each run, return something that stays equal for as long as its result must.
 
     Any port may import any file of the suite, so what belongs to nobody counts for them all.
     """
-    owned = stamps([*watched_places(root, programs), *reports]).keys()
+    owned = stamps([*watched_places(root, selections), *reports]).keys()
     unowned = {file: stamp for file, stamp in stamps([root]).items() if file not in owned}
     ports = stamps([root / "reference"])
     found: dict[RunKey, object] = {}
-    for program in programs:
+    for selection in selections:
+        program = selection.program
         sessions = stamps([root / "sessions" / program.name])
         checks = {file: stamp for file, stamp in sessions.items() if not _CASE_PART.search(file)}
         for each in program.implementations:
             code = stamps(_sources(program, each)), unowned, each.isolation
-            how: object = ports if each.name == "reference" else None
+            how: object = ports if each.kind is Kind.PYTHON else None
             if each.is_configured:
                 how = each.command, each.build, each.env
-            for case in program.cases:
+            for case in selection.cases:
                 rules = checks, program.rules, program.known.get((case.name, each.name))
                 found[run_key(program, case, each.name)] = code, how, case, rules
     return found
 
 
 def _sources(program: Program, implementation: Implementation) -> Iterator[Path]:
-    source = implementation.source
-    if program.bundle and source and not source.resolve().is_relative_to(program.suite.resolve()):
+    if program.bundle and implementation.is_in_bundle:
         yield program.bundle
     else:
         yield from source_places(implementation, program.suite)

@@ -3,7 +3,6 @@
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import nullcontext, suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +14,7 @@ from harness.report.output import plain
 from harness.report.view import View, caveats
 from harness.run.pool import Pool
 from harness.suite.errors import SuiteError
-from harness.suite.model import Implementation, Program
+from harness.suite.model import Implementation, Selection
 from harness.text import visible
 from harness.verdict.judge import Result, Verdict
 from harness.verdict.results import Report, RunKey, check_programs
@@ -24,14 +23,14 @@ CAVEAT, EXCUSED = "eml-caveat", "eml-excused"
 
 
 class CaseFile(pytest.File):
-    def __init__(self, *, pool: Pool, program: Program, **options: Any) -> None:
-        """`program` holds only the case that this file records."""
+    def __init__(self, *, pool: Pool, selection: Selection, **options: Any) -> None:
+        """`selection` holds only the case that this file records."""
         super().__init__(**options)
         self.pool = pool
-        self.program = program
+        self.selection = selection
 
     def collect(self) -> Iterator["RunItem"]:
-        for each in self.program.implementations:
+        for each in self.selection.program.implementations:
             yield RunItem.from_parent(self, name=visible(each.name), file=self, implementation=each)
 
 
@@ -40,16 +39,16 @@ class RunItem(pytest.Item):
         super().__init__(**options)
         self._file = file
         self._implementation = implementation
-        self._label = visible(file.program.target(file.program.cases[0]))
+        self._label = visible(file.selection.program.target(file.selection.cases[0]))
         self.add_marker("eml")
         self.extra_keyword_matches.add(self._label)
 
     def runtest(self) -> None:
-        program = self._file.program
-        report = self._check(replace(program, implementations=(self._implementation,)))
+        selection = self._file.selection
+        report = self._check(selection.only([self._implementation.name]))
         [row] = report.rows
         if row.lacks_typed_at:  # Only the other implementations can say where it is to read.
-            [row] = self._check(program, row.by_run).rows
+            [row] = self._check(selection, row.by_run).rows
         [result] = [
             each for each in row.results if each.implementation == self._implementation.name
         ]
@@ -60,7 +59,7 @@ class RunItem(pytest.Item):
                 warn(each, self.path)
         if result.verdict.is_failure:
             # The other implementations are run too, so that the odd one out can be named.
-            [row] = self._check(program, row.by_run).rows
+            [row] = self._check(selection, row.by_run).rows
         if result.verdict is Verdict.EQUAL:
             return
         failure = View.of(Report((row,), ())).cases[0].failures[result.implementation]
@@ -70,9 +69,11 @@ class RunItem(pytest.Item):
             pytest.xfail(visible(result.known_reason or ""))
         pytest.fail(plain(case_lines([failure])), pytrace=False)
 
-    def _check(self, program: Program, earlier: Mapping[RunKey, Result] | None = None) -> Report:
+    def _check(
+        self, selection: Selection, earlier: Mapping[RunKey, Result] | None = None
+    ) -> Report:
         try:
-            report = check_programs(self._file.pool, [program], earlier=earlier)
+            report = check_programs(self._file.pool, [selection], earlier=earlier)
             if not report.errors:
                 return report
             faults = report.errors

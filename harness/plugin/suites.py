@@ -15,13 +15,13 @@ from harness.plugin import SuiteWarning
 from harness.plugin.items import CAVEAT, EXCUSED, CaseFile, MistakeItem, RunItem, warn
 from harness.run.pool import Pool
 from harness.suite.errors import SuiteError
-from harness.suite.model import Program
+from harness.suite.model import Selection
 from harness.text import visible
 
 
 @dataclass(frozen=True)
 class _LoadedSuite:
-    cases: dict[str, dict[str, Program]]
+    cases: dict[str, dict[str, Selection]]
     """By the names of a program and of a `.screen` file, the program with only that case."""
     mistakes: Sequence[str]
     warnings: Sequence[str]
@@ -99,11 +99,11 @@ class Suites:
         folder = file_path.parent.parent
         if folder not in self._folders:
             return None
-        program = self._load(folder).cases.get(file_path.parent.name, {}).get(file_path.name)
-        if program is None:
+        selection = self._load(folder).cases.get(file_path.parent.name, {}).get(file_path.name)
+        if selection is None:
             return None
         new = partial(
-            CaseFile.from_parent, parent, path=file_path, pool=self._pool, program=program
+            CaseFile.from_parent, parent, path=file_path, pool=self._pool, selection=selection
         )
         file = new()
         # Neither XML nor xdist can carry a name that is not UTF-8.
@@ -155,13 +155,13 @@ def _is_excluded(path: Path, config: pytest.Config) -> bool:
 def _load(sessions: Path) -> _LoadedSuite:
     """Read a suite. One in which nothing can be run stops pytest."""
     try:
-        with CheckRequest(Path(os.path.relpath(sessions.parent)), (), (), 1).selection() as chosen:
+        with CheckRequest(Path(os.path.relpath(sessions.parent)), (), (), 1).plan() as plan:
             cases = {
-                each.name: {
+                each.program.name: {
                     f"{case.name}.screen": replace(each, cases=(case,)) for case in each.cases
                 }
-                for each in chosen.programs
+                for each in plan.selections
             }
-            return _LoadedSuite(cases, [*chosen.unreadable, *chosen.slips], chosen.warnings)
+            return _LoadedSuite(cases, [*plan.unreadable, *plan.slips], plan.warnings)
     except SuiteError as error:
         raise pytest.UsageError(*map(visible, error.args)) from None

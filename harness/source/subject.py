@@ -58,7 +58,6 @@ class Subject:
     implementation: Implementation
     files: tuple[SourceFile, ...]
     """The entry, the modules that it can import, and then those that merely lie beside it."""
-    is_in_bundle: bool
 
     @property
     def name(self) -> str:
@@ -81,19 +80,20 @@ def subject_of(program: Program, implementation: Implementation) -> Subject:
     is_eml = implementation.kind is Kind.EML
     texts = list(_eml_modules(entry) if is_eml else _python_modules(entry))
     shown_in, root = texts[0][0].parent, program.suite.absolute()
-    bundle = None if shown_in.resolve().is_relative_to(root.resolve()) else program.bundle
+    bundle = program.bundle if implementation.is_in_bundle else None
     if shown_in.is_relative_to(root):
         shown_in = program.suite / shown_in.relative_to(root)
     files = (
         SourceFile(path, str((bundle or shown_in) / path.relative_to(texts[0][0].parent)), text)
         for path, text in texts
     )
-    return Subject(implementation, tuple(files), bool(bundle))
+    return Subject(implementation, tuple(files))
 
 
 def principal(program: Program, names: Sequence[str]) -> list[str]:
     """Return the names that decide the exit status: those given, or the EML, or else the ports."""
-    found = list(dict.fromkeys(names)) or (["interp"] if program.entry else _ports(program))
+    interpreters = [each.name for each in program.implementations if each.engine == "interp"]
+    found = list(dict.fromkeys(names)) or interpreters or _ports(program)
     if not found:
         raise SuiteError(
             f"{program.name} has no EML and no Python port; there is neither "

@@ -15,7 +15,7 @@ from harness.suite.config import BUILT_IN, Config, Pattern, read_patterns
 from harness.suite.documents import Table
 from harness.suite.errors import SuiteError
 from harness.suite.folder import Suite
-from harness.suite.model import Case, Executable, Expected, Files, Input, Module, Program
+from harness.suite.model import Case, Executable, Expected, Files, Input, Module, Selection
 from harness.suite.names import unusable
 from harness.suite.snapshots import LARGEST_FOLDER, MOST_FILES
 from harness.suite.typed import with_typed
@@ -78,7 +78,7 @@ def read_bundle(file: Path) -> Bundle:
     return Bundle(document, slug, entry, modules, cases, has_python, has_fresh_home, patterns)
 
 
-def unpack(file: Path, suite: Suite, scratch: Path) -> Program:
+def unpack(file: Path, suite: Suite, scratch: Path) -> Selection:
     """The bundle as a program, joined with what `suite` has under its slug.
 
     Its modules are written to the empty folder `scratch`, which must outlive the runs.
@@ -91,16 +91,17 @@ def unpack(file: Path, suite: Suite, scratch: Path) -> Program:
     for module in bundle.modules:
         (scratch / "eml" / module.name).write_bytes(module.eml.encode())
         (scratch / "python" / module.name).with_suffix(".py").write_bytes(module.python.encode())
-    engines = commands.engines(scratch / "eml" / bundle.entry)
-    implementations = [*engines, *suite.reference(bundle.slug)]
+    entry = scratch / "eml" / bundle.entry
+    implementations = [replace(each, is_in_bundle=True) for each in commands.engines(entry)]
+    implementations += suite.reference(bundle.slug)
     if bundle.has_python:
         script = (scratch / "python" / bundle.entry).with_suffix(".py")
-        implementations.append(commands.python_script("published", script))
+        port = commands.python_script("published", script)
+        implementations.append(replace(port, is_in_bundle=True))
     for command in suite.config.commands:
         # One for all programs that is no implementation of EML has a port only of the suite's own.
         has_port = command.programs or bundle.slug in suite.names or command.runs_eml
         if has_port and command.implements(bundle.slug):
-            entry = scratch / "eml" / bundle.entry
             implementations.append(commands.configured(command, suite.root, bundle.slug, entry))
     patterns = (*suite.config.patterns, *suite.config.lacking(bundle.patterns))
     is_fresh = bundle.has_fresh_home or suite.config.has_fresh_home
@@ -108,7 +109,7 @@ def unpack(file: Path, suite: Suite, scratch: Path) -> Program:
     cases = _joined(bundle.cases, suite.cases(bundle.slug))
     program = suite.assemble(bundle.slug, implementations, cases)
     published = bundle.modules if bundle.has_python else ()
-    return replace(program, suite=root, bundle=file, published=published)
+    return Selection(replace(program, suite=root, bundle=file), cases, cases, published)
 
 
 def _plain_name(table: Table, key: str) -> str:

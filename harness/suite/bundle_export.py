@@ -1,7 +1,7 @@
 """A program of a suite, as a bundle."""
 
 import codecs
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -20,7 +20,7 @@ from harness.suite.config import Pattern
 from harness.suite.documents import as_utf8, read_bytes, text_of
 from harness.suite.errors import SuiteError, compiling
 from harness.suite.folder import Suite
-from harness.suite.model import Case, Program
+from harness.suite.model import Case, Program, Selection
 from harness.suite.names import unusable
 from harness.suite.snapshots import without_ignored
 
@@ -28,8 +28,9 @@ CLAIM = "interpreter"
 """The key by which a session says that the bundle's EML prints its screen."""
 
 
-def as_bundle(suite: Suite, program: Program) -> Fields:
+def as_bundle(suite: Suite, selection: Selection) -> Fields:
     """Return the program with its selected cases. A change drops the claims that it touches."""
+    program, cases = selection.program, selection.cases
     folder = program.suite / "corpus" / program.name
     if not program.entry:
         raise SuiteError(f"{folder / 'main.eml'}: missing; a bundle is made of EML")
@@ -48,12 +49,12 @@ def as_bundle(suite: Suite, program: Program) -> Fields:
         **({} if record.fields else {"title": program.name, "ui": "terminal"}),
         **{key: value for key, value in plain.fields.items() if key != "entry"},
         "modules": [{"name": name, "eml": _text(file)} for name, file in sources.items()],
-        "sessions": [_session(case, program) for case in program.cases],
+        "sessions": [_session(case, cases) for case in cases],
     }
-    has_files = any(case.input.files or case.has_after for case in program.cases)
+    has_files = any(case.input.files or case.has_after for case in cases)
     if record.fields.get("home") == "fresh" or (has_files and suite.config.has_fresh_home):
         fresh["home"] = "fresh"
-    for pattern in _needed_patterns(suite, program):
+    for pattern in _needed_patterns(suite, program, cases):
         fresh.setdefault(pattern.kind, []).append(pattern.fields)
     shipped = {file.name: _text(file) for file in _modules(shipped_suite(), program.name)}
     is_as_imported = has_same_modules(fresh, record)
@@ -73,13 +74,13 @@ def as_bundle(suite: Suite, program: Program) -> Fields:
     return bundle
 
 
-def _needed_patterns(suite: Suite, program: Program) -> Iterator[Pattern]:
+def _needed_patterns(suite: Suite, program: Program, cases: Sequence[Case]) -> Iterator[Pattern]:
     """Leave out the rules for the suite's ports, and redactions that match no screen."""
     for each in suite.config.patterns:
         if each.program not in (None, program.name):
             continue
         if each.kind == "redact" and not (program.rules.normalizations or program.rules.ignored):
-            screens = (s for c in program.cases for s in (c.expected.screen, c.expected.stderr))
+            screens = (s for c in cases for s in (c.expected.screen, c.expected.stderr))
             if any(each.rules.blanked(screen) != screen for screen in screens):
                 yield each
         elif each.implementation in (None, "interp", "cpython", "published"):
@@ -106,7 +107,7 @@ def _text(file: Path) -> str:
     return text_of(content if content.startswith(codecs.BOM_UTF8) else as_utf8(content), file)
 
 
-def _session(case: Case, program: Program) -> Fields:
+def _session(case: Case, cases: Sequence[Case]) -> Fields:
     screen = Path(case.origin)
     paths = case_paths(screen.parent, case.name)
     typed = paths[".in"]
@@ -115,7 +116,7 @@ def _session(case: Case, program: Program) -> Fields:
         "input": text_of(read_bytes(typed), typed) if case.input.is_piped else _text(typed),
         "screen": text_of(case.expected.screen, screen),
     }
-    source = next((c for c in program.cases if c.name == case.source and c.has_after), None)
+    source = next((c for c in cases if c.name == case.source and c.has_after), None)
     inherited = without_ignored(
         {**((source and source.expected.files) or {}), **(case.before or {})}, ()
     )

@@ -13,7 +13,7 @@ from harness.suite.config import BUILT_IN, Config, Known, Pattern, read_config
 from harness.suite.documents import exists, suggestion
 from harness.suite.errors import SuiteError
 from harness.suite.known import pin_paths, read_known
-from harness.suite.model import Case, Implementation, Isolation, Program
+from harness.suite.model import Case, Implementation, Isolation, Program, Selection
 from harness.suite.sources import has_bytecode
 from harness.suite.transaction import locked
 
@@ -62,20 +62,22 @@ class Suite:
         suite._vet_implementation_names()
         return suite
 
-    def program(self, name: str) -> Program:
+    def selection(self, name: str) -> Selection:
+        """Return a program with all its cases."""
         if name not in self.names:
             raise SuiteError(f"{self.root}: no program '{name}'{suggestion(name, self.names)}")
         cases = self.cases(name)
-        return self.assemble(name, self._implementations(name, needed=bool(cases)), cases)
+        program = self.assemble(name, self._implementations(name, needed=bool(cases)), cases)
+        return Selection(program, cases, cases)
 
     def require_program(self, name: str) -> None:
         if name not in self.names:
             raise SuiteError(f"--save: the suite has no {name}; `import` the bundle")
 
     def program_to_record(self, name: str) -> Program:
-        """Return a program without its cases, which may be half made. It needs no folder yet."""
+        """Return a program whose cases may be half made, and are not read. It may be new."""
         if name not in self.names and difflib.get_close_matches(name, self.names):
-            return self.program(name)  # Raises: a near miss is more likely a typo than new.
+            self.selection(name)  # Raises: a near miss is more likely a typo than new.
         return self.assemble(name, self._implementations(name, needed=True), None)
 
     def assemble(
@@ -87,11 +89,9 @@ class Suite:
             name,
             self.root,
             tuple(self._in_suite(name, each) for each in implementations),
-            cases or (),
             checks if exists(checks) else None,
             {} if cases is None else read_known(self.config.known, name, cases),
             self.config.rules(name),
-            recordings=cases or (),
         )
 
     def cases(self, name: str) -> tuple[Case, ...]:

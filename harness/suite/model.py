@@ -166,6 +166,8 @@ class Implementation:
     is_plain: bool = False
     """Whether the command only runs `source` on the harness's own Python, as a fork of it could."""
     is_configured: bool = False
+    is_in_bundle: bool = False
+    """Whether `source` is a bundle's module, which is unpacked anew for each command."""
     build: tuple[str, ...] = ()
     """The command that fills the folder which `{build}` stands for."""
     program: str = ""
@@ -201,18 +203,16 @@ class KnownDivergence:
 
 @dataclass(frozen=True)
 class Program:
+    """What runs, and how its runs are judged. It is sent to workers, and so holds no cases."""
+
     name: str
     suite: Path
     implementations: tuple[Implementation, ...]
-    cases: tuple[Case, ...]
     checks: Path | None = None
     known: Mapping[tuple[str, str], KnownDivergence] = field(default_factory=dict)
     """By case and implementation, each divergence that is expected on this host."""
     rules: Rules = field(default_factory=Rules)
     bundle: Path | None = None
-    published: tuple[Module, ...] = ()
-    recordings: tuple[Case, ...] = ()
-    """All its cases, including any that are not selected."""
 
     @property
     def entry(self) -> Path | None:
@@ -230,3 +230,18 @@ class Program:
         """Return this program with only the named implementations."""
         kept = tuple(each for each in self.implementations if each.name in names)
         return replace(self, implementations=kept)
+
+
+@dataclass(frozen=True)
+class Selection:
+    """A program, and the cases to run it on."""
+
+    program: Program
+    cases: tuple[Case, ...]
+    all_cases: tuple[Case, ...] = ()
+    """Those that they were selected from, if they come from a suite or a bundle."""
+    published: tuple[Module, ...] = ()
+    """The modules whose expansions are compared."""
+
+    def only(self, names: Collection[str]) -> Self:
+        return replace(self, program=self.program.only(names))

@@ -12,7 +12,7 @@ from harness.suite.cases import SUFFIXES
 from harness.suite.documents import suggestion
 from harness.suite.errors import SuiteError
 from harness.suite.folder import PARTS, Suite
-from harness.suite.model import Case, Implementation, Program
+from harness.suite.model import Case, Implementation, Program, Selection
 from harness.suite.names import matching
 from harness.text import counted
 
@@ -24,14 +24,14 @@ class Shard:
     index: int
     count: int
 
-    def of(self, programs: Sequence[Program]) -> list[Program]:
+    def of(self, selections: Sequence[Selection]) -> list[Selection]:
         parts = []
-        for program in programs:
-            if cases := tuple(case for case in program.cases if self._has(program, case)):
+        for each in selections:
+            if cases := tuple(case for case in each.cases if self._has(each.program, case)):
                 # A bundle's expansions go with its first case, so that they too are compared once.
-                published = program.published if cases[0] is program.cases[0] else ()
-                parts.append(replace(program, cases=cases, published=published))
-        total = sum(len(program.cases) for program in programs)
+                published = each.published if cases[0] is each.cases[0] else ()
+                parts.append(replace(each, cases=cases, published=published))
+        total = sum(len(each.cases) for each in selections)
         if not parts and total < self.count:
             cause = f"{self.count} shards are too many for {counted(total, 'case')}"
             raise SuiteError(f"nothing is selected: {cause}")
@@ -44,7 +44,7 @@ class Shard:
 
 def select(
     suite: Suite, targets: Sequence[str], scratch: Path, *, need_cases: bool = True
-) -> tuple[list[Program], list[str]]:
+) -> tuple[list[Selection], list[str]]:
     """Return the targets' programs, or all if none is named, and why any others cannot be read.
 
     Bundles are unpacked under `scratch`.
@@ -60,56 +60,56 @@ def select(
             wanted.setdefault(source, []).append((target, pattern))
         among_several.update(sources if len(sources) > 1 else ())
 
-    programs = []
+    selections = []
     faults: list[str] = []
     misses: dict[str, str | None] = {}
     for source in sorted(wanted, key=lambda source: isinstance(source, Path)):
         try:
             if isinstance(source, Path):
-                program = unpack(source, suite, Path(tempfile.mkdtemp(dir=scratch)))
+                whole = unpack(source, suite, Path(tempfile.mkdtemp(dir=scratch)))
             else:
-                program = suite.program(source)
-            if targets and need_cases and not program.cases and source not in among_several:
+                whole = suite.selection(source)
+            if targets and need_cases and not whole.cases and source not in among_several:
                 raise SuiteError(f"nothing is selected: {source} has no sessions")
         except SuiteError as error:
             faults += error.args
             continue
         # A target that fits several programs need have cases in only one of them.
         for target, pattern in wanted[source]:
-            misses[target] = misses.get(target, "none yet") and _miss(program, pattern)
-        if found := [pattern for _, pattern in wanted[source] if not _miss(program, pattern)]:
-            programs.append(with_cases(program, found))
-    return programs, [*faults, *filter(None, misses.values())]
+            misses[target] = misses.get(target, "none yet") and _miss(whole, pattern)
+        if found := [pattern for _, pattern in wanted[source] if not _miss(whole, pattern)]:
+            selections.append(with_cases(whole, found))
+    return selections, [*faults, *filter(None, misses.values())]
 
 
-def with_cases(program: Program, patterns: Sequence[str]) -> Program:
-    """Return the program with only these cases. The empty pattern stands for all of them."""
-    if misses := [miss for pattern in patterns if (miss := _miss(program, pattern))]:
+def with_cases(whole: Selection, patterns: Sequence[str]) -> Selection:
+    """Keep only these cases. The empty pattern stands for all of them."""
+    if misses := [miss for pattern in patterns if (miss := _miss(whole, pattern))]:
         raise SuiteError(*misses)
-    present = {case.name: None for case in program.cases}
+    present = {case.name: None for case in whole.cases}
     names = {name for pattern in patterns for name in matching(pattern or "*", present)}
-    return replace(program, cases=tuple(case for case in program.cases if case.name in names))
+    return replace(whole, cases=tuple(case for case in whole.cases if case.name in names))
 
 
 def runnable(
-    programs: Sequence[Program], names: Sequence[str], option: str = "--impl"
-) -> list[Program]:
-    """The programs that have cases, with only the implementations in `names` if there are any."""
-    programs = [program for program in programs if program.cases]
-    if not programs:
+    selections: Sequence[Selection], names: Sequence[str], option: str = "--impl"
+) -> list[Selection]:
+    """Return those that have cases, with only the implementations in `names` if there are any."""
+    selections = [each for each in selections if each.cases]
+    if not selections:
         raise SuiteError("nothing is selected: the suite has no sessions")
     if not names:
-        return programs
-    present = list({each.name: None for program in programs for each in program.implementations})
+        return selections
+    present = list({i.name: None for each in selections for i in each.program.implementations})
     require_names(option, names, present, "no selected program has this implementation")
-    narrowed = (program.only(names) for program in programs)
-    return [program for program in narrowed if program.implementations]
+    narrowed = (each.only(names) for each in selections)
+    return [each for each in narrowed if each.program.implementations]
 
 
-def left_out(programs: Sequence[Program], names: Sequence[str]) -> Iterator[str]:
+def left_out(selections: Sequence[Selection], names: Sequence[str]) -> Iterator[str]:
     """Name the programs that have none of the implementations which `--impl` names."""
-    for program in programs if names else ():
-        if not program.only(names).implementations:
+    for program in (each.program for each in selections):
+        if names and not program.only(names).implementations:
             yield f"{program.name} is not checked: it has no {' or '.join(names)} implementation"
 
 
@@ -162,8 +162,8 @@ def _named_by_path(suite: Suite, path: Path) -> tuple[str, str] | None:
     return None
 
 
-def _miss(program: Program, pattern: str) -> str | None:
-    present = {case.name: None for case in program.cases}
+def _miss(selection: Selection, pattern: str) -> str | None:
+    program, present = selection.program, {case.name: None for case in selection.cases}
     if not pattern or matching(pattern, present):
         return None
     cause = f"{program.name} has no case '{pattern}'{suggestion(pattern, present)}"

@@ -10,26 +10,26 @@ from harness.suite.cases import SUFFIXES, visible_entries
 from harness.suite.commands import source_places
 from harness.suite.documents import exists, suggestion
 from harness.suite.folder import PARTS, Suite
-from harness.suite.model import Program
+from harness.suite.model import Program, Selection
 
 _ENTRIES = {"corpus": "main.eml", "reference": "main.py"}
 _BACKUP = re.compile(r"(?i)(~|\.(bak|old|orig|rej|swp))$")
 _REPORT = re.compile(r"\.(html|json|log|md|xml)$")
 
 
-def slips(suite: Suite, programs: Sequence[Program], *, is_whole: bool) -> Iterator[str]:
-    """Name what a check of `programs` would pass over. With `is_whole`, all were asked for."""
+def slips(suite: Suite, selections: Sequence[Selection], *, is_whole: bool) -> Iterator[str]:
+    """Name what a check of these would pass over. With `is_whole`, all were asked for."""
     yield from _misnamed_in_root(suite)
-    for program in programs:
-        if not program.bundle:
-            yield from _in_sessions(suite, program)
-            yield from _unused_sources(suite, program)
+    for each in selections:
+        if not each.program.bundle:
+            yield from _in_sessions(suite, each.program)
+            yield from _unused_sources(suite, each.program) if each.cases else ()
     for command in suite.config.commands:
         if command.programs == ():
             yield str(command.table.error("programs", "it names none, so the command never runs"))
         # It may have been meant for a program that is selected.
         for name in command.programs or ():
-            others = [each.name for each in programs if each.cases and each.name != name]
+            others = [s.program.name for s in selections if s.cases and s.program.name != name]
             if (is_whole or get_close_matches(name, others)) and not _parts_of(suite, name):
                 key = "commands" if name in command.by_program else "programs"
                 cause = f"no program '{name}'{suggestion(name, others)}"
@@ -38,25 +38,21 @@ def slips(suite: Suite, programs: Sequence[Program], *, is_whole: bool) -> Itera
         yield from _outside_programs(suite)
 
 
-def without_cases(suite: Suite, programs: Sequence[Program]) -> Iterator[str]:
+def without_cases(suite: Suite, selections: Sequence[Selection]) -> Iterator[str]:
     """Name the programs that nothing checks. A folder that only holds shared code is none."""
-    for program in programs:
-        if (
-            not program.cases
-            and _parts_of(suite, program.name)
-            and not _is_shared_code(suite, program)
-        ):
+    for program in (each.program for each in selections if not each.cases):
+        if _parts_of(suite, program.name) and not _is_shared_code(suite, program):
             yield f"{program.name} has no sessions, so nothing checks it"
 
 
-def warnings(suite: Suite, programs: Sequence[Program], *, is_whole: bool) -> Iterator[str]:
+def warnings(suite: Suite, selections: Sequence[Selection], *, is_whole: bool) -> Iterator[str]:
     """Name the entries of `conformance.toml` that have no effect, or not the one that is meant."""
-    present = {each.name: each for each in programs if not each.bundle}
-    for program in present.values():
-        yield from _relative_paths(program)
+    present = {each.program.name: each for each in selections if not each.program.bundle}
+    for selection in present.values():
+        yield from _relative_paths(selection)
     for known in suite.config.known:
         if known.program in present:
-            names = [each.name for each in present[known.program].implementations]
+            names = [each.name for each in present[known.program].program.implementations]
             if known.implementation not in (*names, "published"):
                 cause = f"{known.program} has no implementation '{known.implementation}'"
                 yield str(known.table.error("implementation", cause))
@@ -142,7 +138,7 @@ def _unused_sources(suite: Suite, program: Program) -> Iterator[str]:
     """Name whatever is called after the program, in `corpus` or `reference`, and is not run."""
     commands = (each for each in program.implementations if each.is_configured)
     used = [place for each in commands for place in source_places(each, program.suite)]
-    for part, entry in _ENTRIES.items() if program.cases else ():
+    for part, entry in _ENTRIES.items():
         folder = program.suite / part / program.name
         beside = folder.with_name(f"{program.name}{Path(entry).suffix}")
         strays = () if exists(folder / entry) else _meant_for(suite, folder, entry)
@@ -166,8 +162,9 @@ def _meant_for(suite: Suite, folder: Path, entry: str) -> Iterator[Path]:
             yield from (other / entry, other / f"{folder.name}{Path(entry).suffix}")
 
 
-def _relative_paths(program: Program) -> Iterator[str]:
-    given = {name for case in program.cases for name in case.input.files}
+def _relative_paths(selection: Selection) -> Iterator[str]:
+    program = selection.program
+    given = {name for case in selection.cases for name in case.input.files}
     for each in program.implementations:
         for word in (*each.command, *each.build):
             is_path = "." in word or "/" in word

@@ -47,7 +47,8 @@ def _record(path: str, counts: Sequence[tuple[Item, int]]) -> Iterator[str]:
 
 def unpacked(measured: Sequence[Coverage], lcov_file: Path) -> dict[str, Path]:
     """Write a bundle's modules where lcov can open them, and return their paths by name."""
-    modules = [f for each in measured if each.subject.is_in_bundle for f in each.subject.files]
+    subjects = (each.subject for each in measured)
+    modules = [f for each in subjects if each.implementation.is_in_bundle for f in each.files]
     folder = lcov_file.with_name(f"{lcov_file.name}.sources")
     if str(lcov_file) == "-" or (lcov_file.exists() and not lcov_file.is_file()):
         folder = store.folder() / store.fingerprint([each.text for each in modules])

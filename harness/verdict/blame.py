@@ -7,6 +7,7 @@ and a recording that one of them has just made is part of that voice.
 import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import product
 from typing import NamedTuple
 
 from harness.run.determinism import LIBFAKETIME_ADVICE, libfaketime
@@ -34,14 +35,20 @@ def blame(row: Row) -> Blame | None:
     found = _by_agreement(replace(row, results=others))
     if unreached and not found:
         return Blame((), f"This case cannot judge {listed(unreached)}: its runtime is not covered.")
-    runs = {result.implementation: result.transcript for result in row.results}
-    hosted = [runs[name] for name in ("cpython", "published") if name in runs and "interp" in runs]
-    differs = not all(same(runs["interp"], run, row.program.rules) for run in hosted)
-    if found and differs and sys.version_info < (3, 14):
+    if found and sys.version_info < (3, 14) and _differs_from_host(row):
         host = "{}.{}".format(*sys.version_info)
         reason = f"The likely reason: interp follows Python 3.14, and this host has only {host}."
         return Blame(found.odd_ones, f"{found.explanation} {reason}")
     return found
+
+
+def _differs_from_host(row: Row) -> bool:
+    """Say whether the interpreter differs from an expansion that runs on the host's Python."""
+    runs = {result.implementation: result.transcript for result in row.results}
+    ran = [each for each in row.program.implementations if each.name in runs]
+    hosted = [i for i in ran if i.engine == "cpython" or (i.is_in_bundle and not i.engine)]
+    pairs = product((each for each in ran if each.engine == "interp"), hosted)
+    return not all(same(runs[a.name], runs[b.name], row.program.rules) for a, b in pairs)
 
 
 def seed_and_clock_notes(row: Row, result: Result, names: Sequence[str]) -> Iterator[str]:

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from harness.run.model import Ending, Transcript
 from harness.run.pool import Pool
-from harness.suite.model import Case, Input, Program
+from harness.suite.model import Case, Input, Program, Selection
 from harness.text import visible
 from harness.verdict.flakiness import FLAKY_ADVICE, Flaky
 from harness.verdict.results import check_programs, job_for
@@ -41,11 +41,11 @@ def replay_failures(
         waits.setdefault(len(run.output), b"")
     # Otherwise the next line, or the end of the case, has been taken for the terminal's answer.
     if not any(not waits.get(each.end(), b"\x1b").startswith(b"\x1b") for each in questions):
-        alone = replace(program.only([run.implementation]), checks=None, known={}, published=())
+        alone = replace(program.only([run.implementation]), checks=None, known={})
         cases = tuple(replace(recorded, input=each) for each in inputs or [recorded.input])
-        results = check_programs(pool, [replace(alone, cases=cases[:1])]).results
+        results = check_programs(pool, [Selection(alone, cases[:1])]).results
         if cases[1:] and results[0].matches_recording and results[0].transcript.seconds < _QUICK:
-            results = check_programs(pool, [replace(alone, cases=cases[1:])]).results
+            results = check_programs(pool, [Selection(alone, cases[1:])]).results
         if not (failed := [each for each in results if not each.matches_recording]):
             return
         job = job_for(alone, recorded, alone.implementations[0])

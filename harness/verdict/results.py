@@ -11,7 +11,7 @@ from harness.run.model import Job, Pacing
 from harness.run.pool import OnProgress, Pool, lost_run
 from harness.run.runner import Runner
 from harness.suite.errors import SuiteError
-from harness.suite.model import Case, Implementation, Program
+from harness.suite.model import Case, Implementation, Program, Selection
 from harness.text import counted
 from harness.verdict.checks import CheckError, run_checks
 from harness.verdict.compare import same
@@ -32,6 +32,8 @@ class Row:
     program: Program
     case: Case
     results: tuple[Result, ...]
+    all_cases: tuple[Case, ...] = ()
+    """Those of its program, whether they were run or not."""
 
     @property
     def label(self) -> str:
@@ -122,10 +124,10 @@ class Report:
         return Counter(finding.kind for finding in findings if not finding.problems)
 
 
-def idle_checks(program: Program) -> str | None:
+def _idle_checks(program: Program, cases: Sequence[Case]) -> str | None:
     """Say so if the program's checks find nothing in any of its recordings."""
     assert program.checks
-    for case in program.recordings:
+    for case in cases:
         screen = case.expected.screen
         try:
             if run_checks(program.checks, screen, screen, case.timeout):
@@ -173,7 +175,7 @@ def _held_against_peers(row: Row) -> Row:
 
 def check_programs(
     pool: Pool,
-    programs: Sequence[Program],
+    selections: Sequence[Selection],
     pacing: Pacing = "auto",
     show: OnProgress = lambda share, words: None,
     earlier: Mapping[RunKey, Result] | None = None,
@@ -185,11 +187,10 @@ def check_programs(
     `fail_fast` they start in order, and it stops once a case that fails has all its results.
     """
     runs = [
-        (bare, case, job_for(program, case, each, pacing))
-        for program in programs
-        for bare in [replace(program, cases=(), recordings=())]  # It is pickled for every run.
-        for case in program.cases
-        for each in program.implementations
+        (selection.program, case, job_for(selection.program, case, each, pacing))
+        for selection in selections
+        for case in selection.cases
+        for each in selection.program.implementations
     ]
     results = [(earlier or {}).get(run_key(p, c, job.implementation.name)) for p, c, job in runs]
     due = [index for index, result in enumerate(results) if result is None]
@@ -219,26 +220,27 @@ def check_programs(
                     break
 
     in_order, rows = iter(results), list[Row]()
-    for program in programs:
-        found = [[next(in_order) for _ in program.implementations] for _ in program.cases]
+    for selection in selections:
+        program, cases, all_cases = selection.program, selection.cases, selection.all_cases
+        found = [[next(in_order) for _ in program.implementations] for _ in cases]
         if not (all(map(all, found)) or (fail_fast and failed)):
             continue
         own = [
-            Row(program, c, tuple(filter(None, r)))
-            for c, r in zip(program.cases, found, strict=True)
+            Row(program, c, tuple(filter(None, r)), all_cases)
+            for c, r in zip(cases, found, strict=True)
             if all(r)
         ]
         rows += map(_held_against_peers, own)
         is_idle = not any(r.findings or r.verdict.is_failure for row in own for r in row.results)
-        if program.checks and program.recordings and is_idle and (idle := idle_checks(program)):
+        if program.checks and all_cases and is_idle and (idle := _idle_checks(program, all_cases)):
             errors[idle] = None
     if errors and not rows:
         raise SuiteError(*errors)
     expansions = [
-        (program, compare_expansion(module))
-        for program in programs
-        if any(each.engine == "cpython" for each in program.implementations)
-        for module in program.published
+        (selection.program, compare_expansion(module))
+        for selection in selections
+        if any(each.engine == "cpython" for each in selection.program.implementations)
+        for module in selection.published
     ]
-    left = sum(len(program.cases) for program in programs) - len(rows) if fail_fast else 0
+    left = sum(len(each.cases) for each in selections) - len(rows) if fail_fast else 0
     return Report(tuple(rows), tuple(expansions), errors=tuple(errors), not_run=left)

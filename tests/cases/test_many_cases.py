@@ -27,8 +27,8 @@ def many(suite):
     ],
 )
 def test_a_target_may_be_a_pattern_but_must_select_something(many, tmp_path, target, expected):
-    programs, faults = select(Suite.open(many.root), [target], tmp_path)
-    assert [program.target(case) for program in programs for case in program.cases] == expected
+    found, faults = select(Suite.open(many.root), [target], tmp_path)
+    assert [each.program.target(case) for each in found for case in each.cases] == expected
     assert bool(faults) != bool(expected)
 
 

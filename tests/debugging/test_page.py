@@ -56,7 +56,7 @@ def opened(browser, tmp_path):
 
 def row(name, screen, output=None, *, typed=(), findings=(), status=0, redact=()):
     """The implementation `sound` prints the screen, and `port` the output."""
-    program = Program("p", Path(), (), (), rules=Rules(tuple(map(re.compile, redact))))
+    program = Program("p", Path(), (), rules=Rules(tuple(map(re.compile, redact))))
     case = Case(name, Input().with_lines(typed), Expected(screen), f"{name}.screen")
 
     def result(implementation, output, findings=(), status=0):

@@ -108,14 +108,14 @@ def refusal(name, content, read):
 def read_suite(root):
     suite = Suite.open(root)
     for find in (unchecked.slips, unchecked.warnings):
-        list(find(suite, [suite.program("greet")], is_whole=True))
+        list(find(suite, [suite.selection("greet")], is_whole=True))
 
 
 def read_import_and_export(root):
     bundle = read_bundle(root / "bundle.json")
     unpack(root / "bundle.json", Suite.open(root), Path(tempfile.mkdtemp(dir=root)))
     lay_out([bundle], root, force=True)
-    as_bundle(suite := Suite.open(root), suite.program(bundle.slug))
+    as_bundle(suite := Suite.open(root), suite.selection(bundle.slug))
 
 
 def test_the_undamaged_documents_are_read():

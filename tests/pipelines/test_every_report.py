@@ -151,7 +151,7 @@ RULES = Rules(
 @settings(max_examples=10)
 @given(st.lists(st.tuples(screens, screens), min_size=10, max_size=10))
 def test_any_screens_can_be_reported_whatever_the_rules_excuse(pairs):
-    program, rows = Program("p", Path(), (), (), rules=RULES), []
+    program, rows = Program("p", Path(), (), rules=RULES), []
     for number, (screen, output) in enumerate(pairs):
         case = Case(str(number), Input(), Expected(b"".join(screen)))
         transcript = Transcript(b"".join(output), Ending.EXITED, 0, implementation="x")
@@ -202,7 +202,7 @@ def test_an_expansion_that_differs_has_a_diff(kind):
     published, ours = b"x = 1\n", b"x = 2\n"
     divergence = first_divergence(published, ours)
     result = ExpansionResult("main", Verdict.DIVERGED, published, ours, divergence)
-    view = View.of(Report((), ((Program("p", Path(), (), ()), result),)))
+    view = View.of(Report((), ((Program("p", Path(), ()), result),)))
     text = re.sub("</?span.*?>", "", rendered(kind, view))
     assert re.search(r"(?s)expansion of main.*published Python.*x = 1.*x = 2", text)
 

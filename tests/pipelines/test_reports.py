@@ -9,7 +9,7 @@ import pytest
 
 from harness.cli.destinations import vet
 from harness.suite.errors import SuiteError
-from harness.suite.model import Case, Expected, Input, Program
+from harness.suite.model import Case, Expected, Input, Program, Selection
 from harness.suite.selection import Shard
 from tests.scaffolding import status_of
 
@@ -21,11 +21,11 @@ sys.stdout.buffer.write(b"Hello\0\x1b[2J\x9b\xff\xef\xbf\xbe<&]]>50% ##[error]x\
 
 
 def program_of(*names):
-    return Program("p", Path(), (), tuple(Case(name, Input(), Expected()) for name in names))
+    return Selection(Program("p", Path(), ()), tuple(Case(n, Input(), Expected()) for n in names))
 
 
 def names_in(shard, *names):
-    return [case.name for program in shard.of([program_of(*names)]) for case in program.cases]
+    return [case.name for each in shard.of([program_of(*names)]) for case in each.cases]
 
 
 class TestShards:

@@ -11,7 +11,7 @@ from typing import NoReturn, get_args
 
 import click
 
-from harness.api.check import CheckRequest, CheckSelection
+from harness.api.check import CheckPlan, CheckRequest
 from harness.api.watch import await_change, fingerprints, triggers, watched_places
 from harness.cli import destinations, options
 from harness.cli.outcome import NONCONFORMING, WRONG_CALL, say, say_if_unconfined, suite_root, warn
@@ -109,22 +109,22 @@ def command(
     reporting = _Reporting(files, full_diff, (seconds or _EXPLAIN_SECONDS) if explain else None)
     if watch:
         _watch(request, reporting)
-    with request.selection() as selection:
-        report = _check(request, reporting, selection, {})
+    with request.plan() as plan:
+        report = _check(request, reporting, plan, {})
     sys.exit(WRONG_CALL if report.errors else 0 if report.conforms else NONCONFORMING)
 
 
 def _check(
     request: CheckRequest,
     reporting: _Reporting,
-    selection: CheckSelection,
+    plan: CheckPlan,
     earlier: Mapping[RunKey, Result],
 ) -> Report:
-    for warning in selection.warnings:
+    for warning in plan.warnings:
         warn(warning)
     diagnoses = None
     with Pool(request.jobs) as pool, progress(log_seconds=math.inf) as show:
-        report = request.run(pool, selection, show, earlier)
+        report = request.run(pool, plan, show, earlier)
         new_rows = [row for row in report.rows if row.by_run.keys() - earlier.keys()]
         if reporting.explain_seconds:
             from harness.api.diagnosing import diagnose_all  # It is slow to import.
@@ -157,21 +157,20 @@ def _watch(request: CheckRequest, reporting: _Reporting) -> NoReturn:
     results: dict[RunKey, Result] = {}
     before: dict[RunKey, object] = {}
     places = watched_places(request.root, [])
-    with suppress(SuiteError), request.selection() as selection:
-        places = watched_places(request.root, selection.programs)
+    with suppress(SuiteError), request.plan() as plan:
+        places = watched_places(request.root, plan.selections)
     while True:
         stamps = triggers(request.root, places, files)
         try:
-            with request.selection() as selection:
-                programs = selection.programs
-                places = watched_places(request.root, programs)
-                now = fingerprints(request.root, programs, files)
+            with request.plan() as plan:
+                places = watched_places(request.root, plan.selections)
+                now = fingerprints(request.root, plan.selections, files)
                 earlier = {run: results[run] for run in now if before.get(run) == now[run]}
                 if len(earlier) == len(now):  # Something was saved, and nothing is known to use it.
                     earlier = {}
                 if before:
                     tell(f"\nRerunning {counted(len(now) - len(earlier), 'run')}.")
-                report = _check(request, reporting, selection, earlier)
+                report = _check(request, reporting, plan, earlier)
         except SuiteError as error:
             for fault in error.args:
                 say(fault)

@@ -43,13 +43,16 @@ def command(
     to the branches, each by themselves, of every --impl. Without --impl it applies to the EML, or
     to the ports if there is no EML.
     """
-    with selected(open_suite(root, [target]), [target], warn) as [program]:
+    with selected(open_suite(root, [target]), [target], warn) as [selection]:
+        program = selection.program
         subjects = subjects_of(program, names, warn, with_ports=True)
         if lcov_file:
             destinations.vet(lcov_file, "lcov")
         deadline = Budget(seconds or math.inf).deadline
         with progress() as show, Pool(jobs) as pool:
-            measured = [measure(pool, program, s, program.cases, deadline, show) for s in subjects]
+            measured = [
+                measure(pool, program, s, selection.cases, deadline, show) for s in subjects
+            ]
     try:
         if lcov_file:
             destinations.deliver(lcov_file, as_lcov(measured, unpacked(measured, lcov_file)))

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from harness.api.targets import case_to_explain
+from harness.api.targets import checked_case
 from harness.cli import options
 from harness.cli.destinations import deliver, vet
 from harness.cli.outcome import NONCONFORMING, open_suite, say_if_unconfined, warn
@@ -66,7 +66,7 @@ def command(
         say_if_unconfined()
     with (
         Pool(jobs) as pool,
-        case_to_explain(pool, open_suite(root, [target]), target, names, warn) as row,
+        checked_case(pool, open_suite(root, [target]), target, names, warn) as row,
         redirect_stdout(sys.stderr if str(json_file) == "-" else sys.stdout),
     ):
         to_print, kept = tee(trace_failures(pool, row, is_full))

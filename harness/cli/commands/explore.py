@@ -77,8 +77,9 @@ def command(
     limits = Limits(seconds, count, shrink_seconds, findings, eof, seed, fresh)
     suite = open_suite(root, [target], to_write=save)
     say_if_unconfined()
-    with selected(suite, [target], warn, need_cases=False) as [program], Pool(jobs) as pool:
-        campaign = Campaign(pool, program, program.cases, names, limits)
+    with selected(suite, [target], warn, need_cases=False) as [selection], Pool(jobs) as pool:
+        program = selection.program
+        campaign = Campaign(pool, program, selection.cases, names, limits)
         chosen(campaign.program, trust, "--trust")
         if save:
             suite.require_program(program.name)

@@ -19,7 +19,7 @@ from harness.suite.bundle_metadata import Fields
 from harness.suite.config import Config
 from harness.suite.errors import SuiteError
 from harness.suite.folder import Suite
-from harness.suite.model import Program
+from harness.suite.model import Selection
 from harness.suite.selection import runnable, with_cases
 from harness.text import counted, listed
 from harness.verdict.results import Report, check_programs
@@ -42,15 +42,15 @@ def command(
     What the upstream toolchain would reject or run differently gets a warning.
     """
     suite = open_suite(root if root or check else default_suite())
-    program = with_cases(suite.program(name.rstrip("/")), cases or [""])
-    destinations.vet(output, "bundle", program.name)
-    bundle = as_bundle(suite, program)
+    selection = with_cases(suite.selection(name.rstrip("/")), cases or [""])
+    destinations.vet(output, "bundle", selection.program.name)
+    bundle = as_bundle(suite, selection)
     if check:
         with destinations.console_beside([output]), Pool(jobs) as pool:
-            print_report(View.of(_passed(pool, program)))
+            print_report(View.of(_passed(pool, selection)))
             _vouch(pool, bundle)
     destinations.deliver(output, json.dumps(bundle, indent=2, ensure_ascii=False) + "\n")
-    for each in portability_warnings(program):
+    for each in portability_warnings(selection.program):
         warn(f"{each.file}:{each.line}:{each.column}: {each.code} {each.message}; {each.hint}")
     if special := [each["name"] for each in bundle["sessions"] if "settings" in each]:
         say(f"note: only this tool reads the `settings` that are written for {listed(special)}")
@@ -72,9 +72,9 @@ def _vouch(pool: Pool, bundle: Fields) -> None:
             session.pop(CLAIM, None)
 
 
-def _passed(pool: Pool, program: Program, where: str = "") -> Report:
+def _passed(pool: Pool, selection: Selection, where: str = "") -> Report:
     with progress(math.inf) as show:
-        report = check_programs(pool, runnable([program], ()), show=show)
+        report = check_programs(pool, runnable([selection], ()), show=show)
     if report.errors:
         raise SuiteError(*report.errors)
     if not report.conforms:

@@ -73,7 +73,8 @@ def command(
     suite = open_suite(root, [target], to_write=save)
     say_if_unconfined()
     budget = Budget(seconds or math.inf)
-    with selected(suite, [target], warn) as [program], Pool(jobs) as pool:
+    with selected(suite, [target], warn) as [selection], Pool(jobs) as pool:
+        program = selection.program
         if save:
             suite.require_program(program.name)
         subjects = subjects_of(program, names, warn, with_ports=save or bool(only))
@@ -84,12 +85,12 @@ def command(
                 # A score that passes a gate must rest on kills that this command has seen.
                 if fresh or only or fail_under:
                     each.forget(only_kills=not (fresh or only))
-                each.add_cases(program.cases, budget, show)
+                each.add_cases(selection.cases, budget, show)
                 resumed += len(each.sample.mutants) - len(each.having(None))
                 each.decide(each.sample.mutants, budget, show)
         if resumed:
             say(f"{counted(resumed, 'result')} came from earlier runs; --fresh decides all anew")
-        saver = Saver(pool, program, results, seed)
+        saver = Saver(pool, selection, results, seed)
         try:
             if save:
                 with progress() as show:

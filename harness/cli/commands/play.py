@@ -45,9 +45,8 @@ def command(target: str, args: tuple[str, ...], root: Path | None, name: str | N
 def _opened(target: str, root: Path | None) -> Iterator[Program]:
     """Yield the target's program. An .eml file needs no suite, and has only the two engines."""
     if (file := Path(target)).suffix.lower() == ".eml":
-        yield Program(target, file.parent, tuple(engines(file)), cases=())
+        yield Program(target, file.parent, tuple(engines(file)))
         return
-    with selected(open_suite(root or default_suite()), [target], warn, need_cases=False) as [
-        program
-    ]:
-        yield program
+    suite = open_suite(root or default_suite())
+    with selected(suite, [target], warn, need_cases=False) as [selection]:
+        yield selection.program

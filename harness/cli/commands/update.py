@@ -26,7 +26,7 @@ from harness.run.pool import Pool
 from harness.suite.cases import stated_settings
 from harness.suite.errors import SuiteError
 from harness.suite.folder import Suite
-from harness.suite.model import Expected, Input, Program
+from harness.suite.model import Expected, Input, Selection
 from harness.suite.rules import Rules
 from harness.suite.selection import runnable
 from harness.suite.typed import with_typed
@@ -76,7 +76,7 @@ def command(
         given[pattern] = _line(os.fsencode(line), "--answer")
     suite = replace(open_suite(root, to_write=True), has_drafts=True)
     with selected(suite, targets, warn) as chosen, Pool(jobs) as pool:
-        for bundle in filter(None, (program.bundle for program in chosen)):
+        for bundle in filter(None, (each.program.bundle for each in chosen)):
             raise SuiteError(f"{bundle}: a bundle is not updated; `import` it first")
         if trust:
             runnable(chosen, [trust], "--trust")
@@ -91,7 +91,7 @@ def command(
         fates = dict.fromkeys((row.label for row in report.rows), "unchanged")
         fates |= {row.label: "refused" for row, _ in proposals} | dict(_review(renewals, yes))
         done = {label for label, fate in fates.items() if fate in ("accepted", "unchanged")}
-        diverging = _diverging(pool, chosen, done) if trust else {}
+        diverging = _diverging(pool, suite, chosen, done) if trust else {}
     for name, labels in diverging.items():
         print(visible(f"{name} now diverges in {_cases(labels)}"))
     tally = Counter(fates.values())
@@ -224,13 +224,15 @@ def _changed_lines(olds: list[bytes], news: list[bytes]) -> Iterator[tuple[range
             yield was, now
 
 
-def _diverging(pool: Pool, programs: Sequence[Program], labels: set[str]) -> dict[str, list[str]]:
+def _diverging(
+    pool: Pool, suite: Suite, chosen: Sequence[Selection], labels: set[str]
+) -> dict[str, list[str]]:
     """Check these cases as they are saved, and return those in which each implementation fails."""
     found = defaultdict[str, list[str]](list)
-    suite = replace(Suite.open(programs[0].suite), has_drafts=True)
+    saved = replace(Suite.open(suite.root), has_drafts=True)  # Its pins may be new.
     narrowed = [
-        replace(p, cases=tuple(c for c in p.cases if p.target(c) in labels), recordings=())
-        for p in (suite.program(each.name) for each in programs)
+        Selection(s.program, tuple(case for case in s.cases if s.program.target(case) in labels))
+        for s in (saved.selection(each.program.name) for each in chosen)
     ]
     for row in check_programs(pool, narrowed).rows:
         for result in chain(*row.failures):

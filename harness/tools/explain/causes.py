@@ -72,7 +72,7 @@ class _CauseSearch:
         yield self.found
 
         self._show(budget.progress, "varying the input")
-        cases = [case, *(each for each in self._row.program.cases if each.name != case.name)]
+        cases = [case, *(each for each in self._row.all_cases if each.name != case.name)]
         others = sampler.of_cases(cases, budget.share(0.2))
         near = sampler.of_input(smallest, budget) if smallest else others[:1]
         if not others:

@@ -85,7 +85,7 @@ class Evidence:
         text = edit.applied(file.text)
         after = self._results({file: text}, budget)
         before = self._results({}, budget)
-        pairs = dict(zip((c.name for c in program.cases), zip(before, after, strict=True), strict=True))
+        pairs = dict(zip((c.name for c in self.row.all_cases), zip(before, after, strict=True), strict=True))
         old, new = pairs[self.row.case.name]
         if new.reach <= old.reach or any(b.reach < a.reach for a, b in pairs.values()):
             return cause
@@ -106,11 +106,11 @@ class Evidence:
     def _results(self, texts: dict[SourceFile, str], budget: Budget) -> list[Result]:
         program = self.row.program
         with planted(self.subject, {file.path: text for file, text in texts.items()}) as copy:
-            jobs = [job_for(program, case, copy) for case in program.cases]
+            jobs = [job_for(program, case, copy) for case in self.row.all_cases]
             runs = self.pool.run(jobs, budget.deadline)
         return [
             judge(program, case, with_original_paths(run, self.subject, copy))
-            for case, run in zip(program.cases, runs, strict=True)
+            for case, run in zip(self.row.all_cases, runs, strict=True)
         ]
 
 

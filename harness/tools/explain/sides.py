@@ -64,8 +64,7 @@ def trace_failure(
 def shown_as(program: Program, implementation: Implementation, file: str) -> str:
     """Name a file by the suite's path as the user gave that, or as `BUNDLE: NAME`."""
     path, source = Path(file), implementation.source
-    is_unpacked = program.bundle and implementation.name != "reference"
-    if is_unpacked and source and path.resolve().parent == source.resolve().parent:
+    if implementation.is_in_bundle and source and path.resolve().parent == source.resolve().parent:
         return f"{program.bundle}: {path.name}"
     for root in (program.suite.absolute(), program.suite.resolve()):
         if path.is_relative_to(root):

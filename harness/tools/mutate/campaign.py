@@ -134,7 +134,7 @@ class Campaign:
         self.sessions: list[Session] = []
         self.unusable: dict[str, Case] = {}
         """The cases that pass, but not on an unchanged copy of the program."""
-        self._pool, self._program = pool, replace(program, cases=(), recordings=())
+        self._pool, self._program = pool, program
         self._key = _store_key(program, sample.subject)
         kept = store.read(self._key) or {}
         self.searches: dict[str, int] = kept.get("searches", {})
@@ -249,7 +249,7 @@ def _store_key(program: Program, subject: Subject) -> str:
     """Return a digest of all that decides a verdict, besides the case and the mutant."""
     own = subject.implementation
     surroundings: object = None  # A bundle's modules are unpacked anew for each command.
-    if not subject.is_in_bundle:
+    if not own.is_in_bundle:
         _, files = files_in_reach(subject.entry, own.isolation.suite)
         data = [each for each in files if each.name != "conformance.toml"]
         passed = isolated_environment(own.isolation, Path(), Path())

@@ -17,7 +17,7 @@ from harness.search.new_cases import add_case, recorded
 from harness.search.target import Target
 from harness.source.copy import planted
 from harness.suite.errors import SuiteError
-from harness.suite.model import Program
+from harness.suite.model import Selection
 from harness.text import counted, listed
 from harness.tools.mutate.campaign import Campaign, Fate
 from harness.tools.mutate.mutants import Mutant
@@ -42,10 +42,11 @@ class Note(NamedTuple):
 class Saver:
     """Adds cases to the suite, each as soon as it is found."""
 
-    def __init__(self, pool: Pool, program: Program, campaigns: Sequence[Campaign], seed: int):
+    def __init__(self, pool: Pool, selection: Selection, campaigns: Sequence[Campaign], seed: int):
         self.notes: list[Note] = []
         self.has_found_divergence = False
-        self._pool, self._program, self._campaigns = pool, program, campaigns
+        self._pool, self._program, self._campaigns = pool, selection.program, campaigns
+        self._cases = selection.cases
         self._seed = seed + sum(sum(each.searches.values()) for each in campaigns)
         self._searches: dict[Campaign, Search] = {}
         self._survivors: list[tuple[Campaign, Mutant]] = []
@@ -97,7 +98,7 @@ class Saver:
         original, pool = campaign.subject.implementation, self._pool
         if not (search := self._searches.get(campaign)):
             search = Search(pool, self._program.only([original.name]), self._seed)
-            list(search.sessions(self._program.cases, self._budget))
+            list(search.sessions(self._cases, self._budget))
             self._searches[campaign] = search
         file, lines = mutant.file, range(1, mutant.file.python.count("\n") + 2)
         number = campaign.subject.files.index(file)
