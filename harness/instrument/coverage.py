@@ -68,6 +68,7 @@ class Session:
     counts: Sequence[Sequence[int]] | None = None
     """For each file, how often each item ran; for a port, whether it did. `None` without data."""
     seconds: float = 0.0
+    imported: tuple[Path, ...] = ()
 
     @property
     def conforms(self) -> bool:
@@ -140,8 +141,9 @@ def _session(program: Program, subject: Subject, case: Case, runner: Runner) -> 
         EmlMeter() if subject.is_eml else PortMeter(str(Path(coverage.__file__).parents[1]), paths)
     )
     run = runner.watch(job, meter)
-    counts = None
-    for data in [record for record in run.log if record != AWAITS_STOP][-1:]:
+    counts, imported = None, tuple[Path, ...]()
+    for data, files in [record for record in run.log if record != AWAITS_STOP][-1:]:
+        imported = tuple(map(Path, files))
         if subject.is_eml:
             counts = [
                 [sum(data.get(k, 0) for k in i.key) for i in items_of(f)] for f in subject.files
@@ -149,7 +151,7 @@ def _session(program: Program, subject: Subject, case: Case, runner: Runner) -> 
         elif any(data):
             counts = list(map(_ran, subject.files, data))
     verdict = judge(program, patient, run.transcript).verdict
-    return Session(case, verdict, counts, run.transcript.seconds)
+    return Session(case, verdict, counts, run.transcript.seconds, imported)
 
 
 def _eml_items(file: SourceFile) -> Iterator[Item]:

@@ -1,4 +1,7 @@
-"""The instruments of `coverage`: counters in the interpreter, and coverage.py for a port."""
+"""The instruments of `coverage`: counters in the interpreter, and coverage.py for a port.
+
+Each logs one record at the end of the run: what it has counted, and the files that were imported.
+"""
 
 import sys
 import warnings
@@ -17,7 +20,7 @@ class EmlMeter:
 
     def start(self, log: _Log, entry: str, args: tuple[str, ...]) -> None:
         counting = _Counting()
-        at_end(log, lambda: log(dict(counting.counts)))
+        at_end(log, lambda: log((dict(counting.counts), _imported_files())))
         replace_main(lambda: eml_interp.run(entry, args, probes=counting))
 
 
@@ -70,7 +73,17 @@ class PortMeter(NamedTuple):
 
         def finish() -> None:
             data = collector.get_data()
-            log([data.arcs(file) or [] for file in self.files])
+            log(([data.arcs(file) or [] for file in self.files], _imported_files()))
 
         at_end(log, finish)
         collector.start()
+
+
+def _imported_files() -> list[str]:
+    """Leave out Python's own modules, and those that the measuring needs."""
+    own = sys.stdlib_module_names | {"coverage", "eml_interp", "harness"}
+    modules = [
+        module for name, module in sys.modules.copy().items() if name.split(".")[0] not in own
+    ]
+    files = (getattr(module, "__dict__", {}).get("__file__") for module in modules)
+    return [file for file in files if isinstance(file, str)]

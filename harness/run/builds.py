@@ -14,6 +14,7 @@ from pathlib import Path
 from harness.run.environment import isolated_environment
 from harness.run.model import Cancelled
 from harness.run.processes import adopting_orphans
+from harness.run.workspace import suite_protection
 from harness.suite.model import Implementation
 
 _SECONDS = 600
@@ -53,7 +54,8 @@ def built(
                 (place / name).mkdir(exist_ok=True)
             isolated = isolated_environment(implementation.isolation, place / "home", place)
             command = [*map(filled, implementation.build)]
-            failure = _build(command, isolated | env, folder, log, is_cancelled)
+            protect = suite_protection(implementation.isolation, place)
+            failure = _build(command, isolated | env, folder, log, protect, is_cancelled)
             outcome.write_bytes(os.fsencode(failure))
     if failure := os.fsdecode(outcome.read_bytes()):
         with log.open("rb") as output:
@@ -67,6 +69,7 @@ def _build(
     env: dict[str, str],
     folder: Path,
     log: Path,
+    protect: Callable[[], None],
     is_cancelled: Callable[[], bool],
 ) -> str:
     """Say how the build failed, or return the empty string."""
@@ -80,6 +83,7 @@ def _build(
                 stdout=output,
                 stderr=output,
                 start_new_session=True,
+                preexec_fn=protect,
             )
         except OSError as error:
             return f"could not start ({error.strerror})"

@@ -16,6 +16,7 @@ from harness.run import confinement
 from harness.run.determinism import SeedAndClock, build_java_agent
 from harness.run.environment import SHIMS, isolated_environment, tool_folders
 from harness.run.model import AWAITS_STOP, Instrument, Job, Transcript
+from harness.suite.model import Isolation
 from harness.suite.snapshots import discard, empty, fill, snapshot
 
 _ROOT = Path(__file__).parents[2]
@@ -30,6 +31,15 @@ class StartError(Exception):
             return cls(f"{program}: the interpreter that its #! line names was not found")
         cause = re.sub(r"^\[Errno \d+\] |: '.*", "", str(error))  # pexpect keeps only this text.
         return cls(f"{program}: {cause}")
+
+
+def suite_protection(isolation: Isolation, private: Path) -> Callable[[], None]:
+    """Return what makes the suite and the ports' sources read-only for the thread that calls it."""
+    if not (isolation.suite and isolation.has_fresh_home):
+        return lambda: None
+    folders = [*map(str, (isolation.suite, *isolation.sources))]
+    caches = (os.path.realpath(private), *map(_resolved, tool_folders().values()))
+    return partial(confinement.write_only_outside, folders, confinement.within(folders, caches))
 
 
 class Workspace:
@@ -95,11 +105,7 @@ class Workspace:
         isolation = self._job.implementation.isolation
         if isolation.is_confined:
             return partial(confinement.write_only_in, [self.private])
-        if not (isolation.suite and isolation.has_fresh_home):
-            return lambda: None
-        folders = [*map(str, (isolation.suite, *isolation.sources))]
-        caches = (os.path.realpath(self.private), *map(_resolved, tool_folders().values()))
-        return partial(confinement.write_only_outside, folders, confinement.within(folders, caches))
+        return suite_protection(isolation, self.private)
 
     def is_unchanged(self) -> bool:
         with suppress(OSError):

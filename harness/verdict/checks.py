@@ -1,6 +1,6 @@
 """The `sessions/P/checks.py` hook: `check(transcript, recording)` yields `Finding`s.
 
-It runs in a process of its own, so that it cannot end, hang or change the harness.
+It runs in a process of its own, so that it cannot end, hang or change the harness, or the suite.
 """
 
 import os
@@ -11,11 +11,14 @@ import warnings
 from contextlib import suppress
 from multiprocessing.connection import Pipe
 from pathlib import Path
+from tempfile import gettempdir
 from types import ModuleType
 
 from harness.finding import Field, Finding
 from harness.run.processes import kill_child
+from harness.run.workspace import suite_protection
 from harness.suite.errors import SuiteError
+from harness.suite.model import Isolation
 from harness.suite.sources import has_bytecode
 
 
@@ -33,6 +36,7 @@ def run_checks(
             if (child := os.fork()) == 0:
                 try:
                     os.setsid()
+                    suite_protection(Isolation(file.parents[2].resolve()), Path(gettempdir()))()
                     signal.alarm(min(int(seconds) + 2, 2**30))  # In case the harness is killed.
                     theirs.send(_answer(file, transcript, recording))
                 finally:

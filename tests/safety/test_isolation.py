@@ -147,6 +147,20 @@ def test_a_build_has_a_home_and_variables_of_its_own(suite, home, monkeypatch):
     assert home.files() == before
 
 
+@needs_landlock
+def test_neither_a_build_nor_a_check_can_write_into_the_suite(suite):
+    build = ["sh", "-c", 'true >"$0/p.sh"; echo built >out', "{suite}"]
+    config = f"[implementations.x]\nbuild = {build}\ncommand = ['cat', '{{build}}/out']"
+    hook = """import contextlib, harness
+def check(*_):
+    with contextlib.suppress(OSError):
+        open(__file__, "w")
+    yield harness.Finding("things", 1, [])"""
+    shell(suite, "mine", "built\n").write({CONFIG: config, "sessions/p/checks.py": hook})
+    before = suite.files()
+    assert (suite.check().status, suite.files()) == (0, before)
+
+
 @needs("java")
 def test_java_takes_the_runs_home(suite):
     port = """class P { public static void main(String[] words) {
@@ -222,6 +236,20 @@ def test_mutate_does_not_pass_from_its_cache_once_a_case_fails(suite, home):
     words = ("mutate", "p", "--fail-under", "1", "--seconds", "400")
     assert suite.run(*words).status == 0
     assert suite.write({"data/word": "b"}).run(*words).status == 1
+
+
+def test_mutate_keeps_no_result_from_before_a_package_changed(suite, home, tmp_path):
+    packages = Suite(tmp_path / "packages").write({"clip.py": "def clip(n): return n"})
+    port = "import clip\nprint(clip.clip(5))"
+    suite.write({PORT: port, "sessions/p/a.in": "", "sessions/p/a.screen": "5\n"})
+
+    def survives():
+        ran = suite.run("mutate", "p", "--seconds", "400", env={"PYTHONPATH": str(packages.root)})
+        return "5 becomes 6" in ran.out
+
+    assert not survives()
+    packages.write({"clip.py": "def clip(n): return 5"})
+    assert survives()
 
 
 def test_deep_and_locked_folders_are_a_divergence_and_are_removed(suite, tmp_path):

@@ -30,6 +30,18 @@ def test_a_timer_that_is_longer_than_settle_is_waited_out(kind):
     assert (transcript.output, transcript.pacing) == (b"1\nlate\n", "auto")
 
 
+@pytest.mark.parametrize(("caught", "pacing"), [("ALRM", "timer"), ("ALRM USR2", "auto")])
+def test_a_handler_for_an_alarm_is_a_doubt_unless_every_signal_has_one(caught, pacing):
+    command = ("bash", "-c", f"trap 'echo late' {caught}; read line")
+    assert typed(command, recording=None, settle=0.1).pacing == pacing
+
+
+def test_a_line_is_typed_after_what_an_alarm_prints():
+    code = "from signal import *\nsignal(SIGALRM, lambda *_: print('late'))\n"
+    code += "setitimer(ITIMER_REAL, .2); input()"
+    assert typed(python(code), b"1", recording=b"late\n1\n").output == b"late\n1\n"
+
+
 def test_a_prompt_with_a_time_limit_is_answered_before_that():
     command = ("bash", "-c", "read -t 15 -p 'a? ' a; echo $a")
     assert typed(command, b"1", recording=None, settle=0.1).output == b"a? 1\n1\n"

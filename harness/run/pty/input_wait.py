@@ -3,6 +3,7 @@
 import math
 import os
 import re
+import signal
 from collections.abc import Sequence
 from contextlib import suppress
 from enum import Enum, auto
@@ -20,7 +21,7 @@ _HOUSEKEEPING = re.compile(
 _PAGE = 4096
 
 _States: TypeAlias = dict[str, Sequence[bytes]]
-"""For each live thread: its name, its state, and its two counts of context switches."""
+"""For each live thread: its name, state, caught signals, and two counts of context switches."""
 
 
 class InputWait(Enum):
@@ -83,11 +84,13 @@ class Monitor:
         if not (before := self._state_if_alone()):
             before = (states := self._states)()
         waits: dict[str, ThreadWait] = {}
-        for thread, (name, state, *_) in before.items():
+        for thread, (name, state, caught, *_) in before.items():
             known = self._housekeeping.get(thread)
             if known and known[0] == before[thread]:
                 waits[thread] = known[1]
             elif state.startswith(b"S") and (wait := self._wait_of(thread)):
+                if _may_have_alarm(caught):
+                    wait = wait._replace(sources=wait.sources | {Source.OUTSIDE})
                 if _HOUSEKEEPING.match(name):
                     wait = wait._replace(timeout=math.inf)
                     self._housekeeping[thread] = before[thread], wait
@@ -166,10 +169,20 @@ class Monitor:
 def _state(thread: str) -> Sequence[bytes]:
     with suppress(OSError):
         return _fields(read_proc(f"{thread}/status"))
-    return b"", b"gone"
+    return b"", b"gone", b""
 
 
 def _fields(status: bytes) -> Sequence[bytes]:
     name = status[len(b"Name:\t") : status.find(b"\n")]
     state = status.partition(b"\nState:\t")[2][:1]
-    return name, state, *status.partition(b"\nvoluntary_ctxt_switches:")[2].split()[:3]
+    caught = status.partition(b"\nSigCgt:\t")[2].partition(b"\n")[0]
+    return name, state, caught, *status.partition(b"\nvoluntary_ctxt_switches:")[2].split()[:3]
+
+
+def _may_have_alarm(caught: bytes) -> bool:
+    """/proc shows an alarm's handler, but not its timer.
+
+    Go, Ruby and a shell with an exit trap catch every signal, as SIGUSR2 shows, and await none.
+    """
+    mask = int(caught or b"0", 16) << 1
+    return bool(mask >> signal.SIGALRM & 1) and not mask >> signal.SIGUSR2 & 1

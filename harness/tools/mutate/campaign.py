@@ -1,7 +1,7 @@
 """A subject's mutants, each against the sessions that reach it, the cheapest first.
 
-The store keeps how each mutant fared on each case, for as long as the program's files and that case
-are unchanged. The sessions themselves are run by every command.
+The store keeps how each mutant fared on each case, for as long as the program's files, that case
+and the modules that it imports are unchanged. The sessions themselves are run by every command.
 """
 
 import ast
@@ -156,7 +156,8 @@ class Campaign:
         self.sessions += new.sessions
         for session in (each for each in new.sessions if each.conforms or not each.verdict):
             name = session.case.name
-            self._case_keys[name] = store.fingerprint(replace(session.case, origin=""))[:16]
+            given = replace(session.case, origin=""), set(session.imported)
+            self._case_keys[name] = store.fingerprint(given)[:16]
             counts = _statement_counts(self.subject, session)
             for mutant, cases_so_far in self._reaching.items():
                 places = ((mutant.file.path, line) for line in mutant.edit.reached_by)
