@@ -23,7 +23,7 @@ from harness.suite.typed import typed_text, with_typed
 from harness.suite.writer import ignored_by_git
 from harness.text import counted, decoded, listed
 from harness.verdict.compare import raised, truncated
-from harness.verdict.endings import as_recorded, ending_of
+from harness.verdict.endings import as_recorded, ending_of, failed_before_reading
 from harness.verdict.replay import TRACEBACK_ADVICE, replay_failures, terminal_question
 from harness.verdict.results import Report, check_programs
 
@@ -167,7 +167,7 @@ def _as_case(pool: Pool, draft: Draft, given: Input, run: Transcript) -> Case:
     except SuiteError as error:
         reasons = (f"{name}: {error.args[0]}", *error.args[1:], terminal_question(run))
         raise RefusedError(*filter(None, reasons)) from None
-    if run.status and given.lines and not run.typed_at:
+    if failed_before_reading(given, run):
         last = f'its last output was "{decoded(run.last_words)}"'
         raise RefusedError(f"{name} {ending_of(run)} before it read any of its input; {last}")
     return _reproducible(pool, draft, recorded, run)

@@ -18,7 +18,13 @@ from harness.suite.model import Case, Expected, Implementation, KnownDivergence,
 from harness.suite.rules import Rules
 from harness.text import listed
 from harness.verdict.compare import groups, raised
-from harness.verdict.endings import as_recorded, ending_facts, ending_of, ending_problems
+from harness.verdict.endings import (
+    as_recorded,
+    ending_facts,
+    ending_of,
+    ending_problems,
+    failed_before_reading,
+)
 from harness.verdict.file_differences import file_differences
 from harness.verdict.flakiness import FLAKY_ADVICE, find_flaky
 from harness.verdict.judge import Verdict, judge
@@ -75,7 +81,7 @@ def renewed(pool: Pool, row: Row, case: Case, trusted: Sequence[Implementation])
     # A question to the terminal is no obstacle if a rule excuses it, and another run lacks it.
     run = min(runs, key=lambda run: terminal_question(run) is not None)
     try:
-        if is_draft(case) and not raised(run):
+        if is_draft(case) and not (raised(run) or failed_before_reading(case.input, run)):
             stated = read_settings(Path(case.origin).with_suffix(".toml")).fields.keys()
             if not stated & {"exit", "signal"} and ("end" not in stated or case.end == "eof"):
                 case = replace(case, expected=as_recorded(case, run).expected)
@@ -136,8 +142,7 @@ def _pin(
     if result.matches_recording:
         problems = judge(program, case, run).problems
         raise Refusal("the screen is right; a [[known]] entry about it is not", *problems)
-    has_started = run.typed_at or not run.status or not case.input.lines
-    if result.verdict is not Verdict.DIVERGED or not has_started:
+    if result.verdict is not Verdict.DIVERGED or failed_before_reading(case.input, run):
         raise Refusal(f"{name} {ending_of(run)}, which no [[known]] entry excuses")
     typed_at = run.typed_at if run.unechoed else None
     pinned = replace(

@@ -32,6 +32,8 @@ class Stops(NamedTuple):
     echoes_commands: bool = False
     is_keys: bool = False
     is_interpreted: bool = False
+    logs_stderr: bool = False
+    """Whether the `output` in the log is a piped run's standard error, and not its screen."""
 
     def start(self, log: Callable[[object], None], entry: str, args: tuple[str, ...]) -> None:
         log(("start",))
@@ -76,11 +78,9 @@ class _Session(Reads):
             self.debugger.stop()
 
     def _on_write(self, size: int) -> int:
-        start, self._position, self._writes = (
-            self._position,
-            self._position + size,
-            self._writes + 1,
-        )
+        start = self._position
+        self._position += size
+        self._writes += 1
         self._log(("write", start, size, []))
         self._stop(self._writes - 1 == self._stops.write)
         error = uncaught() if isinstance(self.debugger, PythonDebugger) else None
@@ -90,7 +90,7 @@ class _Session(Reads):
         return start
 
     def _on_output(self, parts: list[Part], is_screen: bool = True) -> None:
-        if is_screen:
+        if is_screen != self._stops.logs_stderr:
             self._log(("output", parts))
         self._show(b"".join(content for _, content in parts))
 

@@ -77,7 +77,7 @@ class CaseView:
             for each in row.results
             if (each.redactions or each.normalizations) and not each.divergence
         }
-        expected = replace(row.case.expected, screen=b"", files=None)
+        expected = replace(row.case.expected, screen=b"", stderr=b"", files=None)
         case = replace(row.case, input=mask.input(row.case.input), expected=expected)
         shown = Row(row.program, case, tuple(map(mask.result, row.results)))
         return cls(shown, odd, failures, excused)

@@ -164,6 +164,8 @@ class Transcript:
     is_piped: bool = False
     """If so, `output` is standard output alone, and every line counts as typed before it."""
     stderr: bytes = b""
+    is_pipe_unread: bool = False
+    """Whether it took not one byte from its standard input."""
     usage: Usage | None = None
     """Only if its input has a seed or a clock."""
 

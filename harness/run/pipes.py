@@ -1,8 +1,11 @@
 """A program with a pipe for each of its three streams, and no terminal."""
 
+import fcntl
 import os
 import select
 import subprocess
+import sys
+import termios
 import threading
 from contextlib import ExitStack, suppress
 from queue import SimpleQueue
@@ -27,9 +30,9 @@ class Pipes:
         theirs, ours = os.pipe()
         os.set_blocking(ours, False)
         self._input = cleanup.enter_context(os.fdopen(ours, "wb", 0))
-        with os.fdopen(theirs, "rb", 0) as stdin:
-            self._send()  # Beforehand, so that what the first read takes is no matter of timing.
-            self._process = _spawn(workspace, stdin, cleanup)
+        self._their_input = cleanup.enter_context(os.fdopen(theirs, "rb", 0))
+        self._send()  # Beforehand, so that what the first read takes is no matter of timing.
+        self._process = _spawn(workspace, self._their_input, cleanup)
         self.pid = self._process.pid
         cleanup.enter_context(self._process)
         cleanup.callback(self._kill)
@@ -55,6 +58,12 @@ class Pipes:
             return False
         return not (self._tree.members() if can_see_processes() else self._open)
 
+    @property
+    def bytes_unread(self) -> int:
+        """How much of its input the program has yet to take."""
+        waiting = fcntl.ioctl(self._their_input, termios.FIONREAD, bytes(4))
+        return len(self._unsent) + int.from_bytes(waiting, sys.byteorder)
+
     def read(self, timeout: float) -> bytes:
         """Return new standard output, if some comes in time, and see to the other two streams."""
         watched = self._open + (self._exit if self.status is None else [])
@@ -75,11 +84,7 @@ class Pipes:
         return output
 
     def _send(self) -> None:
-        """As in a shell's pipeline, the program may leave its input unread."""
-        try:
-            self._unsent = self._unsent[self._input.write(self._unsent) or 0 :]
-        except BrokenPipeError:
-            self._unsent = self._unsent[:0]
+        self._unsent = self._unsent[self._input.write(self._unsent) or 0 :]
         if not self._unsent:
             self._input.close()
 

@@ -21,42 +21,49 @@ from harness.run.runner import started
 from harness.run.workspace import Workspace
 from harness.suite.model import Expected
 from harness.text import counted
-from harness.verdict.judge import Result, judge
+from harness.verdict.file_differences import STDERR
+from harness.verdict.judge import Result, Verdict, judge
 from harness.verdict.results import Row
 
 _SECONDS_FOR_A_HANG = 4
 
 
-def find_stops(pool: Pool, row: Row, job: Job, plain: Transcript) -> tuple[Stops, str] | None:
+def find_stops(pool: Pool, row: Row, job: Job, plain: Result) -> tuple[Stops, str] | None:
     """Return where to stop, also in words, or `None` if no debugger gets into the process."""
-    hangs = plain.ending is Ending.TIMED_OUT
+    hangs = plain.verdict is Verdict.TIMEOUT
     job = replace(job, timeout=_SECONDS_FOR_A_HANG if hangs else SLOWDOWN * job.timeout)
-    [watched] = pool.map([methodcaller("watch", job, Stops())])
+    is_in_stderr = not plain.divergence and any(d.name == STDERR for d in plain.file_differences)
+    [watched] = pool.map([methodcaller("watch", job, Stops(logs_stderr=is_in_stderr))])
     if not watched.log:
         return None
-    seen, run = Events.of(watched, job.input.lines), watched.transcript
+    run = watched.transcript
     result = judge(row.program, row.case, run)
-    offset, files = _place(result), tuple(each.name for each in result.file_differences)
+    divergence, files = result.divergence, {each.name: each for each in result.file_differences}
+    if is_in_stderr:
+        run = replace(run, output=run.stderr)
+        divergence = files[STDERR].divergence if STDERR in files else None
+    offset = divergence.offset if divergence else _place_of_finding(result, run.output)
     words = "just before the first wrong byte"
     if offset >= len(run.output):
-        words = "at its last output, as all that it prints is right"
-    stops = Stops(files=files, at_exit=True)
+        words = "at its last output, as " + (
+            "more should follow that" if divergence else "all that it prints is right"
+        )
+    seen = Events.of(watched._replace(transcript=run), job.input.lines)
+    stops = Stops(files=tuple(files), at_exit=True)
     for each in (offset, offset - 1):
         if 0 <= each < len(run.output) and not any(each in e for e in echoes(run, seen.lines)):
             position = seen.position(each)
             for index, span in enumerate(seen.writes):
                 if position in span:
-                    return stops._replace(write=index), words
+                    where = " (on standard error)" if is_in_stderr else ""
+                    return stops._replace(write=index), words + where
     typed = 0 if run.is_piped else sum(each < offset for each in run.typed_at)
-    return stops._replace(
-        line=typed
-    ), f"after {counted(typed, 'typed line')}, the last thing before the difference"
+    words = f"after {counted(typed, 'typed line')}, the last thing before the difference"
+    return stops._replace(line=typed), words
 
 
-def _place(result: Result) -> int:
-    output = result.transcript.output
-    if result.divergence:
-        return result.divergence.offset
+def _place_of_finding(result: Result, output: bytes) -> int:
+    """Return where the first thing starts that a check objects to, or else the output's end."""
     if line := next((each.line for each in result.findings if each.problems), None):
         return len(output) - len(output.split(b"\n", line - 1)[-1])
     return len(output)
@@ -83,9 +90,8 @@ def replay(
         os.mkfifo(commands)
         os.mkfifo(answers)
         threading.Thread(target=_send_commands, args=[commands], daemon=True).start()
-        (
-            printer := threading.Thread(target=_show_answers, args=[answers, show], daemon=True)
-        ).start()
+        printer = threading.Thread(target=_show_answers, args=[answers, show], daemon=True)
+        printer.start()
         with Path(answers).open("wb"):  # The printer ends when this and the run's are closed.
             [watched] = pool.map([methodcaller("watch", job, stops)])
         printer.join()

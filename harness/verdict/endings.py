@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from harness.run.model import Ending, Transcript
 from harness.suite.errors import SuiteError
-from harness.suite.model import Case, Expected
+from harness.suite.model import Case, Expected, Input
 from harness.suite.snapshots import require_plain, without_ignored
 from harness.text import decoded
 
@@ -52,6 +52,11 @@ def ending_problems(case: Case, transcript: Transcript) -> Iterator[str]:
 
 def is_expected_signal(case: Case, transcript: Transcript) -> bool:
     return transcript.ending is Ending.CRASHED and transcript.status == case.expected.signal
+
+
+def failed_before_reading(given: Input, run: Transcript) -> bool:
+    """Such a run most likely never got as far as the program, and so is no recording."""
+    return bool(run.status and given.lines) and (run.is_pipe_unread or not run.typed_at)
 
 
 def as_recorded(case: Case, transcript: Transcript) -> Case:

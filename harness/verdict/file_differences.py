@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from harness.suite.model import Executable, Files
 from harness.suite.rules import Rules
-from harness.verdict.divergence import first_divergence
+from harness.verdict.divergence import Divergence, first_divergence
 
 STDERR = "/dev/stderr"
 """The name under which a piped run's standard error is shown among its files."""
@@ -22,23 +22,27 @@ class FileDifference:
 
     @property
     def kind(self) -> str:
-        return (
-            "extra" if self.expected is None else "missing" if self.actual is None else "different"
-        )
+        if self.expected is None:
+            return "extra"
+        return "missing" if self.actual is None else "different"
+
+    @property
+    def divergence(self) -> Divergence | None:
+        """Where the contents first differ, if both are plain files."""
+        if not (isinstance(self.expected, bytes) and isinstance(self.actual, bytes)):
+            return None
+        old, new = bytes(self.expected), bytes(self.actual)
+        return first_divergence(self.rules.reconcile(old, new).expected, new)
 
     def __str__(self) -> str:
         what = f"{'folder' if self.name.endswith('/') else 'file'} {self.name}"
         what = "standard error" if self.name == STDERR else what
         if isinstance(self.actual, str):
             return f"{what} is {self.actual}"
+        if at := self.divergence:
+            return f"{what} differs at byte {at.offset} (line {at.line}, column {at.column})"
         if isinstance(self.expected, bytes) and self.actual is not None:
-            old, new = bytes(self.expected), bytes(self.actual)
-            found = first_divergence(self.rules.reconcile(old, new).expected, new)
-            if not found:
-                return f"{what} is {'not ' * isinstance(self.expected, Executable)}executable"
-            return (
-                f"{what} differs at byte {found.offset} (line {found.line}, column {found.column})"
-            )
+            return f"{what} is {'' if isinstance(self.actual, Executable) else 'not '}executable"
         return f"{what} is {self.kind}"
 
 

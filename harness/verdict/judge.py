@@ -114,7 +114,7 @@ def _unlike_pin(program: Program, case: Case, known: KnownDivergence, run: Trans
         return f"it differs at line {other.divergence.line}"
     wrong = set(other.problems) - set(ending_problems(case, run) if known.ending else ())
     ends_so = not known.ending or known.ending == ending_facts(run)
-    return "" if ends_so and not wrong else "it differs not in the screen"
+    return "" if ends_so and not wrong else "it differs outside the screen"
 
 
 def _compared(program: Program, case: Case, transcript: Transcript) -> Result:

@@ -130,6 +130,16 @@ def test_record_saves_exact_bytes_and_from_goes_on_with_them(suite):
     assert "sessions/p/a.stderr" not in suite.files()
 
 
+def test_a_run_that_fails_without_reading_is_no_recording(suite):
+    scripts(suite, one='test "$0" = sh || read line; echo cannot load >&2; exit 3')
+    refused = suite.run("record", "p/a", "--pipe", typed=b"x\n")
+    assert (refused.status, "before it read any of its input" in refused.err) == (1, True)
+    assert suite.run("record", "p/a", "--pipe", "--", "reads", typed=b"x\n").status == 0
+    suite.write({"sessions/p/b.in": "x\n", "sessions/p/b.toml": "terminal = false"})
+    assert "exit status: recorded 0, got 3" in suite.run("update", "--yes").out
+    assert not (suite.root / "sessions/p/b.screen").exists()
+
+
 def test_record_refuses_what_varies_on_standard_error_or_needs_a_terminal(suite):
     scripts(suite, sh="echo $$ >&2")
     varying = suite.run("record", "p/a", "--pipe")

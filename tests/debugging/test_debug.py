@@ -108,3 +108,12 @@ def test_a_c_port_gets_a_command_for_gdb(adder, tmp_path):
         f"{gdb}; {remove}", shell=True, cwd=tmp_path, input=shown, capture_output=True, text=True
     )
     assert re.findall(r"\$\d = (.*)", done.stdout) == ["1", "42", '"a b"', '"it\'s $a"']
+
+
+def test_it_stops_before_a_wrong_byte_of_standard_error(suite):
+    port = "import sys\nfor n in 1, 2, 3:\n    print(n, file=sys.stderr)\nprint('done')\n"
+    parts = {"in": "", "screen": "done\n", "stderr": "1\n7\n3\n", "toml": "terminal = false"}
+    suite.write({FILES["reference"]: port, **{f"sessions/p/c.{s}": t for s, t in parts.items()}})
+    _, out, err = suite.run("debug", "p/c", typed=b"p n\n")
+    assert "just before the first wrong byte (on standard error)" in err
+    assert "(Pdb) p n\n2\n" in out

@@ -100,3 +100,16 @@ if sys.version_info < (3, 12):  # Later, a slice can be hashed, as every other l
 )
 def test_a_closure_keeps_the_variable_names_that_its_error_message_needs(run, statement, message):
     assert run(PROGRAM.format(statement=statement)).err.splitlines()[-1] == message
+
+
+def test_wording_a_message_runs_none_of_the_program(run):
+    program = """\
+class Slotted:
+    () => __slots__
+    def __getattr__(self, name):
+        name^0
+Slotted() => o
+1 => o.size
+"""
+    ran = run(program)
+    assert (ran.out, ran.err.splitlines()[-1]) == ("", NO_DICT.format("Slotted", "size"))

@@ -111,7 +111,7 @@ def _reword_operation(error: BaseException, message: str, closure: FrameType) ->
         case {"owner": owner, "key": key}:
             hashing.blame_key(error, owner, key)
         case {"owner": owner, "item": _} if re.fullmatch(r".* has no attribute '\w+'", message):
-            if not hasattr(owner, "__dict__"):
+            if not type(owner).__dictoffset__:
                 error.args = (f"{message} and no __dict__ for setting new attributes",)
 
 

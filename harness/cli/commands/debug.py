@@ -51,14 +51,14 @@ def command(target: str, root: Path | None, name: str | None, at: int | None) ->
 def _debug(pool: Pool, row: Row, at: int | None) -> bool:
     """Return whether the run's folders are left in place."""
     result = min(row.results, key=lambda r: (not r.verdict.is_failure, r.verdict is Verdict.EQUAL))
-    plain, implementation = result.transcript, row.program.implementation(result.implementation)
+    implementation = row.program.implementation(result.implementation)
     job, name = job_for(row.program, row.case, implementation), implementation.name
-    if at and at > len(started(plain).typed_at):
-        raise SuiteError(f"--at {at}: {name} reads {counted(len(plain.typed_at), 'line')} here")
     if implementation.kind is Kind.EML:
         subject_of(row.program, implementation)  # It must compile.
-    if not (found := implementation.source and find_stops(pool, row, job, started(plain))):
-        started(plain)
+    plain = started(result.transcript)
+    if at and at > len(plain.typed_at):
+        raise SuiteError(f"--at {at}: {name} reads {counted(len(plain.typed_at), 'line')} here")
+    if not (found := implementation.source and find_stops(pool, row, job, result)):
         workspace, words = leave_for_gdb(job, pool.builds, shell_words)
         left = [str(each) for each in (workspace.private, pool.builds) if each.exists()]
         print(f"{visible(name)} cannot be stopped from here. Its folder: {workspace.folder}")

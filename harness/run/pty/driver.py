@@ -165,9 +165,11 @@ class _PipeDriver(_Driver):
         super().__init__(job, tree, is_cancelled, can_observe=False)
         lines = list(job.input.keystrokes)
         while typist and not typist.is_finished:
-            lines += {typist.keys()} - {b"", END_OF_FILE}
+            if (keys := typist.keys()) not in (b"", END_OF_FILE):
+                lines.append(keys)
         self._typed_at += [0] * len(lines)
-        self._pipes = Pipes(b"".join(lines), workspace, tree, cleanup)
+        self._given = b"".join(lines)
+        self._pipes = Pipes(self._given, workspace, tree, cleanup)
 
     def transcript(self) -> Transcript:
         limit = None
@@ -176,7 +178,8 @@ class _PipeDriver(_Driver):
         status = self._pipes.status or 0
         limit = limit or self._await_children(self._pipes)
         run = self._ended(limit or (Ending.CRASHED if status < 0 else Ending.EXITED), status)
-        return replace(run, is_piped=True, stderr=bytes(self._pipes.stderr))
+        stderr, is_unread = bytes(self._pipes.stderr), self._pipes.bytes_unread == len(self._given)
+        return replace(run, is_piped=True, stderr=stderr, is_pipe_unread=is_unread)
 
     def _wait(self) -> None:
         if self._pipes.status is None:  # There is nothing to look at, and its exit ends the wait.

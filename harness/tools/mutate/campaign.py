@@ -198,6 +198,15 @@ class Campaign:
         """How many mutants were killed, and how many count. The undecided ones count."""
         return len(self.having(*KILLED)), len(self.having(*KILLED, Fate.SURVIVED, None))
 
+    @property
+    def seconds_needed(self) -> float:
+        """About how long one worker would take to run the undecided mutants on their new cases."""
+        seconds = {each.case.name: each.seconds for each in self.sessions}
+        return sum(seconds[case] for each in self.having(None) for case in self._untried(each))
+
+    def _untried(self, mutant: Mutant) -> set[str]:
+        return {case for case in self.cases_of(mutant) if not self._fate_on(mutant, case)}
+
     def _save(self) -> None:
         store.write(self._key, {"fates": self._fates, "searches": self.searches})
 
@@ -207,7 +216,7 @@ class Campaign:
     def _round(
         self, mutants: list[Mutant], sessions: list[Session], budget: Budget, show: OnProgress
     ) -> None:
-        untried = {m: {c for c in self.cases_of(m) if not self._fate_on(m, c)} for m in mutants}
+        untried = {each: self._untried(each) for each in mutants}
         needed = set[str]().union(*untried.values())
         self._calibrate([each for each in sessions if each.case.name in needed], budget)
         trials = [self._trials[s.case.name] for s in sessions if s.case.name in self._trials]

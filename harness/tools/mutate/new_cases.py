@@ -29,7 +29,7 @@ _ROUNDS = (2, 8, 30)
 """Seconds of search for each survivor. Most fall early, and the equivalent ones take it all."""
 _DEFAULT_SECONDS, _SHRINK_SECONDS = 300, 4
 _SHARE_FOR_SEARCH = 0.95
-"""The rest of the time, and more for each new case, is for trying those on the survivors."""
+"""The rest of the time is a margin for the last pass, which tries new cases on survivors."""
 _MOST_UNCONFIRMED, _MOST_REPLAYS = 3, 30
 
 
@@ -57,8 +57,8 @@ class Saver:
         if any(session.fails for each in self._campaigns for session in each.sessions):
             self.notes.append(Note("Nothing is saved while a session fails"))
             return
-        is_limited = budget.seconds < math.inf
-        self._budget = budget.share(_SHARE_FOR_SEARCH) if is_limited else Budget(_DEFAULT_SECONDS)
+        self._budget = Budget(_DEFAULT_SECONDS)
+        self._reserve(budget)
         self._survivors = _in_turns(self._campaigns)
         with suppress(OutOfTime):
             for longest in _ROUNDS:
@@ -73,9 +73,16 @@ class Saver:
         for each in self._campaigns:
             each.decide(each.sample.mutants, budget, show)
 
+    def _reserve(self, whole: Budget) -> None:
+        """End the search in time for the last pass, which shrinks as survivors are tried."""
+        if whole.seconds < math.inf:
+            needed = sum(each.seconds_needed for each in self._campaigns) / self._pool.jobs
+            self._budget = replace(whole, seconds=_SHARE_FOR_SEARCH * whole.seconds - needed)
+
     def _settle(self, campaign: Campaign, mutant: Mutant, seconds: float, whole: Budget) -> bool:
         """Say whether a case kills it now, or there is a reason why none can be saved."""
         campaign.decide([mutant], self._budget, _silent)  # One new case often kills many.
+        self._reserve(whole)
         if not self._budget.left:
             raise OutOfTime
         if campaign.fate(mutant) is not Fate.SURVIVED:
@@ -148,8 +155,7 @@ class Saver:
         self.notes.append(Note(f"Saved {program.name}/{case.name}, {size}, which kills {mutant}"))
         for each in self._campaigns:
             each.add_cases([case], budget, _silent)
-        cost = len(self._survivors) * max(each.seconds for each in runs) / self._pool.jobs
-        self._budget = self._budget.extended(-cost if budget.seconds < math.inf else 0)
+        self._reserve(budget)
         return ""
 
 
