@@ -13,6 +13,14 @@ def decoded(content: bytes) -> str:
     return content.decode("utf-8", "surrogateescape")
 
 
+def encoded(text: str) -> bytes:
+    return text.encode("utf-8", "surrogateescape")
+
+
+def is_crlf(text: bytes) -> bool:
+    return 0 < text.count(b"\n") == text.count(b"\r\n")
+
+
 def spelled(character: str) -> str:
     if "\udc80" <= character <= "\udcff":
         return f"\\x{ord(character) - 0xDC00:02x}"

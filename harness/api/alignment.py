@@ -19,7 +19,7 @@ from harness.run.model import Ending, Job, Transcript
 from harness.run.pool import Pool
 from harness.suite.model import END_OF_FILE, Case, Implementation
 from harness.suite.rules import Rules
-from harness.text import decoded
+from harness.text import decoded, encoded
 
 Answers: TypeAlias = Mapping[re.Pattern[str], bytes]
 """The line to type at a new prompt in which the pattern is found."""
@@ -68,7 +68,7 @@ def align(
     old, doubts = _recorded_turns(case, asked, rules), []
     if {turn.prompt for turn in old[: len(case.input.lines)]} == {_UNSEEN}:
         return Aligned(case.input.lines)  # They were not typed for this screen.
-    job = Job(implementation, replace(case.input, keystrokes=()), case.timeout, settle=case.settle)
+    job = replace(Job.of(implementation, case), input=replace(case.input, keystrokes=()))
     for same in (_same_form, str.__eq__):  # The second tells "player 1" from "player 2".
         typist = partial(_Follower, old, answers, same, rules)
         [watched] = pool.map([methodcaller("watch", replace(job, typist=typist))])
@@ -255,7 +255,7 @@ def _recorded_turns(case: Case, asked: Collection[str], rules: Rules) -> list[_T
     screen, typed = case.expected.screen, case.input.keystrokes
     places: list[int | None] = list(case.expected.typed_at or ())
     if len(places) != len(typed):
-        endings = {each.rpartition("\n")[2].encode(errors="surrogateescape") for each in asked}
+        endings = {encoded(each.rpartition("\n")[2]) for each in asked}
         places = _echoes(screen, case.input.lines, endings)
         if typed[-1:] == (END_OF_FILE,):  # It has no echo, but follows a prompt that is known.
             start = max(filter(None, places), default=0)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from harness.run.model import Pacing
 from harness.run.pool import OnProgress, Pool
-from harness.suite import unchecked
+from harness.suite import lint
 from harness.suite.errors import SuiteError
 from harness.suite.folder import Suite
 from harness.suite.model import Selection
@@ -60,15 +60,15 @@ class CheckRequest:
         with tempfile.TemporaryDirectory(prefix="eml-bundle-") as scratch:
             chosen, unreadable = select(suite, self.targets, Path(scratch))
             slips = [
-                *unchecked.slips(suite, chosen, is_whole=is_whole),
-                *unchecked.without_cases(suite, chosen),
+                *lint.slips(suite, chosen, is_whole=is_whole),
+                *lint.without_cases(suite, chosen),
                 *left_out(() if is_whole else chosen, self.names),
             ]
             try:
                 selections = runnable(chosen, self.names)
             except SuiteError as error:
                 raise SuiteError(*unreadable, *slips, *(() if unreadable else error.args)) from None
-            warnings = list(unchecked.warnings(suite, chosen, is_whole=is_whole))
+            warnings = list(lint.warnings(suite, chosen, is_whole=is_whole))
             selections = self.shard.of(selections) if self.shard else selections
             yield CheckPlan(selections, unreadable, slips, warnings)
 

@@ -21,11 +21,11 @@ from harness.suite.cases import (
 from harness.suite.documents import read_bytes
 from harness.suite.errors import SuiteError, compiling
 from harness.suite.folder import Suite
+from harness.suite.keystrokes import typed_text, with_typed
 from harness.suite.model import Case, End, Expected, Files, Implementation, Input, Program
 from harness.suite.names import unusable
 from harness.suite.selection import chosen
 from harness.suite.snapshots import is_ignored, require_plain, snapshot, without_ignored
-from harness.suite.typed import typed_text, with_typed
 from harness.suite.writer import CaseChange, save
 from harness.text import counted
 

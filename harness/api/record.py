@@ -18,13 +18,13 @@ from harness.run.pty.keyboard import Keyboard
 from harness.run.runner import Runner
 from harness.suite.cases import instant, successors
 from harness.suite.errors import SuiteError
+from harness.suite.keystrokes import typed_text, with_typed
 from harness.suite.model import Case, End, Input, Selection
-from harness.suite.typed import typed_text, with_typed
 from harness.suite.writer import ignored_by_git
 from harness.text import counted, decoded, listed
 from harness.verdict.compare import raised, truncated
 from harness.verdict.endings import as_recorded, ending_of, failed_before_reading
-from harness.verdict.replay import TRACEBACK_ADVICE, replay_failures, terminal_question
+from harness.verdict.flakiness import TRACEBACK_ADVICE, replay_failures, terminal_question
 from harness.verdict.results import Report, check_programs
 
 _REPEATS = 6
@@ -126,7 +126,7 @@ def _tried(draft: Draft) -> Input:
 
 
 def _job(draft: Draft, given: Input) -> Job:
-    return Job(draft.implementation, given, draft.case.timeout, settle=draft.case.settle)
+    return replace(Job.of(draft.implementation, draft.case), input=given)
 
 
 def _save(

@@ -18,6 +18,7 @@ from harness.suite.model import Case, Expected, Implementation, KnownDivergence,
 from harness.suite.rules import Rules
 from harness.text import listed
 from harness.verdict.compare import groups, raised
+from harness.verdict.differences import file_differences
 from harness.verdict.endings import (
     as_recorded,
     ending_facts,
@@ -25,10 +26,14 @@ from harness.verdict.endings import (
     ending_problems,
     failed_before_reading,
 )
-from harness.verdict.file_differences import file_differences
-from harness.verdict.flakiness import FLAKY_ADVICE, find_flaky
+from harness.verdict.flakiness import (
+    FLAKY_ADVICE,
+    TRACEBACK_ADVICE,
+    find_flaky,
+    replay_failures,
+    terminal_question,
+)
 from harness.verdict.judge import Verdict, judge
-from harness.verdict.replay import TRACEBACK_ADVICE, replay_failures, terminal_question
 from harness.verdict.results import Row, check_programs
 
 
@@ -67,12 +72,12 @@ def renewed(pool: Pool, row: Row, case: Case, trusted: Sequence[Implementation])
     recording. Raises `Refusal`.
     """
     program = replace(row.program, known={})
-    runs = pool.run([_job(each, case) for each in trusted])
+    runs = pool.run([Job.of(each, case) for each in trusted])
     if not case.has_after and (varying := _varying_files(pool, case, trusted[0], runs)):
         case = replace(case, input=replace(case.input, ignore=(*case.input.ignore, *varying)))
-        runs = pool.run([_job(each, case) for each in trusted])
+        runs = pool.run([Job.of(each, case) for each in trusted])
     if len(sides := groups(runs, program.rules)) > 1:
-        jobs = [_job(each, case) for each in trusted]
+        jobs = [Job.of(each, case) for each in trusted]
         for flaky in find_flaky(pool, zip(jobs, runs, strict=True), program.rules):
             raise Refusal(flaky.describe(program.rules), FLAKY_ADVICE)
         disagree = f"the implementations disagree: {' against '.join(map(listed, sides))}"
@@ -112,7 +117,7 @@ def new_pins(pool: Pool, row: Row, case: Case) -> dict[str, KnownDivergence]:
     program, pins = row.program, {}
     for each in program.implementations:
         if known := program.known.get((case.name, each.name)):
-            [run] = pool.run([_job(each, case)])
+            [run] = pool.run([Job.of(each, case)])
             if judge(_with_case(program, row.case, case), case, run).verdict.is_failure:
                 pins[each.name] = _pin(pool, row, case, known, run)
     after = {**program.known, **{(case.name, name): pin for name, pin in pins.items()}}
@@ -168,17 +173,13 @@ def _pin(
     return pin
 
 
-def _job(implementation: Implementation, case: Case) -> Job:
-    return Job(implementation, case.input, case.timeout, settle=case.settle)
-
-
 def _varying_files(
     pool: Pool, case: Case, first: Implementation, runs: Sequence[Transcript]
 ) -> list[str]:
     """For a case that gets its first `.after`, name the files that differ from run to run."""
     if not file_differences(case.expected.files, runs[0].files):
         return []
-    [again] = pool.run([_job(first, case)])
+    [again] = pool.run([Job.of(first, case)])
     return [
         glob.escape(each.name)
         for each in file_differences(runs[0].files, again.files)

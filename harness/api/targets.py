@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from harness.run.pool import Pool
-from harness.suite import unchecked
+from harness.suite import lint
 from harness.suite.errors import SuiteError
 from harness.suite.folder import Suite
 from harness.suite.model import Selection
@@ -23,7 +23,7 @@ def selected(
         selections, faults = select(suite, targets, Path(scratch), need_cases=need_cases)
         if faults:
             raise SuiteError(*faults)
-        for find in (unchecked.slips, unchecked.warnings):
+        for find in (lint.slips, lint.warnings):
             for warning in find(suite, selections, is_whole=not targets):
                 warn(warning)
         yield selections

@@ -8,8 +8,6 @@ from collections.abc import Iterable
 from contextlib import AbstractContextManager, nullcontext, redirect_stdout, suppress
 from pathlib import Path
 
-import click
-
 import eml_interp
 from harness.suite.errors import SuiteError
 
@@ -44,15 +42,12 @@ def vet(file: Path, kind: str, slug: str = "") -> None:
 def deliver(file: Path, text: str, *, is_noted: bool = False) -> None:
     """Write atomically, unless `file` is standard output, a pipe or a device."""
     content = text.encode(errors="backslashreplace")
-    target = Path("-") if is_standard_output(file) else file
-    if str(target) != "-" and (file.is_file() or not file.exists()):
-        (eml_interp.files.write_noted if is_noted else eml_interp.files.write)(file, content)
-        return
-    try:
-        with click.open_file(target, "wb") as stream:
-            stream.write(content)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, str(file)) from None
+    if is_standard_output(file):
+        sys.stdout.buffer.write(content)
+    elif is_noted:
+        eml_interp.files.write_noted(file, content)
+    else:
+        eml_interp.files.write(file, content)
 
 
 def is_standard_output(file: Path) -> bool:

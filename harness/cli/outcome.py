@@ -1,9 +1,8 @@
-"""What every command does: find its suite, say things beside its report, and end."""
+"""What every command does: find its suite, say things beside its report, and pick a status."""
 
 import os
-import sys
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import click
@@ -41,9 +40,8 @@ def suite_root(root: Path | None, targets: Sequence[str] = (), *, to_write: bool
         return shipped_suite()
     if root:
         return root
-    if found := nearest_suite(Path.cwd()):
-        return Path(os.path.relpath(found))
-    if to_write or not (targets and all(map(is_bundle_target, targets))):
+    are_bundles = targets and all(map(is_bundle_target, targets))
+    if not nearest_suite(Path.cwd()) and (to_write or not are_bundles):
         other = "make one with `init`" if to_write else "give --shipped for the one in the package"
         raise SuiteError(f"no suite at or above this folder; name one with --suite, or {other}")
     return default_suite()
@@ -62,28 +60,3 @@ def say_if_unconfined() -> None:
         say(
             "note: this system has no Landlock, so edited code and made-up input can write anywhere"
         )
-
-
-@contextmanager
-def ending_cleanly() -> Iterator[None]:
-    """Turns every failure that is not a fault of ours into a message and an exit status."""
-    try:
-        try:
-            yield
-        finally:
-            sys.stdout.flush()
-    except SuiteError as error:
-        for fault in error.args:
-            say(fault)
-        sys.exit(WRONG_CALL)
-    except BrokenPipeError:
-        sys.exit(CLOSED_PIPE)
-    except OSError as error:
-        say(": ".join(map(str, filter(None, (error.filename, error.strerror or error)))))
-        sys.exit(WRONG_CALL)
-    except MemoryError:
-        say("out of memory")
-        sys.exit(WRONG_CALL)
-    except KeyboardInterrupt:
-        say("interrupted")
-        sys.exit(INTERRUPTED)

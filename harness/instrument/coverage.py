@@ -19,7 +19,7 @@ from harness.instrument.meters import EmlMeter, PortMeter, counter_key
 from harness.run.model import AWAITS_STOP, SEARCH_MEMORY, SLOWDOWN
 from harness.run.pool import OnProgress, OutOfTime, Pool
 from harness.run.runner import Runner
-from harness.source.copy import encoded
+from harness.source.copy import file_content
 from harness.source.python import parsed
 from harness.source.subject import SourceFile, Subject
 from harness.suite.errors import SuiteError
@@ -212,7 +212,9 @@ def _analysis(file: SourceFile, arcs: Sequence[tuple[int, int]]) -> Mapping[str,
     analyzer.exclude(_MAIN_GUARD, which="partial")
     with tempfile.TemporaryDirectory() as scratch, warnings.catch_warnings(action="ignore"):
         copy, report = (Path(scratch, name).resolve() for name in ("module.py", "report.json"))
-        copy.write_bytes(encoded(file.path, file.text))  # A bundle's own files may be gone by now.
+        copy.write_bytes(
+            file_content(file.path, file.text)
+        )  # A bundle's own files may be gone by now.
         (data := analyzer.get_data()).add_arcs({str(copy): arcs})
         try:
             analyzer.json_report([str(copy)], outfile=str(report))

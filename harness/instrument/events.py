@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
-from harness.run.echoes import echoes
 from harness.run.model import Transcript, Watched
 
 if TYPE_CHECKING:
@@ -102,7 +101,7 @@ class Events:
 def without_echo(run: Transcript, lines: Sequence[bytes], offset: int) -> tuple[bytes, int]:
     """Return what the program itself printed, and where `offset` is in that."""
     pieces, start, shift = [], 0, 0
-    for echo in echoes(run, lines):
+    for echo in run.echoes(lines):
         pieces.append(run.output[start : echo.start])
         start = echo.stop
         shift += len(range(echo.start, min(echo.stop, offset)))

@@ -1,4 +1,4 @@
-"""Probes for features: small facts about a run, such as a branch taken or how near two numbers were.
+"""Probes for features: small facts about a run, such as a branch taken or how near numbers were.
 
 A feature is a number that holds its file, its statement's line, which probe of that statement it
 is, and a detail. So it is the same in every process, and needs no table.

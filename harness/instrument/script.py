@@ -16,7 +16,7 @@ from typing import NamedTuple, Protocol, Self
 
 import eml_interp
 from harness.instrument.hooks import Reads, at_end, replace_main
-from harness.run.forkserver.script import run_script
+from harness.run.forkserver.execution import run_script
 from harness.source.edits import Edit
 from harness.source.subject import Subject
 

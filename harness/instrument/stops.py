@@ -1,14 +1,18 @@
-"""Stopping a program in a debugger, whose commands and answers pass through two named pipes."""
+"""Stopping a program in a debugger, whose commands and answers pass through two named pipes.
+
+pdb and EML's debugger get one interface: `stop` at once, or `stop_soon`, at the next line.
+"""
 
 import getpass
 import io
 import os
+import pdb
 import sys
 from collections.abc import Callable
+from types import FrameType
 from typing import Any, NamedTuple, TextIO
 
 import eml_interp
-from harness.instrument.debuggers import PythonDebugger, eml_debugger
 from harness.instrument.hooks import Reads, hook, replace_main
 from harness.instrument.stacks import own_calls, uncaught
 from harness.instrument.streams import Part, Streams
@@ -42,7 +46,7 @@ class Stops(NamedTuple):
             replace_main(lambda: eml_interp.run(entry, args, debugger=debugger))
 
 
-class _Commands(io.TextIOWrapper):
+class _CommandStream(io.TextIOWrapper):
     echo: TextIO | None = None
 
     def readline(self, size: int = -1, /) -> str:  # type: ignore[override]
@@ -60,7 +64,7 @@ class _Session(Reads):
         self._error: BaseException | None = None
         commands, answers = stops.pipes or (os.devnull, os.devnull)
         self._answers = open(answers, "w", 1, "utf-8", "surrogateescape")  # noqa: PTH123, SIM115
-        reader = _Commands(open(commands, "rb"), "utf-8", "replace")  # noqa: PTH123, SIM115
+        reader = _CommandStream(open(commands, "rb"), "utf-8", "replace")  # noqa: PTH123, SIM115
         reader.echo = self._answers if stops.echoes_commands else None
         kind = eml_debugger if stops.is_interpreted else PythonDebugger
         self.debugger = kind(reader, self._answers) if stops.pipes else None
@@ -135,3 +139,70 @@ class _Session(Reads):
             self._stop(os.path.relpath(os.fsdecode(about[0]), self._folder) in self._stops.files)
 
     _audit.__cantrace__ = True  # type: ignore[attr-defined]
+
+
+def eml_debugger(commands: TextIO, answers: TextIO) -> Any:
+    """The class is made here, since a process that has loaded an engine is taken to run EML."""
+
+    class EmlDebugger(eml_interp.Debugger):
+        is_due = False
+
+        def statement(self, file: str, node: Any) -> Callable[[], None]:
+            usual = super().statement(file, node)
+            return lambda: self.stop() if self.is_due else usual()
+
+        def stop(self) -> None:
+            self.is_due = False
+            super().stop()
+
+        def stop_soon(self) -> None:
+            self.is_due = True
+
+    return EmlDebugger(commands, answers)
+
+
+class PythonDebugger(pdb.Pdb):
+    """It stops only in the program's own code, which it shows even when it is within a hook."""
+
+    is_due = _is_in_hook = False
+
+    def __init__(self, commands: TextIO, answers: TextIO) -> None:
+        sys.modules.setdefault("readline", None)  # type: ignore[arg-type]
+        super().__init__(stdin=commands, stdout=answers, nosigint=True, readrc=False)
+        if not sys.modules["readline"]:  # pdb would have let it take over the program's input.
+            del sys.modules["readline"]
+
+    def stop(self) -> None:
+        self._is_in_hook = True
+        self.stop_soon()
+        self._is_in_hook = False  # The stop is at this line.
+
+    def stop_soon(self) -> None:
+        sys.settrace(None)
+        self.is_due = True
+        self.set_trace(sys._getframe(1))
+
+    def post_mortem(self, error: BaseException) -> None:
+        sys.settrace(None)
+        self.message(f"Uncaught {type(error).__name__}: {error}")
+        self.reset()
+        self.interaction(None, error.__traceback__)
+
+    def stop_here(self, frame: FrameType) -> bool:
+        if self._is_in_hook:
+            return frame.f_code is PythonDebugger.stop.__code__
+        return super().stop_here(frame) and frame is _innermost_own(frame)
+
+    def interaction(self, frame: FrameType | None, traceback: Any) -> None:
+        self.is_due = self._is_in_hook = False
+        super().interaction(_innermost_own(frame), traceback)
+
+    def set_quit(self) -> None:
+        os._exit(0)
+
+
+def _innermost_own(frame: FrameType | None) -> FrameType | None:
+    files = {file for file, *_ in own_calls(frame)} if frame else ()
+    while frame and frame.f_code.co_filename not in files:
+        frame = frame.f_back
+    return frame

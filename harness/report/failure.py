@@ -13,11 +13,9 @@ from harness.suite.model import Program
 from harness.text import common_length, counted, listed, visible
 from harness.verdict.blame import seed_and_clock_notes
 from harness.verdict.causes import Diagnosis
-from harness.verdict.divergence import Divergence
-from harness.verdict.expansion import ExpansionResult
-from harness.verdict.file_differences import STDERR, FileDifference
+from harness.verdict.differences import STDERR, Divergence, FileDifference
 from harness.verdict.judge import Result, Verdict
-from harness.verdict.results import Row, RunKey, run_key
+from harness.verdict.results import ExpansionResult, Row, RunKey, run_key
 
 _MOST_PROBLEMS, _MOST_BUILD_LINES, _MOST_FILES, _MOST_CASES = 12, 60, 5, 12
 _BRIEF = 2

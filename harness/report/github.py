@@ -21,9 +21,8 @@ _IN_PROPERTY = _IN_MESSAGE | str.maketrans({":": "%3A", ",": "%2C"})
 @contextmanager
 def annotating(view: View) -> Iterator[None]:
     """Under Actions, print the annotations, and stop it obeying commands in a program's output."""
-    if not (
-        annotations := _annotations(view) if os.environ.get("GITHUB_ACTIONS") == "true" else []
-    ):
+    annotations = _annotations(view) if os.environ.get("GITHUB_ACTIONS") == "true" else []
+    if not annotations:
         yield
         return
     token = os.urandom(16).hex()

@@ -19,7 +19,6 @@ from harness.report.console import diff_lines, patch_lines
 from harness.report.diff import WHOLE, Diff, DiffRow, Line, Screen
 from harness.report.failure import Failure, lookalikes
 from harness.report.view import CaseView, View, caveats, tags, verified
-from harness.run.echoes import echoes
 from harness.text import counted, listed, visible
 from harness.verdict.judge import Result, Verdict
 
@@ -125,7 +124,7 @@ class _Page:
     def transcript(self, case: CaseView, result: Result) -> tuple[range, int, Markup]:
         """A failure's is cut around the first failed check, or else the end."""
         output = result.transcript.output
-        screen = Screen("", output, output, echoes(result.transcript, case.row.case.input.lines))
+        screen = Screen("", output, output, result.transcript.echoes(case.row.case.input.lines))
         flagged = {finding.line for finding in result.findings if finding.problems}
         focus = min(flagged, default=len(screen.lines) if result.problems else 1)
         return self._excerpt(screen, focus, flagged)

@@ -10,9 +10,9 @@ from harness.report.output import plain
 from harness.report.view import CaseView, View
 from harness.run.model import Usage
 from harness.suite.model import Program
-from harness.verdict.divergence import Divergence
-from harness.verdict.expansion import ExpansionResult
+from harness.verdict.differences import Divergence
 from harness.verdict.judge import Result
+from harness.verdict.results import ExpansionResult
 
 _VERSION = 1
 

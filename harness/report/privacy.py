@@ -12,11 +12,10 @@ from rich.text import Text
 
 from harness.finding import Field, Finding
 from harness.report.diff import Screen
-from harness.run.echoes import echoes
 from harness.run.model import Transcript
 from harness.suite.model import Input
 from harness.suite.rules import Rules
-from harness.text import decoded
+from harness.text import decoded, encoded
 from harness.verdict.causes import Cause, Diagnosis
 from harness.verdict.judge import Result
 from harness.verdict.results import Row
@@ -70,7 +69,7 @@ class Mask:
         return Text(self.text(line.plain), line.style, spans=line.spans)
 
     def content(self, content: bytes) -> bytes:
-        return _encoded(self.text(decoded(content))) if self.typed or self.words else content
+        return encoded(self.text(decoded(content))) if self.typed or self.words else content
 
     def output(self, output: bytes, implementation: str = "") -> bytes:
         """Hide the redacted text too, which only a saved recording may show."""
@@ -81,11 +80,11 @@ class Mask:
             start = max(span.start, end)
             parts += text[end:start], _starred(text[start : span.stop])
             end = max(span.stop, end)
-        return self.content(_encoded("".join(parts) + text[end:]))
+        return self.content(encoded("".join(parts) + text[end:]))
 
     def screen(self, label: str, run: Transcript, typed: Sequence[bytes] = ()) -> Screen:
         shown = self.output(run.output, run.implementation)
-        return Screen(label, run.output, shown, echoes(run, typed))
+        return Screen(label, run.output, shown, run.echoes(typed))
 
     def file(self, label: str, content: bytes) -> Screen:
         return Screen(label, content, self.content(content))
@@ -138,8 +137,4 @@ def _not_shown(lines: Sequence[bytes], screen: bytes) -> set[bytes]:
 
 
 def _starred(text: str) -> str:
-    return "".join(each if each == "\n" else _STARS[len(_encoded(each))] for each in text)
-
-
-def _encoded(text: str) -> bytes:
-    return text.encode("utf-8", "surrogateescape")
+    return "".join(each if each == "\n" else _STARS[len(encoded(each))] for each in text)

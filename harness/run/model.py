@@ -6,12 +6,13 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from enum import Enum
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, Protocol, TypeAlias
+from typing import Any, Literal, NamedTuple, Protocol, Self, TypeAlias
 
 import eml_interp
 from harness.suite.model import (
     DEFAULT_SETTLE,
     LARGEST_SCREEN,
+    Case,
     Expected,
     Files,
     Implementation,
@@ -96,6 +97,11 @@ class Job:
     settle: float = DEFAULT_SETTLE
     rules: Rules = field(default_factory=Rules)
     """How the output may differ from the expected screen, and still be on course."""
+
+    @classmethod
+    def of(cls, implementation: Implementation, case: Case) -> Self:
+        """Return a job that the case's recording neither paces nor bounds."""
+        return cls(implementation, case.input, case.timeout, settle=case.settle)
 
     @property
     def most_output(self) -> int:
@@ -182,6 +188,15 @@ class Transcript:
     def last_words(self) -> bytes:
         """The start of its last line, which after a traceback says why."""
         return (self.stderr or self.output).rstrip().rpartition(b"\n")[2][:_LAST_WORDS]
+
+    def echoes(self, lines: Sequence[bytes]) -> list[range]:
+        """Return where the terminal showed each typed line, with its newline, if it did."""
+        return [
+            range(offset, offset + len(line) + 1)
+            for index, (offset, line) in enumerate(zip(self.typed_at, lines, strict=False))
+            if not (self.is_piped or index in self.unechoed)
+            and self.output.startswith(line + b"\n", offset)
+        ]
 
 
 class Watched(NamedTuple):

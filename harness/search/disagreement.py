@@ -13,7 +13,7 @@ from harness.search.line_passes import Lines
 from harness.suite.rules import Rules
 from harness.text import common_length, decoded
 from harness.verdict.compare import lines_before_difference, same, screens, truncated
-from harness.verdict.file_differences import file_differences
+from harness.verdict.differences import file_differences
 
 _WORD = re.compile(r"[^\W\d_]+")
 _TOKEN = re.compile(r"[^\W\d_]+|\d+|.|\Z", re.DOTALL)

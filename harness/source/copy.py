@@ -75,7 +75,7 @@ class ProgramCopy:
         }
         before = {path: path.read_bytes() for path in copies}
         for path, text in copies.items():
-            path.write_bytes(encoded(path, text))
+            path.write_bytes(file_content(path, text))
         stamps = self._stamps()
         try:
             yield folder / self._entry.name
@@ -125,7 +125,7 @@ def with_original_paths(run: Transcript, subject: Subject, copy: Implementation)
     return replace(run, output=run.output.replace(*folders), stderr=run.stderr.replace(*folders))
 
 
-def encoded(path: Path, text: str) -> bytes:
+def file_content(path: Path, text: str) -> bytes:
     if path.suffix == ".eml":
         return text.encode()
     declared, _ = tokenize.detect_encoding(io.BytesIO(text.encode()).readline)

@@ -9,7 +9,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
-from harness.source.tree import LINE_END, SIMPLE_STATEMENTS, Context, Kind, Node, Span, Tree
+from harness.source.tree import LINE_END, SIMPLE_STATEMENTS, Context, Node, NodeKind, Span, Tree
 
 _WORDLIKE = re.compile(r"\w\w", re.ASCII)
 _LAST_QUOTES = re.compile(r"""(?:\"\"\"|'''|"|')$""")
@@ -40,7 +40,7 @@ Proposals: TypeAlias = Iterator[tuple[Node | Span, str] | tuple[Node | Span, str
 
 class Operator(NamedTuple):
     name: str
-    kinds: tuple[Kind, ...]
+    kinds: tuple[NodeKind, ...]
     """Of the nodes that it applies to; none for all."""
     propose: Callable[[Tree, Context], Proposals]
     weight: float = 1

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 import eml_interp
 from eml_interp import nodes as n
-from harness.source.tree import SWAPS, TIDYING, Kind, Language, Node, Span, Tree, both_ways
+from harness.source.tree import SWAPS, TIDYING, Language, Node, NodeKind, Span, Tree, both_ways
 
 EML = Language(
     SWAPS | {"=": ("!=",), "/": ("*",), "%": ("/",)},
@@ -16,7 +16,7 @@ EML = Language(
 )
 
 _RAISED = re.compile("[⁰¹²³⁴-⁹⁺⁻ᵀ]*")
-_KINDS: dict[type[n.Node], Kind] = {
+_KINDS: dict[type[n.Node], NodeKind] = {
     n.Name: "name",
     n.Attribute: "attribute",
     n.Call: "call",
@@ -41,11 +41,11 @@ _KINDS: dict[type[n.Node], Kind] = {
 def eml_tree(text: str) -> Tree:
     """Raises `CompileError`."""
     module = eml_interp.parse(text)
-    adapter = _Adapter(text, module)
+    adapter = _EmlAdapter(text, module)
     return Tree(text, EML, adapter.block(module.body), adapter.respelled)
 
 
-class _Adapter:
+class _EmlAdapter:
     def __init__(self, text: str, module: n.Module) -> None:
         self._text = text
         self._spans = eml_interp.spans(text, module)

@@ -10,9 +10,9 @@ from harness.source.tree import (
     LINE_END,
     SWAPS,
     TIDYING,
-    Kind,
     Language,
     Node,
+    NodeKind,
     Span,
     Tree,
     both_ways,
@@ -30,7 +30,7 @@ PYTHON = Language(
     frozenset(("abs", "round", "sorted", "reversed", "copy", "deepcopy", "list", "dict", "set")),
 )
 
-_KINDS: dict[type[ast.AST], Kind] = {
+_KINDS: dict[type[ast.AST], NodeKind] = {
     ast.Name: "name",
     ast.Attribute: "attribute",
     ast.Call: "call",
@@ -70,11 +70,11 @@ def parsed(text: str, mode: str = "exec") -> ast.Module:
 def python_tree(text: str) -> Tree:
     """Raises `SyntaxError`."""
     module, tree = parsed(text), Tree(text, PYTHON)
-    tree.body = _Adapter(tree, _tables(module)).block(module.body)
+    tree.body = _PythonAdapter(tree, _tables(module)).block(module.body)
     return tree
 
 
-class _Adapter:
+class _PythonAdapter:
     def __init__(self, tree: Tree, tables: set[ast.AST]) -> None:
         self._tree, self._text, self._tables = tree, tree.text, tables
         self._lines = LINE_END.split(tree.text)
@@ -83,7 +83,7 @@ class _Adapter:
         return [self._node(each) for each in statements if not _is_inert(each)]
 
     def _node(self, node: ast.expr | ast.stmt) -> Node:
-        default: Kind = "expression" if isinstance(node, ast.expr) else "statement"
+        default: NodeKind = "expression" if isinstance(node, ast.expr) else "statement"
         made = Node(_KINDS.get(type(node), default), self._span(node))
         if _is_inert(node):
             return Node("expression", made.span)
@@ -122,12 +122,12 @@ class _Adapter:
             column = len(text.encode()[:column].decode(errors="ignore"))
         return self._tree.line_starts[line - 1] + column
 
-    def _sign_after(self, operand: Node, kind: Kind) -> Span:
+    def _sign_after(self, operand: Node, kind: NodeKind) -> Span:
         gap = _BEFORE_OPERATOR.match(self._text, operand.span.end)
         sign = _OPERATOR.match(self._text, gap.end() if gap else operand.span.end)
         assert sign
-        extra = kind == "augmented"
-        return Span(sign.start(), sign.end() + extra, " ".join(sign[0].split()) + "=" * extra)
+        extra = "=" if kind == "augmented" else ""
+        return Span(sign.start(), sign.end() + len(extra), " ".join(sign[0].split()) + extra)
 
     def _characters(self, node: ast.AST, span: Span) -> Iterator[Node]:
         if node in self._tables and (plain := _PLAIN_STRING.fullmatch(self._text, *span[:2])):

@@ -5,7 +5,7 @@ from difflib import get_close_matches
 from functools import partial
 
 from harness.source.edits import Operator, Proposals, as_operand, last_name
-from harness.source.tree import STATEMENTS, Context, Kind, Node, Span, Tree
+from harness.source.tree import STATEMENTS, Context, Node, NodeKind, Span, Tree
 
 _ALTERNATIVES = [
     ("<", "<=", ">", ">=", "==", "!="),
@@ -25,7 +25,7 @@ _WRAPPERS = (
     *("({} + 1)", "({} - 1)", "abs({})", "max({}, 0)", "max({}, 1)", "int({} + 0.5)"),
     *("{}.lower()", "{}.strip()", "{}.upper()", "{}.copy()", "sorted({})"),
 )
-_VALUES: tuple[Kind, ...] = ("name", "attribute", "index", "call", "arithmetic")
+_VALUES: tuple[NodeKind, ...] = ("name", "attribute", "index", "call", "arithmetic")
 _FEW = 6
 
 
@@ -64,7 +64,7 @@ def _alternatives(tree: Tree, context: Context) -> Proposals:
         )
 
 
-def _other_literals(theirs: set[tuple[Kind, str]], tree: Tree, context: Context) -> Proposals:
+def _other_literals(theirs: set[tuple[NodeKind, str]], tree: Tree, context: Context) -> Proposals:
     node, written = context.node, tree.written(context.node)
     ours = {tree.written(each.node) for each in tree.nodes if each.node.kind == node.kind}
     missing = {text for kind, text in theirs if kind == node.kind} - ours

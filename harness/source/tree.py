@@ -7,14 +7,14 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, NamedTuple, TypeAlias
 
-Kind: TypeAlias = Literal[
+NodeKind: TypeAlias = Literal[
     "name", "attribute", "call", "index", "whole slice", "number", "truth", "string", "character",
     "width", "arithmetic", "comparison", "logical", "not", "minus", "expression",
     "assignment", "augmented", "jump", "simple", "if", "loop", "function", "statement",
 ]  # fmt: skip
 """A `character` is one of a string that serves as a table, and a `width` is in a format."""
 
-SIMPLE_STATEMENTS: tuple[Kind, ...] = ("assignment", "augmented", "jump", "simple")
+SIMPLE_STATEMENTS: tuple[NodeKind, ...] = ("assignment", "augmented", "jump", "simple")
 STATEMENTS = (*SIMPLE_STATEMENTS, "if", "loop", "function", "statement")
 LINE_END = re.compile(r"\r\n|\r|\n")
 
@@ -28,7 +28,7 @@ class Span(NamedTuple):
 
 @dataclass(eq=False)
 class Node:
-    kind: Kind
+    kind: NodeKind
     span: Span
     operands: Sequence["Node"] = ()
     """A call's are its callee and its arguments, and an assignment's its target and its value."""

@@ -15,10 +15,10 @@ from harness.suite.config import BUILT_IN, Config, Pattern, read_patterns
 from harness.suite.documents import Table
 from harness.suite.errors import SuiteError
 from harness.suite.folder import Suite
+from harness.suite.keystrokes import with_typed
 from harness.suite.model import Case, Executable, Expected, Files, Input, Module, Selection
 from harness.suite.names import unusable
 from harness.suite.snapshots import LARGEST_FOLDER, MOST_FILES
-from harness.suite.typed import with_typed
 
 
 @dataclass(frozen=True)

@@ -13,9 +13,8 @@ from harness.suite.config import Pattern, read_config
 from harness.suite.documents import exists, read_bytes
 from harness.suite.errors import SuiteError
 from harness.suite.sources import source_files
-from harness.suite.starter import protection
 from harness.suite.transaction import Changes
-from harness.suite.writer import CaseChange, case_changes, save, toml_document
+from harness.suite.writer import CaseChange, case_changes, protection, save, toml_document
 
 _Layout = dict[Path, bytes | None]
 

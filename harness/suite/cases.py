@@ -16,10 +16,10 @@ from typing import cast, get_args
 
 from harness.suite.documents import Table, exists, read_bytes, suggestion
 from harness.suite.errors import SuiteError
+from harness.suite.keystrokes import with_typed
 from harness.suite.model import LARGEST_SEED, Case, End, Expected, Files, Input
 from harness.suite.names import unusable
 from harness.suite.snapshots import read_case_folder, without_ignored
-from harness.suite.typed import with_typed
 
 SUFFIXES = (".in", ".toml", ".before", ".after", ".stderr", ".screen")
 """Of a case's files and folders."""

@@ -12,7 +12,7 @@ from operator import itemgetter
 from typing import Literal, NamedTuple, Self
 
 from harness.suite.errors import SuiteError
-from harness.text import common_length, decoded
+from harness.text import common_length, decoded, encoded
 
 IGNORABLE = ("colours", "spacing", "case", "words")
 
@@ -137,7 +137,7 @@ class Rules:
             expected, more = _joined(steps[count:], expected, actual)
             used += more
         return Reconciled(
-            expected.encode("utf-8", "surrogateescape"),
+            encoded(expected),
             tuple({each.name: None for each in used if each.table == "redact"}),
             tuple({each.name: None for each in used if each.table != "redact"}),
         )
@@ -159,7 +159,7 @@ class Rules:
         found = Rewritten(decoded(screen))
         for step in self._steps()[: len(self.redactions)]:
             found = found.after(step._replace(replacement=lambda m: "…" + "\n" * m[0].count("\n")))
-        return found.text.encode("utf-8", "surrogateescape")
+        return encoded(found.text)
 
     def _steps(self) -> list[_Substitution]:
         """Redactions come first, and again while the lines that `.*` stops at are still there."""

@@ -76,7 +76,8 @@ def select(
             continue
         # A target that fits several programs need have cases in only one of them.
         for target, pattern in wanted[source]:
-            misses[target] = misses.get(target, "none yet") and _miss(whole, pattern)
+            if target not in misses or misses[target]:
+                misses[target] = _miss(whole, pattern)
         if found := [pattern for _, pattern in wanted[source] if not _miss(whole, pattern)]:
             selections.append(with_cases(whole, found))
     return selections, [*faults, *filter(None, misses.values())]

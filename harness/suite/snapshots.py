@@ -67,7 +67,7 @@ def read_case_folder(folder: Path) -> Files | None:
 def as_case_folder(files: Files) -> Files:
     """Return the files as a suite stores them, so that Git keeps them all."""
     return {
-        re.sub(f"(?<![^/]){_ACTED_ON}", "%", name) + _KEEP * name.endswith("/"): content
+        re.sub(f"(?<![^/]){_ACTED_ON}", "%", name) + (_KEEP if name.endswith("/") else ""): content
         for name, content in (files or {"./": b""}).items()
     }
 
@@ -123,8 +123,8 @@ def discard(scratch: Path) -> None:
 def empty(folder: Path) -> None:
     """Each subfolder is first moved to the top, where neither its path nor the stack is long."""
     folder.chmod(0o700)
-    pending, names = list(os.scandir(folder)), (f".{os.getpid()}-{n}" for n in count())
-    paths = [(entry.path, entry.is_dir(follow_symlinks=False)) for entry in pending]
+    names = (f".{os.getpid()}-{n}" for n in count())
+    paths = [(entry.path, entry.is_dir(follow_symlinks=False)) for entry in os.scandir(folder)]
     for path, is_folder in paths:
         if not is_folder:
             os.unlink(path)  # noqa: PTH108 - every run comes here

@@ -14,13 +14,22 @@ import tomlkit
 from harness.suite.cases import case_paths, read_case, read_draft, settings_of
 from harness.suite.documents import as_utf8, exists, read_bytes, text_of
 from harness.suite.errors import SuiteError
+from harness.suite.keystrokes import typed_text
 from harness.suite.known import pin_of, pin_paths
 from harness.suite.model import END_OF_FILE, Case, Files, KnownDivergence
 from harness.suite.names import unusable
 from harness.suite.snapshots import as_case_folder, read_case_folder, without_ignored
-from harness.suite.starter import protection
 from harness.suite.transaction import Changes, locked, replace_all
-from harness.suite.typed import typed_text
+
+_WHY = "# Recordings are compared byte for byte.\n"
+_AS_IT_IS = """\
+charset = unset
+end_of_line = unset
+insert_final_newline = unset
+trim_trailing_whitespace = false
+"""
+_IN_SESSIONS = ("*.in", "*.screen", "*.stderr", "**/*.before/**", "**/*.after/**")
+_ELSEWHERE = ("*.screen", "*.screen.stderr", "**/*.screen.after/**")  # Known divergences' pins.
 
 
 class CaseChange(NamedTuple):
@@ -111,7 +120,7 @@ def pin_changes(
             stems = (f"{stem}-{n}" if n > 1 else stem for n in count(1))
             taken = [str(path.relative_to(root)) for path in (*root.glob("known/*"), *changes)]
             stem = next(s for s in stems if not any(re.match(f"{s}([./]|$)", t) for t in taken))
-            entry["screen"] = f"{stem}{'/{program}/{case}' * known.is_pattern}.screen"
+            entry["screen"] = stem + ("/{program}/{case}.screen" if known.is_pattern else ".screen")
             changes[config] = tomlkit.dumps(document).encode()
         screen, toml, after, stderr = pin_paths(pin_of(root / entry["screen"], program, case.name))
         settings = {"typed_at": known.pinned.typed_at, "ending": known.ending}
@@ -140,6 +149,23 @@ def ignored_by_git(paths: Sequence[Path]) -> list[str]:
         found = subprocess.run(command, input=names, capture_output=True).stdout
         return found.decode(errors="surrogateescape").split("\0")[:-1]
     return []
+
+
+def protection(root: Path) -> dict[Path, bytes]:
+    """Return the files that must yet keep Git and editors off the recordings, with their rules."""
+    blocks = {}
+    for folder, patterns in ((root / "sessions", _IN_SESSIONS), (root, _ELSEWHERE)):
+        attributes = "-text -whitespace -filter -ident -working-tree-encoding"
+        blocks[folder / ".gitattributes"] = "".join(f"{p} {attributes}\n" for p in patterns)
+        blocks[folder / ".editorconfig"] = "".join(f"[{p}]\n{_AS_IT_IS}" for p in patterns)
+    kept = ("/*/", "*.toml", "*.before/", "*.after/", *_IN_SESSIONS)
+    blocks[root / "sessions" / ".gitignore"] = "".join(f"!{pattern}\n" for pattern in kept)
+    changes = {}
+    for file, block in blocks.items():
+        old = read_bytes(file) if exists(file) else b""
+        if block.encode() not in old.replace(b"\r\n", b"\n") and not file.is_symlink():
+            changes[file] = old + (b"\n" if old else b"") + f"{_WHY}{block}".encode()
+    return changes
 
 
 def _protects_screens(file: Path) -> bool:

@@ -14,14 +14,13 @@ from pathlib import Path
 from harness.instrument.events import Events
 from harness.instrument.stops import Stops
 from harness.run.builds import built
-from harness.run.echoes import echoes
 from harness.run.model import SLOWDOWN, Ending, Job, Transcript
 from harness.run.pool import Pool
 from harness.run.runner import started
 from harness.run.workspace import Workspace
 from harness.suite.model import Expected
 from harness.text import counted
-from harness.verdict.file_differences import STDERR
+from harness.verdict.differences import STDERR
 from harness.verdict.judge import Result, Verdict, judge
 from harness.verdict.results import Row
 
@@ -51,7 +50,7 @@ def find_stops(pool: Pool, row: Row, job: Job, plain: Result) -> tuple[Stops, st
     seen = Events.of(watched._replace(transcript=run), job.input.lines)
     stops = Stops(files=tuple(files), at_exit=True)
     for each in (offset, offset - 1):
-        if 0 <= each < len(run.output) and not any(each in e for e in echoes(run, seen.lines)):
+        if 0 <= each < len(run.output) and not any(each in e for e in run.echoes(seen.lines)):
             position = seen.position(each)
             for index, span in enumerate(seen.writes):
                 if position in span:

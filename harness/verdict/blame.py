@@ -133,9 +133,8 @@ def _by_agreement(row: Row) -> Blame | None:
 
 
 def _are_all_eml(row: Row, names: Sequence[str]) -> bool:
-    return {each.name for each in row.program.implementations if each.kind is Kind.EML} >= set(
-        names
-    )
+    engines = {each.name for each in row.program.implementations if each.kind is Kind.EML}
+    return engines.issuperset(names)
 
 
 def _with_fresh_recording(row: Row, matching: Sequence[str], differing: Sequence[Result]) -> Blame:

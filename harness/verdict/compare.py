@@ -13,8 +13,13 @@ from itertools import pairwise
 from harness.run.model import Ending, Transcript
 from harness.suite.rules import Rules
 from harness.text import decoded
-from harness.verdict.divergence import Divergence, first_divergence
-from harness.verdict.file_differences import FileDifference, file_differences, stderr_differences
+from harness.verdict.differences import (
+    Divergence,
+    FileDifference,
+    file_differences,
+    first_divergence,
+    stderr_differences,
+)
 
 TRACEBACK = b"Traceback (most recent call last):\n"
 

@@ -14,9 +14,14 @@ from harness.suite.rules import Rules
 from harness.text import listed
 from harness.verdict.checks import CheckError, run_checks
 from harness.verdict.compare import first_mistimed
-from harness.verdict.divergence import Divergence, first_divergence
+from harness.verdict.differences import (
+    Divergence,
+    FileDifference,
+    file_differences,
+    first_divergence,
+    stderr_differences,
+)
 from harness.verdict.endings import as_recorded, ending_facts, ending_problems, is_expected_signal
-from harness.verdict.file_differences import FileDifference, file_differences, stderr_differences
 
 
 class Verdict(Enum):

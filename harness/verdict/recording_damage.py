@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from harness.suite.documents import as_utf8
-from harness.text import common_length, listed
+from harness.text import common_length, is_crlf, listed
 
 
 class _Damage(NamedTuple):
@@ -13,10 +13,6 @@ class _Damage(NamedTuple):
     cure: str
     erase: Callable[[bytes], bytes]
     """Removes the distinction, from either side."""
-
-
-def _is_crlf(content: bytes) -> bool:
-    return 0 < content.count(b"\n") == content.count(b"\r\n")
 
 
 def _from_code_page(content: bytes) -> bytes:
@@ -75,7 +71,7 @@ def recording_damage(recording: bytes, output: bytes) -> str | None:
         cures = "; ".join(dict.fromkeys(each.cure for each in needed))
         return f"The recording differs only by {causes}. Run `eml-harness update`, or {cures}."
     # If the .in went the same way, its CRs were typed, and the program has gone another way too.
-    if _is_crlf(recording) and not _is_crlf(output) and _diverges_at_cr(recording, output):
+    if is_crlf(recording) and not is_crlf(output) and _diverges_at_cr(recording, output):
         return f"The recording has {_CRLF.cause} throughout; {_CRLF.cure}."
     return None
 

@@ -7,15 +7,16 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import TypeAlias
 
+import eml_interp
 from harness.run.model import Job, Pacing
 from harness.run.pool import OnProgress, Pool, lost_run
 from harness.run.runner import Runner
 from harness.suite.errors import SuiteError
-from harness.suite.model import Case, Implementation, Program, Selection
+from harness.suite.model import Case, Implementation, Module, Program, Selection
 from harness.text import counted
 from harness.verdict.checks import CheckError, run_checks
 from harness.verdict.compare import same
-from harness.verdict.expansion import ExpansionResult, compare_expansion
+from harness.verdict.differences import Divergence, first_divergence
 from harness.verdict.judge import Result, Verdict, held_against, judge
 
 RunKey: TypeAlias = tuple[str, str]
@@ -71,6 +72,18 @@ class Row:
     def _are_alike(self, one: Result, other: Result) -> bool:
         facts = {(r.verdict, r.problems, r.known_reason, r.reach) for r in (one, other)}
         return len(facts) == 1 and same(one.transcript, other.transcript, self.program.rules)
+
+
+@dataclass(frozen=True)
+class ExpansionResult:
+    """Our expansion of a bundle's module, against the Python that was published with it."""
+
+    module: str
+    verdict: Verdict
+    published: bytes
+    ours: bytes = b""
+    divergence: Divergence | None = None
+    problems: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -145,8 +158,7 @@ def job_for(
     if known and known.pinned:
         case = replace(case, expected=known.pinned)
     rules = program.rules.of(implementation.name)
-    job = Job(implementation, case.input, case.timeout, case.expected, pacing)
-    return replace(job, settle=case.settle, rules=rules)
+    return replace(Job.of(implementation, case), expected=case.expected, pacing=pacing, rules=rules)
 
 
 def _likely_length(case: Case) -> tuple[float, int]:
@@ -212,7 +224,8 @@ def check_programs(
                 continue
             results[due[number]] = result
             failed += result.verdict.is_failure
-            show(count / len(due), f"{count}/{len(due)}" + f", {failed} failed" * bool(failed))
+            failures = f", {failed} failed" if failed else ""
+            show(count / len(due), f"{count}/{len(due)}{failures}")
             if fail_fast and failed:
                 case = runs[due[number]][1]
                 peers = [r for r, run in zip(results, runs, strict=True) if run[1] is case]
@@ -244,3 +257,15 @@ def check_programs(
     ]
     left = sum(len(each.cases) for each in selections) - len(rows) if fail_fast else 0
     return Report(tuple(rows), tuple(expansions), errors=tuple(errors), not_run=left)
+
+
+def compare_expansion(module: Module) -> ExpansionResult:
+    published = module.python.encode()
+    try:
+        ours = eml_interp.transpile(module.eml, module.name).encode()
+    except eml_interp.CompileError as error:
+        problems = SuiteError.of(error).args
+        return ExpansionResult(module.name, Verdict.ERROR, published, problems=problems)
+    divergence = first_divergence(published, ours)
+    verdict = Verdict.DIVERGED if divergence else Verdict.EQUAL
+    return ExpansionResult(module.name, verdict, published, ours, divergence)

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from harness.suite.keystrokes import typed_text, with_typed
 from harness.suite.model import Input
-from harness.suite.typed import typed_text, with_typed
 from tests.scaffolding import linux_only, status_of
 
 pytestmark = linux_only

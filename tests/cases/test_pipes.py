@@ -11,9 +11,9 @@ from harness.run.model import Cancelled, Ending, ForkOptions
 from harness.run.pty.driver import drive
 from harness.run.runner import Runner
 from harness.suite import commands
+from harness.suite.keystrokes import typed_text, with_typed
 from harness.suite.model import Input
 from harness.suite.rules import Rules
-from harness.suite.typed import typed_text, with_typed
 from harness.verdict.compare import raised, same
 from tests.scaffolding import Suite, harness, is_alive, job, linux_only
 

@@ -6,8 +6,8 @@ import json
 import pytest
 
 from harness import SuiteError
+from harness.suite.keystrokes import typed_text, with_typed
 from harness.suite.model import Input
-from harness.suite.typed import typed_text, with_typed
 from harness.verdict.recording_damage import recording_damage
 from tests.scaffolding import Suite, greeter
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from harness.report.console import ROWS_SHOWN, diff_lines
 from harness.report.diff import WHOLE, Diff, Screen, aligned
 from harness.suite.rules import Rules
-from harness.verdict.divergence import Divergence, first_divergence
+from harness.verdict.differences import Divergence, first_divergence
 
 
 def shown(expected, actual, most=ROWS_SHOWN, rules=None):

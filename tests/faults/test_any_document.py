@@ -10,7 +10,7 @@ import tomlkit
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from harness.suite import unchecked
+from harness.suite import lint
 from harness.suite.bundle import read_bundle, unpack
 from harness.suite.bundle_export import as_bundle
 from harness.suite.bundle_import import lay_out
@@ -107,7 +107,7 @@ def refusal(name, content, read):
 
 def read_suite(root):
     suite = Suite.open(root)
-    for find in (unchecked.slips, unchecked.warnings):
+    for find in (lint.slips, lint.warnings):
         list(find(suite, [suite.selection("greet")], is_whole=True))
 
 

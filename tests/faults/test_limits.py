@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from harness.suite.typed import LONGEST_LINE
+from harness.suite.keystrokes import LONGEST_LINE
 from tests.scaffolding import HARNESS, linux_only
 
 pytestmark = linux_only

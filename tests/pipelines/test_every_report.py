@@ -19,10 +19,9 @@ from harness.report.view import View
 from harness.run.model import Ending, Transcript
 from harness.suite.model import Case, Expected, Input, Program
 from harness.suite.rules import Normalization, Rules
-from harness.verdict.divergence import first_divergence
-from harness.verdict.expansion import ExpansionResult
+from harness.verdict.differences import first_divergence
 from harness.verdict.judge import Verdict, judge
-from harness.verdict.results import Report, Row
+from harness.verdict.results import ExpansionResult, Report, Row
 from tests.debugging.test_page import row
 from tests.pipelines.test_plugin import run_pytest
 from tests.scaffolding import Suite, linux_only

@@ -193,7 +193,7 @@ def test_a_mark_needs_a_reason_and_one_place(countdown, reason, error):
 def sizes(suite, monkeypatch):
     """Every mutant can be killed, so each search may go on until it has found the input."""
     for name, seconds in (("_ROUNDS", [400]), ("_SHRINK_SECONDS", 400), ("_DEFAULT_SECONDS", 4000)):
-        monkeypatch.setattr(f"harness.tools.mutate.new_cases.{name}", seconds)
+        monkeypatch.setattr(f"harness.tools.mutate.survivors.{name}", seconds)
     return suite.write(
         {
             "corpus/size/main.eml": "len(input()) => n\n(n > 2)^0\n",

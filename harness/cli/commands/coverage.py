@@ -9,13 +9,12 @@ from harness.api.targets import selected
 from harness.cli import destinations, options
 from harness.cli.outcome import NONCONFORMING, open_suite, say, warn
 from harness.instrument.coverage import Coverage, measure
-from harness.report.coverage import coverage_report, label
+from harness.report.coverage import as_lcov, coverage_report, label, unpacked
 from harness.report.output import print_lines, progress
 from harness.run.pool import Pool
 from harness.search.budget import Budget
 from harness.source.subject import principal, subjects_of
 from harness.text import percentage
-from harness.tools.coverage import as_lcov, unpacked
 
 
 @click.command("coverage")
@@ -53,11 +52,13 @@ def command(
             measured = [
                 measure(pool, program, s, selection.cases, deadline, show) for s in subjects
             ]
+    is_printed = lcov_file and destinations.is_standard_output(lcov_file)
     try:
         if lcov_file:
-            destinations.deliver(lcov_file, as_lcov(measured, unpacked(measured, lcov_file)))
+            copies = unpacked(measured, None if is_printed else lcov_file)
+            destinations.deliver(lcov_file, as_lcov(measured, copies))
     finally:
-        if str(lcov_file) != "-":
+        if not is_printed:
             print_lines(coverage_report(program, measured))
 
     gated = [each for each in measured if each.subject.name in principal(program, names)]

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from harness.cli import completion, destinations, options
+from harness.cli import destinations, options
 from harness.cli.outcome import NONCONFORMING, default_suite, open_suite, say, warn
 from harness.report.console import print_report
 from harness.report.output import progress
@@ -26,7 +26,7 @@ from harness.verdict.results import Report, check_programs
 
 
 @click.command("export")
-@click.argument("name", metavar="PROGRAM", shell_complete=completion.programs)
+@options.program
 @click.option(
     "-o", "--output", type=options.FILE_TO_WRITE, required=True, help="The bundle to write."
 )
@@ -35,14 +35,19 @@ from harness.verdict.results import Report, check_programs
 @options.suite
 @options.jobs
 def command(
-    name: str, output: Path, cases: Sequence[str], check: bool, root: Path | None, jobs: int | None
+    target: str,
+    output: Path,
+    cases: Sequence[str],
+    check: bool,
+    root: Path | None,
+    jobs: int | None,
 ) -> None:
     """Write a program's modules and sessions as a bundle.
 
     What the upstream toolchain would reject or run differently gets a warning.
     """
     suite = open_suite(root if root or check else default_suite())
-    selection = with_cases(suite.selection(name.rstrip("/")), cases or [""])
+    selection = with_cases(suite.selection(target.rstrip("/")), cases or [""])
     destinations.vet(output, "bundle", selection.program.name)
     bundle = as_bundle(suite, selection)
     if check:

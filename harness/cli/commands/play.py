@@ -9,7 +9,7 @@ from pathlib import Path
 import click
 
 from harness.api.targets import selected
-from harness.cli import completion, options
+from harness.cli import options
 from harness.cli.outcome import default_suite, open_suite, warn
 from harness.run.builds import BuildError, built
 from harness.run.pool import Pool
@@ -21,7 +21,7 @@ from harness.text import decoded
 
 
 @click.command("play")
-@click.argument("target", metavar="PROGRAM", shell_complete=completion.programs)
+@options.program
 @click.argument("args", nargs=-1, metavar="[-- ARG...]")
 @options.suite
 @click.option("--impl", "name", metavar="NAME", help="The one to run. Default: the first.")

@@ -1,5 +1,5 @@
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import click
@@ -8,13 +8,17 @@ from rich.text import Text
 from harness.api.targets import checked_case
 from harness.cli import options
 from harness.cli.outcome import NONCONFORMING, open_suite, say, say_if_unconfined, warn
+from harness.report.console import difference, numbered
 from harness.report.output import harness_command, print_lines, progress
-from harness.report.shrink import shrink_report
+from harness.report.privacy import Mask
 from harness.run.pool import Pool
+from harness.search.counterexample import Counterexample
 from harness.suite import writer
 from harness.suite.selection import chosen
-from harness.text import visible
+from harness.text import counted, listed, visible
 from harness.tools.shrink import Unshrinkable, as_case, shrink_case
+from harness.verdict.compare import groups
+from harness.verdict.results import Row
 
 
 @click.command("shrink")
@@ -68,7 +72,7 @@ def command(
             if save is not None:
                 say("nothing is saved")
             sys.exit(NONCONFORMING if row.failures or reason.is_failure else 0)
-        print_lines(shrink_report(row, shrunk, seconds))
+        print_lines(_report(row, shrunk, seconds))
         if save is not None:
             case = as_case(row, shrunk, save)
             written = writer.save(suite.root, [writer.CaseChange(program.name, case)])
@@ -77,3 +81,20 @@ def command(
             explain = harness_command("explain", program, case)
             print_lines([Text(visible(saved)), Text.assemble(("To see why: ", "dim"), explain)])
     sys.exit(NONCONFORMING if row.failures else 0)
+
+
+def _report(row: Row, shrunk: Counterexample, seconds: float) -> Iterator[Text]:
+    given, rules = shrunk.given.input, row.program.rules
+    mask = Mask.of(rules, given, shrunk.transcripts.values())
+    before = counted(shrunk.lines_before_shrinking, "typed line")
+    ending = ", then end of file" if given.has_eof else ""
+    yield Text(visible(f"{row.label}: shrunk from {before} to {len(given.lines)}{ending}"), "bold")
+    yield from numbered(mask.input(given).lines)
+    if shrunk.is_minimal:
+        yield Text("No edit that was tried makes it simpler.")
+    else:
+        advice = f"The time ran out after {seconds:g} s, so it may not be minimal; see --seconds."
+        yield Text(advice, "yellow")
+    sides = "; ".join(map(listed, groups(shrunk.transcripts.values(), rules)))
+    yield from (Text(), Text(visible(f"On this input, these disagree: {sides}.")))
+    yield from difference(*shrunk.pair, rules, mask)

@@ -26,12 +26,12 @@ from harness.run.pool import Pool
 from harness.suite.cases import stated_settings
 from harness.suite.errors import SuiteError
 from harness.suite.folder import Suite
+from harness.suite.keystrokes import with_typed
 from harness.suite.model import Expected, Input, Selection
 from harness.suite.rules import Rules
 from harness.suite.selection import runnable
-from harness.suite.typed import with_typed
-from harness.text import counted, decoded, listed, visible
-from harness.verdict.file_differences import file_differences, stderr_differences
+from harness.text import counted, decoded, encoded, listed, visible
+from harness.verdict.differences import file_differences, stderr_differences
 from harness.verdict.results import Row, check_programs
 
 _FATES = {"accept": "accepted", "reject": "rejected", "skip": "skipped"}
@@ -140,7 +140,9 @@ def _review(renewals: Sequence[Renewal], yes: bool) -> Iterator[tuple[str, str]]
         if f"{row.program.name}/{row.case.source}" in stale:
             say(f"{row.label} is skipped, as it starts from the files of {row.case.source}")
             fate = "skipped"
-        for labels in (each for each in questions if row.label in each and fate == "accepted"):
+        for labels in (each for each in questions if row.label in each):
+            if fate != "accepted":
+                break
             if labels not in replies:
                 heading = Text(visible(f"CHANGED {_cases(labels)}"), "bold yellow")
                 print_lines(
@@ -205,7 +207,7 @@ def _edits(old: bytes, new: bytes, gone: tuple[str, ...] = ()) -> Iterator[_Chan
             return
         before, after = b"".join(olds[was.start : was.stop]), b"".join(news[now.start : now.stop])
         for prompt in gone:  # What was typed there differs from case to case.
-            start = re.escape(prompt.encode(errors="surrogateescape"))
+            start = re.escape(encoded(prompt))
             before = re.sub(b"(?m)^" + start + b".*", b"", before)
         if (key := edit_key(decoded(before), decoded(after))) not in keys:
             keys.add(key)

@@ -21,10 +21,10 @@ from typing import NoReturn, cast
 
 import eml_interp
 from harness.run.forkserver.client import ForkJob
+from harness.run.forkserver.execution import flush_streams, run_script
 from harness.run.forkserver.fake_terminal import FakeTerminal
 from harness.run.forkserver.modules import HiddenModules
 from harness.run.forkserver.persistence import Persistence
-from harness.run.forkserver.script import flush_streams, run_script
 from harness.run.model import SEARCH_MEMORY, Ending, ForkableInstrument, Transcript, Typist, Watched
 from harness.run.processes import children
 from harness.run.shims.python.sitecustomize import start_shims

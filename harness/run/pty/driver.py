@@ -120,7 +120,7 @@ class _Driver(ABC):
             is_over &= self._silence() >= min(self._job.settle, self._job.timeout / 10)
         else:
             is_over = self._silence() >= patience.seconds
-            self._settling = patience.seconds * patience.is_guess
+            self._settling = patience.seconds if patience.is_guess else 0
         if is_over and patience.is_guess:
             self._so_far = replace(self._so_far, pacing="timer")
         return is_over

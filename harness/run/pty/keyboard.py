@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import BinaryIO
 
+from harness.suite.keystrokes import LONGEST_LINE
 from harness.suite.model import END_OF_FILE, Input
-from harness.suite.typed import LONGEST_LINE
 
 STOP_KEY = b"\x1d"
 """Ctrl-], which ends a recording of keys, since Ctrl-C and Ctrl-D go to the program."""

@@ -108,9 +108,8 @@ def wait_of(
     sources = frozenset(each for each in found if isinstance(each, Source))
     timeout = min([_timeout(thread, call, arguments), *(t for t in found if isinstance(t, float))])
     is_blocking = Source.TERMINAL in sources and call in ("read", "read-like", "sendfile")
-    return ThreadWait(
-        sources, timeout, arguments[2] * (is_blocking and call == "read"), is_blocking
-    )
+    read_size = arguments[2] if is_blocking and call == "read" else 0
+    return ThreadWait(sources, timeout, read_size, is_blocking)
 
 
 def _timeout(thread: str, call: str, arguments: list[int]) -> float:
@@ -163,7 +162,8 @@ def _sources(thread: str, fd: int, is_reading: bool, device: int) -> Iterator[So
     try:
         status = os.stat(link := f"{thread}/fd/{fd}")  # noqa: PTH116 - the driver's hot path
         if status.st_rdev in (device, _DEV_TTY):
-            yield from [Source.TERMINAL] * is_reading
+            if is_reading:
+                yield Source.TERMINAL
             return
         target = os.readlink(link)  # noqa: PTH115
     except FileNotFoundError:  # It was closed, but epoll still lists it.

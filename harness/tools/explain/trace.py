@@ -8,7 +8,6 @@ from typing import TypeAlias
 
 from harness.instrument.events import Event, Events, Gap, StackFrame, without_echo
 from harness.instrument.observer import Observer, WatchedEnd
-from harness.run.echoes import echoes
 from harness.run.model import SLOWDOWN, Ending, Job, Transcript
 from harness.run.pool import Pool
 from harness.suite.rules import Rules
@@ -136,7 +135,7 @@ class _TraceSearch:
 def _doing(run: Transcript, lines: Sequence[bytes], offset: int) -> Doing:
     if offset >= len(run.output):
         return Doing.NOTHING
-    return Doing.READING if any(offset in echo for echo in echoes(run, lines)) else Doing.PRINTING
+    return Doing.READING if any(offset in echo for echo in run.echoes(lines)) else Doing.PRINTING
 
 
 def _lines_before(run: Transcript, offset: int) -> int:

@@ -148,10 +148,14 @@ def _other(draw: st.DrawFn, scope: Scope) -> _Code:
     if _pick(draw, 6) == 5:
         return _Code(["import math"], _with_call(scope, "math.gcd({int}, {int})"))
     texts = ["pass", "{any}  # evaluated, and dropped"]
-    texts += ["break", "continue"] * 2 * scope.in_loop
-    texts += ["return {int:product} % 97", "return"] * scope.in_function
-    texts += ["{risky}^0", "raise ValueError({str})", "raise KeyError", "raise"] * scope.in_try
-    texts += ["{matrix}^0"] * scope.has_matrices
+    if scope.in_loop:
+        texts += ["break", "continue"] * 2
+    if scope.in_function:
+        texts += ["return {int:product} % 97", "return"]
+    if scope.in_try:
+        texts += ["{risky}^0", "raise ValueError({str})", "raise KeyError", "raise"]
+    if scope.has_matrices:
+        texts.append("{matrix}^0")
     return _line(draw, texts, scope)
 
 

@@ -27,7 +27,7 @@ from harness.source.python import parsed
 from harness.source.subject import Subject
 from harness.suite.model import Case, Implementation, Program
 from harness.suite.rules import Rules
-from harness.tools.mutate.mutants import Mutant, Sample
+from harness.tools.mutate.mutants import Mutant, MutantSample
 from harness.verdict.judge import judge
 from harness.verdict.results import job_for
 
@@ -128,8 +128,8 @@ def _try_mutant(
     return Fate.SURVIVED, ["", *(each.case.name for each in trials)]
 
 
-class Campaign:
-    def __init__(self, pool: Pool, program: Program, sample: Sample) -> None:
+class MutationCampaign:
+    def __init__(self, pool: Pool, program: Program, sample: MutantSample) -> None:
         self.sample, self.subject = sample, sample.subject
         self.sessions: list[Session] = []
         self.unusable: dict[str, Case] = {}

@@ -65,7 +65,7 @@ class Mark(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Sample:
+class MutantSample:
     subject: Subject
     mutants: Sequence[Mutant]
     """Shuffled, so that those which are done in the time given are a fair sample too."""
@@ -80,7 +80,7 @@ def samples_of(
     count: int | None,
     seed: int,
     warn: Callable[[str], None],
-) -> list[Sample]:
+) -> list[MutantSample]:
     """Draw from each subject. With `only`, one that has none of those places is left out."""
     marks, samples, unmatched = list(_marks(suite, warn)), [], set(only)
     for subject in subjects:
@@ -92,7 +92,7 @@ def samples_of(
             unmatched -= {place for place in only if any(each.is_at(*place) for each in mutants)}
         if mutants or not only:
             chosen = random.Random(seed).sample(mutants, len(mutants))[:count]
-            samples.append(Sample(subject, chosen, len(mutants), marked))
+            samples.append(MutantSample(subject, chosen, len(mutants), marked))
     for file, line in sorted(unmatched):
         names = ", ".join(each.name for subject in subjects for each in subject.files)
         raise SuiteError(f"--only {file}:{line}: no mutant is there; the files are {names}")

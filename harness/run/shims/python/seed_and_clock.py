@@ -139,7 +139,7 @@ class Stream:
 
     def _sample(self, sample: "Any", generator: "Any", population: "Any", k: int, **more: "Any"):  # type: ignore[no-untyped-def]
         """Python's own draws again after a repeat, if the population is large."""
-        if any(more.values()) or not 0 <= k <= len(population) > 21:
+        if any(more.values()) or len(population) <= 21 or not 0 <= k <= len(population):
             return sample(generator, population, k, **more)
         sample(generator, population, 0)  # For its errors.
         chosen, moved = [], {}  # type: list[int], dict[int, int]
@@ -199,7 +199,7 @@ class Clock:
                 # The library's timeouts are real, and it measures them by the monotonic clock.
                 is_timer = is_monotonic or any(which)
                 if caller() in ("", "asyncio", "sched") or not (is_timer or caller() == "harness"):
-                    now = self._read() - self._start * is_timer
+                    now = self._read() - (self._start if is_timer else 0)
                     return now * 1000 if is_in_ns else now / 1e6
                 return real(*which)
 

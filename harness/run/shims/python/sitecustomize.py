@@ -32,5 +32,5 @@ if __name__ == "sitecustomize":
         import sitecustomize  # type: ignore[import-not-found]  # noqa: F401 - the user's own
     except ImportError:
         sys.modules[__name__] = ours
-    if sys.version_info.major > 2:
+    if sys.version_info.major > 2:  # noqa: UP036 - a port may run on any Python
         start_shims(eval(os.environ.get("EML_HARNESS_HOOKS", "()")))

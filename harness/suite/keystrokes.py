@@ -7,7 +7,7 @@ from dataclasses import replace
 from harness.suite.documents import as_utf8
 from harness.suite.errors import SuiteError
 from harness.suite.model import END_OF_FILE, Input
-from harness.text import decoded
+from harness.text import decoded, encoded, is_crlf
 
 LONGEST_LINE = 4095
 """A terminal echoes a longer line whole, and silently cuts it for the program."""
@@ -30,7 +30,7 @@ def with_typed(given: Input, content: bytes, origin: str, screen: bytes | None =
     if given.is_piped:
         return replace(given, keystrokes=tuple(re.findall(rb"[^\n]*\n|[^\n]+", content)))
     text = as_utf8(content)
-    if screen is None or given.is_keys or _is_crlf(text) or b"\n" not in text:
+    if screen is None or given.is_keys or is_crlf(text) or b"\n" not in text:
         text = text.replace(b"\r\n" if b"\n" in text else b"\r", b"\n")
     lines = text.removesuffix(b"\n").split(b"\n") if text else []
     for number, line in enumerate(lines, start=1):
@@ -50,13 +50,9 @@ def typed_text(given: Input) -> bytes:
     if given.is_piped:
         return b"".join(given.keystrokes)
     text = b"".join((_spelled(each) if given.is_keys else each) + b"\n" for each in given.lines)
-    if _is_crlf(text):
+    if is_crlf(text):
         text = text.replace(b"\n", b"\r\n")
     return text if as_utf8(text) == text else codecs.BOM_UTF8 + text
-
-
-def _is_crlf(text: bytes) -> bool:
-    return 0 < text.count(b"\n") == text.count(b"\r\n")
 
 
 def _ambiguous(line: bytes, screen: bytes | None) -> str | None:
@@ -90,7 +86,7 @@ def _spelled(keys: bytes) -> bytes:
     def spelled(character: str) -> str:
         if character.isprintable() and character != " ":
             return character
-        return "".join(f"\\x{byte:02x}" for byte in character.encode("utf-8", "surrogateescape"))
+        return "".join(f"\\x{byte:02x}" for byte in encoded(character))
 
     return "".join(_SPELLINGS.get(each) or spelled(each) for each in decoded(keys)).encode()
 

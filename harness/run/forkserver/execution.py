@@ -15,7 +15,7 @@ import eml_interp
 def run_script(
     script: Path, args: Sequence[str], modules: Mapping[Path, Callable[[], CodeType]] | None = None
 ) -> eml_interp.Ending:
-    """`modules` gives the code for the script, and for other files of its folder, by their paths."""
+    """`modules` gives the code for the script, and for other files of its folder, by path."""
     sys.path.insert(0, str(script.resolve().parent))
     sys.argv = [str(script), *args]
     sys.modules["__main__"] = main = ModuleType("__main__")

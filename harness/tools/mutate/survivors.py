@@ -19,7 +19,7 @@ from harness.source.copy import planted
 from harness.suite.errors import SuiteError
 from harness.suite.model import Selection
 from harness.text import counted, listed
-from harness.tools.mutate.campaign import Campaign, Fate
+from harness.tools.mutate.campaign import Fate, MutationCampaign
 from harness.tools.mutate.mutants import Mutant
 from harness.verdict.compare import raised
 from harness.verdict.judge import judge
@@ -42,14 +42,16 @@ class Note(NamedTuple):
 class Saver:
     """Adds cases to the suite, each as soon as it is found."""
 
-    def __init__(self, pool: Pool, selection: Selection, campaigns: Sequence[Campaign], seed: int):
+    def __init__(
+        self, pool: Pool, selection: Selection, campaigns: Sequence[MutationCampaign], seed: int
+    ):
         self.notes: list[Note] = []
         self.has_found_divergence = False
         self._pool, self._program, self._campaigns = pool, selection.program, campaigns
         self._cases = selection.cases
         self._seed = seed + sum(sum(each.searches.values()) for each in campaigns)
-        self._searches: dict[Campaign, Search] = {}
-        self._survivors: list[tuple[Campaign, Mutant]] = []
+        self._searches: dict[MutationCampaign, Search] = {}
+        self._survivors: list[tuple[MutationCampaign, Mutant]] = []
         self._budget = Budget()
 
     def run(self, budget: Budget, show: OnProgress) -> None:
@@ -79,7 +81,9 @@ class Saver:
             needed = sum(each.seconds_needed for each in self._campaigns) / self._pool.jobs
             self._budget = replace(whole, seconds=_SHARE_FOR_SEARCH * whole.seconds - needed)
 
-    def _settle(self, campaign: Campaign, mutant: Mutant, seconds: float, whole: Budget) -> bool:
+    def _settle(
+        self, campaign: MutationCampaign, mutant: Mutant, seconds: float, whole: Budget
+    ) -> bool:
         """Say whether a case kills it now, or there is a reason why none can be saved."""
         campaign.decide([mutant], self._budget, _silent)  # One new case often kills many.
         self._reserve(whole)
@@ -99,7 +103,7 @@ class Saver:
         return bool(found)
 
     def _killing_input(
-        self, campaign: Campaign, mutant: Mutant, seconds: float
+        self, campaign: MutationCampaign, mutant: Mutant, seconds: float
     ) -> Counterexample | None:
         """One search serves all of a subject's mutants, and each gains from the earlier ones."""
         original, pool = campaign.subject.implementation, self._pool
@@ -121,10 +125,9 @@ class Saver:
             search.targets[1:] = [Target(edited)]
             budget = self._budget.share(1, seconds)
             for _ in range(_MOST_UNCONFIRMED):
-                with closing(
-                    search.outcomes(budget, focus, self._budget.left - budget.left)
-                ) as all_:
-                    outcome = next((each for each in all_ if each.suspicions), None)
+                outcomes = search.outcomes(budget, focus, self._budget.left - budget.left)
+                with closing(outcomes):
+                    outcome = next((each for each in outcomes if each.suspicions), None)
                 if not outcome:
                     break
                 seen = outcome.suspicions[0]
@@ -159,7 +162,7 @@ class Saver:
         return ""
 
 
-def _in_turns(campaigns: Sequence[Campaign]) -> list[tuple[Campaign, Mutant]]:
+def _in_turns(campaigns: Sequence[MutationCampaign]) -> list[tuple[MutationCampaign, Mutant]]:
     """Order the survivors. Each line gets a turn before any has two, since its mutants are alike.
 
     Those that earlier runs did not get to come first, and so do those that no session reaches.
