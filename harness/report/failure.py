@@ -11,7 +11,7 @@ from harness.report.privacy import Mask
 from harness.run.model import Ending
 from harness.suite.model import Program
 from harness.text import common_length, counted, listed, visible
-from harness.verdict.blame import seed_and_clock_notes
+from harness.verdict.blame import line_editor_notes, seed_and_clock_notes
 from harness.verdict.causes import Diagnosis
 from harness.verdict.divergence import Divergence
 from harness.verdict.expansion import ExpansionResult
@@ -91,6 +91,7 @@ class Failure:
         failure = cls(key, row.label, result.verdict, file, (), headline, names, is_whole=is_whole)
         failure.files = [FileDiff.of(each, mask) for each in result.file_differences]
         failure.known_reason = result.known_reason
+        failure.notes += line_editor_notes(result)
         failure.notes += map(visible, seed_and_clock_notes(row, result, names))
         failure.command = harness_command("explain", row.program, case) if was_run else ""
         of_files = {each.problem for each in failure.files_shown}

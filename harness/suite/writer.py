@@ -48,8 +48,11 @@ def save(
         if any(each.new.expected.stderr for each in cases):  # Earlier releases did not protect it.
             changes |= {f: new for f, new in protection(root).items() if _protects_screens(f)}
         changes |= others()
+        hidden: Changes = {}
+        if cases and not exists(root / "sessions"):  # Then `init` did not make this suite.
+            hidden = {f: new for f, new in protection(root).items() if f.parent != root}
         if changes:
-            replace_all(root, changes, lambda: _read_back(root, cases))
+            replace_all(root, {**hidden, **changes}, lambda: _read_back(root, cases))
     return [path for path, new in changes.items() if new is not None]
 
 

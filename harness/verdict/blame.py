@@ -157,3 +157,15 @@ def _with_none_matching(row: Row) -> Blame:
             ("recording",), f"Odd one out: the recording. {listed(names)} agree with each other."
         )
     return Blame((), "No implementation matches the recording, and they differ among themselves.")
+
+
+def line_editor_notes(result: Result) -> Iterator[str]:
+    """Explain a CR after a typed line's echo, which is the first fault of most ports in Node."""
+    at, screens = result.divergence, (result.transcript.output, result.expected)
+    if at and at.typed_line is not None and screens[0].endswith(at.typed_line, 0, at.offset):
+        ends = sorted(screen[at.offset : at.offset + 2] for screen in screens)
+        if ends[0].startswith(b"\n") and ends[1] == b"\r\n":
+            yield (
+                "A line editor may have echoed this CR. For Node's readline, "
+                "give createInterface `terminal: false`."
+            )

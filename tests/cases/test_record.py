@@ -182,3 +182,9 @@ def test_a_line_with_an_arrow_key_is_not_saved_unasked(greet):
         child.sendline("")
         assert status_of(child) != 0
     assert greet.files() == before
+
+
+def test_the_first_case_of_a_suite_is_protected_from_git_and_editors(suite):
+    assert suite.write({"reference/p/main.py": "print('a ')"}).run("record", "p/a").status == 0
+    assert b"*.screen -text" in suite.read("sessions/.gitattributes")
+    assert b"trim_trailing_whitespace = false" in suite.read("sessions/.editorconfig")
