@@ -18,12 +18,12 @@ from harness.run.pty.keyboard import Keyboard
 from harness.run.runner import Runner
 from harness.suite.cases import instant, successors
 from harness.suite.errors import SuiteError
-from harness.suite.model import Case, End, Input
+from harness.suite.model import Case, End, Input, Selection
 from harness.suite.typed import typed_text, with_typed
 from harness.suite.writer import ignored_by_git
 from harness.text import counted, decoded, listed
 from harness.verdict.compare import raised, truncated
-from harness.verdict.endings import as_recorded, ending_of
+from harness.verdict.endings import as_recorded, ending_of, failed_before_reading
 from harness.verdict.replay import TRACEBACK_ADVICE, replay_failures, terminal_question
 from harness.verdict.results import Report, check_programs
 
@@ -149,7 +149,7 @@ def _save(
         )
     fresh = replace(recorded, recorded_by=run.implementation)
     affected = successors(draft.folder, fresh.name) if draft.force else []
-    report = check_programs(pool, [replace(draft.program, cases=(fresh, *affected))])
+    report = check_programs(pool, [Selection(draft.program, (fresh, *affected))])
     errors = report.errors
     if dropped := ignored_by_git(written):
         add = shlex.join(["git", "add", "--force", *map(os.path.relpath, dropped)])
@@ -167,7 +167,7 @@ def _as_case(pool: Pool, draft: Draft, given: Input, run: Transcript) -> Case:
     except SuiteError as error:
         reasons = (f"{name}: {error.args[0]}", *error.args[1:], terminal_question(run))
         raise RefusedError(*filter(None, reasons)) from None
-    if run.status and given.lines and not run.typed_at:
+    if failed_before_reading(given, run):
         last = f'its last output was "{decoded(run.last_words)}"'
         raise RefusedError(f"{name} {ending_of(run)} before it read any of its input; {last}")
     return _reproducible(pool, draft, recorded, run)

@@ -14,11 +14,17 @@ from harness.suite.bundle_metadata import is_published_port
 from harness.suite.cases import read_settings
 from harness.suite.documents import exists
 from harness.suite.errors import SuiteError
-from harness.suite.model import Case, Expected, Implementation, KnownDivergence, Program
+from harness.suite.model import Case, Expected, Implementation, KnownDivergence, Program, Selection
 from harness.suite.rules import Rules
 from harness.text import listed
 from harness.verdict.compare import groups, raised
-from harness.verdict.endings import as_recorded, ending_facts, ending_of, ending_problems
+from harness.verdict.endings import (
+    as_recorded,
+    ending_facts,
+    ending_of,
+    ending_problems,
+    failed_before_reading,
+)
 from harness.verdict.file_differences import file_differences
 from harness.verdict.flakiness import FLAKY_ADVICE, find_flaky
 from harness.verdict.judge import Verdict, judge
@@ -75,7 +81,7 @@ def renewed(pool: Pool, row: Row, case: Case, trusted: Sequence[Implementation])
     # A question to the terminal is no obstacle if a rule excuses it, and another run lacks it.
     run = min(runs, key=lambda run: terminal_question(run) is not None)
     try:
-        if is_draft(case) and not raised(run):
+        if is_draft(case) and not (raised(run) or failed_before_reading(case.input, run)):
             stated = read_settings(Path(case.origin).with_suffix(".toml")).fields.keys()
             if not stated & {"exit", "signal"} and ("end" not in stated or case.end == "eof"):
                 case = replace(case, expected=as_recorded(case, run).expected)
@@ -136,8 +142,7 @@ def _pin(
     if result.matches_recording:
         problems = judge(program, case, run).problems
         raise Refusal("the screen is right; a [[known]] entry about it is not", *problems)
-    has_started = run.typed_at or not run.status or not case.input.lines
-    if result.verdict is not Verdict.DIVERGED or not has_started:
+    if result.verdict is not Verdict.DIVERGED or failed_before_reading(case.input, run):
         raise Refusal(f"{name} {ending_of(run)}, which no [[known]] entry excuses")
     typed_at = run.typed_at if run.unechoed else None
     pinned = replace(
@@ -157,8 +162,8 @@ def _pin(
             raise Refusal(f"{name} no longer diverges as its [[known]] entry says", advice)
         pinned = _keeping_redacted(old, pinned, program.rules)
     pin = replace(known, pinned=pinned, ending=ending)
-    alone = replace(program.only([name]), cases=(case,), known={(case.name, name): pin})
-    if not check_programs(pool, [replace(alone, recordings=())]).conforms:
+    alone = replace(program.only([name]), known={(case.name, name): pin})
+    if not check_programs(pool, [Selection(alone, (case,))]).conforms:
         raise Refusal(f"{name} does not diverge in the same way twice", FLAKY_ADVICE)
     return pin
 
@@ -200,7 +205,8 @@ def _kept(old: bytes, new: bytes, rules: Rules) -> bytes:
 
 def _ways_to_agree(row: Row, sides: Sequence[Sequence[str]]) -> Iterator[str]:
     corpus, reference = (row.program.suite / p / row.program.name for p in ("corpus", "reference"))
-    if ["reference"] in sides and is_published_port(corpus, reference):
+    ports = (i for i in row.program.implementations if i.source == reference / "main.py")
+    if any([each.name] in sides for each in ports) and is_published_port(corpus, reference):
         yield f"{reference} is no port, but the bundle's own Python, which `import` wrote"
         renew = shlex.join(["eml-interp", "transpile", str(corpus), "-o", str(reference)])
         yield f"to renew it from the EML, delete that folder and run: {renew}"

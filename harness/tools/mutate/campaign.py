@@ -134,7 +134,7 @@ class Campaign:
         self.sessions: list[Session] = []
         self.unusable: dict[str, Case] = {}
         """The cases that pass, but not on an unchanged copy of the program."""
-        self._pool, self._program = pool, replace(program, cases=(), recordings=())
+        self._pool, self._program = pool, program
         self._key = _store_key(program, sample.subject)
         kept = store.read(self._key) or {}
         self.searches: dict[str, int] = kept.get("searches", {})
@@ -198,6 +198,15 @@ class Campaign:
         """How many mutants were killed, and how many count. The undecided ones count."""
         return len(self.having(*KILLED)), len(self.having(*KILLED, Fate.SURVIVED, None))
 
+    @property
+    def seconds_needed(self) -> float:
+        """About how long one worker would take to run the undecided mutants on their new cases."""
+        seconds = {each.case.name: each.seconds for each in self.sessions}
+        return sum(seconds[case] for each in self.having(None) for case in self._untried(each))
+
+    def _untried(self, mutant: Mutant) -> set[str]:
+        return {case for case in self.cases_of(mutant) if not self._fate_on(mutant, case)}
+
     def _save(self) -> None:
         store.write(self._key, {"fates": self._fates, "searches": self.searches})
 
@@ -207,7 +216,7 @@ class Campaign:
     def _round(
         self, mutants: list[Mutant], sessions: list[Session], budget: Budget, show: OnProgress
     ) -> None:
-        untried = {m: {c for c in self.cases_of(m) if not self._fate_on(m, c)} for m in mutants}
+        untried = {each: self._untried(each) for each in mutants}
         needed = set[str]().union(*untried.values())
         self._calibrate([each for each in sessions if each.case.name in needed], budget)
         trials = [self._trials[s.case.name] for s in sessions if s.case.name in self._trials]
@@ -250,7 +259,7 @@ def _store_key(program: Program, subject: Subject) -> str:
     """Return a digest of all that decides a verdict, besides the case and the mutant."""
     own = subject.implementation
     surroundings: object = None  # A bundle's modules are unpacked anew for each command.
-    if not subject.is_in_bundle:
+    if not own.is_in_bundle:
         _, files = files_in_reach(subject.entry, own.isolation.suite)
         data = [each for each in files if each.name != "conformance.toml"]
         passed = isolated_environment(own.isolation, Path(), Path())
