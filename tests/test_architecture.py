@@ -1,6 +1,7 @@
 """The boundaries that make agreement between implementations mean something."""
 
 import ast
+import pickle
 import re
 import sys
 from collections import Counter
@@ -8,16 +9,19 @@ from collections import Counter
 import pytest
 
 import eml_interp
+from harness.suite.folder import Suite
 from tests.scaffolding import ROOT
 
 
-def imports(folder):
+def imports(place):
+    """Return what a package, or a module that is named without its suffix, imports."""
     found = set()
-    for file in (ROOT / folder).rglob("*.py"):
+    for file in list((ROOT / place).rglob("*.py")) or [ROOT / f"{place}.py"]:
         for node in ast.walk(ast.parse(file.read_bytes())):
             if isinstance(node, ast.Import):
                 found |= {alias.name for alias in node.names}
             elif isinstance(node, ast.ImportFrom):
+                assert not node.level, f"{file}: a relative import would escape these tests"
                 found |= {f"{node.module}.{alias.name}" for alias in node.names}
     assert found
     return found
@@ -57,11 +61,12 @@ def test_neither_package_knows_about_pig():
 
 
 LAYERS = [
-    {"text", "cache", "finding", "installation"},
-    *({name} for name in ("suite", "run", "verdict", "shrink", "coverage", "explore")),
-    *({name} for name in ("mutate", "explain", "fuzz", "report", "api")),
+    {"text", "finding", "installation"},
+    *({name} for name in ("suite", "run", "verdict", "source", "instrument", "search")),
+    *({name} for name in ("tools", "report", "api")),
     {"cli", "plugin"},
 ]
+TOOLS = sorted(each.stem for each in (ROOT / "harness/tools").glob("[a-z]*"))
 
 
 def test_every_folder_of_the_harness_has_a_layer():
@@ -69,11 +74,29 @@ def test_every_folder_of_the_harness_has_a_layer():
     assert {each.parts[0].removesuffix(".py") for each in modules} == set().union(*LAYERS)
 
 
-@pytest.mark.parametrize("folder", sorted(set().union(*LAYERS[1:])))
+@pytest.mark.parametrize("folder", sorted(set().union(*LAYERS)))
 def test_a_layer_imports_only_from_those_before_it(folder):
     position = next(index for index, layer in enumerate(LAYERS) if folder in layer)
     used = {n.split(".")[1] for n in imports(f"harness/{folder}") if n.startswith("harness.")}
     assert used <= {folder}.union(*LAYERS[:position])
+
+
+@pytest.mark.parametrize("tool", TOOLS)
+def test_no_tool_imports_another(tool):
+    used = (name.split(".") for name in imports(f"harness/tools/{tool}"))
+    assert {parts[2] for parts in used if parts[:2] == ["harness", "tools"]} <= {tool}
+
+
+def test_the_architecture_page_has_the_layers_in_order():
+    page = (ROOT / "docs/architecture.md").read_text().partition("\nharness/")[2]
+    rows = re.findall(r"(?m)^  ((?:\w+/ +)+)", page.partition("```")[0])
+    assert [set(row.replace("/", "").split()) for row in rows] == LAYERS[1:]
+
+
+def test_a_program_is_sent_to_a_worker_without_its_cases():
+    selection = Suite.open(ROOT).selection("pig")
+    sent = pickle.dumps(selection.program)
+    assert {case.expected.screen in sent for case in selection.cases} == {False}
 
 
 def test_no_two_classes_of_the_harness_share_a_name():

@@ -66,7 +66,7 @@ class _Session(Reads):
         self._answers = open(answers, "w", 1, "utf-8", "surrogateescape")  # noqa: PTH123, SIM115
         reader = _CommandStream(open(commands, "rb"), "utf-8", "replace")  # noqa: PTH123, SIM115
         reader.echo = self._answers if stops.echoes_commands else None
-        kind = eml_debugger if stops.is_interpreted else PythonDebugger
+        kind = _eml_debugger if stops.is_interpreted else PythonDebugger
         self.debugger = kind(reader, self._answers) if stops.pipes else None
         Streams(self._on_write, self._on_output).follow_assigned()
         self.follow_reads()
@@ -141,7 +141,7 @@ class _Session(Reads):
     _audit.__cantrace__ = True  # type: ignore[attr-defined]
 
 
-def eml_debugger(commands: TextIO, answers: TextIO) -> Any:
+def _eml_debugger(commands: TextIO, answers: TextIO) -> Any:
     """The class is made here, since a process that has loaded an engine is taken to run EML."""
 
     class EmlDebugger(eml_interp.Debugger):

@@ -21,7 +21,7 @@ _PACED_BY_RECORDING = "paced by the recording, not by watching the process"
 _PACED_BY_TIMER = "paced by a timer, as only silence showed when to type or to stop"
 
 
-def reliances(result: Result) -> Iterator[tuple[str, str, str]]:
+def _reliances(result: Result) -> Iterator[tuple[str, str, str]]:
     """Yield each thing besides the bytes that a verdict rests on. Every report gets them here.
 
     Each is a tag, a caveat for this run, and the words that follow a count of runs in the totals.
@@ -43,13 +43,13 @@ def reliances(result: Result) -> Iterator[tuple[str, str, str]]:
 
 def tags(result: Result) -> list[str]:
     """Return the words to show beside a verdict."""
-    found = [tag for tag, _, _ in reliances(result)]
+    found = [tag for tag, _, _ in _reliances(result)]
     return [*found, "warning"] if result.warnings else found
 
 
 def caveats(result: Result) -> list[str]:
     known = [visible(f"known: {result.known_reason}")] if result.verdict is Verdict.KNOWN else []
-    return known + [caveat for _, caveat, _ in reliances(result)]
+    return known + [caveat for _, caveat, _ in _reliances(result)]
 
 
 @dataclass(frozen=True)
@@ -147,7 +147,7 @@ class View:
         if total := len(report.expansions):
             equal = total - len(self.expansions)
             parts.append(f"{equal} of {total} expansions match the published Python")
-        relied = Counter(words for result in results for _, _, words in reliances(result) if words)
+        relied = Counter(words for result in results for _, _, words in _reliances(result) if words)
         parts += (f"{counted(count, 'run')} {words}" for words, count in relied.items())
         if report.errors:
             parts.append(f"{counted(len(report.errors), 'mistake')} in the suite")

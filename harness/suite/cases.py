@@ -126,7 +126,7 @@ def with_stderr(case: Case, stderr: bytes, origin: str) -> Case:
 
 
 def read_settings(file: Path) -> Table:
-    return Table.read(file, "TOML") if exists(file) else Table(file, "", {})
+    return Table.read_if_present(file, "TOML")
 
 
 def with_files(
@@ -181,7 +181,7 @@ def with_settings(case: Case, settings: Table, *more_keys: str) -> Case:
         raise settings.error(key, 'a case with end = "waiting" is stopped, and has no status')
     if expected.exit and expected.signal:
         raise settings.error("exit", "a run that ends by a signal has no exit status")
-    source = settings.get("from", str) if "from" in settings.fields else None
+    source = settings.optional("from", str)
     if source is not None and (reason := unusable(source)):
         raise settings.error("from", f"{source!r:.120} {reason}")
     return replace(
@@ -258,9 +258,7 @@ def _clock(settings: Table) -> datetime | None:
 
 
 def _seed(settings: Table) -> int | None:
-    if "seed" not in settings.fields:
-        return None
-    if not 0 <= (seed := settings.get("seed", int)) <= LARGEST_SEED:
+    if (seed := settings.optional("seed", int)) and not 0 <= seed <= LARGEST_SEED:
         raise settings.error("seed", f"a seed is 0 to {LARGEST_SEED}, not {seed}")
     return seed
 
@@ -272,20 +270,17 @@ def _seconds(settings: Table, key: str, default: float) -> float:
 
 
 def _size(settings: Table) -> tuple[int, int] | None:
-    if "size" not in settings.fields:
+    if (sides := settings.optional("size", list)) is None:
         return None
-    if not is_size(sides := settings.get("size", list)):
-        raise settings.error(
-            "size", f"expected rows and columns, as in [24, 80], not {sides!r:.60}"
-        )
+    if not is_size(sides):
+        cause = f"expected rows and columns, as in [24, 80], not {sides!r:.60}"
+        raise settings.error("size", cause)
     return sides[0], sides[1]
 
 
 def _signal(settings: Table) -> int | None:
-    if "signal" not in settings.fields:
+    if (name := settings.optional("signal", str)) is None:
         return None
-    if (name := settings.get("signal", str)) not in Signals.__members__:
-        raise settings.error(
-            "signal", f"no signal {name!r:.60}{suggestion(name, Signals.__members__)}"
-        )
+    if name not in (names := Signals.__members__):
+        raise settings.error("signal", f"no signal {name!r:.60}{suggestion(name, names)}")
     return Signals[name].value

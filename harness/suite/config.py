@@ -10,7 +10,7 @@ from pathlib import Path
 
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
-from harness.suite.documents import Table, exists, suggestion
+from harness.suite.documents import Table, suggestion
 from harness.suite.names import matching
 from harness.suite.rules import IGNORABLE, Ignored, Normalization, Rules
 
@@ -100,9 +100,7 @@ class Config:
 
 
 def read_config(file: Path) -> Config:
-    if not exists(file):
-        return Config()
-    document = Table.read(file, "TOML")
+    document = Table.read_if_present(file, "TOML")
     document.require_version()
     tables = ("implementations", "known", "redact", "normalize", "equivalent")
     document.allow_only("version", "home", "pass_env", *tables)
@@ -139,7 +137,7 @@ def _command(implementations: Table, name: str) -> Command:
     env = table.variables("env")
     if not build and any("{build}" in word for word in chain(words, *by_program.values())):
         raise table.error("build", "missing, although a command uses {build}")
-    declined = table.get("declined", int) if "declined" in table.fields else None
+    declined = table.optional("declined", int)
     if declined is not None and not 1 <= declined <= 255:
         raise table.error("declined", f"expected an exit status from 1 to 255, not {declined}")
     return Command(name, words, programs, table, by_program, build, env, declined)
@@ -174,12 +172,12 @@ def _redaction(table: Table) -> Pattern:
     table.allow_only("program", "pattern")
     if (regex := _regex(table)).fullmatch(""):
         raise table.error("pattern", "it matches the empty string; write + for *, for instance")
-    return Pattern(_optional(table, "program"), None, Rules((regex,)), table)
+    return Pattern(table.optional("program", str), None, Rules((regex,)), table)
 
 
 def _normalization(table: Table) -> Pattern:
     table.allow_only("program", "implementation", "pattern", "replace", "ignore")
-    program, name = _optional(table, "program"), _optional(table, "implementation")
+    program, name = table.optional("program", str), table.optional("implementation", str)
     if "ignore" in table.fields:
         ignored = tuple(Ignored(kind, name) for kind in _kinds(table))
         return Pattern(program, name, Rules(ignored=ignored), table)
@@ -206,7 +204,3 @@ def _regex(table: Table) -> re.Pattern[str]:
             return re.compile(table.get("pattern", str))
     except (re.error, OverflowError, RecursionError, ValueError) as error:
         raise table.error("pattern", f"not a regular expression: {error}") from None
-
-
-def _optional(table: Table, key: str) -> str | None:
-    return table.get(key, str) if key in table.fields else None

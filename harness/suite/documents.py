@@ -165,6 +165,10 @@ class Table:
             raise SuiteError(f"{file}: expected an object at the top level")
         return cls(file, "", fields)
 
+    @classmethod
+    def read_if_present(cls, file: Path, syntax: str) -> "Table":
+        return cls.read(file, syntax) if exists(file) else cls(file, "", {})
+
     def error(self, key: str, cause: str) -> SuiteError:
         place = f"{self.place}{key}"
         place = place if len(place) <= _LONGEST_KEY else f"{place[:_LONGEST_KEY]}..."
@@ -188,6 +192,9 @@ class Table:
         if default is None:
             raise self.error(key, f"missing; expected {_KINDS[kind]}")
         return default
+
+    def optional(self, key: str, kind: type[_Value]) -> _Value | None:
+        return self.get(key, kind) if key in self.fields else None
 
     def choice(self, key: str, choices: Sequence[str]) -> str:
         """Return one of the choices, by default the first."""

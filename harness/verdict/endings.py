@@ -30,7 +30,7 @@ def ending_problems(case: Case, transcript: Transcript) -> Iterator[str]:
         case Ending.EXHAUSTED:
             yield f"took too much memory, or too many steps{progress}"
         case Ending.CRASHED if not is_expected_signal(case, transcript):
-            yield f"crashed: killed by {signal_name(transcript.status)}{progress}"
+            yield f"crashed: killed by {_signal_name(transcript.status)}{progress}"
         case Ending.WAITING if case.end == "eof":
             yield "asks for more input after end of file"
         case Ending.WAITING if case.end == "exit":
@@ -45,7 +45,7 @@ def ending_problems(case: Case, transcript: Transcript) -> Iterator[str]:
             if case.end == "waiting":
                 yield f"exited with status {transcript.status}, but should be waiting for input"
             elif signal_number and transcript.ending is Ending.EXITED:
-                yield f"{ending_of(transcript)}, but should end by {signal_name(signal_number)}"
+                yield f"{ending_of(transcript)}, but should end by {_signal_name(signal_number)}"
             elif transcript.status != (signal_number or case.expected.exit):
                 yield f"exit status: recorded {case.expected.exit}, got {transcript.status}"
 
@@ -90,7 +90,7 @@ def ending_facts(run: Transcript) -> dict[str, object]:
 def ending_of(run: Transcript) -> str:
     return {
         Ending.EXITED: f"exited with status {run.status}",
-        Ending.CRASHED: f"was killed by {signal_name(run.status)}",
+        Ending.CRASHED: f"was killed by {_signal_name(run.status)}",
         Ending.WAITING: "was waiting for input",
         Ending.TIMED_OUT: "timed out",
         Ending.FLOODED: "printed without end",
@@ -99,5 +99,5 @@ def ending_of(run: Transcript) -> str:
     }[run.ending]
 
 
-def signal_name(number: int | None) -> str:
+def _signal_name(number: int | None) -> str:
     return next((each.name for each in signal.Signals if each == number), f"signal {number}")

@@ -166,7 +166,7 @@ def _likely_length(case: Case) -> tuple[float, int]:
     return case.timeout, len(case.expected.screen)
 
 
-def run_and_judge(program: Program, case: Case, job: Job, runner: Runner) -> Result | list[str]:
+def _run_and_judge(program: Program, case: Case, job: Job, runner: Runner) -> Result | list[str]:
     """Return the result, or what is wrong with the program's checks or rules."""
     try:
         return judge(program, case, runner.run(job))
@@ -216,7 +216,7 @@ def check_programs(
     failed, errors = 0, dict[str, None]()
     show(0, f"0/{len(due)}")
     with closing(
-        pool.as_completed((partial(run_and_judge, *runs[i]) for i in due), lost=lost)
+        pool.as_completed((partial(_run_and_judge, *runs[i]) for i in due), lost=lost)
     ) as done:
         for count, (number, result) in enumerate(done, start=1):
             if isinstance(result, list):
@@ -250,7 +250,7 @@ def check_programs(
     if errors and not rows:
         raise SuiteError(*errors)
     expansions = [
-        (selection.program, compare_expansion(module))
+        (selection.program, _compare_expansion(module))
         for selection in selections
         if any(each.engine == "cpython" for each in selection.program.implementations)
         for module in selection.published
@@ -259,7 +259,7 @@ def check_programs(
     return Report(tuple(rows), tuple(expansions), errors=tuple(errors), not_run=left)
 
 
-def compare_expansion(module: Module) -> ExpansionResult:
+def _compare_expansion(module: Module) -> ExpansionResult:
     published = module.python.encode()
     try:
         ours = eml_interp.transpile(module.eml, module.name).encode()

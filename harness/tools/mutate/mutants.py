@@ -100,8 +100,7 @@ def samples_of(
 
 
 def _marks(suite: Path, warn: Callable[[str], None]) -> Iterator[Mark]:
-    config = suite / "conformance.toml"
-    for table in Table.read(config, "TOML").tables("equivalent") if os.path.lexists(config) else ():
+    for table in Table.read_if_present(suite / "conformance.toml", "TOML").tables("equivalent"):
         table.allow_only("file", "original", "mutant", "line", "reason")
         if not (reason := table.get("reason", str).strip()):
             raise table.error("reason", "say why no input can tell the mutant from the original")
