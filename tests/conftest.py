@@ -14,7 +14,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import eml_interp
-from harness.cli.outcome import ending_cleanly
+from harness.cli import ending_cleanly
 from harness.run.pool import Pool, cores
 from tests.scaffolding import ROOT, Ran, Suite, greeter
 

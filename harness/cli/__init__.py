@@ -38,11 +38,11 @@ class _Commands(click.Group):
         for number in (signal.SIGTERM, signal.SIGHUP):
             if signal.getsignal(number) is signal.SIG_DFL:
                 signal.signal(number, signal.default_int_handler)
-        with _ending_cleanly():
+        with ending_cleanly():
             return super().main(*args, **options)
 
     def invoke(self, ctx: click.Context) -> Any:
-        with _ending_cleanly():  # Before click, which would exit with 1 on Ctrl-C or a closed pipe.
+        with ending_cleanly():  # Before click, which would exit with 1 on Ctrl-C or a closed pipe.
             return super().invoke(ctx)
 
 
@@ -97,7 +97,7 @@ def _restart_in_utf8_mode() -> None:
 
 
 @contextmanager
-def _ending_cleanly() -> Iterator[None]:
+def ending_cleanly() -> Iterator[None]:
     """Turns every failure that is not a fault of ours into a message and an exit status."""
     try:
         try:
