@@ -30,10 +30,12 @@ def test_a_timer_that_is_longer_than_settle_is_waited_out(kind):
     assert (transcript.output, transcript.pacing) == (b"1\nlate\n", "auto")
 
 
-@pytest.mark.parametrize(("caught", "pacing"), [("ALRM", "timer"), ("ALRM USR2", "auto")])
-def test_a_handler_for_an_alarm_is_a_doubt_unless_every_signal_has_one(caught, pacing):
-    command = ("bash", "-c", f"trap 'echo late' {caught}; read line")
-    assert typed(command, recording=None, settle=0.1).pacing == pacing
+@pytest.mark.parametrize(
+    ("script", "pacing"),
+    [("trap : ALRM; read", "timer"), ("trap : EXIT; read", "auto"), ("read -e", "auto")],
+)
+def test_a_handler_for_an_alarm_is_a_doubt_unless_signals_are_caught_wholesale(script, pacing):
+    assert typed(("bash", "-c", script), recording=None, settle=0.1).pacing == pacing
 
 
 def test_a_line_is_typed_after_what_an_alarm_prints():

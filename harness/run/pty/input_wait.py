@@ -182,7 +182,7 @@ def _fields(status: bytes) -> Sequence[bytes]:
 def _may_have_alarm(caught: bytes) -> bool:
     """/proc shows an alarm's handler, but not its timer.
 
-    Go, Ruby and a shell with an exit trap catch every signal, as SIGUSR2 shows, and await none.
+    Go, Ruby, GNU readline and a shell with an exit trap catch signals wholesale, and await none.
     """
-    mask = int(caught or b"0", 16) << 1
-    return bool(mask >> signal.SIGALRM & 1) and not mask >> signal.SIGUSR2 & 1
+    mask, rare = int(caught or b"0", 16) << 1, 1 << signal.SIGUSR2 | 1 << signal.SIGTTIN
+    return bool(mask & 1 << signal.SIGALRM) and not mask & rare
