@@ -94,7 +94,7 @@ def test_the_architecture_page_has_the_layers_in_order():
 
 
 def test_a_program_is_sent_to_a_worker_without_its_cases():
-    selection = Suite.open(ROOT).selection("pig")
+    selection = Suite.open(ROOT).selection("pig-dice-game")
     sent = pickle.dumps(selection.program)
     assert {case.expected.screen in sent for case in selection.cases} == {False}
 

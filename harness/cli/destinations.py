@@ -44,6 +44,7 @@ def deliver(file: Path, text: str, *, is_noted: bool = False) -> None:
     content = text.encode(errors="backslashreplace")
     if is_standard_output(file):
         sys.stdout.buffer.write(content)
+        sys.stdout.buffer.flush()
     elif is_noted:
         eml_interp.files.write_noted(file, content)
     else:
