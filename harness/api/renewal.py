@@ -65,6 +65,10 @@ def advice_to_record(row: Row) -> str:
     return f"if this is right, edit {row.case.name}.in or .toml, or run `{again}`"
 
 
+def disagreement(sides: Sequence[Sequence[str]]) -> str:
+    return f"the implementations disagree: {' against '.join(map(listed, sides))}"
+
+
 def renewed(pool: Pool, row: Row, case: Case, trusted: Sequence[Implementation]) -> Case:
     """Return the case as the trusted implementations reproduce it, if the checks accept that.
 
@@ -80,9 +84,8 @@ def renewed(pool: Pool, row: Row, case: Case, trusted: Sequence[Implementation])
         jobs = [Job.of(each, case) for each in trusted]
         for flaky in find_flaky(pool, zip(jobs, runs, strict=True), program.rules):
             raise Refusal(flaky.describe(program.rules), FLAKY_ADVICE)
-        disagree = f"the implementations disagree: {' against '.join(map(listed, sides))}"
         other = next(run for run in runs if run.implementation == sides[1][0])
-        raise Refusal(disagree, *_ways_to_agree(row, sides), runs=(runs[0], other))
+        raise Refusal(disagreement(sides), *_ways_to_agree(row, sides), runs=(runs[0], other))
     # A question to the terminal is no obstacle if a rule excuses it, and another run lacks it.
     run = min(runs, key=lambda run: terminal_question(run) is not None)
     try:

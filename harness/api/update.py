@@ -9,13 +9,22 @@ from pathlib import Path
 
 from harness.api.alignment import Aligned, Doubt, align, prompts_of
 from harness.api.drafts import require_sound_source
-from harness.api.renewal import Refusal, Renewal, advice_to_record, is_draft, new_pins, renewed
+from harness.api.renewal import (
+    Refusal,
+    Renewal,
+    advice_to_record,
+    disagreement,
+    is_draft,
+    new_pins,
+    renewed,
+)
 from harness.run.pool import Pool
 from harness.suite.cases import read_draft
 from harness.suite.model import Case, Files, Implementation, Selection
 from harness.suite.snapshots import read_case_folder
 from harness.suite.writer import CaseChange, pin_changes, save, with_ignored
 from harness.text import decoded
+from harness.verdict.compare import groups
 from harness.verdict.endings import ending_problems
 from harness.verdict.judge import Result
 from harness.verdict.results import Row, check_programs
@@ -100,14 +109,20 @@ class Updater:
             return found
         if found.new_prompt is None:
             problems = ending_problems(case, result.transcript)
-            raise Refusal(found.reason, *problems, advice_to_record(row))
+            raise Refusal(found.reason, *problems, *self._disagreement(row), advice_to_record(row))
         if (pattern := _pattern(found.new_prompt, case)) not in self._put_to_user:
             self._put_to_user.add(pattern)
             if (line := self.ask(row, found)) is not None:
                 self.answers[pattern] = line
                 return self._aligned(row, implementation, asked)
         advice = "if it is new, say what to type with --answer PROMPT LINE"
-        raise Refusal(found.reason, f"{advice}; {advice_to_record(row)}")
+        raise Refusal(found.reason, *self._disagreement(row), f"{advice}; {advice_to_record(row)}")
+
+    def _disagreement(self, row: Row) -> Iterator[str]:
+        """A prompt that only one implementation shows is more likely its fault than new."""
+        runs = (_result(row, each).transcript for each in self._trusted(row))
+        if len(sides := groups(runs, row.program.rules)) > 1:
+            yield f"on the old lines, {disagreement(sides)}"
 
 
 def save_renewal(renewal: Renewal) -> None:

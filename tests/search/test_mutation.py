@@ -4,8 +4,13 @@ import tomllib
 import pytest
 
 import eml_interp
+from harness.search.budget import Budget
 from harness.source.edits import MUTATIONS, edits
 from harness.source.eml import eml_tree
+from harness.source.subject import subjects_of
+from harness.suite.folder import Suite
+from harness.tools.mutate.campaign import MutationCampaign
+from harness.tools.mutate.mutants import samples_of
 
 pytestmark = pytest.mark.usefixtures("_in_process")
 
@@ -263,3 +268,16 @@ def test_the_steps_of_a_comprehension_are_allowed_for(suite):
     )
     ran = suite.run("mutate", "p", "--count", 1)
     assert "killed: 1 by a session's verdict" in ran.out
+
+
+def test_the_time_that_is_kept_for_the_last_pass_is_only_for_runs_still_to_do(limit, pool):
+    selection = Suite.open(limit.root).selection("limit")
+    program, budget, show = selection.program, Budget(), lambda *_: None
+    subjects = subjects_of(program, ["reference"], print, with_ports=False)
+    [sample] = samples_of(limit.root, subjects, (), 2, 0, print)
+    campaign = MutationCampaign(pool, program, sample)
+    campaign.forget(only_kills=False)
+    campaign.add_cases(selection.cases, budget, show)
+    before = campaign.seconds_needed
+    campaign.decide(sample.mutants, budget, show)
+    assert before > campaign.seconds_needed == 0
