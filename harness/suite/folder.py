@@ -12,8 +12,8 @@ from harness.suite.cases import read_cases, visible_entries
 from harness.suite.config import BUILT_IN, Config, Known, Pattern, read_config
 from harness.suite.documents import exists, suggestion
 from harness.suite.errors import SuiteError
-from harness.suite.known import pin_paths, read_known
 from harness.suite.model import Case, Implementation, Isolation, Program, Selection
+from harness.suite.pins import pin_paths, read_known
 from harness.suite.sources import has_bytecode
 from harness.suite.transaction import locked
 
