@@ -1,102 +1,56 @@
-"""Times `explore` on planted faults.
+"""Holds the rate at which `explore` types lines against that of both sides on a pipe.
 
-    python benchmarks/exploring.py [PROGRAM[/FAULT]...] [--seeds 5] [--sessions] [-j N]
-    python benchmarks/exploring.py --bundle BUNDLE [--minutes 5] [-j N]
+    python benchmarks/exploring.py [PROGRAM]...
 
-Each fault of tests/search/faults.toml is planted alone. The search starts with no session, unless
---sessions keeps Pig's. The seconds are those of the whole command, with confirming and shrinking.
-
-With --bundle nothing is planted: the bundle's EML is held against our port and our EML edition.
+The expansion and then the port each read the long session 20 times over in one process, whose
+start is not timed. `explore` has all the cores, and its start counts.
 """
 
-import argparse
-import json
+import io
 import re
-import shutil
-import statistics
 import subprocess
 import sys
 import tempfile
 import time
-import tomllib
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import redirect_stdout, suppress
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parent.parent
-FIXTURES = ROOT / "tests" / "search"
-EXPLORE = (sys.executable, "-m", "harness", "explore")
-SECONDS = 30
+import eml_interp
+
+PROGRAMS = Path(__file__).resolve().parent / "programs"
+SECONDS = 15
 
 
-def plant(suite: Path, program: str, fault: list[str], *, with_sessions: bool) -> None:
-    if (ROOT / "corpus" / program).exists():
-        for part in ("corpus", "reference", *["sessions"] * with_sessions):
-            shutil.copytree(ROOT / part / program, suite / part / program)
-    else:
-        shutil.copytree(FIXTURES / "suite", suite)
-    name, old, new = fault
-    (suite / name).write_text((suite / name).read_text().replace(old, new, 1))
+def seconds_for_a_line(script: Path, typed: str) -> float:
+    code, rounds = compile(script.read_text("utf-8"), script, "exec"), 20
+    sys.path.insert(0, str(script.parent))
+    times = []
+    for _ in range(rounds):
+        sys.stdin, start = io.StringIO(typed), time.perf_counter()
+        with redirect_stdout(io.StringIO()), suppress(SystemExit):
+            exec(code, {"__name__": "__main__"})
+        times.append(time.perf_counter() - start)
+    return sum(times[1:]) / (rounds - 1) / typed.count("\n")
 
 
-def explore(*words: str) -> tuple[float, int, int] | None:
-    """The seconds, the inputs tried and the lines left, if it finds something."""
-    started = time.monotonic()
-    command = [*EXPLORE, "--seconds", str(SECONDS), *words]
-    report = subprocess.run(command, capture_output=True, text=True).stdout
-    found = re.search(r"(?s)after (\d+) typed line.* and ([\d,]+) new input", report)
-    if not found:
-        return None
-    return time.monotonic() - started, int(found[2].replace(",", "")), int(found[1])
-
-
-def against_ours(bundle: Path, minutes: float, jobs: str) -> int:
-    document = json.loads(bundle.read_bytes())
-    program = document["slug"]
-    edition = ["{python}", "-m", "eml_interp", "run", str(ROOT / "corpus" / program / "main.eml")]
-    with tempfile.TemporaryDirectory() as scratch:
-        for part in ("reference", "sessions"):
-            shutil.copytree(ROOT / part / program, Path(scratch, part, program))
-        (corpus := Path(scratch, "corpus", program)).mkdir(parents=True)
-        for module in document["modules"]:
-            (corpus / module["name"]).write_bytes(module["eml"].encode())
-        config = f"[implementations.edition]\ncommand = {json.dumps(edition)}\n"
-        Path(scratch, "conformance.toml").write_text(config)
-        words = (program, "--suite", scratch, "--seconds", str(60 * minutes), "-j", jobs, "--eof")
-        return subprocess.run([*EXPLORE, *words]).returncode
-
-
-def main() -> int:
-    parser = argparse.ArgumentParser(description="Time explore on planted faults.")
-    parser.add_argument("only", nargs="*", metavar="PROGRAM[/FAULT]")
-    parser.add_argument("--seeds", type=int, default=5)
-    parser.add_argument("--sessions", action="store_true")
-    parser.add_argument("-j", "--jobs", default="2")
-    parser.add_argument("--bundle", type=Path)
-    parser.add_argument("--minutes", type=float, default=5)
-    options = parser.parse_args()
-    if options.bundle:
-        return against_ours(options.bundle, options.minutes, options.jobs)
-
-    print(f"| Fault | Found in {SECONDS} s | Median s | Worst s | Most inputs | Most lines left |")
-    print("| --- | --- | --- | --- | --- | --- |")
-    missed = 0
-    for program, faults in tomllib.loads((FIXTURES / "faults.toml").read_text()).items():
-        for name, fault in faults.items():
-            if options.only and not {program, f"{program}/{name}"} & set(options.only):
-                continue
-            with tempfile.TemporaryDirectory() as scratch:
-                plant(suite := Path(scratch, "s"), program, fault, with_sessions=options.sessions)
-                words = (program, "--suite", str(suite), "-j", options.jobs, "--seed")
-                runs = [explore(*words, str(seed)) for seed in range(options.seeds)]
-            found = [run for run in runs if run and run[0] <= SECONDS]
-            missed += len(runs) - len(found)
-            cells = [f"{program}/{name}", f"{len(found)} of {len(runs)}"]
-            if found:
-                seconds, inputs, lines = zip(*found, strict=True)
-                cells += [f"{statistics.median(seconds):.1f}", f"{max(seconds):.1f}"]
-                cells += [str(max(inputs)), str(max(lines))]
-            print(f"| {' | '.join(cells)} |", flush=True)
-    return 1 if missed else 0
+def main() -> None:
+    for program in sys.argv[1:] or ["revisions", "payroll"]:
+        typed = (PROGRAMS / "sessions" / program / "long.in").read_text("utf-8")
+        with tempfile.TemporaryDirectory() as scratch:
+            for module in (PROGRAMS / "corpus" / program).glob("*.eml"):
+                python = eml_interp.transpile(module.read_text("utf-8"))
+                Path(scratch, f"{module.stem}.py").write_text(python, "utf-8")
+            scripts = Path(scratch, "main.py"), PROGRAMS / "reference" / program / "main.py"
+            with ProcessPoolExecutor(1, max_tasks_per_child=1) as pool:
+                piped = 1 / sum(pool.map(seconds_for_a_line, scripts, [typed] * 2))
+        command = [sys.executable, "-m", "harness", "explore", f"{program}/short", "--seed", "1"]
+        command += ["--seconds", str(SECONDS), "--suite", str(PROGRAMS)]
+        report = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+        [lines] = re.findall(r"([\d,]+) lines in all", report)
+        rate = int(lines.replace(",", "")) / SECONDS
+        print(f"{program}: {rate:,.0f} lines a second, {rate / piped:.0%} of {piped:,.0f} piped")
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    main()

@@ -18,12 +18,12 @@ import sys
 import tempfile
 import tomllib
 from collections.abc import Iterator
-from functools import cache
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from harness.mutate.python import changes
+from harness.source.edits import MUTATIONS, edits
+from harness.source.python import python_tree
 
 ROOT = Path(__file__).resolve().parent.parent
 PROGRAMS = ROOT / "benchmarks" / "programs"
@@ -42,10 +42,10 @@ class Mutant(NamedTuple):
 def mutants(program: str) -> Iterator[Mutant]:
     for file in sorted((SUITES[program] / "reference" / program).glob("*.py")):
         text = file.read_text()
-        for change in changes(text):
-            column = change.edit.start - text.rfind("\n", 0, change.edit.start)
+        for change in edits(python_tree(text), MUTATIONS):
+            column = change.start - text.rfind("\n", 0, change.start)
             name = f"{program}/{file.name}:{change.line}:{column} {change.description}"
-            yield Mutant(name, program, file.name, change.edit.applied(text))
+            yield Mutant(name, program, file.name, change.applied(text))
 
 
 def make_suite(suite: Path, program: str, mutant: Mutant | None) -> None:
@@ -97,20 +97,14 @@ def is_found(mutant: Mutant, harness: str, options: argparse.Namespace) -> bool:
             mutant.program,
             "--suite",
             str(suite),
-            *no_shrinking(harness),
+            "--shrink-seconds",
+            "0",
         ]
         command += ["--seconds", str(options.seconds), "--seed", options.seed, "-j", options.jobs]
         ran = subprocess.run(command, capture_output=True, text=True)
     if ran.returncode not in (0, 1):
         sys.exit(f"{mutant.name}: {ran.stderr}")
     return "these disagree" in ran.stdout
-
-
-@cache
-def no_shrinking(harness: str) -> list[str]:
-    """Return the option that saves the time of shrinking, which the first release lacks."""
-    usage = subprocess.run([harness, "explore", "--help"], capture_output=True, text=True).stdout
-    return ["--shrink-seconds", "0"] if "--shrink-seconds" in usage else []
 
 
 def main() -> None:

@@ -6,12 +6,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain, zip_longest
 
-from harness.explain.diagnosis import Cause, Diagnosis, SourceLine, find_causes
-from harness.explain.explanation import explain_results
 from harness.report.view import shortest_first
 from harness.run.model import Ending
 from harness.run.pool import OnProgress, Pool
+from harness.search.budget import Budget
 from harness.text import visible
+from harness.tools.explain.causes import CauseSearch
+from harness.tools.explain.sides import printed_by, trace_failure
+from harness.verdict.causes import Cause, Diagnosis, SourceLine
 from harness.verdict.judge import Result
 from harness.verdict.results import Row, RunKey, run_key
 
@@ -41,12 +43,15 @@ class _Suspect:
 
     def diagnose(self, pool: Pool, failure: _Failure, seconds: float) -> Diagnosis:
         row = failure.row
-        explained = [explain_results(pool, row, failure.results)]
-        [diagnosis] = find_causes(pool, row, explained, 0)
-        if not self.repair and diagnosis.printed_by not in self.searched:
-            self.searched.add(diagnosis.printed_by)
-            [diagnosis] = find_causes(pool, row, explained, seconds)
-            if diagnosis.causes and diagnosis.causes[0].patch:
+        place = printed_by(row.program, trace_failure(pool, row, failure.results))
+        diagnosis = Diagnosis(failure.results, place)
+        if not self.repair and place not in self.searched:
+            self.searched.add(place)
+            search = CauseSearch(pool, row, failure.results, Budget(seconds))
+            for step in (search.shrink, search.vary, search.rank):
+                step(lambda share, words: None)
+            diagnosis = replace(search.found, printed_by=place)
+            if search.mends_every_case:
                 evidence = f"A change to this line, found from {row.label}, makes every case equal."
                 self.repair = replace(diagnosis.causes[0], evidence=evidence)
         elif self.repair:

@@ -12,13 +12,15 @@ from dataclasses import dataclass
 from functools import lru_cache, partial
 from pathlib import Path
 from types import CodeType
-from typing import NamedTuple, Protocol, Self
+from typing import TYPE_CHECKING, NamedTuple, Protocol, Self
 
 import eml_interp
 from harness.instrument.hooks import Reads, at_end, replace_main
 from harness.run.forkserver.script import run_script
 from harness.source.edits import Edit
-from harness.source.subject import Subject
+
+if TYPE_CHECKING:  # A watched program would have to import all that this does.
+    from harness.source.subject import Subject
 
 
 class Probes(Hashable, Protocol):
@@ -45,7 +47,7 @@ class Script:
     edited: ScriptEdit | None = None
 
     @classmethod
-    def of(cls, subject: Subject) -> Self:
+    def of(cls, subject: "Subject") -> Self:
         folder = subject.entry.parent
         return cls(tuple((str(f.path.relative_to(folder)), f.python) for f in subject.files))
 

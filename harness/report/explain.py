@@ -1,7 +1,6 @@
 """Traces and writes in words. Whatever came from a suite or a program goes through `visible`."""
 
-import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -22,7 +21,7 @@ from harness.tools.explain.sides import TracedFailure, TracedRun, shown_as
 from harness.tools.explain.trace import Doing
 from harness.verdict.blame import blame
 from harness.verdict.endings import ending_of
-from harness.verdict.judge import Verdict
+from harness.verdict.judge import Result, Verdict
 from harness.verdict.results import Row
 
 _WIDTH = 100
@@ -38,7 +37,7 @@ _LINELESS = "an error there that none of its lines raised, such as a syntax erro
 _UNFAITHFUL = "Its observed run gave another transcript: it varies, or it notices the observer."
 
 
-def explain_report(row: Row, failures: Iterable[TracedFailure], is_full: bool) -> Iterator[Text]:
+def heading(row: Row) -> Iterator[Text]:
     label = visible(row.label)
     if all(result.verdict is Verdict.EQUAL for result in row.results):
         names = visible(listed([result.implementation for result in row.results]))
@@ -52,16 +51,16 @@ def explain_report(row: Row, failures: Iterable[TracedFailure], is_full: bool) -
     )
     if verdict := blame(row):
         yield Text(f"  {visible(verdict.explanation)}")
-    printer, shown = _Printer(row, is_full), []
-    for failure in failures:
-        shown.append(failure)
-        yield from (*printer.lines(failure), Text())
-    yield from _next_steps(row, shown)
+
+
+def difference_in(row: Row, results: Sequence[Result]) -> Iterator[Text]:
+    names = [each.implementation for each in results]
+    yield from failure_lines(Failure.of_run(row, results[0], names, Mask.of_row(row)))
+    yield from (Text(f"    {caveat}", "yellow") for caveat in caveats(results[0]))
 
 
 def history_lines(history: WriteHistory, typed: Input, is_full: bool) -> Iterator[Text]:
     name, side = visible(history.name), visible(history.implementation)
-    yield Text()
     if history.writes is None:
         yield Text(f"  Writes are listed only for EML and Python, so not for {side}.")
         return
@@ -91,19 +90,7 @@ def after_typing(typed: Input, count: int) -> str:
     return f"after typed line {count}, {_short(line)}"
 
 
-def traces_as_json(row: Row, failures: Sequence[TracedFailure]) -> str:
-    entries = []
-    for failure in failures:
-        printed_by = None
-        if failure.suspects and (stack := failure.suspects[0].trace.stack):
-            file = shown_as(row.program, failure.suspects[0].implementation, stack[-1].file)
-            printed_by = {"file": file, "line": stack[-1].line}
-        names = [result.implementation for result in failure.results]
-        entries.append({"implementations": names, "printed_by": printed_by, "notes": []})
-    return json.dumps({"version": 1, "causes": [], "failures": entries}, indent=2) + "\n"
-
-
-class _Printer:
+class TracePrinter:
     """Words one case's traces, and shows a stack once even if both engines have it."""
 
     def __init__(self, row: Row, is_full: bool) -> None:
@@ -114,9 +101,7 @@ class _Printer:
 
     def lines(self, failure: TracedFailure) -> Iterator[Text]:
         row, first, finding = self._row, failure.results[0], failure.finding
-        names, mask = [each.implementation for each in failure.results], Mask.of_row(row)
-        yield from failure_lines(Failure.of_run(row, first, names, mask))
-        yield from (Text(f"    {caveat}", "yellow") for caveat in caveats(first))
+        mask = Mask.of_row(row)
         if not failure.suspects:
             return
         typed = sum(offset < failure.offset for offset in first.transcript.typed_at)
@@ -177,7 +162,7 @@ class _Printer:
         yield from lines
 
 
-def _next_steps(row: Row, failures: Sequence[TracedFailure]) -> Iterator[Text]:
+def next_steps(row: Row, failures: Sequence[TracedFailure]) -> Iterator[Text]:
     program, case = row.program, row.case
     names = [result.implementation for each in failures for result in each.results]
     options = [word for name in names for word in ("--impl", name)]

@@ -116,7 +116,7 @@ class Mask:
 
     def diagnosis(self, found: Diagnosis) -> Diagnosis:
         causes = tuple(self._hidden(each, "text", "evidence", "patch") for each in found.causes)
-        return replace(found, results=(), causes=causes, notes=tuple(map(self.text, found.notes)))
+        return Diagnosis((), found.printed_by, causes, tuple(map(self.text, found.notes)))
 
     def _finding(self, finding: Finding) -> Finding:
         fields = tuple(self._hidden(each, "got", "computed") for each in finding.fields)

@@ -57,8 +57,10 @@ class Outcome:
     is_waiting: bool
     ran: Mapping[str, tuple[bool, float | None]]
     """For each implementation: whether it was a fork, and its seconds if it came to an end."""
+    fell_back: frozenset[str]
+    """Those that needed a terminal for this input."""
     unfaithful: frozenset[str]
-    """Those whose forks are of no use: they needed a terminal, or are not what that shows."""
+    """Those whose forks did not do what the terminal shows."""
     suspicions: tuple[Disagreement, ...]
     objections: tuple[str, ...]
     """What the program's checks find wrong with the output."""
@@ -118,7 +120,8 @@ def run_planned(attempt: Attempt, runner: Runner) -> list[Outcome]:
     runs = runs_of(attempt.is_thorough or has_run_away)
     if _compared(attempt, given, runs) and not (attempt.is_thorough or attempt.keeps_steps):
         runs = runs_of(True)
-    unfaithful = {
+    unfaithful = set()
+    fell_back = {
         t.name
         for t in attempt.targets
         if t.name in runs and t.forks(given) and not runs[t.name].is_forked
@@ -144,6 +147,7 @@ def run_planned(attempt: Attempt, runner: Runner) -> list[Outcome]:
             n: (r.is_forked, None if r.transcript.is_cut_off else r.transcript.seconds)
             for n, r in runs.items()
         },
+        frozenset(fell_back),
         frozenset(unfaithful),
         tuple(found),
         objections,

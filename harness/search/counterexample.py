@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TypeAlias
+from typing import Self, TypeAlias
 
 from harness.run.model import SLOWDOWN, Ending, Transcript
 from harness.run.pool import OnProgress, Pool
@@ -27,6 +27,7 @@ from harness.verdict.flakiness import Flaky, find_flaky
 Locate: TypeAlias = Callable[[Lines, Transcript, Transcript, Rules], Disagreement | None]
 """Says where two runs diverge: `disagreement`, or a function that overlooks some differences."""
 
+_SEEDS = range(1, 25)
 _END_OF_PROMPT = re.compile(rb"[A-Za-z]*[^\w\n]*\Z")
 
 
@@ -111,10 +112,6 @@ def shrink(
         ways.append((first.plain(), second.plain()))
     ways.append((replace(first, may_fork=False), replace(second, may_fork=False)))
 
-    def on_progress(so_far: Reduction[Lines]) -> None:
-        lines, size = counted(len(so_far.best), "line"), counted(len(b"".join(so_far.best)), "byte")
-        show(budget.progress, f"shrinking: {lines}, {size}")
-
     # Each way to run them is slower than the last, and more faithful.
     for sides in ways:
         oracle = _Oracle(sides, program.rules, given, found, quicker, same_way, locate)
@@ -122,37 +119,54 @@ def shrink(
         [(again, _)] = pool.map([partial(replace(oracle, same_way=False).compare, found.lines)])
         if not again or again.lines != found.lines:
             continue
-        oracle = replace(oracle, wanted=again)
-        prompts = {found.lines: _prompts(pair[0])}
-
-        def lines_needed(
-            inputs: Sequence[Lines],
-            oracle: _Oracle = oracle,
-            prompts: dict[Lines, list[bytes]] = prompts,
-        ) -> list[int | None]:
-            answers = pool.map(partial(oracle.needed, lines) for lines in inputs)
-            for lines, asked in zip(inputs, answers, strict=True):
-                if asked is not None:
-                    prompts[lines[: len(asked)]] = asked
-            return [None if asked is None else len(asked) for asked in answers]
-
-        best, _, is_minimal = reduce_lines(
-            found.lines,
-            lines_needed,
-            budget.deadline,
-            batch=2 * pool.jobs,
-            open_ended=not (found.needs_end_of_file or found.files),
-            hints=offered(pair[0].output, found.lines),
-            prompts=lambda lines, prompts=prompts: prompts[lines][: len(lines)],  # type: ignore[misc]
-            on_progress=on_progress,
-        )
+        oracle, best, is_minimal = _reduced(pool, replace(oracle, wanted=again), pair[0], budget, show)
         [(_, runs)] = pool.map([partial(oracle.compare, best)])
         quick = {run.implementation: run for run in runs}
-        shrunk = confirm(pool, program, given.with_lines(best), found.names, quick, locate)
+        shrunk = confirm(pool, program, oracle.given.with_lines(best), found.names, quick, locate)
         if shrunk and (not same_way or any(alike(d, shrunk.disagreement) for d in (found, again))):
             before = original.lines_before_shrinking
             return replace(shrunk, lines_before_shrinking=before, is_minimal=is_minimal)
     return None
+
+
+def _reduced(
+    pool: Pool, oracle: "_Oracle", run: Transcript, budget: Budget, show: OnProgress
+) -> tuple["_Oracle", Lines, bool]:
+    """Simplify the lines and the seed in turn, and say whether that was over in time."""
+    found, best = oracle.wanted, oracle.wanted.lines
+    prompts = {best: _prompts(run)}
+
+    def needed(trials: Sequence[tuple[_Oracle, Lines]]) -> list[int | None]:
+        answers = pool.map(partial(each.needed, lines) for each, lines in trials)
+        for (_, lines), asked in zip(trials, answers, strict=True):
+            if asked is not None:
+                prompts[lines[: len(asked)]] = asked
+        return [None if asked is None else len(asked) for asked in answers]
+
+    def on_progress(so_far: Reduction[Lines]) -> None:
+        lines, size = counted(len(so_far.best), "line"), counted(len(b"".join(so_far.best)), "byte")
+        show(budget.progress, f"shrinking: {lines}, {size}")
+
+    while True:
+        seed = oracle.given.input.seed
+        if seed is not None and budget.left:
+            counts = needed([(oracle.seeded(each), best) for each in _SEEDS])
+            shown = [(n, each) for n, each in zip(counts, _SEEDS, strict=True) if n is not None]
+            if better := [each for each in shown if each < (len(best), seed)]:
+                oracle, best = oracle.seeded(min(better)[1]), best[: min(better)[0]]
+        before = best
+        best, _, is_minimal = reduce_lines(
+            best,
+            lambda inputs, now=oracle: needed([(now, lines) for lines in inputs]),  # type: ignore[misc]
+            budget.deadline,
+            batch=2 * pool.jobs,
+            open_ended=not (found.needs_end_of_file or found.files),
+            hints=offered(run.output, found.lines),
+            prompts=lambda lines: prompts[lines][: len(lines)],
+            on_progress=on_progress,
+        )
+        if seed is None or best == before:
+            return oracle, best, is_minimal
 
 
 def _prompts(run: Transcript) -> list[bytes]:
@@ -170,6 +184,9 @@ class _Oracle:
     quicker: int
     same_way: bool
     locate: Locate
+
+    def seeded(self, seed: int) -> Self:
+        return replace(self, given=self.given.with_seed(seed))
 
     def needed(self, lines: Lines, runner: Runner) -> list[bytes] | None:
         """Return the prompt of each line that it takes to show the difference, if they show it."""

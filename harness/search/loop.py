@@ -11,6 +11,7 @@ from pathlib import Path
 from random import Random
 
 from harness.instrument.features import Place
+from harness.run.determinism import with_defaults
 from harness.run.model import SLOWDOWN, Ending
 from harness.run.pool import Pool, Task
 from harness.search.attempt import FILES_OF_A_GUIDE, Attempt, Outcome, run_planned, run_solver
@@ -29,6 +30,9 @@ _THOROUGH_EVERY, _AUDIT_EVERY, _SOLVE_EVERY, _REWEIGH_EVERY = 25, 400, 12, 6
 _LENGTHS, _LENGTHS_ON_A_TERMINAL = (15, 40, 100, 100, 250), (5, 5, 10, 10, 20, 20, 60)
 _MOST_FALLBACKS = 3
 _LARGEST_SOURCE = 2**18
+_SEEDS = 10_000
+_FIRST = BoundedInput(with_defaults(Input()), DEFAULT_TIMEOUT)
+"""With no session to say whether the program draws numbers or reads the time, both are pinned."""
 
 
 class Search:
@@ -68,7 +72,7 @@ class Search:
 
     def sessions(self, cases: Sequence[Case], budget: Budget) -> Iterator[Outcome]:
         """Run each case, or with none an empty input, and learn from it."""
-        inputs = [*map(BoundedInput.of, cases)] or [BoundedInput(Input(), DEFAULT_TIMEOUT)]
+        inputs = [*map(BoundedInput.of, cases)] or [_FIRST]
         tasks = (partial(run_planned, each) for each in self._session_attempts(inputs))
         for index, [outcome] in enumerate(self._pool.in_order(tasks, 2, budget.deadline)):
             self._learn(outcome, is_session=True)
@@ -153,16 +157,10 @@ class Search:
             self.corpus.learn(
                 outcome.given, outcome.exchanges, features, outcome.replies, self._chance
             )
-        for name, (is_forked, _) in outcome.ran.items():
-            self._fallbacks[name] = (
-                0 if is_forked else self._fallbacks[name] + (name in outcome.unfaithful)
-            )
-        audited = (
-            outcome.unfaithful if not any(forked for forked, _ in outcome.ran.values()) else ()
-        )
-        self.forbid_forks(
-            {*audited, *(n for n, c in self._fallbacks.items() if c >= _MOST_FALLBACKS)}
-        )
+        for name in outcome.ran:
+            self._fallbacks[name] = self._fallbacks[name] + 1 if name in outcome.fell_back else 0
+        often = (name for name, count in self._fallbacks.items() if count >= _MOST_FALLBACKS)
+        self.forbid_forks({*outcome.unfaithful, *often})
 
     def _attempt(self, start: BoundedInput, plan: Plan) -> Attempt:
         is_alone = len(self.guides) == 1 and all(
@@ -185,7 +183,7 @@ class Search:
         settings: list[Input | None] = []
         for each in sessions:
             attempt = self._attempt(each, Plan(each.lines, has_eof=each.input.has_eof))
-            setting = each.input.with_lines((), eof=False) if each.lines else None
+            setting = each.setting if each.lines else None
             is_first = not settings or bool(setting and setting not in settings)
             settings.append(setting)
             yield (
@@ -202,6 +200,8 @@ class Search:
             is_quick = all(each.forks(self.starts[0]) for each in self.targets)
             length = chance.choice(_LENGTHS if is_quick else _LENGTHS_ON_A_TERMINAL)
             given, plan = corpus.plan(self.starts, length, chance)
+            if given.input.seed is not None and chance.random() < 0.7:
+                given = given.with_seed(chance.randrange(_SEEDS))
             if self.replays:
                 given = self.replays.popleft()
                 has_eof = given.input.has_eof

@@ -49,6 +49,14 @@ class BoundedInput:
     def with_lines(self, lines: Iterable[bytes], *, eof: bool | None = None) -> Self:
         return replace(self, input=self.input.with_lines(lines, eof=eof))
 
+    def with_seed(self, seed: int | None) -> Self:
+        return replace(self, input=replace(self.input, seed=seed))
+
+    @property
+    def setting(self) -> Input:
+        """All that a search leaves as it is, such as the arguments and the files."""
+        return self.with_seed(None).input.with_lines((), eof=False)
+
     def within(self, usual_seconds: float) -> Self:
         """Shorten the timeout, so that inputs on which a program hangs do not use up a search."""
         cpu_seconds = math.ceil(max(1, SLOWDOWN * usual_seconds))

@@ -43,8 +43,8 @@ class Operator(NamedTuple):
     kinds: tuple[Kind, ...]
     """Of the nodes that it applies to; none for all."""
     propose: Callable[[Tree, Context], Proposals]
-    weight: float = 1
-    """How often such an edit is the repair of a mistake, against the others."""
+    tier: int | None = 2
+    """How soon `explain` tries it: first what deletes, as that is few edits and tells most."""
 
 
 def edits(tree: Tree, operators: Sequence[Operator], lines: Collection[int] = ()) -> list[Edit]:
@@ -190,12 +190,12 @@ def _without_statement(tree: Tree, context: Context) -> Proposals:
 
 
 MUTATIONS = (
-    Operator("sign", ("arithmetic", "comparison", "logical", "augmented"), _other_signs),
-    Operator("function", ("call",), _other_function),
-    Operator("value", ("number", "truth", "width", "jump"), _other_value),
-    Operator("text", ("string", "character"), _other_text, weight=0),
-    Operator("test", (), _fixed_tests),
-    Operator("operand", ("logical", "not", "minus"), _without_operand),
-    Operator("call", ("call", "whole slice"), _without_call),
-    Operator("statement", SIMPLE_STATEMENTS, _without_statement),
+    Operator("sign", ("arithmetic", "comparison", "logical", "augmented"), _other_signs, 1),
+    Operator("function", ("call",), _other_function, 1),
+    Operator("value", ("number", "truth", "width", "jump"), _other_value, 1),
+    Operator("text", ("string", "character"), _other_text, None),
+    Operator("test", (), _fixed_tests, 0),
+    Operator("operand", ("logical", "not", "minus"), _without_operand, 0),
+    Operator("call", ("call", "whole slice"), _without_call, 0),
+    Operator("statement", SIMPLE_STATEMENTS, _without_statement, 0),
 )

@@ -33,17 +33,15 @@ def repairs(other: Iterable[Tree]) -> list[Operator]:
     """Return the operators. Numbers and strings may be taken from the `other` side's source."""
     theirs = {(c.node.kind, tree.written(c.node)) for tree in other for c in tree.nodes}
     return [
-        Operator(
-            "alternative", ("arithmetic", "comparison", "name", "attribute"), _alternatives, 0.4
-        ),
-        Operator("literal", ("number", "string"), partial(_other_literals, theirs), 0.6),
-        Operator("name", ("name", "attribute", "index"), _other_names, 0.4),
-        Operator("wrap", _VALUES, _wrapped, 0.25),
-        Operator("unwrap", ("call", "arithmetic", "logical", "index"), _unwrapped, 0.7),
-        Operator("rounding", ("arithmetic",), _rounded),
-        Operator("truthiness", (), _truthiness),
-        Operator("order", (), _reordered, 0.7),
-        Operator("form", ("assignment", "augmented", "if"), _other_forms, 0.6),
+        Operator("alternative", ("arithmetic", "comparison", "name", "attribute"), _alternatives),
+        Operator("literal", ("number", "string"), partial(_other_literals, theirs)),
+        Operator("name", ("name", "attribute", "index"), _other_names),
+        Operator("wrap", _VALUES, _wrapped),
+        Operator("unwrap", ("call", "arithmetic", "logical", "index"), _unwrapped, 1),
+        Operator("rounding", ("arithmetic",), _rounded, 1),
+        Operator("truthiness", (), _truthiness, 1),
+        Operator("order", (), _reordered, 1),
+        Operator("form", ("assignment", "augmented", "if"), _other_forms),
     ]
 
 

@@ -36,12 +36,11 @@ class Cause:
         return SourceLine(self.file, self.line)
 
 
-class SmallestInput(NamedTuple):
+class Comparison(NamedTuple):
     input: Input
-    right: Transcript
+    sound: Transcript
     """The run of an implementation that follows the recording."""
-    wrong: Transcript
-    is_minimal: bool
+    suspect: Transcript
 
 
 @dataclass(frozen=True)
@@ -54,6 +53,7 @@ class Diagnosis:
     """The likeliest first."""
     notes: tuple[str, ...] = ()
     """Whole sentences: what was tried, how thin the evidence is, and the like."""
-    smallest: SmallestInput | None = None
-    passing_input: Input | None = None
-    """The input nearest to the smallest on which the two sides agree."""
+    smallest: Comparison | None = None
+    """The smallest input that was found to show the difference."""
+    passing: Comparison | None = None
+    """The input nearest to that on which the two agree."""

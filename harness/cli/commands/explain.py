@@ -1,21 +1,26 @@
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import redirect_stdout
-from itertools import tee
+from dataclasses import replace
 from pathlib import Path
 
 import click
+from rich.text import Text
 
 from harness.api.targets import case_to_explain
 from harness.cli import options
 from harness.cli.destinations import deliver, vet
 from harness.cli.outcome import NONCONFORMING, open_suite, say_if_unconfined, warn
-from harness.report.explain import explain_report, history_lines, traces_as_json
-from harness.report.output import print_lines
+from harness.report.causes import causes_as_json, diagnosis_lines, passing_lines, smallest_lines
+from harness.report.explain import TracePrinter, difference_in, heading, history_lines, next_steps
+from harness.report.output import print_lines, progress
 from harness.report.privacy import Mask
 from harness.run.pool import Pool
+from harness.search.budget import Budget
+from harness.tools.explain.causes import CauseSearch
 from harness.tools.explain.history import NAME, write_histories
-from harness.tools.explain.sides import trace_failures
+from harness.tools.explain.sides import TracedFailure, printed_by, trace_failure
+from harness.verdict.causes import Diagnosis
 
 
 def _name(text: str) -> str:
@@ -31,9 +36,9 @@ def _name(text: str) -> str:
 @click.option(
     "--seconds",
     type=options.seconds_or_zero,
-    default="15",
+    default="30",
     metavar="S",
-    help="Search for causes this long at most; 0 for not at all. Default: 15.",
+    help="Search for causes this long at most; 0 for not at all. Default: 30.",
 )
 @click.option(
     "--json",
@@ -55,11 +60,12 @@ def command(
     is_full: bool,
     jobs: int | None,
 ) -> None:
-    """Rank the lines that are likely to have caused a difference.
+    """Show the smallest input that gives a difference, and rank the lines that may cause it.
 
-    It first shows the line that printed the first differing byte, with call stacks, variables and
-    the lines typed before it. BUNDLE/CASE works too.
+    It also shows the nearest input that does not, and the line that printed the first differing
+    byte, with call stacks and variables. BUNDLE/CASE works too.
     """
+    budget = Budget(seconds)
     if json_file:
         vet(json_file, "json")
     if seconds:
@@ -69,12 +75,34 @@ def command(
         case_to_explain(pool, open_suite(root, [target]), target, names, warn) as row,
         redirect_stdout(sys.stderr if str(json_file) == "-" else sys.stdout),
     ):
-        to_print, kept = tee(trace_failures(pool, row, is_full))
-        mask = Mask.of_row(row)
-        print_lines(map(mask.line, explain_report(row, to_print, is_full)))
-        found = list(kept)
-        for history in write_histories(pool, row, found, why, is_full) if why else ():
-            print_lines(map(mask.line, history_lines(history, mask.input(row.case.input), is_full)))
+        mask, rules = Mask.of_row(row), row.program.rules
+        printer, failures = TracePrinter(row, is_full), (*row.failures, *row.known)
+        traces: list[TracedFailure] = []
+        diagnoses: list[Diagnosis] = []
+
+        def say(lines: Iterable[Text]) -> None:
+            print_lines(map(mask.line, lines))
+
+        say(heading(row))
+        for index, results in enumerate(failures):
+            say(difference_in(row, results))
+            share = Budget(max(budget.left / (len(failures) - index), min(seconds, 1e-3)))
+            search = CauseSearch(pool, row, results, share)
+            with progress() as show:
+                search.shrink(show)
+            say(smallest_lines(search.found.smallest, rules) if search.found.smallest else ())
+            with progress() as show:
+                search.vary(show)
+            say(passing_lines(search.found.passing, rules) if search.found.passing else ())
+            traces.append(trace_failure(pool, row, results, is_full))
+            say(printer.lines(traces[-1]))
+            with progress() as show:
+                search.rank(show)
+            diagnoses.append(replace(search.found, printed_by=printed_by(row.program, traces[-1])))
+            say([*diagnosis_lines(diagnoses[-1]), Text()])
+        for history in write_histories(pool, row, traces, why, is_full) if why else ():
+            say([*history_lines(history, mask.input(row.case.input), is_full), Text()])
+        say(next_steps(row, traces) if traces else ())
     if json_file:
-        deliver(json_file, mask.text(traces_as_json(row, found)))
+        deliver(json_file, causes_as_json(diagnoses, rules, mask))
     sys.exit(NONCONFORMING if row.failures else 0)

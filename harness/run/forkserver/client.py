@@ -1,6 +1,7 @@
 """The worker's side of a fork server: its process, its workspace, and the end of both."""
 
 import os
+import sys
 import time
 from collections.abc import Callable
 from dataclasses import replace
@@ -57,7 +58,7 @@ class ForkClient:
     def __init__(self, is_cancelled: Callable[[], bool]) -> None:
         self._is_cancelled = is_cancelled
         self._connection: Connection | None = None
-        self._pid = 0
+        self._pid = self._imported = 0
 
     @property
     def is_open(self) -> bool:
@@ -71,6 +72,8 @@ class ForkClient:
         if self._is_cancelled():
             raise Cancelled
         began = time.monotonic()
+        if self.is_open and self._imported != len(sys.modules):
+            self.close()  # The server could not unpickle a class of a module that it lacks.
         if self._connection is None:
             self._workspace = Workspace(task.job)
         with adopting_orphans() as tree:
@@ -106,6 +109,7 @@ class ForkClient:
         implementation = task.job.implementation
         needs_loading = implementation.engine and not task.instrument
         program = _loaded(implementation.source) if needs_loading else None
+        self._imported = len(sys.modules)
         ours, theirs = Pipe()
         with theirs:
             self._pid = os.fork()

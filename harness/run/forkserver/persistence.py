@@ -5,15 +5,24 @@ program therefore runs no `finally` block when it is stopped, as it runs none wh
 """
 
 import atexit
+import dataclasses
 import gc
 import os
 import sys
 from collections.abc import Callable, Collection
+from functools import lru_cache, partial
 from pathlib import Path
+from typing import Any
 
 from greenlet import getcurrent, greenlet
 
 _MOST_RUNS = 500
+_compiled = lru_cache(maxsize=1024)(partial(compile, filename="<string>", mode="exec"))
+
+
+def _execute(text: str, *namespaces: Any) -> None:
+    """`dataclasses` compiles each class's methods, which would take most of a short run."""
+    exec(_compiled(text), *namespaces)
 
 
 class Persistence:
@@ -22,6 +31,7 @@ class Persistence:
         self._own_modules = own_modules
         self._start = list(sys.path), list(sys.meta_path), set(sys.modules), Path.cwd()
         self._home = getcurrent()
+        vars(dataclasses)["exec"] = _execute
         self._kept: list[object] = []
         """What earlier runs have left. If it were released, their code could run in a later one."""
 

@@ -1,10 +1,11 @@
 """From a failing case to its smallest input, the nearest passing one, and the likely causes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 
+from harness.run.model import Ending
 from harness.run.pool import OnProgress, OutOfTime, Pool
 from harness.search.attempt import FILES_OF_A_GUIDE
 from harness.search.budget import Budget
@@ -15,101 +16,118 @@ from harness.search.target import BoundedInput
 from harness.source.subject import Subject
 from harness.text import counted, listed
 from harness.tools.explain.evidence import Evidence
-from harness.tools.explain.ranking import Statement, find_counterparts, quality, statements_of
+from harness.tools.explain.ranking import Statement, find_counterparts, statements_of
 from harness.tools.explain.samples import RECORDING, Sample, Sampler
 from harness.tools.explain.trials import Goal, Trials
-from harness.verdict.causes import Diagnosis, SmallestInput
+from harness.verdict.causes import Comparison, Diagnosis
 from harness.verdict.judge import Result
 from harness.verdict.results import Row
 
 _ROUND, _ROUNDS_AFTER_A_REPAIR = 16, 4
 """How many statements are edited before the ranking is renewed, and how often once one is mended."""
 _NEAREST, _MOST_FAILING, _MOST_PASSING, _MOST_EDITS = 3, 12, 24, 12
-_OTHER_SIDE, _REPAIRS = 0.8, 0.4
-"""How soon the right side's statements are edited, and the costly repairs made, against others."""
+_TIERS, _OTHER_SIDE = (1, 0.25, 0.1), 0.8
+"""How soon each tier of edits is tried, and the right side's statements edited, against others."""
 
 
-def find_causes(
-    pool: Pool, row: Row, known: Diagnosis, budget: Budget, show: OnProgress
-) -> Iterator[Diagnosis]:
-    """Add to what is known of one failure, and yield it each time that a part is ready."""
-    search = _CauseSearch(pool, row, known, budget, show)
-    try:
-        yield from search.parts()
-    except OutOfTime:
-        search.note("Time ran out before the causes were ranked; give it more --seconds.")
-    except FlakyError as error:
-        search.note(f"No cause is sought: {error.found[0].describe(row.program.rules)}")
-    yield search.found
+class CauseSearch:
+    """Each of its `steps` adds to what is `found` about one failure."""
 
-
-class _CauseSearch:
-    def __init__(
-        self, pool: Pool, row: Row, known: Diagnosis, budget: Budget, show: OnProgress
-    ) -> None:
-        self.found = known
-        self._pool, self._row, self._budget, self._show = pool, row, budget, show
-        self._failed = known.results[0]
+    def __init__(self, pool: Pool, row: Row, results: Sequence[Result], budget: Budget) -> None:
+        self.found = Diagnosis(results, None)
+        self.mends_every_case = False
+        """Whether the patch of the first cause does."""
+        self._pool, self._row, self._budget = pool, row, budget
+        self._failed = results[0]
         sound = max(row.results, key=lambda result: result.reach)
         self._sound: Result | None = sound if sound.reach > self._failed.reach else None
         self._suspect = self._failed.implementation
         self._judge = self._sound.implementation if self._sound else RECORDING
-        pair = row.program.only([self._suspect, self._judge])
-        self._search = Search(pool, replace(pair, checks=None), seed=0)
-        self._search.keeps_steps = True
-        self._sampler = Sampler(self._search, self._suspect, self._judge)
-        self._subjects = {each.name: each for each in self._search.subjects}
+        self._is_over = not budget.seconds or self._failed.transcript.ending is Ending.NOT_RUN
+        self._smallest: BoundedInput | None = None
+        self._near: list[Sample] = []
+        """The smallest input and its variations, or without a sound side, the cases."""
+        self._cases: list[Sample] = []
+        self._passing: list[Sample] = []
 
-    def note(self, sentence: str) -> None:
+    def shrink(self, show: OnProgress) -> None:
+        self._step(self._shrink, show)
+
+    def vary(self, show: OnProgress) -> None:
+        self._step(self._vary, show)
+
+    def rank(self, show: OnProgress) -> None:
+        self._step(self._rank, show)
+
+    def _step(self, step: Callable[[OnProgress], None], show: OnProgress) -> None:
+        try:
+            if not self._is_over:
+                step(show)
+        except OutOfTime:
+            self._stop("Time ran out before the causes were ranked; give it more --seconds.")
+        except FlakyError as error:
+            self._stop(f"No cause is sought: {error.found[0].describe(self._row.program.rules)}")
+
+    def _note(self, sentence: str) -> None:
         self.found = replace(self.found, notes=(*self.found.notes, sentence))
 
-    def parts(self) -> Iterator[Diagnosis]:
-        budget, case, sampler = self._budget, self._row.case, self._sampler
-        if self._failed.matches_recording:
-            self.note("No cause is sought, as there is no right run to compare this with.")
-            return
-        smallest = self._smallest(budget.share(0.4 if self._suspect in self._subjects else 0.7))
-        yield self.found
+    def _stop(self, sentence: str) -> None:
+        self._note(sentence)
+        self._is_over = True
 
-        self._show(budget.progress, "varying the input")
+    @cached_property
+    def _search(self) -> Search:
+        pair = self._row.program.only([self._suspect, self._judge])
+        search = Search(self._pool, replace(pair, checks=None), seed=0)
+        search.keeps_steps = True
+        return search
+
+    @cached_property
+    def _subjects(self) -> dict[str, Subject]:
+        return {each.name: each for each in self._search.subjects}
+
+    @cached_property
+    def _sampler(self) -> Sampler:
+        return Sampler(self._search, self._suspect, self._judge)
+
+    def _shrink(self, show: OnProgress) -> None:
+        if self._failed.matches_recording:
+            return self._stop("No cause is sought, as there is no right run to compare this with.")
+        if not self._sound:
+            return None
+        self._smallest = given = BoundedInput.of(self._row.case)
+        program, runs = self._search.program, (self._sound.transcript, self._failed.transcript)
+        if differs := disagreement(given.lines, *runs, program.rules):
+            whole = Counterexample(given, differs, {r.implementation: r for r in runs}, 0)
+            budget = self._budget.share(0.27 if self._suspect in self._subjects else 0.7)
+            if shrunk := shrink(self._pool, program, whole, budget, show):
+                self._smallest = shrunk.given.within(min(each.seconds for each in shrunk.pair))
+                smallest = Comparison(shrunk.given.input, *shrunk.pair)
+                self.found = replace(self.found, smallest=smallest)
+                if not shrunk.is_minimal:
+                    self._note("A simpler input may show it too; `shrink` can look for longer.")
+        return None
+
+    def _vary(self, show: OnProgress) -> None:
+        budget, case, sampler = self._budget, self._row.case, self._sampler
+        show(budget.progress, "varying the input")
         cases = [case, *(each for each in self._row.program.cases if each.name != case.name)]
-        others = sampler.of_cases(cases, budget.share(0.2))
-        near = sampler.of_input(smallest, budget) if smallest else others[:1]
-        if not others:
+        self._cases = sampler.of_cases(cases, budget.share(0.25))
+        near = sampler.of_input(self._smallest, budget) if self._smallest else self._cases
+        if not (near or self._smallest):
             raise OutOfTime
         if not (near and near[0].is_failing):
-            self.note(
+            return self._stop(
                 f"No cause is named: run again, {self._suspect} does not go wrong there. It may "
                 "vary from run to run, or the difference may lie in how it is run."
             )
-            return
-        if smallest:
-            near += sampler.near(near[0], budget.share(0.2))
-        passing = sampler.nearest_passing(near[0], near if smallest else others)
-        if passing and smallest:
-            self.found = replace(self.found, passing_input=passing[0].given.input)
-            yield self.found
-        if reason := self._why_no_line():
-            self.note(reason)
-        elif smallest:
-            self._rank(near, [*others, *sampler.further(budget.share(0.1))], passing)
-        else:
-            self._rank(others, [], passing)
-
-    def _smallest(self, budget: Budget) -> BoundedInput | None:
-        if not self._sound:
-            return None
-        given, program = BoundedInput.of(self._row.case), self._search.program
-        right, wrong = self._sound.transcript, self._failed.transcript
-        if not (differs := disagreement(given.lines, right, wrong, program.rules)):
-            return given
-        runs = {self._judge: right, self._suspect: wrong}
-        whole = Counterexample(given, differs, runs, len(given.lines))
-        if not (shrunk := shrink(self._pool, program, whole, budget, self._show)):
-            return given
-        smallest = SmallestInput(shrunk.given.input, *shrunk.pair, shrunk.is_minimal)
-        self.found = replace(self.found, smallest=smallest)
-        return shrunk.given.within(min(each.seconds for each in shrunk.pair))
+        if self._smallest:
+            near += sampler.near(near[0], budget.share(0.12))
+        self._near, self._passing = near, sampler.nearest_passing(near[0], near)
+        for each in self._passing[:1] if self._smallest else ():
+            passing = Comparison(each.given.input, each.runs[self._judge], each.runs[self._suspect])
+            self.found = replace(self.found, passing=passing)
+        return None
 
     def _why_no_line(self) -> str | None:
         sources = {each.source for each in self._search.program.implementations}
@@ -119,37 +137,48 @@ class _CauseSearch:
                 "of it, but a difference in how they run it, or between any two runs."
             )
         if self._suspect not in self._subjects:
-            return f"Lines are named only for EML and Python that compile, so not for {self._suspect}."
+            return (
+                f"Lines are named only for EML and Python that compile, so not for {self._suspect}."
+            )
         return None
 
-    def _rank(self, near: list[Sample], others: list[Sample], passing: list[Sample]) -> None:
+    def _rank(self, show: OnProgress) -> None:
+        if reason := self._why_no_line():
+            self._stop(reason)
+            return
+        near, passing, others = self._near, self._passing, []
+        if self._smallest:
+            others = [*self._cases, *self._sampler.further(self._budget.share(0.06))]
         ours, theirs = (self._statements(n, near, others) for n in (self._suspect, self._judge))
         failing = [each for each in near[1:] if each.is_failing][:_MOST_FAILING]
-        checks = [near[0], *passing[:_MOST_PASSING], *failing, *others]
+        checks = [near[0], *failing, *passing[:_MOST_PASSING], *others]
         if self._failed.transcript.is_cut_off or self._failed.transcript.status:
             theirs = []  # Any number of edits make a program hang or crash.
         with suppress(OutOfTime):
-            self._try_edits(ours, theirs, near[0], passing, checks, self._budget.share(0.85))
-        self._show(self._budget.progress, "confirming a change on the terminal")
+            self._try_edits(ours, theirs, checks, self._budget.share(0.85), show)
+        show(self._budget.progress, "confirming a change on the terminal")
         names = [each.implementation for each in self.found.results]
         evidence = Evidence(self._pool, self._row, self._subjects[self._suspect], names, near)
         self.found = replace(self.found, causes=evidence.causes(ours, self._budget))
+        self.mends_every_case = any(c in evidence.complete for c in self.found.causes[:1])
 
         tried = sum(found.tried for each in ours for found in each.findings)
         if self._sound:
-            self.note(f"The inputs that are counted are the smallest and {len(near) - 1} variations of it.")
+            self._note(
+                f"The inputs that are counted are the smallest and {len(near) - 1} variations of it."
+            )
         else:
-            self.note(f"The inputs that are counted are those of {counted(len(near), 'case')}.")
+            self._note(f"The inputs that are counted are those of {counted(len(near), 'case')}.")
         if any(each.patch for each in self.found.causes):
             return
-        self.note(f"Of {counted(tried, 'small change')} tried, none was shown to mend the case.")
+        self._note(f"Of {counted(tried, 'small change')} tried, none was shown to mend the case.")
         lacks = {
             "no statement stands out": not any(max(s.mending, s.likeness) > 0.5 for s in ours),
             "only the recordings say what is right": not self._sound,
             "no input that was tried passes": not passing,
         }
         if reasons := [words for words, holds in lacks.items() if holds]:
-            self.note(f"The evidence is thin: {listed(reasons)}.")
+            self._note(f"The evidence is thin: {listed(reasons)}.")
 
     def _statements(self, name: str, near: list[Sample], others: list[Sample]) -> list[Statement]:
         if not (subject := self._subjects.get(name)):
@@ -161,51 +190,51 @@ class _CauseSearch:
         self,
         ours: list[Statement],
         theirs: list[Statement],
-        smallest: Sample,
-        passing: Sequence[Sample],
         checks: Sequence[Sample],
         budget: Budget,
+        show: OnProgress,
     ) -> None:
         """Edit the statements that are most suspect so far, round after round."""
         sides = {self._suspect: self._judge, self._judge: self._suspect}
         goals = {own: [Goal.of(each, other) for each in checks] for own, other in sides.items()}
         trials = {
-            own: self._trials(self._subjects[own], other, smallest, passing[:_NEAREST])
+            own: self._trials(self._subjects[own], other)
             for own, other in sides.items()
             if own in self._subjects
         }
 
         def urgency(statement: Statement) -> float:
             side = 1 if statement.implementation == self._suspect else _OTHER_SIDE
-            return side * statement.score * (_REPAIRS if statement.findings else 1)
+            return side * statement.score * _TIERS[len(statement.findings)]
 
         rounds_left = _ROUNDS_AFTER_A_REPAIR
         while rounds_left:
             is_mended = any(each.mending == 1 for each in ours)
             rounds_left -= is_mended
-            left = [s for s in (*ours, *(() if is_mended else theirs)) if len(s.findings) < 2]
+            left = [
+                s for s in (*ours, *(() if is_mended else theirs)) if len(s.findings) < len(_TIERS)
+            ]
             if not (chosen := sorted(left, key=urgency, reverse=True)[:_ROUND]):
                 return
-            self._show(self._budget.progress, "trying changes")
+            show(self._budget.progress, "trying changes")
             tasks = (
-                partial(trials[s.implementation].of_statement, s.place, bool(s.findings))
+                partial(trials[s.implementation].of_statement, s.place, len(s.findings))
                 for s in chosen
             )
             for index, found in self._pool.as_completed(tasks, budget.deadline):
                 chosen[index].findings.append(found)
-            mending = [(s, e) for s in chosen for e in s.findings[-1].mending[:_MOST_EDITS]]
+            mending = [(s, e[:_MOST_EDITS]) for s in chosen if (e := s.findings[-1].mending)]
             checking = (
-                partial(trials[s.implementation].effect, edited, goals[s.implementation])
-                for s, edited in mending
+                partial(trials[s.implementation].best_of, edits, goals[s.implementation])
+                for s, edits in mending
             )
             for index, effect in self._pool.as_completed(checking, budget.deadline):
-                if quality(effect) > (statement := mending[index][0]).mending:
+                if effect.quality > (statement := mending[index][0]).mending:
                     statement.effect = effect
             find_counterparts(ours, theirs)
 
-    def _trials(
-        self, subject: Subject, other: str, smallest: Sample, passing: Sequence[Sample]
-    ) -> Trials:
+    def _trials(self, subject: Subject, other: str) -> Trials:
+        smallest, passing = self._near[0], self._passing[:_NEAREST]
         [guide] = [each for each in self._search.guides if each.name == subject.name]
         return Trials(
             subject,

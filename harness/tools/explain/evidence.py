@@ -4,7 +4,7 @@ import ast
 import difflib
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import eml_interp
 from harness.run.pool import OutOfTime, Pool
@@ -35,6 +35,8 @@ class Evidence:
     names: Sequence[str]
     """The implementations that failed alike."""
     samples: Sequence[Sample]
+    complete: list[Cause] = field(default_factory=list)
+    """The causes whose patch has made every case equal."""
 
     def causes(self, statements: Sequence[Statement], budget: Budget) -> tuple[Cause, ...]:
         ranked = sorted((s for s in statements if s.is_listed), key=lambda each: -each.score)
@@ -83,35 +85,38 @@ class Evidence:
         if not (edit := _in_own_language(file, statement.effect.edited.edit)):
             return cause
         text = edit.applied(file.text)
-        after = self._results({file: text}, budget)
-        before = self._results({}, budget)
-        pairs = dict(zip((c.name for c in program.cases), zip(before, after, strict=True), strict=True))
-        old, new = pairs[self.row.case.name]
-        if new.reach <= old.reach or any(b.reach < a.reach for a, b in pairs.values()):
+        before, after = self._results({}, budget), self._results({file: text}, budget)
+        is_better = after[self.row.case.name].reach > before[self.row.case.name].reach
+        if not is_better or any(after[n].reach < r.reach for n, r in before.items()):
             return cause
-        failing = sum(not each.matches_recording for each in before)
-        mended = failing - sum(not each.matches_recording for each in after)
-        names = listed([n for n in self.names if program.implementation(n).source == self.subject.implementation.source])
-        words = f"A small change here makes {f'all {len(after)} cases' if after[1:] else 'the case'} equal for {names}."
-        if mended < failing:
+        failing, left = (sum(not r.matches_recording for r in rs.values()) for rs in (before, after))
+        source = self.subject.implementation.source
+        names = listed([n for n in self.names if program.implementation(n).source == source])
+        cases = f"all {len(after)} cases" if len(after) > 1 else "the case"
+        words = f"A small change here makes {cases} equal for {names}."
+        if left:
             words = (
                 f"For {names}, a small change here mends this difference and breaks no case. It "
-                f"makes {mended} of {counted(failing, 'failing case')} equal, so there may be another fault."
+                f"makes {failing - left} of {counted(failing, 'failing case')} equal, so there "
+                "may be another fault."
             )
-        lines = (each.removesuffix("\n").split("\n") for each in (file.text, text))
-        patch = "\n".join(difflib.unified_diff(*lines, file.name, file.name, n=1, lineterm="")) + "\n"  # type: ignore[misc]
+        old, new = (each.removesuffix("\n").split("\n") for each in (file.text, text))
+        patch = difflib.unified_diff(old, new, file.name, file.name, n=1, lineterm="")
         evidence = " ".join([words, *list(self._sentences(statement))[1:]])
-        return replace(cause, evidence=evidence, patch=patch)
+        cause = replace(cause, evidence=evidence, patch="\n".join(patch) + "\n")
+        if not left:
+            self.complete.append(cause)
+        return cause
 
-    def _results(self, texts: dict[SourceFile, str], budget: Budget) -> list[Result]:
+    def _results(self, texts: dict[SourceFile, str], budget: Budget) -> dict[str, Result]:
         program = self.row.program
         with planted(self.subject, {file.path: text for file, text in texts.items()}) as copy:
             jobs = [job_for(program, case, copy) for case in program.cases]
             runs = self.pool.run(jobs, budget.deadline)
-        return [
-            judge(program, case, with_original_paths(run, self.subject, copy))
+        return {
+            case.name: judge(program, case, with_original_paths(run, self.subject, copy))
             for case, run in zip(program.cases, runs, strict=True)
-        ]
+        }
 
 
 def _in_own_language(file: SourceFile, edit: Edit) -> Edit | None:
@@ -123,9 +128,12 @@ def _in_own_language(file: SourceFile, edit: Edit) -> Edit | None:
     choices = edits(file.tree, operators, [file.line_of(edit.statement_line)])
     choices += (replace(each, replacement=edit.replacement) for each in list(choices))
 
+    def gist(text: str, of: Edit) -> str:
+        return f"{text[max(of.start - 9, 0) : of.end]} {of.replacement}"
+
     def distance(other: Edit) -> float:
-        texts = (f"{f[e.start - 9 : e.end]} {e.replacement}" for f, e in ((file.python, edit), (file.text, other)))
-        return -difflib.SequenceMatcher(None, *texts).ratio()  # type: ignore[arg-type]
+        texts = gist(file.python, edit), gist(file.text, other)
+        return -difflib.SequenceMatcher(None, *texts).ratio()
 
     for choice in sorted(dict.fromkeys(choices), key=distance)[:_MOST_SPELLINGS]:
         with suppress(eml_interp.CompileError):

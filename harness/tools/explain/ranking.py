@@ -7,14 +7,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from harness.instrument.features import RAN, Place, is_of_statement, place_of, split
-from harness.source.tree import STATEMENTS, Context
+from harness.instrument.features import EQUAL, Place, place_of, split
 from harness.source.subject import SourceFile
+from harness.source.tree import STATEMENTS, Context
 from harness.tools.explain.samples import Sample
 from harness.tools.explain.trials import Effect, Findings
 
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 _STEM = 5
+_AT_START = 0.3
+"""The rarity of what runs only before the first read, as a table of constants does."""
 
 
 @dataclass
@@ -27,13 +29,17 @@ class Statement:
     context: Context
     spectrum: float = 0
     """Ochiai's measure, for the best of the statement's branches and comparisons."""
+    rarity: float = 0
+    """The share of typed lines after which it does not run."""
     failing: int = 0
     passing: int = 0
     """How many of the samples show that one."""
-    steps: set[int] = field(default_factory=set)
-    """The typed lines, numbered across all samples, after which it runs."""
+    steps: list[int] = field(default_factory=list)
+    """For it, and for each branch that it takes, a bit for every typed line after which it does."""
+    last_step: int = 0
+    """How many lines before the difference it last runs."""
     findings: list[Findings] = field(default_factory=list)
-    """Those of its mutations, and then those of its repairs, once they are tried."""
+    """Those of each tier of edits that has been tried."""
     effect: Effect | None = None
     """That of its best edit."""
     counterpart: "Statement | None" = None
@@ -54,14 +60,19 @@ class Statement:
 
     @property
     def mending(self) -> float:
-        return quality(self.effect) if self.effect else 0
+        return self.effect.quality if self.effect else 0
 
     @property
     def score(self) -> float:
         changes = any(each.changes_it for each in self.findings)
         changes_only = any(each.changes_only_it for each in self.findings)
         return (
-            4 * self.mending + 3 * self.likeness + self.spectrum + 0.3 * changes + 0.3 * changes_only
+            4 * self.mending
+            + 3 * self.likeness
+            + self.spectrum
+            + self.rarity
+            + 0.3 * changes
+            + 0.3 * changes_only
         )
 
     @cached_property
@@ -72,11 +83,6 @@ class Statement:
         beside = (block[at], *block[max(at - 1, 0) : at], *block[at + 1 : at + 2])
         texts = (" ".join(tree.written(each).split("\n")[:2]) for each in beside)
         return [frozenset(w.lower()[:_STEM] for w in _WORD.findall(text)) for text in texts]
-
-
-def quality(effect: Effect) -> float:
-    """Return 1 for an edit that mends every failing input and breaks no other."""
-    return float((1 + effect.mended) / (1 + effect.failing) * 0.25**effect.broken)
 
 
 def statements_of(
@@ -92,26 +98,39 @@ def statements_of(
     counts = Counter[int](), Counter[int]()
     for sample in near:
         counts[sample.is_failing].update(sample.features(name))
-    failures = sum(each.is_failing for each in near)
+    failures, smallest = sum(each.is_failing for each in near), near[0]
+    steps, total = _steps_by_feature(name, (*near, *others))
     found: dict[Place, Statement] = {}
-    for feature in sorted(near[0].features(name)):
+    for feature in sorted(smallest.features(name)):
         place, passing, failing = place_of(feature), counts[0][feature], counts[1][feature]
-        if place in contexts and files[place.file].line_of(place.line):
-            statement = found.setdefault(
-                place, Statement(name, place, files[place.file], contexts[place])
-            )
-            spectrum = failing / math.sqrt(failures * (failing + passing))
-            if spectrum > statement.spectrum:
-                statement.spectrum, statement.failing, statement.passing = spectrum, failing, passing
-    steps = defaultdict[int, set[int]](set)
-    for number, sample in enumerate((*near, *others)):
+        if place not in contexts or not files[place.file].line_of(place.line):
+            continue
+        each = found.setdefault(place, Statement(name, place, files[place.file], contexts[place]))
+        if (spectrum := failing / math.sqrt(failures * (failing + passing))) > each.spectrum:
+            each.spectrum, each.failing, each.passing = spectrum, failing, passing
+        if split(feature)[1] < EQUAL:
+            each.steps.append(steps[feature])
+    for step in smallest.steps.get(name, ()):
+        for place in {*map(place_of, step.features)} & found.keys():
+            if step.typed <= smallest.wrong_at and (each := found[place]).steps:
+                each.last_step = int(smallest.wrong_at) - step.typed if step.typed else -1
+                share = each.steps[0].bit_count() / total
+                each.rarity = 1 - math.sqrt(share) if step.typed else _AT_START
+    return list(found.values())
+
+
+def _steps_by_feature(name: str, samples: Sequence[Sample]) -> tuple[Mapping[int, int], int]:
+    """Number the typed lines up to each difference, alike for both sides. Return their count too."""
+    found, total = defaultdict[int, int](int), 0
+    for sample in samples:
+        own = defaultdict[int, int](int)
         for step in sample.steps.get(name, ()):
             for feature in step.features if step.typed <= sample.wrong_at else ():
-                steps[feature].add(number << 20 | step.typed)
-    for feature, ran in steps.items():
-        if is_of_statement(feature) and split(feature)[1] == RAN and place_of(feature) in found:
-            found[place_of(feature)].steps = ran
-    return list(found.values())
+                own[feature] |= 1 << step.typed
+        for feature, bits in own.items():
+            found[feature] |= bits << total
+        total += int(min(sample.wrong_at, len(sample.given.lines) + sample.given.input.has_eof)) + 1
+    return found, total
 
 
 def find_counterparts(ours: Sequence[Statement], theirs: Sequence[Statement]) -> None:
@@ -128,9 +147,9 @@ def find_counterparts(ours: Sequence[Statement], theirs: Sequence[Statement]) ->
 
     for statement in ours:
         statement.counterpart, statement.likeness = None, 0
-    for other in sorted(theirs, key=lambda each: -each.mending)[:3]:
+    for other in sorted((each for each in theirs if each.effect), key=lambda s: -s.mending)[:3]:
         weights = [
-            (len(each.steps & other.steps) / (len(each.steps | other.steps) or 1)) ** 4
+            sum(_overlap(steps, each.steps) ** 4 for steps in other.steps)
             * (0.15 + max(shared(each.words[0], words) for words in other.words))
             for each in ours
         ]
@@ -138,3 +157,7 @@ def find_counterparts(ours: Sequence[Statement], theirs: Sequence[Statement]) ->
             likeness = other.mending * weight / (max(weights) or 1)
             if likeness > statement.likeness:
                 statement.counterpart, statement.likeness = other, likeness
+
+
+def _overlap(steps: int, others: Sequence[int]) -> float:
+    return max(((steps & each).bit_count() / (steps | each).bit_count() for each in others), default=0)

@@ -22,7 +22,7 @@ from harness.verdict.compare import divergence_between, same, truncated
 RECORDING = ""
 """Stands for the name of the right side, where no implementation follows the recording."""
 
-_VARIATIONS, _MOST_CASES, _FURTHER = 160, 24, 60
+_VARIATIONS, _MOST_CASES, _FURTHER = 160, 24, 40
 _COMPARED = 600
 """How many of the last bytes of two screens say how alike they are."""
 
@@ -117,5 +117,7 @@ class Sampler:
 
 def as_run(case: Case) -> Transcript:
     expected = case.expected
-    ending, status = (Ending.WAITING, None) if expected.is_waiting else (Ending.EXITED, expected.exit)
+    ending, status = (
+        (Ending.WAITING, None) if expected.is_waiting else (Ending.EXITED, expected.exit)
+    )
     return Transcript(expected.screen, ending, status, files=expected.files)

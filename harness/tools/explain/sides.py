@@ -1,6 +1,6 @@
 """For each way in which a case fails, what both sides were doing at that place."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -11,6 +11,7 @@ from harness.run.model import Ending, Transcript
 from harness.run.pool import Pool
 from harness.suite.model import Implementation, Program
 from harness.tools.explain.trace import Aim, Trace, difference_from, find_trace
+from harness.verdict.causes import SourceLine
 from harness.verdict.judge import Result
 from harness.verdict.results import Row, job_for
 
@@ -31,11 +32,6 @@ class TracedFailure:
     """A run that still agrees with the recording there."""
     finding: Finding | None = None
     """If only a check objects, the place is where this starts."""
-
-
-def trace_failures(pool: Pool, row: Row, is_full: bool = False) -> Iterator[TracedFailure]:
-    """Trace each distinct failure of a case, and then each known divergence."""
-    return (trace_failure(pool, row, results, is_full) for results in (*row.failures, *row.known))
 
 
 def trace_failure(
@@ -59,6 +55,13 @@ def trace_failure(
     sound = max(row.results, key=lambda result: result.reach)
     baseline = traced(sound, difference_from(output, rules)) if sound.reach > first.reach else None
     return TracedFailure(results, aim(first.transcript), suspects, baseline, finding)
+
+
+def printed_by(program: Program, failure: TracedFailure) -> SourceLine | None:
+    for side in failure.suspects[:1]:
+        for call in (side.trace.stack or side.trace.last_printed)[-1:]:
+            return SourceLine(shown_as(program, side.implementation, call.file), call.line)
+    return None
 
 
 def shown_as(program: Program, implementation: Implementation, file: str) -> str:

@@ -5,17 +5,17 @@ the same way, and so shows what the failing side lacks. EML is edited as its exp
 """
 
 import math
-from itertools import takewhile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from itertools import takewhile
 from typing import NamedTuple, Self
 
 from harness.instrument.features import Place
-from harness.search.attempt import FILES_OF_A_GUIDE
 from harness.instrument.script import Script, ScriptEdit
 from harness.run.model import SLOWDOWN, Transcript
 from harness.run.runner import Runner
+from harness.search.attempt import FILES_OF_A_GUIDE
 from harness.search.target import BoundedInput, Target
 from harness.source.copy import planted
 from harness.source.edits import MUTATIONS, Edit, edits
@@ -52,6 +52,11 @@ class Effect(NamedTuple):
     broken: int
     """It is counted only as far as a few."""
 
+    @property
+    def quality(self) -> float:
+        """1 for an edit that mends every failing input and breaks no other."""
+        return float(self.mended / self.failing * 0.25**self.broken)
+
 
 @dataclass
 class Findings:
@@ -77,15 +82,15 @@ class Trials:
     """What the subject does with that input, as it is."""
     passing: Sequence[Goal]
 
-    def of_statement(self, place: Place, are_repairs: bool, runner: Runner) -> Findings:
-        """Try the mutations of a statement, or else the many further edits."""
+    def of_statement(self, place: Place, tier: int, runner: Runner) -> Findings:
+        """Try the edits of one tier on a statement."""
         file, line = place.file % FILES_OF_A_GUIDE, place.line
         tree, found = self.subject.files[file].python_tree, Findings()
-        others = [each.python_tree for each in self.other.files] if self.other else []
-        operators = repairs(others) if are_repairs else MUTATIONS
+        others = [each.python_tree for each in self.other.files] if self.other and tier > 1 else []
+        operators = [each for each in (*MUTATIONS, *repairs(others)) if each.tier == tier]
         typed = int(self.failing.wrong_at)
         with self._target() as target:
-            for edit in edits(tree, [each for each in operators if each.weight], [line]):
+            for edit in edits(tree, operators, [line]):
                 edited = ScriptEdit(file, edit, _function_around(tree, edit))
                 run = self._run(target, edited, self.failing, runner)
                 found.tried += 1
@@ -99,14 +104,22 @@ class Trials:
                     )
         return found
 
-    def effect(self, edited: ScriptEdit, goals: Sequence[Goal], runner: Runner) -> Effect:
-        mended = broken = 0
+    def best_of(self, edits: Sequence[ScriptEdit], goals: Sequence[Goal], runner: Runner) -> Effect:
+        """Of the edits that mend the smallest input, find the one that does most for the others."""
+        effects, failing = [], sum(each.wrong_at < math.inf for each in goals)
         with self._target() as target:
-            for goal in takewhile(lambda _: broken < _MOST_BROKEN, goals):
-                followed = self._followed(target, edited, goal, runner)
-                mended += followed > goal.wrong_at
-                broken += followed < goal.wrong_at
-        return Effect(edited, mended, sum(each.wrong_at < math.inf for each in goals), broken)
+            for edited in edits:
+                mended = broken = 0
+                for goal in goals:
+                    followed = self._followed(target, edited, goal, runner)
+                    mended += followed > goal.wrong_at
+                    broken += followed < goal.wrong_at
+                    if broken == _MOST_BROKEN:
+                        break
+                effects.append(Effect(edited, mended, failing, broken))
+                if effects[-1].quality == 1:
+                    break
+        return max(effects, key=lambda each: each.quality)
 
     @contextmanager
     def _target(self) -> Iterator[Target]:
@@ -135,7 +148,13 @@ def _function_around(tree: Tree, edit: Edit) -> tuple[int, int] | None:
     """Return the span of the function or method whose body holds the edit."""
     members: list[Node] = [
         *tree.body,
-        *(each for node in tree.body if node.kind == "statement" for b in node.blocks for each in b),
+        *(
+            each
+            for node in tree.body
+            if node.kind == "statement"
+            for b in node.blocks
+            for each in b
+        ),
     ]
     for each in members:
         body = each.blocks[0] if each.kind == "function" else ()

@@ -179,18 +179,13 @@ class Campaign:
             yield self._past_known(case, outcome) if case and outcome.suspicions else outcome
         self.asks_for_nothing = not search.starts
         settings = {_setting(each): each for each in search.starts}
-        for setting, lines, has_eof in (
+        for setting, seed, lines, has_eof in (
             *self._stored.get("failing", ()),
             *self._stored.get("inputs", ()),
         ):
             if setting in settings:
-                search.replay(
-                    [
-                        settings[setting].with_lines(
-                            (each.encode("latin-1") for each in lines), eof=has_eof
-                        )
-                    ]
-                )
+                typed = (each.encode("latin-1") for each in lines)
+                search.replay([settings[setting].with_seed(seed).with_lines(typed, eof=has_eof)])
         left = self.limits.inputs and max(self.limits.inputs - (not cases), 1)
         while search.starts and left != 0:
             shrunk_before = self.statistics.seconds.get("shrinking", 0)
@@ -329,11 +324,12 @@ def _kind(problem: str) -> str:
 
 
 def _setting(given: BoundedInput) -> str:
-    return store.fingerprint(given.input.with_lines((), eof=False))
+    return store.fingerprint(given.setting)
 
 
 def _plain(given: BoundedInput) -> list[object]:
-    return [_setting(given), [line.decode("latin-1") for line in given.lines], given.input.has_eof]
+    lines = [line.decode("latin-1") for line in given.lines]
+    return [_setting(given), given.input.seed, lines, given.input.has_eof]
 
 
 def _recent(found: Disagreement) -> Disagreement:
