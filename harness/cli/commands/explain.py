@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 from rich.text import Text
 
-from harness.api.targets import case_to_explain
+from harness.api.targets import checked_case
 from harness.cli import options
 from harness.cli.destinations import deliver, vet
 from harness.cli.outcome import NONCONFORMING, open_suite, say_if_unconfined, warn
@@ -72,7 +72,7 @@ def command(
         say_if_unconfined()
     with (
         Pool(jobs) as pool,
-        case_to_explain(pool, open_suite(root, [target]), target, names, warn) as row,
+        checked_case(pool, open_suite(root, [target]), target, names, warn) as row,
         redirect_stdout(sys.stderr if str(json_file) == "-" else sys.stdout),
     ):
         mask, rules = Mask.of_row(row), row.program.rules

@@ -111,7 +111,7 @@ class CauseSearch:
     def _vary(self, show: OnProgress) -> None:
         budget, case, sampler = self._budget, self._row.case, self._sampler
         show(budget.progress, "varying the input")
-        cases = [case, *(each for each in self._row.program.cases if each.name != case.name)]
+        cases = [case, *(each for each in self._row.all_cases if each.name != case.name)]
         self._cases = sampler.of_cases(cases, budget.share(0.25))
         near = sampler.of_input(self._smallest, budget) if self._smallest else self._cases
         if not (near or self._smallest):

@@ -111,11 +111,11 @@ class Evidence:
     def _results(self, texts: dict[SourceFile, str], budget: Budget) -> dict[str, Result]:
         program = self.row.program
         with planted(self.subject, {file.path: text for file, text in texts.items()}) as copy:
-            jobs = [job_for(program, case, copy) for case in program.cases]
+            jobs = [job_for(program, case, copy) for case in self.row.all_cases]
             runs = self.pool.run(jobs, budget.deadline)
         return {
             case.name: judge(program, case, with_original_paths(run, self.subject, copy))
-            for case, run in zip(program.cases, runs, strict=True)
+            for case, run in zip(self.row.all_cases, runs, strict=True)
         }
 
 

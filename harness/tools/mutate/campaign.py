@@ -1,7 +1,7 @@
 """A subject's mutants, each against the sessions that reach it, the cheapest first.
 
-The store keeps how each mutant fared on each case, for as long as the program's files and that case
-are unchanged. The sessions themselves are run by every command.
+The store keeps how each mutant fared on each case, for as long as the program's files, that case
+and the modules that it imports are unchanged. The sessions themselves are run by every command.
 """
 
 import ast
@@ -134,7 +134,7 @@ class Campaign:
         self.sessions: list[Session] = []
         self.unusable: dict[str, Case] = {}
         """The cases that pass, but not on an unchanged copy of the program."""
-        self._pool, self._program = pool, replace(program, cases=(), recordings=())
+        self._pool, self._program = pool, program
         self._key = _store_key(program, sample.subject)
         kept = store.read(self._key) or {}
         self.searches: dict[str, int] = kept.get("searches", {})
@@ -156,7 +156,8 @@ class Campaign:
         self.sessions += new.sessions
         for session in (each for each in new.sessions if each.conforms or not each.verdict):
             name = session.case.name
-            self._case_keys[name] = store.fingerprint(replace(session.case, origin=""))[:16]
+            given = replace(session.case, origin=""), set(session.imported)
+            self._case_keys[name] = store.fingerprint(given)[:16]
             counts = _statement_counts(self.subject, session)
             for mutant, cases_so_far in self._reaching.items():
                 places = ((mutant.file.path, line) for line in mutant.edit.reached_by)
@@ -249,7 +250,7 @@ def _store_key(program: Program, subject: Subject) -> str:
     """Return a digest of all that decides a verdict, besides the case and the mutant."""
     own = subject.implementation
     surroundings: object = None  # A bundle's modules are unpacked anew for each command.
-    if not subject.is_in_bundle:
+    if not own.is_in_bundle:
         _, files = files_in_reach(subject.entry, own.isolation.suite)
         data = [each for each in files if each.name != "conformance.toml"]
         passed = isolated_environment(own.isolation, Path(), Path())
