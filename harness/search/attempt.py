@@ -2,14 +2,15 @@
 
 import re
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import pairwise
+from operator import itemgetter
 from random import Random
 
-from harness.instrument.features import Features, Step, steps_of
+from harness.instrument.features import WROTE, Features, Step, steps_of
 from harness.run.model import Ending, Transcript, Watched
 from harness.run.runner import Runner, started
 from harness.search.disagreement import Disagreement
@@ -34,7 +35,7 @@ class Attempt:
     targets: tuple[Target, ...]
     """Those that are compared."""
     guides: tuple[Target, ...]
-    """Those that run with probes. The typist answers the first, or without any, the first target."""
+    """Those that run with probes. The typist answers the first, or else the first target."""
     start: BoundedInput
     """The input that supplies everything but the lines, such as the arguments."""
     plan: Plan
@@ -52,8 +53,12 @@ class Outcome:
     exchanges: Sequence[Exchange]
     features: Mapping[int, int]
     """Each with how many lines had been typed when it first showed."""
+    latest: Mapping[int, int]
+    """The same, for when it last showed."""
     replies: Sequence[int]
-    """How many lines were printed after each typed one."""
+    """A checksum of the lines that were printed after each typed one."""
+    changes: Collection[int]
+    """The typed lines, from 1, after which the program seems to have changed its data."""
     is_waiting: bool
     ran: Mapping[str, tuple[bool, float | None]]
     """For each implementation: whether it was a fork, and its seconds if it came to an end."""
@@ -92,9 +97,16 @@ def run_planned(attempt: Attempt, runner: Runner) -> list[Outcome]:
             runner, given, probes_of(attempt, each), None, first.transcript, program.rules
         )
     steps = {name: steps_of(run.log) for name, run in guided.items()}
-    features: dict[int, int] = {}
-    for step in sorted((step for each in steps.values() for step in each), key=lambda s: -s.typed):
-        features.update(dict.fromkeys(step.features, step.typed))
+    output, typed_at = first.transcript.output, first.transcript.typed_at
+    replies = [output[start:end] for start, end in pairwise((*typed_at, None))]
+    shown = [(step.typed, step.features) for each in steps.values() for step in each]
+    shown = sorted(shown or _screen_features(replies), key=itemgetter(0))
+    features, latest = (
+        {feature: typed for typed, each in order for feature in each if feature != WROTE}
+        for order in (reversed(shown), shown)
+    )
+    writes = ({step.typed for step in each if WROTE in step.features} for each in steps.values())
+    changes = set(range(1, len(lines) + 1)).intersection(*writes)
 
     # The EML says how much work an input asks for. Without it, every guide must find it too much.
     eml = [guided[each.name] for each in attempt.guides if each.implementation.engine]
@@ -135,13 +147,13 @@ def run_planned(attempt: Attempt, runner: Runner) -> list[Outcome]:
 
     found, transcripts = _compared(attempt, given, runs), {n: r.transcript for n, r in runs.items()}
     objections = () if found else objections_to(program, next(iter(transcripts.values())), given)
-    output, typed_at = first.transcript.output, first.transcript.typed_at
-    replies = [output[start:end] for start, end in pairwise((*typed_at, None))]
     outcome = Outcome(
         given,
         exchanges,
-        features if attempt.guides else _screen_features(replies),
-        [reply.count(b"\n") - 1 for reply in replies],
+        features,
+        latest,
+        [zlib.crc32(reply.partition(b"\n")[2].rpartition(b"\n")[0]) for reply in replies],
+        changes,
         first.transcript.ending is Ending.WAITING,
         {
             n: (r.is_forked, None if r.transcript.is_cut_off else r.transcript.seconds)
@@ -220,14 +232,11 @@ def _compared(
     return disagreements(attempt.program, attempt.known, given, transcripts)
 
 
-def _screen_features(replies: Sequence[bytes]) -> dict[int, int]:
+def _screen_features(replies: Sequence[bytes]) -> Iterator[tuple[int, tuple[int, ...]]]:
     """Without probes, each line's first words are a feature, unless they were typed."""
-    features: dict[int, int] = {}
     typed = set[bytes]()
     for count, reply in enumerate(replies, start=1):
         echo, *lines = _NOT_A_WORD.sub(b" ", reply[:4000]).lower().split(b"\n")
         typed.update(echo.split()[1:] if b" " in echo.strip() else ())
-        for line in lines:
-            words = [word for word in line.split() if word not in typed and word not in echo]
-            features.setdefault(zlib.crc32(b" ".join(words[:3])) << 7, count)
-    return features
+        own = ([w for w in line.split() if w not in typed and w not in echo] for line in lines)
+        yield count, tuple(1 + zlib.crc32(b" ".join(words[:3])) << 7 for words in own)

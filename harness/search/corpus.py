@@ -1,40 +1,70 @@
-"""What a search has learnt from the inputs that it has run, and the plans that it makes from that."""
+"""What a search has learnt from the inputs that it has run, and the plans that it makes."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Mapping, Sequence
-from itertools import accumulate
+from collections.abc import Collection, Sequence
+from functools import cached_property
+from itertools import accumulate, pairwise
 from random import Random
 from typing import NamedTuple
 
 from harness.instrument.features import EQUAL, Place, place_of, split
+from harness.search.attempt import Outcome
 from harness.search.target import BoundedInput
 from harness.search.typist import Exchange, Passage, Plan
 from harness.search.variation import Vocabulary
 
-_MOST_FEATURES, _MOST_ANSWERS, _MOST_PROMPTS = 20_000, 60, 300
-_BEFORE, _AFTER = 16, 8
+_MOST_FEATURES, _MOST_ANSWERS, _MOST_PROMPTS, _MOST_QUERIES = 20_000, 60, 300, 3000
+_BEFORE, _AFTER = 24, 16
 """How many lines around its goal a passage has."""
 _FOCUS = 30
 """How much more the places in focus count than others."""
-_SHARE_OF_QUERIES = 0.2
+_FEWEST_REPLIES, _MOST_REPLIES = 4, 20
+"""How many different replies make a command a query, and how many of them are counted."""
+
+
+class History:
+    """One input, in rounds: each leads from the commonest prompt back to it."""
+
+    def __init__(self, outcome: Outcome) -> None:
+        self.given, self.exchanges = outcome.given, outcome.exchanges
+        self.has_ended, self._changes = not outcome.is_waiting, outcome.changes
+
+    @cached_property
+    def rounds(self) -> list[range]:
+        prompts = [each.prompt for each in self.exchanges]
+        commonest = max(dict.fromkeys(prompts), key=prompts.count, default=0)
+        starts = {0, *(place for place, each in enumerate(prompts) if each == commonest)}
+        return [range(*ends) for ends in pairwise(sorted({*starts, len(prompts)}))]
+
+    def is_change(self, places: range) -> bool:
+        return any(place + 1 in self._changes for place in places)
+
+    def passage(self, goal: int) -> Passage:
+        """Leave out the other rounds that changed nothing, most of which were refused."""
+        kept = [p for each in self.rounds if goal in each or self.is_change(each) for p in each]
+        at = kept.index(goal)
+        places = kept[max(at - _BEFORE, 0) : at + _AFTER]
+        return Passage([self.exchanges[place] for place in places], min(at, _BEFORE))
 
 
 class Example(NamedTuple):
-    """The start of an input, up to the line at which a feature first shows."""
+    """The start of an input, up to the line at which a feature shows."""
 
-    given: BoundedInput
-    exchanges: Sequence[Exchange]
+    history: History
     typed: int
 
     @property
     def start(self) -> BoundedInput:
-        has_eof = self.typed > len(self.given.lines)
-        return self.given.with_lines(self.given.lines[: self.typed], eof=has_eof)
+        given = self.history.given
+        return given.with_lines(given.lines[: self.typed], eof=self.typed > len(given.lines))
+
+    @property
+    def is_ending(self) -> bool:
+        return self.history.has_ended and self.typed >= len(self.history.exchanges)
 
     @property
     def passage(self) -> Passage:
-        first = max(self.typed - _BEFORE, 0)
-        return Passage(self.exchanges[first : self.typed + _AFTER], self.typed - 1 - first)
+        return self.history.passage(min(self.typed, len(self.history.exchanges)) - 1)
 
 
 class Corpus:
@@ -51,40 +81,34 @@ class Corpus:
         """Whether an input has run away, so that large numbers are now seldom typed."""
         self._latest: dict[int, Example] = {}
         self._answers = defaultdict[int, list[str]](list)
-        self._queries: dict[tuple[int, str], Example] = {}
-        """Lines that have got a long reply, which may show what the others have changed."""
+        self._replies: dict[tuple[tuple[int, str], ...], set[tuple[int, ...]]] = {}
+        """For each round that changed nothing, the replies that it has got."""
+        self._queries: list[Passage] = []
+        """Those whose replies vary, and so show what other rounds have changed."""
         self._features: list[int] = []
         self._weights: list[float] = []
 
-    def learn(
-        self,
-        given: BoundedInput,
-        exchanges: Sequence[Exchange],
-        features: Mapping[int, int],
-        replies: Sequence[int],
-        chance: Random,
-    ) -> None:
-        """`features` has the number of lines after which each showed. `replies` has their sizes."""
-        examples = {typed: Example(given, exchanges, typed) for typed in set(features.values())}
-        for feature, typed in features.items():
+    def learn(self, outcome: Outcome, before: float, chance: Random) -> None:
+        """Learn from what showed while fewer than so many lines had been typed."""
+        history, exchanges = History(outcome), outcome.exchanges
+        for feature, typed in outcome.features.items():
             best = self.shortest.get(feature)
-            if best is None and len(self.shortest) >= _MOST_FEATURES:
+            if typed >= before or (best is None and len(self.shortest) >= _MOST_FEATURES):
                 continue
             if best is None and 0 < typed <= len(exchanges):
                 self._add_answer(exchanges[typed - 1], chance)
             if best is None or typed < best.typed:
-                self.shortest[feature] = examples[typed]
-            self._latest[feature] = examples[typed]
-        self.counts.update(features.keys() & self.shortest.keys())
+                self.shortest[feature] = Example(history, typed)
+            last = outcome.latest[feature]
+            self._latest[feature] = Example(history, last if last < before else typed)
+            self.counts[feature] += 1
         for exchange in exchanges:
             if exchange.prompt not in self._answers:
                 self._add_answer(exchange, chance)
-        for size, typed in sorted(zip(replies, range(1, len(exchanges) + 1), strict=False))[-3:]:
-            prompt, line, _ = exchanges[typed - 1]
-            if size > 1 and len(self._queries) < _MOST_PROMPTS:
-                self._queries[prompt, "".join(line.split()[:-1][:1])] = Example(
-                    given, exchanges, typed
-                )
+        for places in history.rounds[: -1 if history.has_ended else None]:
+            if not history.is_change(places) or len(outcome.changes) == len(exchanges):
+                lines = [exchanges[place] for place in places]
+                self._add_reply(lines, tuple(outcome.replies[places.start : places.stop]))
 
     def reweigh(self, focus: Collection[Place]) -> None:
         """Rare features weigh most. Of the gaps between numbers, only the nearest count."""
@@ -93,10 +117,14 @@ class Corpus:
         for feature in sorted(self.shortest):
             site, detail = split(feature)
             nearer[site] += detail >= EQUAL
-            if nearer[site] <= 3 and self.shortest[feature].typed:
+            if nearer[site] <= 2 and (example := self.shortest[feature]).history.exchanges:
+                if not example.typed:
+                    continue
                 self._features.append(feature)
                 factor = _FOCUS if focus and place_of(feature) in focus else 1
-                weights.append(factor / self.counts[feature])
+                if example.typed not in example.history._changes:
+                    factor *= IDLE
+                weights.append(factor / self.counts[feature] ** POWER)
         self._weights = list(accumulate(weights))
 
     def plan(
@@ -105,37 +133,26 @@ class Corpus:
         """Return the input whose settings the next one takes, and how to type that."""
         given, varied = chance.choice(starts), set[int]()
         start: tuple[bytes, ...] = ()
-        way = chance.random()
-        if way < 0.6 and self._features:
-            [feature] = self._rare(1, chance)
-            example = (self.shortest if chance.random() < 0.7 else self._latest)[feature]
-            given, start = example.given, example.given.lines[: example.typed]
+        if (way := chance.random()) < PREFIX and self._features:
+            [example] = self._examples(1, chance)
+            given = example.history.given
+            start = given.lines[: example.typed - (example.is_ending and chance.random() < 0.7)]
             for _ in range(chance.choice((0, 0, 1, 1, 2))):
                 varied.add(len(start) - 1 - int(chance.random() ** 2 * len(start)))
-        elif way < 0.85:
-            start = given.lines[: chance.randint(0, len(given.lines))]
-        passages = [
-            (self.shortest if chance.random() < 0.5 else self._latest)[feature].passage
-            for feature in self._rare(chance.choice((3, 8, 20, 40)), chance)
-        ]
-        if queries := list(self._queries.values()):
-            count = 1 + int(len(passages) * _SHARE_OF_QUERIES)
-            passages += (each.passage for each in chance.choices(queries, k=count))
-        answers = {
-            p: chance.sample(lines, min(len(lines), 12)) for p, lines in self._answers.items()
-        }
-        is_tame = self.is_tame and chance.random() < 0.97
-        seed = chance.getrandbits(64)
+        elif way < 0.9:
+            start = given.lines[: chance.randint(0, max(len(given.lines) - 1, 0))]
+        examples = self._examples(chance.choice(POOL), chance)
         return given, Plan(
             start,
             frozenset(varied),
             length,
-            False,
-            passages,
-            answers,
-            self.vocabulary,
-            is_tame,
-            seed,
+            passages=[each.passage for each in examples if not each.is_ending],
+            queries=chance.choices(self._queries, k=8) if self._queries else (),
+            endings=[each.passage for each in examples if each.is_ending],
+            answers={p: chance.sample(a, min(len(a), 12)) for p, a in self._answers.items()},
+            vocabulary=self.vocabulary,
+            is_tame=self.is_tame and chance.random() < 0.97,
+            seed=chance.getrandbits(64),
         )
 
     def to_solve(self, chance: Random) -> Example | None:
@@ -146,12 +163,14 @@ class Corpus:
         self.solved[feature] += 1
         return self.shortest[feature]
 
+    def _examples(self, count: int, chance: Random) -> list[Example]:
+        kinds = self.shortest, self._latest
+        return [chance.choice(kinds)[feature] for feature in self._rare(count, chance)]
+
     def _rare(self, count: int, chance: Random) -> list[int]:
-        return (
-            chance.choices(self._features, cum_weights=self._weights, k=count)
-            if self._features
-            else []
-        )
+        if not self._features:
+            return []
+        return chance.choices(self._features, cum_weights=self._weights, k=count)
 
     def _add_answer(self, exchange: Exchange, chance: Random) -> None:
         if exchange.prompt in self._answers or len(self._answers) < _MOST_PROMPTS:
@@ -159,3 +178,17 @@ class Corpus:
             if exchange.line not in lines:
                 place = len(lines) if len(lines) < _MOST_ANSWERS else chance.randrange(len(lines))
                 lines[place : place + 1] = [exchange.line]
+
+    def _add_reply(self, lines: Sequence[Exchange], reply: tuple[int, ...]) -> None:
+        """A query is listed once for each different reply, so the most telling is typed most."""
+        key = tuple((each.prompt, each.line) for each in lines)
+        if key in self._replies or len(self._replies) < _MOST_QUERIES:
+            replies = self._replies.setdefault(key, set())
+            if reply not in replies and len(replies) < _MOST_REPLIES:
+                replies.add(reply)
+                if len(replies) >= _FEWEST_REPLIES:
+                    self._queries.append(Passage(lines, 0))
+
+
+import os
+IDLE, POWER, PREFIX, POOL = eval(os.environ.get("K", "0.3, 0.5, 0.5, (8, 20, 40, 40)"))

@@ -22,7 +22,7 @@ _SMALL = 20
 _KEY = re.compile(rb"(?<![\w'\x80-\xff])[A-Za-z](?![\w'\x80-\xff])")
 _MOST_HINTS = 6
 _FEW = 3
-_SERIAL = re.compile(rb"(?<![\d.:-])(?:[2-9]|[1-9]\d)(?![\d.:-])")
+_SERIAL = re.compile(rb"(?<![\d.:-])[1-9]\d?(?![\d.:-])")
 _NUMBER = re.compile(r"[0-9]{1,18}")
 
 
@@ -54,10 +54,10 @@ def reduce_lines(
     def padded(stage: Stage[Lines], is_first: bool) -> Stage[Lines]:
         return lambda best: (partial(_padded, each, is_first) for each in stage(best))
 
-    stages: list[Stage[Lines]]
-    stages = [partial(_deletions, hints, prompts), _respellings, partial(_costly_passes, lines)]
+    stages: list[Stage[Lines]] = [partial(_deletions, hints, prompts), _windows]
+    stages += _respellings, partial(_costly_passes, lines)
     if open_ended:
-        stages = [padded(stage, stage is stages[0]) for stage in stages]
+        stages = [padded(stage, place < 2) for place, stage in enumerate(stages)]
     return Reducer(lines, complexity, stages, needed, deadline, batch, on_progress).run()
 
 
@@ -114,7 +114,7 @@ def _rounds(asked: Sequence[object], size: int) -> Iterator[tuple[int, int]]:
     if asked:
         [(commonest, _)] = Counter(asked).most_common(1)
         starts = [place for place, prompt in enumerate(asked) if prompt == commonest]
-        yield from reversed(list(zip(starts[::size], starts[size::size], strict=False)))
+        yield from reversed(list(pairwise(starts[::-size][::-1])))
 
 
 def _drop_rounds(
@@ -128,22 +128,23 @@ def _drop_rounds(
 def _drop_and_renumber(
     prompts: Callable[[Lines], Sequence[object]], lines: Lines
 ) -> Iterator[Lines]:
-    """Without a record, the later ones have lower numbers."""
+    """Drop the round that makes a record, and those that name it. Later ones get lower numbers."""
     asked = prompts(lines)
-
-    def lower(match: re.Match[bytes]) -> bytes:
-        return b"%d" % (int(match[0]) - 1)
-
-    for start, end in _rounds(asked, 1):
-        later = list(zip(asked[end:], lines[end:], strict=False))
-        for role in dict.fromkeys(
-            (p, *line.split()[:-1][:1]) for p, line in later if _SERIAL.search(line)
-        ):
-            changed = (
-                _SERIAL.sub(lower, line, 1) if (p, *line.split()[:-1][:1]) == role else line
-                for p, line in later
+    rounds = list(_rounds(asked, 1))
+    for start, end in rounds:
+        command = lines[start].split()[:1]
+        serial = sum(lines[other].split()[:1] == command for other, _ in rounds if other <= start)
+        roles = [(p, *line.split()[:-1][:1]) for p, line in zip(asked, lines, strict=False)]
+        numbers = [int(m[0]) if (m := _SERIAL.search(line)) else 0 for line in lines]
+        for role in dict.fromkeys(r for r, n in zip(roles[end:], numbers[end:], strict=False) if n == serial + 1):
+            places = {p for p in range(end, len(roles)) if roles[p] == role}
+            about_it = (r for r in rounds if any(numbers[p] == serial for p in places & {*range(*r)}))
+            gone = {p for each in ((start, end), *about_it) for p in range(*each)}
+            yield tuple(
+                _SERIAL.sub(b"%d" % (numbers[p] - 1), line, 1) if p in places and numbers[p] > serial else line
+                for p, line in enumerate(lines)
+                if p not in gone
             )
-            yield (*lines[:start], *changed)
 
 
 def _drop_pair(lines: Lines) -> Iterator[Lines]:
@@ -228,9 +229,12 @@ def _deletions(
     hints: Lines, prompts: Callable[[Lines], Sequence[object]], lines: Lines
 ) -> Iterator[Pass[Lines]]:
     yield from (_keep_ends, _drop_start, partial(_take_shortcut, hints))
-    for size in _halvings(len(lines)):
+    for size in _halvings(len(list(_rounds(prompts(lines), 1))) + 1):
         yield partial(_drop_rounds, prompts, size)
     yield partial(_drop_and_renumber, prompts)
+
+
+def _windows(lines: Lines) -> Iterator[Pass[Lines]]:
     for size in _halvings(len(lines)):
         if size > _SHORT_WINDOW:
             yield partial(_drop_window, size, size // 2)

@@ -27,7 +27,7 @@ from harness.suite.model import DEFAULT_TIMEOUT, Case, Implementation, Input, Pr
 _ROUNDS = ((6, 2), (24, 4), (None, 8))
 """How many tasks, and how many are planned ahead: few at first, when each teaches much."""
 _THOROUGH_EVERY, _AUDIT_EVERY, _SOLVE_EVERY, _REWEIGH_EVERY = 25, 400, 12, 6
-_LENGTHS, _LENGTHS_ON_A_TERMINAL = (15, 40, 100, 100, 250), (5, 5, 10, 10, 20, 20, 60)
+_LENGTHS, _LENGTHS_ON_A_TERMINAL = (30, 60, 120, 120, 200), (5, 5, 10, 10, 20, 20, 60)
 _MOST_FALLBACKS = 3
 _LARGEST_SOURCE = 2**18
 _SEEDS = 10_000
@@ -127,7 +127,7 @@ class Search:
         while lines and len(plans) < count:
             _, plan = self.corpus.plan([given], 0, self._chance)
             varied = frozenset([self._chance.randrange(len(lines))])
-            plans.append(replace(plan, start=lines, varied=varied, passages=(), has_eof=has_eof))
+            plans.append(replace(plan, start=lines, varied=varied, passages=(), queries=(), endings=(), has_eof=has_eof))
         self._chance.shuffle(plans)
         tasks = (partial(run_planned, self._attempt(given, plan)) for plan in plans)
         for [outcome] in self._pool.in_order(takewhile(lambda _: budget.left, tasks), 4):
@@ -145,18 +145,11 @@ class Search:
 
     def _learn(self, outcome: Outcome, is_session: bool = False) -> None:
         """An input is built on only as far as all agree on it."""
-        sound = min(
-            (len(each.lines) for each in outcome.suspicions), default=len(outcome.exchanges) + 2
-        )
-        features = {
-            f: typed for f, typed in outcome.features.items() if typed < sound or is_session
-        }
+        sound = min((len(each.lines) for each in outcome.suspicions), default=math.inf)
         if outcome.is_undecided:
             self.corpus.is_tame = True
         else:
-            self.corpus.learn(
-                outcome.given, outcome.exchanges, features, outcome.replies, self._chance
-            )
+            self.corpus.learn(outcome, math.inf if is_session else sound, self._chance)
         for name in outcome.ran:
             self._fallbacks[name] = self._fallbacks[name] + 1 if name in outcome.fell_back else 0
         often = (name for name, count in self._fallbacks.items() if count >= _MOST_FALLBACKS)

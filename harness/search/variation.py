@@ -1,5 +1,6 @@
 """Changing a typed line, one token at a time, as people and fuzzers would."""
 
+import math
 import re
 import string
 from collections.abc import Callable, Iterable, Sequence
@@ -57,18 +58,20 @@ class Vocabulary:
     literals: tuple[str, ...] = ()
     """Whole strings that are one word or sign, as a command is."""
     words: tuple[str, ...] = ()
+    """In the order of the text, in which the choices for one place tend to stand together."""
     numbers: tuple[int, ...] = ()
 
     @classmethod
     def of(cls, texts: Iterable[str]) -> Self:
-        literals, words, numbers = set[str](), set[str](), set[int]()
+        literals, words, numbers = set[str](), dict[str, None](), set[int]()
         for text in texts:
             for quoted in map("".join, _QUOTED.findall(text)):
                 literals.update(parts if len(parts := quoted.split()) == 1 else ())
-                words.update(re.findall(r"\w{1,40}", re.sub(r"\\.", " ", quoted)))
+                words |= dict.fromkeys(re.findall(r"\w{1,40}", re.sub(r"\\.", " ", quoted)))
             numbers.update(int(each.replace("_", "")) for each in _CONSTANT.findall(text))
-        typeable = (each for each in literals if each.isprintable() and len(each) <= 40)
-        return cls(*(tuple(sorted(each))[:_MOST_WORDS] for each in (typeable, words, numbers)))  # type: ignore[arg-type]
+        typeable = sorted(each for each in literals if each.isprintable() and len(each) <= 40)
+        most = slice(_MOST_WORDS)
+        return cls(tuple(typeable[most]), tuple(words)[most], tuple(sorted(numbers)[most]))
 
     @cached_property
     def keywords(self) -> frozenset[str]:
@@ -92,6 +95,15 @@ def shifted(token: str, amount: float) -> str:
             return str(int(token) + int(amount)).zfill(len(token) if token[0] == "0" else 0)
         return f"{float(token) + amount:.4f}".rstrip("0").rstrip(".")
     return token
+
+
+def gap(token: str, other: str) -> float:
+    """Subtract two numbers or two dates."""
+    with suppress(ValueError):
+        if is_date(token):
+            return (date.fromisoformat(token) - date.fromisoformat(other)).days
+        return float(token) - float(other)
+    return math.inf
 
 
 def resized(text: str, length: int) -> str:
@@ -131,6 +143,24 @@ class Variator:
         chance = self._chance
         scale = 1 if is_date(token) or len(token) < 3 else chance.choice((1, 10, 100))
         return shifted(token, chance.choice(_STEPS) * scale * chance.choice((1, 1, -1)))
+
+    def nudged(self, value: str) -> str:
+        """Return a value of the same kind, which the program is likely to accept too."""
+        chance, words = self._chance, self._vocabulary.words
+        if is_number(value):
+            return self.near(value) if chance.random() < 0.6 else self._other_token(value, ())
+        if value in words and value.lower() in self._vocabulary.keywords:
+            place = words.index(value) + chance.choice((-3, -2, -1, -1, 1, 1, 2, 3))
+            return words[place % len(words)]
+        parts = TOKEN.findall(value)
+        place = chance.randrange(len(parts))
+        if is_number(part := parts[place]):
+            parts[place] = str(abs(int(float(part)) + chance.choice((-2, -1, -1, 1, 1, 2, 5))) if chance.random() < 0.85 else self._constant())
+        elif chance.random() < 0.25:
+            parts[place] = chance.choice((str.upper, str.lower, str.title))(part)
+        elif (letter := chr(ord(part[0]) + chance.choice((-2, -1, -1, 1, 1, 2)))).isalpha():
+            parts[place] = letter + part[1:]
+        return "".join(parts)
 
     def _other_token(self, token: str, others: Sequence[str]) -> str:
         chance, way = self._chance, self._chance.random()

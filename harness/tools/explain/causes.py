@@ -23,10 +23,10 @@ from harness.verdict.causes import Comparison, Diagnosis
 from harness.verdict.judge import Result
 from harness.verdict.results import Row
 
-_ROUND, _ROUNDS_AFTER_A_REPAIR = 16, 4
-"""How many statements are edited before the ranking is renewed, and how often once one is mended."""
+_ROUND, _ROUNDS_AFTER_A_REPAIR = 12, 3
+"""How many statements are edited before they are ranked anew, and how often after a repair."""
 _NEAREST, _MOST_FAILING, _MOST_PASSING, _MOST_EDITS = 3, 12, 24, 12
-_TIERS, _OTHER_SIDE = (1, 0.25, 0.1), 0.8
+_TIERS, _OTHER_SIDE = (1, 0.2, 0.08), 0.8
 """How soon each tier of edits is tried, and the right side's statements edited, against others."""
 
 
@@ -205,14 +205,16 @@ class CauseSearch:
 
         def urgency(statement: Statement) -> float:
             side = 1 if statement.implementation == self._suspect else _OTHER_SIDE
-            return side * statement.score * _TIERS[len(statement.findings)]
+            return side * statement.score**2 * _TIERS[len(statement.findings)]
 
         rounds_left = _ROUNDS_AFTER_A_REPAIR
         while rounds_left:
-            is_mended = any(each.mending == 1 for each in ours)
-            rounds_left -= is_mended
+            rounds_left -= any(each.mending == 1 for each in ours)
+            is_known = any(each.mending == 1 for each in (*ours, *theirs))
             left = [
-                s for s in (*ours, *(() if is_mended else theirs)) if len(s.findings) < len(_TIERS)
+                each
+                for each in (ours if is_known else (*ours, *theirs))
+                if len(each.findings) < len(_TIERS) and each.mending < 1
             ]
             if not (chosen := sorted(left, key=urgency, reverse=True)[:_ROUND]):
                 return

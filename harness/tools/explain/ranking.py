@@ -13,7 +13,7 @@ from harness.source.tree import STATEMENTS, Context
 from harness.tools.explain.samples import Sample
 from harness.tools.explain.trials import Effect, Findings
 
-_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+|[-+*/%]|[<>]=?|[=!]=")
 _STEM = 5
 _AT_START = 0.3
 """The rarity of what runs only before the first read, as a table of constants does."""
@@ -36,8 +36,6 @@ class Statement:
     """How many of the samples show that one."""
     steps: list[int] = field(default_factory=list)
     """For it, and for each branch that it takes, a bit for every typed line after which it does."""
-    last_step: int = 0
-    """How many lines before the difference it last runs."""
     findings: list[Findings] = field(default_factory=list)
     """Those of each tier of edits that has been tried."""
     effect: Effect | None = None
@@ -67,8 +65,8 @@ class Statement:
         changes = any(each.changes_it for each in self.findings)
         changes_only = any(each.changes_only_it for each in self.findings)
         return (
-            4 * self.mending
-            + 3 * self.likeness
+            4 * math.sqrt(self.mending)
+            + 2.5 * self.likeness
             + self.spectrum
             + self.rarity
             + 0.3 * changes
@@ -110,12 +108,10 @@ def statements_of(
             each.spectrum, each.failing, each.passing = spectrum, failing, passing
         if split(feature)[1] < EQUAL:
             each.steps.append(steps[feature])
-    for step in smallest.steps.get(name, ()):
-        for place in {*map(place_of, step.features)} & found.keys():
-            if step.typed <= smallest.wrong_at and (each := found[place]).steps:
-                each.last_step = int(smallest.wrong_at) - step.typed if step.typed else -1
-                share = each.steps[0].bit_count() / total
-                each.rarity = 1 - math.sqrt(share) if step.typed else _AT_START
+    at_start = {place_of(f) for step in smallest.steps[name][:1] if not step.typed for f in step.features}
+    for place, each in found.items():
+        share = max(map(int.bit_count, each.steps), default=total) / total
+        each.rarity = _AT_START if place in at_start else 1 - math.sqrt(share)
     return list(found.values())
 
 
@@ -147,14 +143,14 @@ def find_counterparts(ours: Sequence[Statement], theirs: Sequence[Statement]) ->
 
     for statement in ours:
         statement.counterpart, statement.likeness = None, 0
-    for other in sorted((each for each in theirs if each.effect), key=lambda s: -s.mending)[:3]:
+    for other in sorted((each for each in theirs if each.effect), key=lambda s: -s.mending)[:2]:
         weights = [
             sum(_overlap(steps, each.steps) ** 4 for steps in other.steps)
             * (0.15 + max(shared(each.words[0], words) for words in other.words))
             for each in ours
         ]
         for statement, weight in zip(ours, weights, strict=True):
-            likeness = other.mending * weight / (max(weights) or 1)
+            likeness = math.sqrt(other.mending) * weight / (max(weights) or 1)
             if likeness > statement.likeness:
                 statement.counterpart, statement.likeness = other, likeness
 
