@@ -1,4 +1,4 @@
-"""Probes for features: small facts about a run, such as a branch taken or two numbers being near.
+"""Probes for features: small facts about a run, such as a branch taken or how near numbers were.
 
 A feature is a number that holds its file, its statement's line, which probe of that statement it
 is, and a detail. So it is the same in every process, and needs no table.
@@ -195,6 +195,10 @@ class _Instrumenter(ast.NodeTransformer):
                 node.orelse.insert(0, ast.Expr(_ran(site + FALSE)))
             case ast.ExceptHandler() | ast.match_case():
                 node.body.insert(0, ast.Expr(_ran(site + TRUE)))
+            case ast.Match() if self._has_operands:
+                patterns = (n for each in node.cases for n in ast.walk(each.pattern))
+                words = [n for n in patterns if isinstance(n, ast.Constant)]
+                node.subject = _call("__noted__", ast.Tuple(list(words), ast.Load()), node.subject)
             case ast.IfExp():
                 node.test = self._tested(node.test)
             case ast.comprehension():

@@ -1,14 +1,18 @@
-"""Stopping a program in a debugger, whose commands and answers pass through two named pipes."""
+"""Stopping a program in a debugger, whose commands and answers pass through two named pipes.
+
+pdb and EML's debugger get one interface: `stop` at once, or `stop_soon`, at the next line.
+"""
 
 import getpass
 import io
 import os
+import pdb
 import sys
 from collections.abc import Callable
+from types import FrameType
 from typing import Any, NamedTuple, TextIO
 
 import eml_interp
-from harness.instrument.debuggers import PythonDebugger, eml_debugger
 from harness.instrument.hooks import Reads, hook, replace_main
 from harness.instrument.stacks import own_calls, uncaught
 from harness.instrument.streams import Part, Streams
@@ -32,6 +36,8 @@ class Stops(NamedTuple):
     echoes_commands: bool = False
     is_keys: bool = False
     is_interpreted: bool = False
+    logs_stderr: bool = False
+    """Whether the `output` in the log is a piped run's standard error, and not its screen."""
 
     def start(self, log: Callable[[object], None], entry: str, args: tuple[str, ...]) -> None:
         log(("start",))
@@ -40,7 +46,7 @@ class Stops(NamedTuple):
             replace_main(lambda: eml_interp.run(entry, args, debugger=debugger))
 
 
-class _Commands(io.TextIOWrapper):
+class _CommandStream(io.TextIOWrapper):
     echo: TextIO | None = None
 
     def readline(self, size: int = -1, /) -> str:  # type: ignore[override]
@@ -58,9 +64,9 @@ class _Session(Reads):
         self._error: BaseException | None = None
         commands, answers = stops.pipes or (os.devnull, os.devnull)
         self._answers = open(answers, "w", 1, "utf-8", "surrogateescape")  # noqa: PTH123, SIM115
-        reader = _Commands(open(commands, "rb"), "utf-8", "replace")  # noqa: PTH123, SIM115
+        reader = _CommandStream(open(commands, "rb"), "utf-8", "replace")  # noqa: PTH123, SIM115
         reader.echo = self._answers if stops.echoes_commands else None
-        kind = eml_debugger if stops.is_interpreted else PythonDebugger
+        kind = _eml_debugger if stops.is_interpreted else PythonDebugger
         self.debugger = kind(reader, self._answers) if stops.pipes else None
         Streams(self._on_write, self._on_output).follow_assigned()
         self.follow_reads()
@@ -76,11 +82,9 @@ class _Session(Reads):
             self.debugger.stop()
 
     def _on_write(self, size: int) -> int:
-        start, self._position, self._writes = (
-            self._position,
-            self._position + size,
-            self._writes + 1,
-        )
+        start = self._position
+        self._position += size
+        self._writes += 1
         self._log(("write", start, size, []))
         self._stop(self._writes - 1 == self._stops.write)
         error = uncaught() if isinstance(self.debugger, PythonDebugger) else None
@@ -90,7 +94,7 @@ class _Session(Reads):
         return start
 
     def _on_output(self, parts: list[Part], is_screen: bool = True) -> None:
-        if is_screen:
+        if is_screen != self._stops.logs_stderr:
             self._log(("output", parts))
         self._show(b"".join(content for _, content in parts))
 
@@ -135,3 +139,70 @@ class _Session(Reads):
             self._stop(os.path.relpath(os.fsdecode(about[0]), self._folder) in self._stops.files)
 
     _audit.__cantrace__ = True  # type: ignore[attr-defined]
+
+
+def _eml_debugger(commands: TextIO, answers: TextIO) -> Any:
+    """The class is made here, since a process that has loaded an engine is taken to run EML."""
+
+    class EmlDebugger(eml_interp.Debugger):
+        is_due = False
+
+        def statement(self, file: str, node: Any) -> Callable[[], None]:
+            usual = super().statement(file, node)
+            return lambda: self.stop() if self.is_due else usual()
+
+        def stop(self) -> None:
+            self.is_due = False
+            super().stop()
+
+        def stop_soon(self) -> None:
+            self.is_due = True
+
+    return EmlDebugger(commands, answers)
+
+
+class PythonDebugger(pdb.Pdb):
+    """It stops only in the program's own code, which it shows even when it is within a hook."""
+
+    is_due = _is_in_hook = False
+
+    def __init__(self, commands: TextIO, answers: TextIO) -> None:
+        sys.modules.setdefault("readline", None)  # type: ignore[arg-type]
+        super().__init__(stdin=commands, stdout=answers, nosigint=True, readrc=False)
+        if not sys.modules["readline"]:  # pdb would have let it take over the program's input.
+            del sys.modules["readline"]
+
+    def stop(self) -> None:
+        self._is_in_hook = True
+        self.stop_soon()
+        self._is_in_hook = False  # The stop is at this line.
+
+    def stop_soon(self) -> None:
+        sys.settrace(None)
+        self.is_due = True
+        self.set_trace(sys._getframe(1))
+
+    def post_mortem(self, error: BaseException) -> None:
+        sys.settrace(None)
+        self.message(f"Uncaught {type(error).__name__}: {error}")
+        self.reset()
+        self.interaction(None, error.__traceback__)
+
+    def stop_here(self, frame: FrameType) -> bool:
+        if self._is_in_hook:
+            return frame.f_code is PythonDebugger.stop.__code__
+        return super().stop_here(frame) and frame is _innermost_own(frame)
+
+    def interaction(self, frame: FrameType | None, traceback: Any) -> None:
+        self.is_due = self._is_in_hook = False
+        super().interaction(_innermost_own(frame), traceback)
+
+    def set_quit(self) -> None:
+        os._exit(0)
+
+
+def _innermost_own(frame: FrameType | None) -> FrameType | None:
+    files = {file for file, *_ in own_calls(frame)} if frame else ()
+    while frame and frame.f_code.co_filename not in files:
+        frame = frame.f_back
+    return frame

@@ -11,13 +11,11 @@ from harness.report.privacy import Mask
 from harness.run.model import Ending
 from harness.suite.model import Program
 from harness.text import common_length, counted, listed, visible
-from harness.verdict.blame import seed_and_clock_notes
+from harness.verdict.blame import line_editor_notes, seed_and_clock_notes
 from harness.verdict.causes import Diagnosis
-from harness.verdict.divergence import Divergence
-from harness.verdict.expansion import ExpansionResult
-from harness.verdict.file_differences import STDERR, FileDifference
+from harness.verdict.differences import STDERR, Divergence, FileDifference
 from harness.verdict.judge import Result, Verdict
-from harness.verdict.results import Row, RunKey, run_key
+from harness.verdict.results import ExpansionResult, Row, RunKey, run_key
 
 _MOST_PROBLEMS, _MOST_BUILD_LINES, _MOST_FILES, _MOST_CASES = 12, 60, 5, 12
 _BRIEF = 2
@@ -91,6 +89,7 @@ class Failure:
         failure = cls(key, row.label, result.verdict, file, (), headline, names, is_whole=is_whole)
         failure.files = [FileDiff.of(each, mask) for each in result.file_differences]
         failure.known_reason = result.known_reason
+        failure.notes += line_editor_notes(result)
         failure.notes += map(visible, seed_and_clock_notes(row, result, names))
         failure.command = harness_command("explain", row.program, case) if was_run else ""
         of_files = {each.problem for each in failure.files_shown}

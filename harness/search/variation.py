@@ -74,6 +74,10 @@ class Vocabulary:
         return cls(tuple(typeable[most]), tuple(words)[most], tuple(sorted(numbers)[most]))
 
     @cached_property
+    def places(self) -> dict[str, int]:
+        return {word: place for place, word in enumerate(self.words) if word.isalpha()}
+
+    @cached_property
     def keywords(self) -> frozenset[str]:
         return frozenset(each.lower() for each in self.literals)
 
@@ -149,8 +153,8 @@ class Variator:
         chance, words = self._chance, self._vocabulary.words
         if is_number(value):
             return self.near(value) if chance.random() < 0.6 else self._other_token(value, ())
-        if value in words and value.lower() in self._vocabulary.keywords:
-            place = words.index(value) + chance.choice((-3, -2, -1, -1, 1, 1, 2, 3))
+        if value in self._vocabulary.places and value.lower() in self._vocabulary.keywords:
+            place = self._vocabulary.places[value] + chance.choice((-3, -2, -1, -1, 1, 1, 2, 3))
             return words[place % len(words)]
         parts = TOKEN.findall(value)
         place = chance.randrange(len(parts))

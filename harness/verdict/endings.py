@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from harness.run.model import Ending, Transcript
 from harness.suite.errors import SuiteError
-from harness.suite.model import Case, Expected
+from harness.suite.model import Case, Expected, Input
 from harness.suite.snapshots import require_plain, without_ignored
 from harness.text import decoded
 
@@ -30,7 +30,7 @@ def ending_problems(case: Case, transcript: Transcript) -> Iterator[str]:
         case Ending.EXHAUSTED:
             yield f"took too much memory, or too many steps{progress}"
         case Ending.CRASHED if not is_expected_signal(case, transcript):
-            yield f"crashed: killed by {signal_name(transcript.status)}{progress}"
+            yield f"crashed: killed by {_signal_name(transcript.status)}{progress}"
         case Ending.WAITING if case.end == "eof":
             yield "asks for more input after end of file"
         case Ending.WAITING if case.end == "exit":
@@ -45,13 +45,18 @@ def ending_problems(case: Case, transcript: Transcript) -> Iterator[str]:
             if case.end == "waiting":
                 yield f"exited with status {transcript.status}, but should be waiting for input"
             elif signal_number and transcript.ending is Ending.EXITED:
-                yield f"{ending_of(transcript)}, but should end by {signal_name(signal_number)}"
+                yield f"{ending_of(transcript)}, but should end by {_signal_name(signal_number)}"
             elif transcript.status != (signal_number or case.expected.exit):
                 yield f"exit status: recorded {case.expected.exit}, got {transcript.status}"
 
 
 def is_expected_signal(case: Case, transcript: Transcript) -> bool:
     return transcript.ending is Ending.CRASHED and transcript.status == case.expected.signal
+
+
+def failed_before_reading(given: Input, run: Transcript) -> bool:
+    """Such a run most likely never got as far as the program, and so is no recording."""
+    return bool(run.status and given.lines) and (run.is_pipe_unread or not run.typed_at)
 
 
 def as_recorded(case: Case, transcript: Transcript) -> Case:
@@ -85,7 +90,7 @@ def ending_facts(run: Transcript) -> dict[str, object]:
 def ending_of(run: Transcript) -> str:
     return {
         Ending.EXITED: f"exited with status {run.status}",
-        Ending.CRASHED: f"was killed by {signal_name(run.status)}",
+        Ending.CRASHED: f"was killed by {_signal_name(run.status)}",
         Ending.WAITING: "was waiting for input",
         Ending.TIMED_OUT: "timed out",
         Ending.FLOODED: "printed without end",
@@ -94,5 +99,5 @@ def ending_of(run: Transcript) -> str:
     }[run.ending]
 
 
-def signal_name(number: int | None) -> str:
+def _signal_name(number: int | None) -> str:
     return next((each.name for each in signal.Signals if each == number), f"signal {number}")

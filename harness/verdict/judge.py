@@ -14,9 +14,14 @@ from harness.suite.rules import Rules
 from harness.text import listed
 from harness.verdict.checks import CheckError, run_checks
 from harness.verdict.compare import first_mistimed
-from harness.verdict.divergence import Divergence, first_divergence
+from harness.verdict.differences import (
+    Divergence,
+    FileDifference,
+    file_differences,
+    first_divergence,
+    stderr_differences,
+)
 from harness.verdict.endings import as_recorded, ending_facts, ending_problems, is_expected_signal
-from harness.verdict.file_differences import FileDifference, file_differences, stderr_differences
 
 
 class Verdict(Enum):
@@ -114,7 +119,7 @@ def _unlike_pin(program: Program, case: Case, known: KnownDivergence, run: Trans
         return f"it differs at line {other.divergence.line}"
     wrong = set(other.problems) - set(ending_problems(case, run) if known.ending else ())
     ends_so = not known.ending or known.ending == ending_facts(run)
-    return "" if ends_so and not wrong else "it differs not in the screen"
+    return "" if ends_so and not wrong else "it differs outside the screen"
 
 
 def _compared(program: Program, case: Case, transcript: Transcript) -> Result:

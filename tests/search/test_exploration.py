@@ -14,6 +14,7 @@ from tests.scaffolding import HARNESS, ROOT, eventually, is_alive, linux_only
 
 HERE = Path(__file__).parent
 FAULTS = tomllib.loads((HERE / "faults.toml").read_text())
+pytestmark = pytest.mark.usefixtures("_in_process")
 ECHO = 'while True:\n    input("? ") => line\n    "<" + line + ">"^0\n'
 
 
@@ -251,6 +252,37 @@ def test_keys_are_searched_one_at_a_time(suite):
     ran = explore(suite, "--shrink-seconds", 0)
     assert ran.status == 1
     assert re.fullmatch(r"(\\x1b\[)?B", typed(ran.out)[-1])
+
+
+DICE = "import random\ninput('? ')\nroll = random.randint(1, 20)\nprint(%s)\n"
+
+
+def test_the_seed_is_varied_and_made_simple_and_saved(suite):
+    session = {"in": "x\n", "screen": "? x\nFalse\n", "toml": "seed = 1"}
+    two_ports(suite, DICE % "roll == 20", DICE % "False", session)
+    assert suite.check().status == 0
+    ran = explore(suite, "--save", "--trust", "a", count=300)
+    [saved] = suite.root.glob("sessions/p/finding-*.toml")
+    seed = tomllib.loads(saved.read_text())["seed"]
+    assert (ran.status, 1 < seed < 25, f"with seed {seed}" in ran.out) == (1, True, True)
+    assert suite.check().verdicts[saved.stem, "b"] == "diverged"
+
+
+def test_with_no_session_dice_are_seeded_and_nothing_else_is_pinned(suite):
+    two_ports(suite, DICE % "roll", DICE % "min(roll, 19)", {})
+    ran = explore(suite.write({"reference/p/main.py": DICE % "roll"}), "--save", count=300)
+    assert (ran.status, "disagrees with itself" in ran.out) == (1, False)
+    [saved] = suite.root.glob("sessions/p/finding-*.toml")
+    assert {"seed", "clock"} & tomllib.loads(saved.read_text()).keys() == {"seed"}
+
+
+def test_an_input_that_fails_the_checks_is_a_finding(suite):
+    checks = """from harness import Finding
+def check(output, recording):
+    yield Finding("echo", 1, ("a seven",) if b"<7" in output else ())
+"""
+    ran = explore(echo(suite, "pass").write({"sessions/p/checks.py": checks}), count=300)
+    assert (ran.status, typed(ran.out), "a seven" in ran.out) == (1, ["7"], True)
 
 
 def test_a_program_that_reads_nothing(suite):

@@ -27,7 +27,7 @@ from harness.source.python import parsed
 from harness.source.subject import Subject
 from harness.suite.model import Case, Implementation, Program
 from harness.suite.rules import Rules
-from harness.tools.mutate.mutants import Mutant, Sample
+from harness.tools.mutate.mutants import Mutant, MutantSample
 from harness.verdict.judge import judge
 from harness.verdict.results import job_for
 
@@ -128,8 +128,8 @@ def _try_mutant(
     return Fate.SURVIVED, ["", *(each.case.name for each in trials)]
 
 
-class Campaign:
-    def __init__(self, pool: Pool, program: Program, sample: Sample) -> None:
+class MutationCampaign:
+    def __init__(self, pool: Pool, program: Program, sample: MutantSample) -> None:
         self.sample, self.subject = sample, sample.subject
         self.sessions: list[Session] = []
         self.unusable: dict[str, Case] = {}
@@ -198,6 +198,15 @@ class Campaign:
         """How many mutants were killed, and how many count. The undecided ones count."""
         return len(self.having(*KILLED)), len(self.having(*KILLED, Fate.SURVIVED, None))
 
+    @property
+    def seconds_needed(self) -> float:
+        """About how long one worker would take to run the undecided mutants on their new cases."""
+        seconds = {each.case.name: each.seconds for each in self.sessions}
+        return sum(seconds[case] for each in self.having(None) for case in self._untried(each))
+
+    def _untried(self, mutant: Mutant) -> set[str]:
+        return {case for case in self.cases_of(mutant) if not self._fate_on(mutant, case)}
+
     def _save(self) -> None:
         store.write(self._key, {"fates": self._fates, "searches": self.searches})
 
@@ -207,7 +216,7 @@ class Campaign:
     def _round(
         self, mutants: list[Mutant], sessions: list[Session], budget: Budget, show: OnProgress
     ) -> None:
-        untried = {m: {c for c in self.cases_of(m) if not self._fate_on(m, c)} for m in mutants}
+        untried = {each: self._untried(each) for each in mutants}
         needed = set[str]().union(*untried.values())
         self._calibrate([each for each in sessions if each.case.name in needed], budget)
         trials = [self._trials[s.case.name] for s in sessions if s.case.name in self._trials]

@@ -19,7 +19,7 @@ from harness.source.copy import planted
 from harness.suite.errors import SuiteError
 from harness.suite.model import Selection
 from harness.text import counted, listed
-from harness.tools.mutate.campaign import Campaign, Fate
+from harness.tools.mutate.campaign import Fate, MutationCampaign
 from harness.tools.mutate.mutants import Mutant
 from harness.verdict.compare import raised
 from harness.verdict.judge import judge
@@ -29,7 +29,7 @@ _ROUNDS = (2, 8, 30)
 """Seconds of search for each survivor. Most fall early, and the equivalent ones take it all."""
 _DEFAULT_SECONDS, _SHRINK_SECONDS = 300, 4
 _SHARE_FOR_SEARCH = 0.95
-"""The rest of the time, and more for each new case, is for trying those on the survivors."""
+"""The rest of the time is a margin for the last pass, which tries new cases on survivors."""
 _MOST_UNCONFIRMED, _MOST_REPLAYS = 3, 30
 
 
@@ -42,14 +42,16 @@ class Note(NamedTuple):
 class Saver:
     """Adds cases to the suite, each as soon as it is found."""
 
-    def __init__(self, pool: Pool, selection: Selection, campaigns: Sequence[Campaign], seed: int):
+    def __init__(
+        self, pool: Pool, selection: Selection, campaigns: Sequence[MutationCampaign], seed: int
+    ):
         self.notes: list[Note] = []
         self.has_found_divergence = False
         self._pool, self._program, self._campaigns = pool, selection.program, campaigns
         self._cases = selection.cases
         self._seed = seed + sum(sum(each.searches.values()) for each in campaigns)
-        self._searches: dict[Campaign, Search] = {}
-        self._survivors: list[tuple[Campaign, Mutant]] = []
+        self._searches: dict[MutationCampaign, Search] = {}
+        self._survivors: list[tuple[MutationCampaign, Mutant]] = []
         self._budget = Budget()
 
     def run(self, budget: Budget, show: OnProgress) -> None:
@@ -57,8 +59,8 @@ class Saver:
         if any(session.fails for each in self._campaigns for session in each.sessions):
             self.notes.append(Note("Nothing is saved while a session fails"))
             return
-        is_limited = budget.seconds < math.inf
-        self._budget = budget.share(_SHARE_FOR_SEARCH) if is_limited else Budget(_DEFAULT_SECONDS)
+        self._budget = Budget(_DEFAULT_SECONDS)
+        self._reserve(budget)
         self._survivors = _in_turns(self._campaigns)
         with suppress(OutOfTime):
             for longest in _ROUNDS:
@@ -73,9 +75,18 @@ class Saver:
         for each in self._campaigns:
             each.decide(each.sample.mutants, budget, show)
 
-    def _settle(self, campaign: Campaign, mutant: Mutant, seconds: float, whole: Budget) -> bool:
+    def _reserve(self, whole: Budget) -> None:
+        """End the search in time for the last pass, which shrinks as survivors are tried."""
+        if whole.seconds < math.inf:
+            needed = sum(each.seconds_needed for each in self._campaigns) / self._pool.jobs
+            self._budget = replace(whole, seconds=_SHARE_FOR_SEARCH * whole.seconds - needed)
+
+    def _settle(
+        self, campaign: MutationCampaign, mutant: Mutant, seconds: float, whole: Budget
+    ) -> bool:
         """Say whether a case kills it now, or there is a reason why none can be saved."""
         campaign.decide([mutant], self._budget, _silent)  # One new case often kills many.
+        self._reserve(whole)
         if not self._budget.left:
             raise OutOfTime
         if campaign.fate(mutant) is not Fate.SURVIVED:
@@ -92,7 +103,7 @@ class Saver:
         return bool(found)
 
     def _killing_input(
-        self, campaign: Campaign, mutant: Mutant, seconds: float
+        self, campaign: MutationCampaign, mutant: Mutant, seconds: float
     ) -> Counterexample | None:
         """One search serves all of a subject's mutants, and each gains from the earlier ones."""
         original, pool = campaign.subject.implementation, self._pool
@@ -114,10 +125,9 @@ class Saver:
             search.targets[1:] = [Target(edited)]
             budget = self._budget.share(1, seconds)
             for _ in range(_MOST_UNCONFIRMED):
-                with closing(
-                    search.outcomes(budget, focus, self._budget.left - budget.left)
-                ) as all_:
-                    outcome = next((each for each in all_ if each.suspicions), None)
+                outcomes = search.outcomes(budget, focus, self._budget.left - budget.left)
+                with closing(outcomes):
+                    outcome = next((each for each in outcomes if each.suspicions), None)
                 if not outcome:
                     break
                 seen = outcome.suspicions[0]
@@ -148,12 +158,11 @@ class Saver:
         self.notes.append(Note(f"Saved {program.name}/{case.name}, {size}, which kills {mutant}"))
         for each in self._campaigns:
             each.add_cases([case], budget, _silent)
-        cost = len(self._survivors) * max(each.seconds for each in runs) / self._pool.jobs
-        self._budget = self._budget.extended(-cost if budget.seconds < math.inf else 0)
+        self._reserve(budget)
         return ""
 
 
-def _in_turns(campaigns: Sequence[Campaign]) -> list[tuple[Campaign, Mutant]]:
+def _in_turns(campaigns: Sequence[MutationCampaign]) -> list[tuple[MutationCampaign, Mutant]]:
     """Order the survivors. Each line gets a turn before any has two, since its mutants are alike.
 
     Those that earlier runs did not get to come first, and so do those that no session reaches.
