@@ -27,7 +27,7 @@ class History:
 
     def __init__(self, outcome: Outcome) -> None:
         self.given, self.exchanges = outcome.given, outcome.exchanges
-        self.has_ended, self._changes = not outcome.is_waiting, outcome.changes
+        self.has_ended, self.changes = not outcome.is_waiting, outcome.changes
 
     @cached_property
     def rounds(self) -> list[range]:
@@ -37,7 +37,7 @@ class History:
         return [range(*ends) for ends in pairwise(sorted({*starts, len(prompts)}))]
 
     def is_change(self, places: range) -> bool:
-        return any(place + 1 in self._changes for place in places)
+        return any(place + 1 in self.changes for place in places)
 
     def passage(self, goal: int) -> Passage:
         """Leave out the other rounds that changed nothing, most of which were refused."""
@@ -117,12 +117,10 @@ class Corpus:
         for feature in sorted(self.shortest):
             site, detail = split(feature)
             nearer[site] += detail >= EQUAL
-            if nearer[site] <= 2 and (example := self.shortest[feature]).history.exchanges:
-                if not example.typed:
-                    continue
+            if nearer[site] <= 2 and (example := self.shortest[feature]).typed:
                 self._features.append(feature)
-                factor = _FOCUS if focus and place_of(feature) in focus else 1
-                if example.typed not in example.history._changes:
+                factor = _FOCUS if focus and place_of(feature) in focus else 1.0
+                if example.typed not in example.history.changes:
                     factor *= IDLE
                 weights.append(factor / self.counts[feature] ** POWER)
         self._weights = list(accumulate(weights))
@@ -133,8 +131,8 @@ class Corpus:
         """Return the input whose settings the next one takes, and how to type that."""
         given, varied = chance.choice(starts), set[int]()
         start: tuple[bytes, ...] = ()
-        if (way := chance.random()) < PREFIX and self._features:
-            [example] = self._examples(1, chance)
+        if (way := chance.random()) < PREFIX and (examples := self._examples(1, chance)):
+            [example] = examples
             given = example.history.given
             start = given.lines[: example.typed - (example.is_ending and chance.random() < 0.7)]
             for _ in range(chance.choice((0, 0, 1, 1, 2))):
@@ -165,7 +163,8 @@ class Corpus:
 
     def _examples(self, count: int, chance: Random) -> list[Example]:
         kinds = self.shortest, self._latest
-        return [chance.choice(kinds)[feature] for feature in self._rare(count, chance)]
+        examples = (chance.choice(kinds)[feature] for feature in self._rare(count, chance))
+        return [each for each in examples if each.typed and each.history.exchanges]
 
     def _rare(self, count: int, chance: Random) -> list[int]:
         if not self._features:
