@@ -27,7 +27,7 @@ class History:
 
     def __init__(self, outcome: Outcome) -> None:
         self.given, self.exchanges = outcome.given, outcome.exchanges
-        self.has_ended, self.changes = not outcome.is_waiting, outcome.changes
+        self.has_ended, self._changes = not outcome.is_waiting, outcome.changes
 
     @cached_property
     def rounds(self) -> list[range]:
@@ -36,12 +36,15 @@ class History:
         starts = {0, *(place for place, each in enumerate(prompts) if each == commonest)}
         return [range(*ends) for ends in pairwise(sorted({*starts, len(prompts)}))]
 
-    def is_change(self, places: range) -> bool:
-        return any(place + 1 in self.changes for place in places)
+    @cached_property
+    def changing(self) -> set[int]:
+        """The places in the rounds that changed the program's data."""
+        rounds = (each for each in self.rounds if any(p + 1 in self._changes for p in each))
+        return {place for each in rounds for place in each}
 
     def passage(self, goal: int) -> Passage:
         """Leave out the other rounds that changed nothing, most of which were refused."""
-        kept = [p for each in self.rounds if goal in each or self.is_change(each) for p in each]
+        kept = sorted(self.changing.union(next(each for each in self.rounds if goal in each)))
         at = kept.index(goal)
         places = kept[max(at - _BEFORE, 0) : at + _AFTER]
         return Passage([self.exchanges[place] for place in places], min(at, _BEFORE))
@@ -57,6 +60,10 @@ class Example(NamedTuple):
     def start(self) -> BoundedInput:
         given = self.history.given
         return given.with_lines(given.lines[: self.typed], eof=self.typed > len(given.lines))
+
+    @property
+    def is_change(self) -> bool:
+        return self.typed - 1 in self.history.changing
 
     @property
     def is_ending(self) -> bool:
@@ -106,7 +113,7 @@ class Corpus:
             if exchange.prompt not in self._answers:
                 self._add_answer(exchange, chance)
         for places in history.rounds[: -1 if history.has_ended else None]:
-            if not history.is_change(places) or len(outcome.changes) == len(exchanges):
+            if places.start not in history.changing or len(outcome.changes) == len(exchanges):
                 lines = [exchanges[place] for place in places]
                 self._add_reply(lines, tuple(outcome.replies[places.start : places.stop]))
 
@@ -117,11 +124,9 @@ class Corpus:
         for feature in sorted(self.shortest):
             site, detail = split(feature)
             nearer[site] += detail >= EQUAL
-            if nearer[site] <= 2 and (example := self.shortest[feature]).typed:
+            if nearer[site] <= 2 and self.shortest[feature].typed:
                 self._features.append(feature)
                 factor = _FOCUS if focus and place_of(feature) in focus else 1.0
-                if example.typed not in example.history.changes:
-                    factor *= IDLE
                 weights.append(factor / self.counts[feature] ** POWER)
         self._weights = list(accumulate(weights))
 
@@ -162,9 +167,12 @@ class Corpus:
         return self.shortest[feature]
 
     def _examples(self, count: int, chance: Random) -> list[Example]:
+        """Prefer what changes the data: after a refusal, a program is as it was."""
         kinds = self.shortest, self._latest
-        examples = (chance.choice(kinds)[feature] for feature in self._rare(count, chance))
-        return [each for each in examples if each.typed and each.history.exchanges]
+        drawn = (chance.choice(kinds)[feature] for feature in self._rare(4 * count, chance))
+        examples = [each for each in drawn if each.typed and each.history.exchanges]
+        examples.sort(key=lambda each: not (each.is_change or chance.random() < IDLE))
+        return examples[:count]
 
     def _rare(self, count: int, chance: Random) -> list[int]:
         if not self._features:
@@ -190,4 +198,4 @@ class Corpus:
 
 
 import os
-IDLE, POWER, PREFIX, POOL = eval(os.environ.get("K", "0.3, 0.5, 0.5, (8, 20, 40, 40)"))
+IDLE, POWER, PREFIX, POOL = eval(os.environ.get("K", "0.1, 1, 0.7, (4, 8, 20, 40)"))

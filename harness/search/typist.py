@@ -21,7 +21,7 @@ from harness.text import decoded
 _LAST_WORDS = re.compile(r"[^\W\d_]*[^\w\n]*\Z")
 import os
 PATIENCE = eval(os.environ.get("PA", "(0.3, 0.6, 0.75)"))
-RATE = float(os.environ.get("R", 0.9))
+RATE = float(os.environ.get("R", 0.6))
 _RECENT_OUTPUT, _RECENT_VALUES, _LONGEST_ROUND = 600, 8, 10
 
 
