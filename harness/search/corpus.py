@@ -92,6 +92,8 @@ class Corpus:
         """For each round that changed nothing, the replies that it has got."""
         self._queries: list[Passage] = []
         """Those whose replies vary, and so show what other rounds have changed."""
+        self._commands = defaultdict[tuple[int, str], list[Example]](list)
+        """For each prompt and first word, the last few rounds in which it changed the data."""
         self._features: list[int] = []
         self._weights: list[float] = []
 
@@ -113,6 +115,12 @@ class Corpus:
             if exchange.prompt not in self._answers:
                 self._add_answer(exchange, chance)
         for places in history.rounds[: -1 if history.has_ended else None]:
+            first = exchanges[places.start]
+            command = first.prompt, "".join(first.line.lower().split()[:1])
+            has_room = command in self._commands or len(self._commands) < _MOST_ANSWERS
+            if places.start in history.changing and places.stop < before and has_room:
+                kept = self._commands[command]
+                kept[:] = *kept[-_MOST_REPLIES:], Example(history, places.stop)
             if places.start not in history.changing or len(outcome.changes) == len(exchanges):
                 lines = [exchanges[place] for place in places]
                 self._add_reply(lines, tuple(outcome.replies[places.start : places.stop]))
@@ -145,6 +153,8 @@ class Corpus:
         elif way < 0.9:
             start = given.lines[: chance.randint(0, max(len(given.lines) - 1, 0))]
         examples = self._examples(chance.choice(POOL), chance)
+        if commands := list(self._commands.values()):
+            examples += map(chance.choice, chance.choices(commands, k=int(len(examples) * SHARE)))
         return given, Plan(
             start,
             frozenset(varied),
@@ -199,3 +209,4 @@ class Corpus:
 
 import os
 IDLE, POWER, PREFIX, POOL = eval(os.environ.get("K", "0.1, 1, 0.7, (4, 8, 20, 40)"))
+SHARE = float(os.environ.get("SH", 1.5))

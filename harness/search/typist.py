@@ -19,9 +19,6 @@ from harness.suite.model import END_OF_FILE
 from harness.text import decoded
 
 _LAST_WORDS = re.compile(r"[^\W\d_]*[^\w\n]*\Z")
-import os
-PATIENCE = eval(os.environ.get("PA", "(0.3, 0.6, 0.75)"))
-RATE = float(os.environ.get("R", 0.6))
 _RECENT_OUTPUT, _RECENT_VALUES, _LONGEST_ROUND = 600, 8, 10
 
 
@@ -73,7 +70,8 @@ class PlanTypist:
         self._nudging = chance.choice((0.03, 0.1, 0.2, 0.4))
         self._reuse = chance.choice((0.4, 0.8, 0.95))
         self._repetition = chance.choice((0, 0, 0.1, 0.5))
-        self._patience = chance.choice(PATIENCE)
+        self._patience = chance.choice((0.3, 0.6, 0.75))
+        self._stride = chance.choice((0.7, 1.5, 4))
         self._curiosity = chance.choice((0.1, 0.2, 0.4))
         self._typed: list[Exchange] = []
         self._reply = b""
@@ -205,7 +203,7 @@ class PlanTypist:
             places = [place for place, each in enumerate(exchanges) if each.prompt == prompt]
             if starts := [place for place in places if place <= goal]:
                 ends = [*places[len(starts) :], len(exchanges)]
-                back, on = (0 if left == 1 else int(chance.expovariate(RATE)) for _ in range(2))
+                back, on = (0 if left == 1 else int(chance.expovariate(1 / self._stride)) for _ in range(2))
                 return deque(exchanges[starts[max(len(starts) - 1 - back, 0)] : ends[min(on, len(ends) - 1)]])
         return deque()
 
