@@ -18,6 +18,8 @@ _BEFORE, _AFTER = 24, 16
 """How many lines around its goal a passage has."""
 _FOCUS = 30
 """How much more the places in focus count than others."""
+_IDLE = 0.1
+"""The chance that a round which changed nothing is taken as readily as one that did."""
 _FEWEST_REPLIES, _MOST_REPLIES = 4, 20
 """How many different replies make a command a query, and how many of them are counted."""
 
@@ -115,13 +117,10 @@ class Corpus:
             if exchange.prompt not in self._answers:
                 self._add_answer(exchange, chance)
         for places in history.rounds[: -1 if history.has_ended else None]:
-            first = exchanges[places.start]
-            command = first.prompt, "".join(first.line.lower().split()[:1])
-            has_room = command in self._commands or len(self._commands) < _MOST_ANSWERS
-            if places.start in history.changing and places.stop < before and has_room:
-                kept = self._commands[command]
-                kept[:] = *kept[-_MOST_REPLIES:], Example(history, places.stop)
-            if places.start not in history.changing or len(outcome.changes) == len(exchanges):
+            is_change = places.start in history.changing
+            if is_change and places.stop < before:
+                self._add_command(exchanges[places.start], Example(history, places.stop))
+            if not is_change or len(outcome.changes) == len(exchanges):  # Then it is not known.
                 lines = [exchanges[place] for place in places]
                 self._add_reply(lines, tuple(outcome.replies[places.start : places.stop]))
 
@@ -135,7 +134,7 @@ class Corpus:
             if nearer[site] <= 2 and self.shortest[feature].typed:
                 self._features.append(feature)
                 factor = _FOCUS if focus and place_of(feature) in focus else 1.0
-                weights.append(factor / self.counts[feature] ** POWER)
+                weights.append(factor / self.counts[feature])
         self._weights = list(accumulate(weights))
 
     def plan(
@@ -144,7 +143,7 @@ class Corpus:
         """Return the input whose settings the next one takes, and how to type that."""
         given, varied = chance.choice(starts), set[int]()
         start: tuple[bytes, ...] = ()
-        if (way := chance.random()) < PREFIX and (examples := self._examples(1, chance)):
+        if (way := chance.random()) < 0.7 and (examples := self._examples(1, chance)):
             [example] = examples
             given = example.history.given
             start = given.lines[: example.typed - (example.is_ending and chance.random() < 0.7)]
@@ -152,9 +151,9 @@ class Corpus:
                 varied.add(len(start) - 1 - int(chance.random() ** 2 * len(start)))
         elif way < 0.9:
             start = given.lines[: chance.randint(0, max(len(given.lines) - 1, 0))]
-        examples = self._examples(chance.choice(POOL), chance)
+        examples = self._examples(chance.choice((4, 8, 20, 40)), chance)
         if commands := list(self._commands.values()):
-            examples += map(chance.choice, chance.choices(commands, k=int(len(examples) * SHARE)))
+            examples += map(chance.choice, chance.choices(commands, k=len(examples) * 3 // 2))
         return given, Plan(
             start,
             frozenset(varied),
@@ -181,7 +180,7 @@ class Corpus:
         kinds = self.shortest, self._latest
         drawn = (chance.choice(kinds)[feature] for feature in self._rare(4 * count, chance))
         examples = [each for each in drawn if each.typed and each.history.exchanges]
-        examples.sort(key=lambda each: not (each.is_change or chance.random() < IDLE))
+        examples.sort(key=lambda each: not (each.is_change or chance.random() < _IDLE))
         return examples[:count]
 
     def _rare(self, count: int, chance: Random) -> list[int]:
@@ -196,6 +195,11 @@ class Corpus:
                 place = len(lines) if len(lines) < _MOST_ANSWERS else chance.randrange(len(lines))
                 lines[place : place + 1] = [exchange.line]
 
+    def _add_command(self, first: Exchange, example: Example) -> None:
+        command = first.prompt, "".join(first.line.lower().split()[:1])
+        if command in self._commands or len(self._commands) < _MOST_ANSWERS:
+            self._commands[command] = [*self._commands[command][-_MOST_REPLIES:], example]
+
     def _add_reply(self, lines: Sequence[Exchange], reply: tuple[int, ...]) -> None:
         """A query is listed once for each different reply, so the most telling is typed most."""
         key = tuple((each.prompt, each.line) for each in lines)
@@ -205,8 +209,3 @@ class Corpus:
                 replies.add(reply)
                 if len(replies) >= _FEWEST_REPLIES:
                     self._queries.append(Passage(lines, 0))
-
-
-import os
-IDLE, POWER, PREFIX, POOL = eval(os.environ.get("K", "0.1, 1, 0.7, (4, 8, 20, 40)"))
-SHARE = float(os.environ.get("SH", 1.5))
