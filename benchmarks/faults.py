@@ -58,7 +58,9 @@ def plant(suite: Path, program: str, name: str, old: str, new: str) -> set[tuple
     return {(relative, line) for line in touched_lines(sound, sound.replace(old, new))}
 
 
-def explain(suite: Path, program: str, truth: set[tuple[str, int]], *words: str) -> tuple[bool, str]:
+def explain(
+    suite: Path, program: str, truth: set[tuple[str, int]], *words: str
+) -> tuple[bool, str]:
     report = json.loads(harness(suite, "explain", f"{program}/long", "--json", "-", *words))
     if not report["failures"]:
         sys.exit(f"{truth}: the long session does not show this fault")

@@ -265,7 +265,9 @@ def _made_in(function: ast.FunctionDef) -> set[str]:
     for node in nodes:
         match node:
             case ast.Assign(value=ast.Subscript() | ast.Attribute() | ast.Call(), targets=targets):
-                lasting |= {f"{n.id}." for t in targets for n in ast.walk(t) if isinstance(n, ast.Name)}
+                lasting |= {
+                    f"{n.id}." for t in targets for n in ast.walk(t) if isinstance(n, ast.Name)
+                }
             case ast.For(target=target):
                 lasting |= {f"{n.id}." for n in ast.walk(target) if isinstance(n, ast.Name)}
     own = {*names, *(f"{name}." for name in names), *(each.arg for each in function.args.args)}
@@ -282,7 +284,10 @@ def _is_write(statement: ast.stmt, own: set[str] | None) -> bool:
                 if name not in own if own is not None else isinstance(statement, ast.AugAssign):
                     return True
                 continue
-            case ast.Attribute(ctx=ast.Store() | ast.Del()) | ast.Subscript(ctx=ast.Store() | ast.Del()):
+            case (
+                ast.Attribute(ctx=ast.Store() | ast.Del())
+                | ast.Subscript(ctx=ast.Store() | ast.Del())
+            ):
                 changed = node.value
             case ast.Call(func=ast.Attribute(attr=method, value=changed)) if method in _CHANGING:
                 pass

@@ -131,7 +131,8 @@ def _caveats(campaign: Campaign) -> Iterator[str]:
     if not search.guides:
         yield "There is no EML and no Python port, so the search went by the screen alone."
     if names := [each.name for each in search.targets if not each.may_fork]:
-        yield f"{listed(names)} behaved otherwise without a terminal, or needed one, and so ran on it."
+        what = "behaved otherwise without a terminal, or needed one"
+        yield f"{listed(names)} {what}, and so ran on it."
     for exception in sorted(tried.unjudged, key=str):
         what = "a limit on time, output or memory ended the comparison early"
         if exception:

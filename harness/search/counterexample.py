@@ -119,7 +119,9 @@ def shrink(
         [(again, _)] = pool.map([partial(replace(oracle, same_way=False).compare, found.lines)])
         if not again or again.lines != found.lines:
             continue
-        oracle, best, is_minimal = _reduced(pool, replace(oracle, wanted=again), pair[0], budget, show)
+        oracle, best, is_minimal = _reduced(
+            pool, replace(oracle, wanted=again), pair[0], budget, show
+        )
         [(_, runs)] = pool.map([partial(oracle.compare, best)])
         quick = {run.implementation: run for run in runs}
         shrunk = confirm(pool, program, oracle.given.with_lines(best), found.names, quick, locate)

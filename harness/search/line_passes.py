@@ -136,12 +136,18 @@ def _drop_and_renumber(
         serial = sum(lines[other].split()[:1] == command for other, _ in rounds if other <= start)
         roles = [(p, *line.split()[:-1][:1]) for p, line in zip(asked, lines, strict=False)]
         numbers = [int(m[0]) if (m := _SERIAL.search(line)) else 0 for line in lines]
-        for role in dict.fromkeys(r for r, n in zip(roles[end:], numbers[end:], strict=False) if n == serial + 1):
+        for role in dict.fromkeys(
+            r for r, n in zip(roles[end:], numbers[end:], strict=False) if n == serial + 1
+        ):
             places = {p for p in range(end, len(roles)) if roles[p] == role}
-            about_it = (r for r in rounds if any(numbers[p] == serial for p in places & {*range(*r)}))
+            about_it = (
+                r for r in rounds if any(numbers[p] == serial for p in places & {*range(*r)})
+            )
             gone = {p for each in ((start, end), *about_it) for p in range(*each)}
             yield tuple(
-                _SERIAL.sub(b"%d" % (numbers[p] - 1), line, 1) if p in places and numbers[p] > serial else line
+                _SERIAL.sub(b"%d" % (numbers[p] - 1), line, 1)
+                if p in places and numbers[p] > serial
+                else line
                 for p, line in enumerate(lines)
                 if p not in gone
             )

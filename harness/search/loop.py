@@ -127,7 +127,17 @@ class Search:
         while lines and len(plans) < count:
             _, plan = self.corpus.plan([given], 0, self._chance)
             varied = frozenset([self._chance.randrange(len(lines))])
-            plans.append(replace(plan, start=lines, varied=varied, passages=(), queries=(), endings=(), has_eof=has_eof))
+            plans.append(
+                replace(
+                    plan,
+                    start=lines,
+                    varied=varied,
+                    passages=(),
+                    queries=(),
+                    endings=(),
+                    has_eof=has_eof,
+                )
+            )
         self._chance.shuffle(plans)
         tasks = (partial(run_planned, self._attempt(given, plan)) for plan in plans)
         for [outcome] in self._pool.in_order(takewhile(lambda _: budget.left, tasks), 4):

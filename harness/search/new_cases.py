@@ -22,7 +22,13 @@ def recorded(program: Program, kind: str, text: str, given: BoundedInput, run: T
     names = chain([name], (f"{name}-{number}" for number in count(2)))
     name = next(each for each in names if not any(folder.glob(f"{each}.*")))
     timeout = max(given.timeout, DEFAULT_TIMEOUT)
-    case = Case(name, as_used(given.input, run), Expected(), timeout=timeout, has_after=bool(given.input.files))
+    case = Case(
+        name,
+        as_used(given.input, run),
+        Expected(),
+        timeout=timeout,
+        has_after=bool(given.input.files),
+    )
     return new_case(program, case, run)
 
 

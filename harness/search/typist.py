@@ -14,7 +14,16 @@ from random import Random
 from types import FrameType
 from typing import NamedTuple
 
-from harness.search.variation import KEYS, VALUE, Variator, Vocabulary, gap, is_date, is_number, shifted
+from harness.search.variation import (
+    KEYS,
+    VALUE,
+    Variator,
+    Vocabulary,
+    gap,
+    is_date,
+    is_number,
+    shifted,
+)
 from harness.suite.model import END_OF_FILE
 from harness.text import decoded
 
@@ -203,8 +212,12 @@ class PlanTypist:
             places = [place for place, each in enumerate(exchanges) if each.prompt == prompt]
             if starts := [place for place in places if place <= goal]:
                 ends = [*places[len(starts) :], len(exchanges)]
-                back, on = (0 if left == 1 else int(chance.expovariate(1 / self._stride)) for _ in range(2))
-                return deque(exchanges[starts[max(len(starts) - 1 - back, 0)] : ends[min(on, len(ends) - 1)]])
+                back, on = (
+                    0 if left == 1 else int(chance.expovariate(1 / self._stride)) for _ in range(2)
+                )
+                return deque(
+                    exchanges[starts[max(len(starts) - 1 - back, 0)] : ends[min(on, len(ends) - 1)]]
+                )
         return deque()
 
     def _fitted(self, exchange: Exchange, is_command: bool, is_retry: bool) -> str:
@@ -225,12 +238,16 @@ class PlanTypist:
 
     def _like(self, value: str, origin: str, more: float) -> str:
         chance, shape = self._chance, _shape(value)
-        seen = [each for each in self._seen[origin][-_RECENT_VALUES:] if _shape(each)[0] == shape[0]]
+        seen = [
+            each for each in self._seen[origin][-_RECENT_VALUES:] if _shape(each)[0] == shape[0]
+        ]
         if not (origin and seen and chance.random() < 0.85):
             seen, more = self._seen[shape][-_RECENT_VALUES:], 0
             if not seen or (value[0].isdigit() and chance.random() < 0.8):
                 return value
-        back = 0 if is_date(value) and chance.random() < 0.8 else int(chance.random() ** 2 * len(seen))
+        back = (
+            0 if is_date(value) and chance.random() < 0.8 else int(chance.random() ** 2 * len(seen))
+        )
         return shifted(seen[-1 - back], more) if more else seen[-1 - back]
 
     def _as_key(self, text: str, prompt: int) -> str:

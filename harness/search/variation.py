@@ -159,7 +159,11 @@ class Variator:
         parts = TOKEN.findall(value)
         place = chance.randrange(len(parts))
         if is_number(part := parts[place]):
-            parts[place] = str(abs(int(float(part)) + chance.choice((-2, -1, -1, 1, 1, 2, 5))) if chance.random() < 0.85 else self._constant())
+            parts[place] = str(
+                abs(int(float(part)) + chance.choice((-2, -1, -1, 1, 1, 2, 5)))
+                if chance.random() < 0.85
+                else self._constant()
+            )
         elif chance.random() < 0.25:
             parts[place] = chance.choice((str.upper, str.lower, str.title))(part)
         elif (letter := chr(ord(part[0]) + chance.choice((-2, -1, -1, 1, 1, 2)))).isalpha():

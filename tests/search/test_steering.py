@@ -102,12 +102,16 @@ def test_the_solver_keeps_the_form_of_a_number():
 
 def test_a_passage_is_typed_with_the_names_and_dates_of_this_run():
     def typed(seed, passages, screens, start=()):
-        typist = PlanTypist(Plan(start, length=1 - len(start), passages=passages, seed=seed), "", False)
+        typist = PlanTypist(
+            Plan(start, length=1 - len(start), passages=passages, seed=seed), "", False
+        )
         typist.show(screens)
         return typist.keys(), typist.log()
 
     _, learnt = typed(0, (), b"Welcome ann. It is 2024-02-28\n> ", (b"book ann 2024-03-01",))
-    assert learnt == [Exchange(learnt[0].prompt, "book ann 2024-03-01", (("", 0), ("Welcome", 0), ("-", 2)))]
+    assert learnt == [
+        Exchange(learnt[0].prompt, "book ann 2024-03-01", (("", 0), ("Welcome", 0), ("-", 2)))
+    ]
     later = b"Welcome bob. It is 2031-12-31\n> "
     lines = [typed(seed, [Passage(learnt, 0)], later)[0] for seed in range(200)]
     assert b"book bob 2032-01-02\n" in lines

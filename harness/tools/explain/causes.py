@@ -164,9 +164,8 @@ class CauseSearch:
 
         tried = sum(found.tried for each in ours for found in each.findings)
         if self._sound:
-            self._note(
-                f"The inputs that are counted are the smallest and {len(near) - 1} variations of it."
-            )
+            variations = counted(len(near) - 1, "variation")
+            self._note(f"The inputs that are counted are the smallest and {variations} of it.")
         else:
             self._note(f"The inputs that are counted are those of {counted(len(near), 'case')}.")
         if any(each.patch for each in self.found.causes):

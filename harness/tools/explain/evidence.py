@@ -89,7 +89,9 @@ class Evidence:
         is_better = after[self.row.case.name].reach > before[self.row.case.name].reach
         if not is_better or any(after[n].reach < r.reach for n, r in before.items()):
             return cause
-        failing, left = (sum(not r.matches_recording for r in rs.values()) for rs in (before, after))
+        failing, left = (
+            sum(not r.matches_recording for r in rs.values()) for rs in (before, after)
+        )
         source = self.subject.implementation.source
         names = listed([n for n in self.names if program.implementation(n).source == source])
         cases = f"all {len(after)} cases" if len(after) > 1 else "the case"

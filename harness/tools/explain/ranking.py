@@ -42,7 +42,7 @@ class Statement:
     """That of its best edit."""
     counterpart: "Statement | None" = None
     likeness: float = 0
-    """How well it stands for that statement of the other side, times how well that one's edit does."""
+    """How well it matches that statement of the other side, times how well that one's edit does."""
 
     @property
     def line(self) -> int:
@@ -108,7 +108,9 @@ def statements_of(
             each.spectrum, each.failing, each.passing = spectrum, failing, passing
         if split(feature)[1] < EQUAL:
             each.steps.append(steps[feature])
-    at_start = {place_of(f) for step in smallest.steps[name][:1] if not step.typed for f in step.features}
+    at_start = {
+        place_of(f) for step in smallest.steps[name][:1] if not step.typed for f in step.features
+    }
     for place, each in found.items():
         share = max(map(int.bit_count, each.steps), default=total) / total
         each.rarity = _AT_START if place in at_start else 1 - math.sqrt(share)
@@ -116,7 +118,7 @@ def statements_of(
 
 
 def _steps_by_feature(name: str, samples: Sequence[Sample]) -> tuple[Mapping[int, int], int]:
-    """Number the typed lines up to each difference, alike for both sides. Return their count too."""
+    """Number the typed lines up to each difference, alike for both sides, and count them."""
     found, total = defaultdict[int, int](int), 0
     for sample in samples:
         own = defaultdict[int, int](int)
@@ -156,4 +158,6 @@ def find_counterparts(ours: Sequence[Statement], theirs: Sequence[Statement]) ->
 
 
 def _overlap(steps: int, others: Sequence[int]) -> float:
-    return max(((steps & each).bit_count() / (steps | each).bit_count() for each in others), default=0)
+    return max(
+        ((steps & each).bit_count() / (steps | each).bit_count() for each in others), default=0
+    )

@@ -46,7 +46,8 @@ def save(pool: Pool, campaign: Campaign, trust: str | None, show: OnProgress) ->
         else:
             cases.append(case)
             add_case(program, case)
-            yield f"Saved {program.name}/{case.name}, {counted(len(case.input.lines), 'line')}, {words}"
+            size = counted(len(case.input.lines), "line")
+            yield f"Saved {program.name}/{case.name}, {size}, {words}"
     for _ in campaign.objections:
         yield "Not saved: an input that fails the checks has no right screen to record"
 
