@@ -16,12 +16,7 @@ from typing import Any, NamedTuple
 _DETAILS, _PROBES, _LINES = 128, 32, 2**20
 RAN, FALSE, TRUE, EQUAL = range(4)
 """The details above `EQUAL` are for numbers that are further and further apart."""
-WROTE = 0
-"""The one feature without a place: the program changed data that outlives the function."""
 
-_CHANGING = frozenset(
-    ("append", "appendleft", "extend", "insert", "add", "update", "setdefault", "sort", "reverse")
-) | {"pop", "popleft", "popitem", "remove", "discard", "clear", "write", "write_text"}
 _LARGEST_GAP, _MOST_MEMBERS = 2**40, 40
 _OPERATORS = {
     ast.Lt: "lt",
@@ -164,14 +159,9 @@ class _Instrumenter(ast.NodeTransformer):
         self._file, self._has_operands = file, has_operands
         self._line = 0
         self._used = Counter[int]()
-        self._own: set[str] | None = None
-        """In a function, the names of what it has made itself."""
 
     def visit(self, node: ast.AST) -> Any:
-        outer, outer_own = self._line, self._own
-        if isinstance(node, ast.FunctionDef):
-            self._own = _made_in(node)
-        writes = isinstance(node, ast.stmt) and _is_write(node, self._own)
+        outer = self._line
         if isinstance(node, ast.stmt | ast.ExceptHandler | ast.match_case):
             self._line = node.pattern.lineno if isinstance(node, ast.match_case) else node.lineno
         site = (self._file * _LINES + self._line) * _PROBES * _DETAILS
@@ -182,10 +172,9 @@ class _Instrumenter(ast.NodeTransformer):
         self.generic_visit(node)
         vars(node).update(kept)
         probed = self._probed(node, site)
-        self._line, self._own = outer, outer_own
+        self._line = outer
         if isinstance(node, ast.stmt) and _may_follow_a_probe(node):
-            features = (site + RAN, WROTE) if writes else (site + RAN,)
-            return [*(ast.copy_location(ast.Expr(_ran(each)), node) for each in features), node]
+            return [ast.copy_location(ast.Expr(_ran(site + RAN)), node), node]
         return probed
 
     def _probed(self, node: ast.AST, site: int) -> ast.AST:
@@ -255,49 +244,6 @@ def _ran(feature: int) -> ast.expr:
 
 def _call(name: str, *arguments: ast.expr) -> ast.expr:
     return ast.Call(ast.Name(name, ast.Load()), list(arguments), [])
-
-
-def _made_in(function: ast.FunctionDef) -> set[str]:
-    """Return its own variables, and with a dot those that hold something which it has made."""
-    nodes = list(ast.walk(function))
-    names = {n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)}
-    lasting = {name for n in nodes if isinstance(n, ast.Global | ast.Nonlocal) for name in n.names}
-    for node in nodes:
-        match node:
-            case ast.Assign(value=ast.Subscript() | ast.Attribute() | ast.Call(), targets=targets):
-                lasting |= {
-                    f"{n.id}." for t in targets for n in ast.walk(t) if isinstance(n, ast.Name)
-                }
-            case ast.For(target=target):
-                lasting |= {f"{n.id}." for n in ast.walk(target) if isinstance(n, ast.Name)}
-    own = {*names, *(f"{name}." for name in names), *(each.arg for each in function.args.args)}
-    return (own | {"self."} if function.name == "__init__" else own) - lasting
-
-
-def _is_write(statement: ast.stmt, own: set[str] | None) -> bool:
-    """Guess whether it changes lasting data. In `own`, a name with a dot stands for its insides."""
-    if not isinstance(statement, ast.Assign | ast.AugAssign | ast.Delete | ast.Expr | ast.Return):
-        return False
-    for node in ast.walk(statement):
-        match node:
-            case ast.Name(id=name, ctx=ast.Store()):
-                if name not in own if own is not None else isinstance(statement, ast.AugAssign):
-                    return True
-                continue
-            case (
-                ast.Attribute(ctx=ast.Store() | ast.Del())
-                | ast.Subscript(ctx=ast.Store() | ast.Del())
-            ):
-                changed = node.value
-            case ast.Call(func=ast.Attribute(attr=method, value=changed)) if method in _CHANGING:
-                pass
-            case _:
-                continue
-        while isinstance(changed, ast.Attribute | ast.Subscript):
-            changed = changed.value
-        if f"{getattr(changed, 'id', '')}." not in (own or ()):
-            return True
-    return False
 
 
 def _is_plain(node: ast.expr) -> bool:

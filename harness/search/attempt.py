@@ -2,7 +2,7 @@
 
 import re
 import zlib
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -10,7 +10,7 @@ from itertools import pairwise
 from operator import itemgetter
 from random import Random
 
-from harness.instrument.features import WROTE, Features, Step, steps_of
+from harness.instrument.features import Features, Step, steps_of
 from harness.run.model import Ending, Transcript, Watched
 from harness.run.runner import Runner, started
 from harness.search.disagreement import Disagreement
@@ -57,8 +57,6 @@ class Outcome:
     """The same, for when it last showed."""
     replies: Sequence[int]
     """A checksum of the lines that were printed after each typed one."""
-    changes: Collection[int]
-    """The typed lines, from 1, after which the program seems to have changed its data."""
     is_waiting: bool
     ran: Mapping[str, tuple[bool, float | None]]
     """For each implementation: whether it was a fork, and its seconds if it came to an end."""
@@ -102,11 +100,9 @@ def run_planned(attempt: Attempt, runner: Runner) -> list[Outcome]:
     shown = [(step.typed, step.features) for each in steps.values() for step in each]
     shown = sorted(shown or _screen_features(replies), key=itemgetter(0))
     features, latest = (
-        {feature: typed for typed, each in order for feature in each if feature != WROTE}
+        {feature: typed for typed, each in order for feature in each}
         for order in (reversed(shown), shown)
     )
-    writes = ({step.typed for step in each if WROTE in step.features} for each in steps.values())
-    changes = set(range(1, len(lines) + 1)).intersection(*writes)
 
     # The EML says how much work an input asks for. Without it, every guide must find it too much.
     eml = [guided[each.name] for each in attempt.guides if each.implementation.engine]
@@ -153,7 +149,6 @@ def run_planned(attempt: Attempt, runner: Runner) -> list[Outcome]:
         features,
         latest,
         [zlib.crc32(reply.partition(b"\n")[2].rpartition(b"\n")[0]) for reply in replies],
-        changes,
         first.transcript.ending is Ending.WAITING,
         {
             n: (r.is_forked, None if r.transcript.is_cut_off else r.transcript.seconds)
@@ -239,4 +234,4 @@ def _screen_features(replies: Sequence[bytes]) -> Iterator[tuple[int, tuple[int,
         echo, *lines = _NOT_A_WORD.sub(b" ", reply[:4000]).lower().split(b"\n")
         typed.update(echo.split()[1:] if b" " in echo.strip() else ())
         own = ([w for w in line.split() if w not in typed and w not in echo] for line in lines)
-        yield count, tuple(1 + zlib.crc32(b" ".join(words[:3])) << 7 for words in own)
+        yield count, tuple(zlib.crc32(b" ".join(words[:3])) << 7 for words in own)

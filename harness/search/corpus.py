@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
-from functools import cached_property
+from functools import partial
 from itertools import accumulate, pairwise
 from random import Random
 from typing import NamedTuple
@@ -18,62 +18,31 @@ _BEFORE, _AFTER = 24, 16
 """How many lines around its goal a passage has."""
 _FOCUS = 30
 """How much more the places in focus count than others."""
-_IDLE = 0.1
-"""The chance that a round which changed nothing is taken as readily as one that did."""
 _FEWEST_REPLIES, _MOST_REPLIES = 4, 20
 """How many different replies make a command a query, and how many of them are counted."""
-
-
-class History:
-    """One input, in rounds: each leads from the commonest prompt back to it."""
-
-    def __init__(self, outcome: Outcome) -> None:
-        self.given, self.exchanges = outcome.given, outcome.exchanges
-        self.has_ended, self._changes = not outcome.is_waiting, outcome.changes
-
-    @cached_property
-    def rounds(self) -> list[range]:
-        prompts = [each.prompt for each in self.exchanges]
-        commonest = max(dict.fromkeys(prompts), key=prompts.count, default=0)
-        starts = {0, *(place for place, each in enumerate(prompts) if each == commonest)}
-        return [range(*ends) for ends in pairwise(sorted({*starts, len(prompts)}))]
-
-    @cached_property
-    def changing(self) -> set[int]:
-        """The places in the rounds that changed the program's data."""
-        rounds = (each for each in self.rounds if any(p + 1 in self._changes for p in each))
-        return {place for each in rounds for place in each}
-
-    def passage(self, goal: int) -> Passage:
-        """Leave out the other rounds that changed nothing, most of which were refused."""
-        kept = sorted(self.changing.union(next(each for each in self.rounds if goal in each)))
-        at = kept.index(goal)
-        places = kept[max(at - _BEFORE, 0) : at + _AFTER]
-        return Passage([self.exchanges[place] for place in places], min(at, _BEFORE))
 
 
 class Example(NamedTuple):
     """The start of an input, up to the line at which a feature shows."""
 
-    history: History
+    given: BoundedInput
+    exchanges: Sequence[Exchange]
+    has_ended: bool
     typed: int
 
     @property
     def start(self) -> BoundedInput:
-        given = self.history.given
-        return given.with_lines(given.lines[: self.typed], eof=self.typed > len(given.lines))
-
-    @property
-    def is_change(self) -> bool:
-        return self.typed - 1 in self.history.changing
+        has_eof = self.typed > len(self.given.lines)
+        return self.given.with_lines(self.given.lines[: self.typed], eof=has_eof)
 
     @property
     def is_ending(self) -> bool:
-        return self.history.has_ended and self.typed >= len(self.history.exchanges)
+        return self.has_ended and self.typed >= len(self.exchanges)
 
     @property
     def passage(self) -> Passage:
-        return self.history.passage(min(self.typed, len(self.history.exchanges)) - 1)
+        goal = min(self.typed, len(self.exchanges)) - 1
+        return Passage(self.exchanges[max(goal - _BEFORE, 0) : goal + _AFTER], min(goal, _BEFORE))
 
 
 class Corpus:
@@ -91,17 +60,18 @@ class Corpus:
         self._latest: dict[int, Example] = {}
         self._answers = defaultdict[int, list[str]](list)
         self._replies: dict[tuple[tuple[int, str], ...], set[tuple[int, ...]]] = {}
-        """For each round that changed nothing, the replies that it has got."""
+        """For each round, the replies that it has got."""
         self._queries: list[Passage] = []
         """Those whose replies vary, and so show what other rounds have changed."""
         self._commands = defaultdict[tuple[int, str], list[Example]](list)
-        """For each prompt and first word, the last few rounds in which it changed the data."""
+        """For each prompt and first word, the last few rounds that began so."""
         self._features: list[int] = []
         self._weights: list[float] = []
 
     def learn(self, outcome: Outcome, before: float, chance: Random) -> None:
         """Learn from what showed while fewer than so many lines had been typed."""
-        history, exchanges = History(outcome), outcome.exchanges
+        exchanges, has_ended = outcome.exchanges, not outcome.is_waiting
+        example = partial(Example, outcome.given, exchanges, has_ended)
         for feature, typed in outcome.features.items():
             best = self.shortest.get(feature)
             if typed >= before or (best is None and len(self.shortest) >= _MOST_FEATURES):
@@ -109,20 +79,17 @@ class Corpus:
             if best is None and 0 < typed <= len(exchanges):
                 self._add_answer(exchanges[typed - 1], chance)
             if best is None or typed < best.typed:
-                self.shortest[feature] = Example(history, typed)
+                self.shortest[feature] = example(typed)
             last = outcome.latest[feature]
-            self._latest[feature] = Example(history, last if last < before else typed)
+            self._latest[feature] = example(last if last < before else typed)
             self.counts[feature] += 1
         for exchange in exchanges:
             if exchange.prompt not in self._answers:
                 self._add_answer(exchange, chance)
-        for places in history.rounds[: -1 if history.has_ended else None]:
-            is_change = places.start in history.changing
-            if is_change and places.stop < before:
-                self._add_command(exchanges[places.start], Example(history, places.stop))
-            if not is_change or len(outcome.changes) == len(exchanges):  # Then it is not known.
-                lines = [exchanges[place] for place in places]
-                self._add_reply(lines, tuple(outcome.replies[places.start : places.stop]))
+        for start, end in _rounds(exchanges)[: -1 if has_ended else None]:
+            if end < before:
+                self._add_command(exchanges[start], example(end))
+            self._add_reply(exchanges[start:end], tuple(outcome.replies[start:end]))
 
     def reweigh(self, focus: Collection[Place]) -> None:
         """Rare features weigh most. Of the gaps between numbers, only the nearest count."""
@@ -145,7 +112,7 @@ class Corpus:
         start: tuple[bytes, ...] = ()
         if (way := chance.random()) < 0.7 and (examples := self._examples(1, chance)):
             [example] = examples
-            given = example.history.given
+            given = example.given
             start = given.lines[: example.typed - (example.is_ending and chance.random() < 0.7)]
             for _ in range(chance.choice((0, 0, 1, 1, 2))):
                 varied.add(len(start) - 1 - int(chance.random() ** 2 * len(start)))
@@ -176,12 +143,9 @@ class Corpus:
         return self.shortest[feature]
 
     def _examples(self, count: int, chance: Random) -> list[Example]:
-        """Prefer what changes the data: after a refusal, a program is as it was."""
         kinds = self.shortest, self._latest
-        drawn = (chance.choice(kinds)[feature] for feature in self._rare(4 * count, chance))
-        examples = [each for each in drawn if each.typed and each.history.exchanges]
-        examples.sort(key=lambda each: not (each.is_change or chance.random() < _IDLE))
-        return examples[:count]
+        drawn = (chance.choice(kinds)[feature] for feature in self._rare(count, chance))
+        return [each for each in drawn if each.typed and each.exchanges]
 
     def _rare(self, count: int, chance: Random) -> list[int]:
         if not self._features:
@@ -209,3 +173,11 @@ class Corpus:
                 replies.add(reply)
                 if len(replies) >= _FEWEST_REPLIES:
                     self._queries.append(Passage(lines, 0))
+
+
+def _rounds(exchanges: Sequence[Exchange]) -> list[tuple[int, int]]:
+    """Return the ranges of lines that lead from the commonest prompt back to it."""
+    prompts = [each.prompt for each in exchanges]
+    commonest = max(dict.fromkeys(prompts), key=prompts.count, default=0)
+    starts = (place for place, each in enumerate(prompts) if each == commonest)
+    return list(pairwise(sorted({0, *starts, len(prompts)})))

@@ -28,7 +28,7 @@ from harness.suite.model import END_OF_FILE
 from harness.text import decoded
 
 _LAST_WORDS = re.compile(r"[^\W\d_]*[^\w\n]*\Z")
-_RECENT_OUTPUT, _RECENT_VALUES, _LONGEST_ROUND = 600, 8, 10
+_RECENT_OUTPUT, _RECENT_VALUES = 600, 8
 
 
 class Exchange(NamedTuple):
@@ -37,8 +37,6 @@ class Exchange(NamedTuple):
     origins: tuple[tuple[str, float], ...] = ()
     """For each value in the line, the word before the value that it was like, and by how much it
     was more. So "the next day" or "the same name" can be typed again in another run."""
-    reply: str = ""
-    """The first of the program's own words that came next, such as "Added" or "Sorry"."""
 
 
 class Passage(NamedTuple):
@@ -79,7 +77,6 @@ class PlanTypist:
         self._nudging = chance.choice((0.03, 0.1, 0.2, 0.4))
         self._reuse = chance.choice((0.4, 0.8, 0.95))
         self._repetition = chance.choice((0, 0, 0.1, 0.5))
-        self._patience = chance.choice((0.3, 0.6, 0.75))
         self._stride = chance.choice((0.7, 1.5, 4))
         self._curiosity = chance.choice((0.1, 0.2, 0.4))
         self._typed: list[Exchange] = []
@@ -87,10 +84,6 @@ class PlanTypist:
         self._due = deque[Exchange]()
         self._home = 0
         """The prompt at which the lines that are due began."""
-        self._model: Exchange | None = None
-        """The one that the last line was made from, unless that was meant to go wrong."""
-        self._kept, self._is_retry = 0, False
-        """How many of the due lines were accepted before, and whether the next one was not."""
         self._passage: Passage | None = None
         self._origin: dict[str, str] = {}
         self._seen = defaultdict[str, list[str]](list)
@@ -109,11 +102,7 @@ class PlanTypist:
             return END_OF_FILE if plan.has_eof else b""
         reply, self._reply = decoded(self._reply), b""
         prompt = self._prompt(reply)
-        shown = VALUE.findall(reply.partition("\n")[2] if count else reply)
-        self._remember(shown, "")
-        if count:
-            word = next((each for each in shown if each in plan.vocabulary.places), "")
-            self._typed[-1] = self._typed[-1]._replace(reply=word)
+        self._remember(reply.partition("\n")[2] if count else reply, "")
         if count >= len(plan.start):
             line = self._answer(prompt)
         elif count in plan.varied:
@@ -122,9 +111,9 @@ class PlanTypist:
             line = decoded(plan.start[count])
         if self._is_keys and count >= len(plan.start):
             line = self._as_key(line, prompt)
-        values = VALUE.findall(line)
-        self._typed.append(Exchange(prompt, line, tuple(map(self._origin_of, values))))
-        self._remember(values, str(prompt))
+        origins = tuple(map(self._origin_of, VALUE.findall(line)))
+        self._typed.append(Exchange(prompt, line, origins))
+        self._remember(line, str(prompt))
         return line.encode("utf-8", "surrogateescape") + (b"" if self._is_keys else b"\n")
 
     def _prompt(self, reply: str) -> int:
@@ -140,9 +129,9 @@ class PlanTypist:
         words = _LAST_WORDS.search(reply[-40:])
         return zlib.crc32(words[0].encode(errors="replace")) if words else 0
 
-    def _remember(self, values: Sequence[str], before: str) -> None:
+    def _remember(self, text: str, before: str) -> None:
         keywords = self._plan.vocabulary.keywords
-        for value in values:
+        for value in VALUE.findall(text):
             if value[0].isdigit() or value.lower() not in keywords:
                 self._origin[value] = before
                 self._seen[before].append(value)
@@ -162,36 +151,20 @@ class PlanTypist:
 
     def _answer(self, prompt: int) -> str:
         chance, answers = self._chance, self._plan.answers.get(prompt, ())
-        self._retry_if_refused(prompt)
         while self._due and self._due[0].prompt != prompt:  # The program has gone another way.
             self._due.popleft()
         if not self._due:
             self._due, self._home = self._next_lines(prompt), prompt
-        self._model = self._due.popleft() if self._due else None
-        if self._model:
-            if self._kept:
-                self._kept -= 1
-                return self._model.line
-            line = self._fitted(self._model, prompt == self._home, is_retry=self._is_retry)
-            self._is_retry = False
+        if self._due:
+            line = self._fitted(self._due.popleft(), prompt == self._home)
         elif answers:
             line = chance.choice(answers)
         else:
             return self._variator.new()
         # With few known answers, to repeat one is mostly to repeat an input.
         if chance.random() < max(self._novelty, 1 / (len(answers) + 1) ** 2):
-            self._model = None
             return self._variator.varied(line, answers)
         return line
-
-    def _retry_if_refused(self, prompt: int) -> None:
-        """If the last line got another reply than its model did, go back and try other values."""
-        model, typed = self._model, self._typed
-        if model and model.reply != typed[-1].reply and self._chance.random() < self._patience:
-            back = range(1, min(len(typed), _LONGEST_ROUND) + 1)
-            if count := next((n for n in back if typed[-n].prompt == prompt), 0):
-                self._due.extendleft([model, *reversed(typed[len(typed) - count : -1])])
-                self._kept, self._is_retry = count - 1, True
 
     def _next_lines(self, prompt: int) -> deque[Exchange]:
         """Return lines that lead from this prompt through a passage's goal, and back here."""
@@ -220,7 +193,7 @@ class PlanTypist:
                 )
         return deque()
 
-    def _fitted(self, exchange: Exchange, is_command: bool, is_retry: bool) -> str:
+    def _fitted(self, exchange: Exchange, is_command: bool) -> str:
         """Put values of this run in a line, or values near them. A command keeps its first word."""
         chance, origins = self._chance, iter(exchange.origins)
 
@@ -229,10 +202,9 @@ class PlanTypist:
             if is_command and not match.start():
                 return value
             is_word = value.lower() in self._plan.vocabulary.keywords and not value.isdigit()
-            if not is_word and (is_retry or origin == "-" or chance.random() < self._reuse):
+            if not is_word and (origin == "-" or chance.random() < self._reuse):
                 value = self._like(value, origin, more)
-            nudging = 0.5 if is_retry and not is_word else self._nudging
-            return self._variator.nudged(value) if chance.random() < nudging else value
+            return self._variator.nudged(value) if chance.random() < self._nudging else value
 
         return VALUE.sub(fitted, exchange.line)
 

@@ -6,7 +6,7 @@ from random import Random
 
 import pytest
 
-from harness.instrument.features import EQUAL, WROTE, Features, Step, split, steps_of
+from harness.instrument.features import EQUAL, Features, Step, split, steps_of
 from harness.instrument.script import Script
 from harness.run.model import Ending, Transcript
 from harness.search.budget import Budget
@@ -174,21 +174,6 @@ def test_a_comparison_says_when_numbers_of_any_kind_are_equal(number):
     for value in (6, 7):
         text = f"from decimal import *\nfrom fractions import *\n{number.format(value)} <= 7"
         assert max(split(each)[1] for each in probed(text)[1].features) == EQUAL + 7 - value
-
-
-@pytest.mark.parametrize(
-    ("body", "is_write"),
-    [
-        ("book['a'] = 1", True),
-        ("rows = book['rows']; rows.append(1)", True),
-        ("global count; count = 1", True),
-        ("rows = []; rows.append(book['rows'])", False),
-        ("total = 0; total += len(book)", False),
-    ],
-)
-def test_a_change_to_lasting_data_is_told_from_one_to_a_local(body, is_write):
-    text = f"def step(book):\n    {body}\nstep({{'rows': []}})"
-    assert (WROTE in probed(text)[1].features) is is_write
 
 
 def run_of(name, *replies):

@@ -93,11 +93,16 @@ class Sampler:
         """Order the passing ones by how much they do of what the failing one does."""
         features, screen = failing.features(self.suspect), self._screen(failing)
 
-        def likeness(other: Sample) -> tuple[float, int]:
-            theirs = other.features(self.suspect)
+        typed = b"\n".join(failing.given.lines)[-_COMPARED:]
+
+        def likeness(other: Sample) -> tuple[bool, float, float]:
+            """The last line shows the difference, so it is best kept."""
+            theirs, lines = other.features(self.suspect), other.given.lines
             shared = len(features & theirs) / len(features | theirs) if features else 0
             shown = SequenceMatcher(None, screen, self._screen(other), autojunk=False).ratio()
-            return -round(shared + shown, 2), sum(map(len, other.given.lines))
+            edited = b"\n".join(lines)[-_COMPARED:]
+            alike = SequenceMatcher(None, typed, edited, autojunk=False).quick_ratio()
+            return lines[-1:] != failing.given.lines[-1:], -round(shared + shown, 1), -alike
 
         return sorted((each for each in samples if not each.is_failing), key=likeness)
 
