@@ -184,6 +184,10 @@ class _Instrumenter(ast.NodeTransformer):
                 node.orelse.insert(0, ast.Expr(_ran(site + FALSE)))
             case ast.ExceptHandler() | ast.match_case():
                 node.body.insert(0, ast.Expr(_ran(site + TRUE)))
+            case ast.Match() if self._has_operands:
+                patterns = (n for each in node.cases for n in ast.walk(each.pattern))
+                words = [n for n in patterns if isinstance(n, ast.Constant)]
+                node.subject = _call("__noted__", ast.Tuple(list(words), ast.Load()), node.subject)
             case ast.IfExp():
                 node.test = self._tested(node.test)
             case ast.comprehension():

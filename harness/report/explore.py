@@ -10,6 +10,7 @@ from harness.report.console import difference, numbered, quoted
 from harness.report.output import shell_words
 from harness.report.privacy import Mask
 from harness.search.counterexample import Counterexample
+from harness.search.new_cases import as_used
 from harness.source.tree import STATEMENTS
 from harness.suite.model import Input, Program
 from harness.text import counted, listed, visible
@@ -39,6 +40,7 @@ def search_report(campaign: Campaign) -> Iterator[Text]:
 def _finding(campaign: Campaign, finding: Counterexample) -> Iterator[Text]:
     program, given, before = campaign.program, finding.given.input, finding.lines_before_shrinking
     first, *others = finding.transcripts.values()
+    given = as_used(given, max(finding.pair, key=lambda run: run.usage.drawn if run.usage else 0))
     undone = (campaign.search.known.undone(given.lines, first, each) for each in others)
     runs = {run.implementation: run for run in (first, *undone)}
     sides = "; ".join(map(listed, groups(runs.values(), program.rules)))
@@ -58,7 +60,7 @@ def _finding(campaign: Campaign, finding: Counterexample) -> Iterator[Text]:
 def _objection(program: Program, found: Objection) -> Iterator[Text]:
     mask = Mask.of(program.rules, found.given.input, [found.run])
     yield Text(visible(f"FOUND {program.name}: this input fails {program.checks}"), "bold red")
-    yield from _input(mask.input(found.given.input), "")
+    yield from _input(mask.input(as_used(found.given.input, found.run)), "")
     yield from (Text(visible(f"    {mask.text(problem)}")) for problem in found.problems[:5])
 
 
@@ -75,8 +77,10 @@ def _flaky(program: Program, flaky: Flaky) -> Iterator[Text]:
 def _input(given: Input, remark: str) -> Iterator[Text]:
     if setting := [*(f"{name}={value}" for name, value in given.env.items()), *given.args]:
         yield Text(f"  Started with {shell_words(setting)}")
-    typed = counted(len(given.lines), "typed line")
-    yield Text(f"  On the terminal, after {typed}{remark}{', then end of file' * given.has_eof}:")
+    ending = ", then end of file" if given.has_eof else ""
+    ending += "" if given.seed is None else f", with seed {given.seed}"
+    where = "On pipes" if given.is_piped else "On the terminal"
+    yield Text(f"  {where}, after {counted(len(given.lines), 'typed line')}{remark}{ending}:")
     yield from numbered(given.lines)
 
 
@@ -127,7 +131,8 @@ def _caveats(campaign: Campaign) -> Iterator[str]:
     if not search.guides:
         yield "There is no EML and no Python port, so the search went by the screen alone."
     if names := [each.name for each in search.targets if not each.may_fork]:
-        yield f"{listed(names)} behaved otherwise without a terminal, or needed one, and so ran on it."
+        what = "behaved otherwise without a terminal, or needed one"
+        yield f"{listed(names)} {what}, and so ran on it."
     for exception in sorted(tried.unjudged, key=str):
         what = "a limit on time, output or memory ended the comparison early"
         if exception:

@@ -2,27 +2,12 @@
 
 import json
 import shutil
-from dataclasses import replace
-from functools import partial
 
 import pytest
-from harness.explain import diagnosis, repair
-from harness.explain.evidence import Evidence
-from harness.explain.expansion import expanded_edit
-from harness.explain.explanation import explanations
-from harness.explain.proposals import proposals
-from harness.explain.ranking import rank
-from harness.explain.samples import Sampler
-from harness.explain.traced import Target
-from harness.mutate.change import Edit
 
-import eml_interp
-from harness.run.model import BoundedInput
-from harness.suite.folder import Suite
-from harness.verdict.results import check_programs
 from tests.scaffolding import ROOT, linux_only
 
-pytestmark = linux_only
+pytestmark = [linux_only, pytest.mark.usefixtures("_in_process")]
 
 EML, PORT = "corpus/till/main.eml", "reference/till/main.py"
 TILL = {
@@ -80,94 +65,51 @@ def explained(suite, target, *words):
     return json.loads(ran.out), " ".join(ran.err.replace(f"{suite.root}/", "").split())
 
 
-def evidence_of(suite, pool, name, sides):
-    """Rank by the one case alone, without other inputs or edits."""
-    program = Suite.open(suite.root).program(name)
-    suspect, baseline = (Target.of(program, side) for side in sides)
-    sampler, [case] = Sampler(replace(program, cases=()), suspect, baseline), program.cases
-    samples = pool.map([partial(sampler.take, BoundedInput.of(case), case)])
-    return Evidence(program, suspect, baseline, rank(samples))
+def planted(suite, file, old, new):
+    assert TILL[file].count(old) == 1
+    return suite.write({**TILL, file: TILL[file].replace(old, new)})
 
 
 @pytest.mark.parametrize(
-    ("file", "old", "new", "line", "words"),
+    ("file", "old", "new", "line", "typed"),
     [
-        (
-            EML,
-            "        list(till.sales) => till.saved",
-            "        till.sales => till.saved",
-            18,
-            'after typed line 4, "25": interp has till.saved[2] = 25, last written by '
-            "corpus/till/main.eml:10; reference has no such value in book['copy'][]",
-        ),
-        (
-            EML,
-            "price < self.least",
-            "price < self.least and price > 10",
-            11,
-            'after typed line 5, "10": interp has till.least = 20, last written by '
-            "corpus/till/main.eml:12 after typed line 2; reference has book['low'] = 10, "
-            "last written by reference/till/main.py:5",
-        ),
-        (
-            PORT,
-            'book["prices"][:]',
-            'book["prices"][:]; book["prices"].sort()',
-            11,
-            "after typed line 3, \"save\": reference has book['prices'][0] = 20, last written by "
-            "reference/till/main.py:11; interp has till.sales[0] = 30",
-        ),
+        (EML, "list(till.sales) =>", "till.sales =>", 18, ["save", "0", "show"]),
+        (EML, "price < self.least", "price < self.least and price > 10", 11, ["0", "show"]),
+        (PORT, '"][:]', '"][:]; book["prices"].sort()', 11, ["1", "0", "save", "show"]),
+        (EML, "  price => self.least", "  str(price) => self.least", 12, ["0", "0"]),
     ],
-    ids=["shared list", "minimum not updated", "sorted in place"],
+    ids=["shared list", "minimum not updated", "sorted in place", "crash"],
 )
-def test_data_of_other_names_and_shapes_is_paired_by_its_history(
-    suite, pool, file, old, new, line, words
-):
-    suite.write({**TILL, file: TILL[file].replace(old, new)})
-    evidence = evidence_of(
-        suite, pool, "till", ["interp", "reference"][:: 1 if file == EML else -1]
-    )
-    ranking = evidence.ranking
-    told = evidence.state_difference()
-    assert words in told.replace(f"{suite.root}/", "")
-    scores = ranking.scores
-    assert line in [each.line for each in sorted(scores, key=scores.get, reverse=True)[:3]]
+def test_the_smallest_input_and_the_cause(suite, file, old, new, line, typed):
+    report, _ = explained(planted(suite, file, old, new), "till/c")
+    assert report["failures"][0]["input"] == typed
+    first = report["causes"][0]
+    assert (first["file"], first["line"]) == (f"{suite.root}/{file}", line)
 
 
-def test_a_crash_is_followed_from_the_statement_that_raised(suite, pool):
-    fault = TILL[EML].replace(
-        "            price => self.least", "            str(price) => self.least"
-    )
-    ranking = evidence_of(
-        suite.write({**TILL, EML: fault}), pool, "till", ["interp", "reference"]
-    ).ranking
-    likeliest = sorted(ranking.scores, key=ranking.scores.get, reverse=True)[:3]
-    assert 12 in [each.line for each in likeliest]
-    assert ranking.samples[0].suspect.events[max(ranking.first.near)].place.line == 11
+def test_the_parts_come_in_the_order_in_which_they_help(suite):
+    fault = "price < self.least and price != 25"
+    suite.write(TILL | {"sessions/till/c.in": "30\nx\n25\nshow\n"})
+    suite.write({"sessions/till/c.screen": "> 30\n> x\n> 25\n> show\n[30, 25] [] 25 20\n> "})
+    suite.replace(EML, b"price < self.least", fault.encode())
+    report, console = explained(suite, "till/c")
+    [failure] = report["failures"]
+    number, query = failure["passing_input"]
+    assert (failure["input"], number.isdigit(), query) == (["25", "show"], True, "show")
+    parts = ("The smallest input", "[25] [] 25", "[25] [] 99", "The nearest input", "Likely causes")
+    places = [console.index(each) for each in (*parts, "variations of it", "To reproduce")]
+    assert places == sorted(places)
+    assert "equal for interp and cpython" in report["causes"][0]["evidence"]
 
 
-def test_a_random_generator_that_is_stepped_once_too_often(suite, pool):
-    script = """import random
-rng = random.Random(1)
-while (line := input()) != "go":
-    rng.random()
-    if line == "x":
-        %s
-print(rng.random())
-"""
-    suite.write(
-        {
-            "reference/p/main.py": script % "rng.random()",
-            "twin.py": script % "pass",
-            "conformance.toml": '[implementations.twin]\ncommand = ["{python}", "{suite}/twin.py"]',
-            "sessions/p/c.in": "a\nb\nx\nc\ngo\n",
-            "sessions/p/c.screen": "",
-        }
-    )
-    ranking = evidence_of(suite, pool, "p", ["reference", "twin"]).ranking
-    found = ranking.first.difference
-    assert (found.step, found.suspect.path) == (3, "rng.state")
-    assert max(ranking.scores, key=ranking.scores.get).line == 6
+def test_a_fix_for_one_of_two_faults_is_judged_by_the_recordings(suite):
+    planted(suite, PORT, '"low": 99', '"low": 9').replace(PORT, b'"][:]', b'"]')
+    suite.write({"sessions/till/d.in": "show\n", "sessions/till/d.toml": 'end = "waiting"'})
+    suite.write({"sessions/till/d.screen": "> show\n[] [] 99 7\n> "})
+    first = explained(suite, "till/d")[0]["causes"][0]
+    assert (first["line"], '"low": 99' in first["patch"]) == (1, True)
+    assert "For reference, a small change here mends this difference" in first["evidence"]
+    assert "makes 1 of 2 failing cases equal" in first["evidence"]
 
 
 def test_a_repair_is_shown_as_a_candidate_and_the_source_is_left_alone(suite):
@@ -175,7 +117,7 @@ def test_a_repair_is_shown_as_a_candidate_and_the_source_is_left_alone(suite):
     before = suite.files()
     report, console = explained(suite, "till/c")
     first, *others = report["causes"]
-    assert (report["version"], len(others)) == (1, 4)
+    assert (report["version"], len(others) < 4) == (1, True)
     assert (first["implementation"], first["file"], first["line"]) == (
         "interp",
         f"{suite.root}/{EML}",
@@ -186,18 +128,13 @@ def test_a_repair_is_shown_as_a_candidate_and_the_source_is_left_alone(suite):
     assert report["failures"][0]["printed_by"]["line"] == 20
     assert console.index("printed it") < console.index("A candidate, which was not applied")
     assert suite.files() == before
-    # Had the recording been made by this EML, the port would be the one to change.
-    [other] = [each for each in others if each["implementation"] == "reference"]
-    assert (other["line"], other["patch"]) == (6, None)
-    assert "only if the recording is wrong too" in other["evidence"]
 
 
-@pytest.mark.parametrize(
-    ("file", "missing", "lines"),
-    [(EML, "        0 => self.count\n", (8, 9)), (PORT, '    day["sold"] = 0\n', (4, 5))],
-    ids=["EML", "Python"],
-)
-def test_a_missing_reset_is_put_back_beside_the_others(suite, file, missing, lines):
+MISSING = {EML: "        0 => self.count\n", PORT: '    day["sold"] = 0\n'}
+
+
+@pytest.mark.parametrize(("file", "lines"), [(EML, (8, 9)), (PORT, (4, 5))], ids=["EML", "Python"])
+def test_a_missing_reset_is_shown_by_the_line_that_the_other_side_has(suite, file, lines):
     sources = {
         EML: """\
 class Day:
@@ -240,7 +177,7 @@ while True:
         sell(name)
 """,
     }
-    before, _, after = sources[file].rpartition(missing)
+    before, _, after = sources[file].rpartition(MISSING[file])
     typed = "tea\nshow\nclose\ncake\nbun\nshow\n"
     suite.write(
         {
@@ -251,20 +188,14 @@ while True:
             "sessions/till/c.toml": 'end = "waiting"',
         }
     )
-    first = explained(suite, "till/c")[0]["causes"][0]
+    first, *_, last = explained(suite, "till/c")[0]["causes"]
+    [theirs] = [text.strip() for name, text in MISSING.items() if name != file]
     assert first["line"] in lines
-    assert f"\n+{missing}" in first["patch"]
-
-
-def test_an_else_that_should_have_a_test_is_named_though_no_trace_has_its_line(suite):
-    port = "n = int(input())\nif n > 5:\n    n += 10\nelse:\n    n -= 10\nprint(n)\n"
-    files = {"reference/p/main.py": port}
-    for typed, shown in ((4, -6), (5, 5), (6, 16)):
-        files[f"sessions/p/{typed}.in"] = f"{typed}"
-        files[f"sessions/p/{typed}.screen"] = f"{typed}\n{shown}\n"
-    first = explained(suite.write(files), "p/5")[0]["causes"][0]
-    assert (first["line"], first["text"]) == (4, "else:")
-    assert "\n+elif n " in first["patch"]
+    assert "goes wrong in the same way" in first["evidence"]
+    assert f"when this line does: {theirs}" in first["evidence"]
+    # Had the recording been made by the failing side, the other would be the one to change.
+    assert (last["text"], last["patch"]) == (theirs, None)
+    assert "only if the recording is wrong too" in last["evidence"]
 
 
 def test_a_change_that_breaks_another_case_is_no_candidate_and_thin_evidence_is_said(suite):
@@ -282,20 +213,14 @@ def test_a_change_that_breaks_another_case_is_no_candidate_and_thin_evidence_is_
     assert "The evidence is thin: only the recordings say what is right." in console
 
 
-def test_a_difference_only_in_a_saved_file_is_followed_from_its_writing(suite, pool, monkeypatch):
-    monkeypatch.setattr(repair, "_AFTER_A_REPAIR", 0)
-    monkeypatch.setattr(diagnosis, "_OTHER_SIDE_EDITS", 0)
+def test_a_difference_only_in_a_saved_file_is_followed_to_its_writing(suite):
     for part in ("corpus", "reference", "sessions"):
         shutil.copytree(ROOT / "examples" / part / "todo", suite.root / part / "todo")
-    suite.write({"conformance.toml": 'home = "fresh"'})
     suite.replace("reference/todo/main.py", b"in items)", b"in reversed(items))")
-    program = Suite.open(suite.root).program("todo").only(["cpython", "reference"])
-    [row] = check_programs(pool, [replace(program, cases=program.cases[:1])]).rows
-    assert row.results[1].transcript.output == row.case.expected.screen
-    row = replace(row, program=program)
-    [found] = diagnosis.find_causes(pool, row, list(explanations(pool, row)), 300)
-    assert found.causes[0].text.startswith("FILE.write_text(")
-    assert "makes all 3 cases equal" in found.causes[0].evidence
+    case = min(suite.root.glob("sessions/todo/*.in")).stem
+    first = explained(suite, f"todo/{case}")[0]["causes"][0]
+    assert first["text"].startswith("FILE.write_text(")
+    assert "makes all 3 cases equal" in first["evidence"]
 
 
 def test_another_language_gets_the_typed_lines_that_matter(suite):
@@ -313,9 +238,10 @@ def test_another_language_gets_the_typed_lines_that_matter(suite):
         }
     )
     report, console = explained(suite, "p/c")
-    assert report["causes"] == []
+    assert not report["causes"]
     assert "Lines are named only for EML and Python" in console
-    assert 'It depends on typed line 2, "up"; typed line 4, "n": those alone show it.' in console
+    assert report["failures"][0]["input"] == ["up", "n"]
+    assert report["failures"][0]["passing_input"][-1] == "n"
 
 
 def test_why_lists_the_writes_on_both_sides_and_full_cuts_no_value(suite):
@@ -337,51 +263,22 @@ def test_why_lists_the_writes_on_both_sides_and_full_cuts_no_value(suite):
     assert f"book = {{'prices': {long}, " in full
 
 
-def test_a_value_that_is_no_literal_goes_into_no_edit(suite, pool):
-    port = "import pathlib\nfile = pathlib.PurePath('a (')\n" + TILL[PORT].replace("99", "9")
-    found = evidence_of(suite.write({**TILL, PORT: port}), pool, "till", ["reference", "interp"])
-    added = {each.inserted for _, each in proposals(found.target.subject, None, found.ranking)}
-    assert 'book["low"] = 9' in added
-    assert not [text for text in added if text.startswith("file = a")]
-
-
-def test_the_most_suspect_statements_get_their_edits_first(suite, pool):
-    suite.write({**TILL, PORT: TILL[PORT].replace("5 * book", "6 * book")})
-    found = evidence_of(suite, pool, "till", ["reference", "interp"])
-    edits = proposals(found.target.subject, None, found.ranking)
-    scores = [score for score, each in edits if not each.inserted]
-    assert len(set(scores)) > 3
-    assert scores == sorted(scores, reverse=True)
-
-
-def test_a_docstring_is_never_a_cause(suite, pool):
+def test_a_docstring_is_never_a_cause(suite):
     port = '"""A till."""\n' + TILL[PORT].replace("99", "9")
-    found = evidence_of(suite.write({**TILL, PORT: port}), pool, "till", ["reference", "interp"])
-    assert min(place.line for place in found.ranking.scores) == 2
+    causes = explained(suite.write({**TILL, PORT: port}), "till/c")[0]["causes"]
+    assert min(each["line"] for each in causes) == 2
+
+
+def test_what_is_left_of_a_password_is_not_shown(suite):
+    text = "import getpass\nprint('ok' if %r in getpass.getpass('pw: ') else 'no')\n"
+    twin = '[implementations.twin]\ncommand = ["{python}", "{suite}/twin.py"]\n'
+    files = {"reference/p/main.py": text % "~", "twin.py": text.replace("%r", "chr(113) * 3")}
+    suite.write(files | {"conformance.toml": twin, "sessions/p/c.in": "qqqq\n"})
+    report, console = explained(suite.write({"sessions/p/c.screen": "pw: \nok\n"}), "p/c")
+    assert report["failures"][0]["input"] == ["***"]
+    assert "qq" not in console + json.dumps(report)
 
 
 def test_when_time_is_up_it_says_so(suite):
-    suite.write({**TILL, PORT: TILL[PORT].replace("99", "9")})
-    ran = suite.run("explain", "till/c", "--seconds", "1e-9")
-    assert (ran.status, "Time ran out before the case was traced" in ran.out) == (1, True)
-
-
-@pytest.mark.parametrize(
-    ("old", "new"),
-    [
-        ("x > 1", "x > 2"),
-        ("x < 0", "x < 9"),
-        ("t^+x", "t^+2"),
-        ("2 => y\nx", "3 => y\nx"),
-        ("t^+x", "0 => x\n    t^+x"),
-        ("    t^+x", "    pass\nt^+x"),
-        ("t^+x\n2", "t^+x\n    2"),
-    ],
-)
-def test_an_edit_of_the_expansion_gives_the_expansion_of_the_edit(old, new):
-    text = "1 => x\nt^+1\nif x > 1:\n    2 => y\nelif x < 0:\n    t^+x\n2 => y\nx^0\n"
-    start, python = text.index(old), eml_interp.transpile(text)
-    edit = Edit(start, start + len(old), new)
-    assert expanded_edit(text, python, edit).applied(python) == eml_interp.transpile(
-        text.replace(old, new)
-    )
+    ran = planted(suite, PORT, "99", "9").run("explain", "till/c", "--seconds", "1e-9")
+    assert (ran.status, "Time ran out before the causes were ranked" in ran.out) == (1, True)

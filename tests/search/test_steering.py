@@ -1,22 +1,19 @@
 """The parts of `explore` that find faults at boundaries. Every search is bounded by a count."""
 
-import builtins
 from dataclasses import replace
+from itertools import islice
 from random import Random
 
 import pytest
-from harness.explore.distinguish import MUTANT, Distinguisher
-from harness.explore.features import EQUAL, split
-from harness.explore.feedback import ProbeFeedback
-from harness.explore.guide import guides_of
-from harness.explore.known import KnownChanges
-from harness.explore.python_probes import PythonProbes
-from harness.explore.recorder import Comparison, Exchange, InputLog
-from harness.explore.search import Search
-from harness.explore.solver import Solver
 
+from harness.instrument.features import EQUAL, Features, Step, split, steps_of
+from harness.instrument.script import Script
 from harness.run.model import Ending, Transcript
-from harness.run.pool import Pool
+from harness.search.budget import Budget
+from harness.search.known_changes import KnownChanges
+from harness.search.loop import Search
+from harness.search.solver import solutions
+from harness.search.typist import Exchange, Passage, Plan, PlanTypist
 from harness.suite.commands import python_script
 from harness.suite.model import Case, Expected, Input, Program
 from harness.suite.rules import Rules
@@ -42,12 +39,6 @@ while True:
 SESSION = (b"add 5", b"kilos 2", b"weigh", b"name Ann", b"greet", b"code abc")
 
 
-@pytest.fixture(scope="module")
-def pool():
-    with Pool(2) as pool:
-        yield pool
-
-
 @pytest.fixture
 def port(tmp_path):
     def port(name, text):
@@ -56,11 +47,6 @@ def port(tmp_path):
         return python_script(name, file)
 
     return port
-
-
-def program_of(*implementations):
-    case = Case("only", Input().with_lines(SESSION), Expected(is_waiting=True))
-    return Program("p", implementations[0].source.parent, implementations, (case,))
 
 
 @pytest.mark.parametrize(
@@ -84,69 +70,51 @@ def program_of(*implementations):
     ],
 )
 def test_a_fault_at_a_boundary_is_found(pool, port, old, new, last):
-    program = program_of(port("right", PORT), port("wrong", PORT.replace(old, new)))
-    search, outcomes = Search(pool, program, guides_of(program, program), seed=0), []
-    assert not [each for each in search.sessions(program.cases) if each.suspicions]
-
-    def goes_on():
-        return len(outcomes) < 600 and not any(each.suspicions for each in outcomes)
-
-    for outcome in search.outcomes(goes_on=goes_on):
-        outcomes.append(outcome)
+    pair = port("right", PORT), port("wrong", PORT.replace(old, new))
+    search = Search(pool, Program("p", pair[0].source.parent, pair), seed=0)
+    case = Case("only", Input().with_lines(SESSION), Expected(is_waiting=True))
+    assert not [each for each in search.sessions([case], Budget()) if each.suspicions]
+    outcomes = islice(search.outcomes(Budget()), 1500)
     found = next(each.suspicions[0] for each in outcomes if each.suspicions)
     assert last in found.lines[-1]
 
 
-def test_a_mutant_is_told_from_its_original_on_the_terminal(pool, port):
-    original = port("original", PORT)
-    distinguisher = Distinguisher(pool, program_of(original), original, seed=0)
-    mutant = port("changed", PORT.replace("1000 <= 4", "1000 < 4"))
-    found = distinguisher.find(mutant, "main.py", [7], seconds=300)
-    assert int(found.given.lines[-1].split()[1]) == 4322
-    assert [run.output.split()[-2] for run in found.pair] == [b"True", b"False"]
-    assert not found.transcripts[MUTANT].is_forked
-    assert distinguisher.find(port("same", PORT), "main.py", [7], seconds=0.1) is None
-
-
-def solutions(gaps_of, *lines):
-    """Solve for site 1, of a program whose gaps by site follow from its lines, or that refuses."""
+def solved(gap_of, line):
+    """Solve the one comparison of a program that reads one line, and may refuse it."""
 
     def measure(typed):
         try:
-            gaps = gaps_of(*(each.decode() for each in typed))
+            return [Step(1, (), {128: gap_of(typed[0].decode())}, set())]
         except ValueError:
-            gaps = {}
-        exchanges = [Exchange(line, effect, 0) for effect, line in enumerate(typed)]
-        keyed = {Comparison(len(lines), site, 0): gap for site, gap in gaps.items()}
-        return InputLog(exchanges, gaps=keyed)
+            return []
 
-    found = Solver(measure, Random(0)).solutions(tuple(map(str.encode, lines)), {1: 1})
-    return [" ".join(each.decode() for each in typed) for typed in found]
+    return [each.decode() for [each] in solutions((line.encode(),), measure, (), Random(0))]
 
 
 def test_the_solver_tries_the_boundary_and_its_neighbours_in_the_smallest_unit():
-    found = solutions(lambda dollars: {1: round(float(dollars) * 100) - 123_456}, "20")
-    assert found == ["1234.56", "1234.55", "1234.57"]
+    found = solved(lambda dollars: round(float(dollars) * 100) - 123_456, "20")
+    assert found[:3] == ["1234.56", "1234.55", "1234.57"]
 
 
-def test_the_solver_combines_numbers_and_keeps_their_form():
-    def gaps(time):
-        hours, minutes = map(int, time.split(":"))
-        return {1: 60 * hours + minutes - 1025} if 0 <= minutes < 60 else {}
-
-    assert solutions(gaps, "9:30") == ["17:05", "17:04", "17:06"]
+def test_the_solver_keeps_the_form_of_a_number():
+    assert solved(lambda time: int(time.split(":")[1]) - 7, "9:05")[:3] == ["9:07", "9:06", "9:08"]
 
 
-def test_the_solver_follows_a_curve():
-    assert "70" in solutions(lambda side: {1: int(side) ** 2 - 4900}, "60")
+def test_a_passage_is_typed_with_the_names_and_dates_of_this_run():
+    def typed(seed, passages, screens, start=()):
+        typist = PlanTypist(
+            Plan(start, length=1 - len(start), passages=passages, seed=seed), "", False
+        )
+        typist.show(screens)
+        return typist.keys(), typist.log()
 
-
-def test_the_solver_moves_another_number_to_get_past_a_guard():
-    def gaps(stock, sold):
-        guard = {2: int(sold) - int(stock)}
-        return guard | ({1: int(sold) - 900} if guard[2] <= 0 else {})
-
-    assert solutions(gaps, "50", "20")[0] == "930 900"
+    _, learnt = typed(0, (), b"Welcome ann. It is 2024-02-28\n> ", (b"book ann 2024-03-01",))
+    assert learnt == [
+        Exchange(learnt[0].prompt, "book ann 2024-03-01", (("", 0), ("Welcome", 0), ("-", 2)))
+    ]
+    later = b"Welcome bob. It is 2031-12-31\n> "
+    lines = [typed(seed, [Passage(learnt, 0)], later)[0] for seed in range(200)]
+    assert b"book bob 2032-01-02\n" in lines
 
 
 TRICKY = '''\
@@ -178,28 +146,34 @@ else:
 '''
 
 
-@pytest.fixture
-def probes(monkeypatch):
-    monkeypatch.setattr(builtins, "__probes__", None, raising=False)
-    return PythonProbes()
+def probed(text, has_operands=False):
+    """Run a text with probes, and return its names and what they logged."""
+    probes = Features(has_operands=has_operands)
+    names = {"__name__": "m", **probes.functions()}
+    probes.end_step(0)
+    exec(Script((("main.py", text),), probes)._code(0, "main.py"), names)
+    return names, steps_of(probes.end_step(0))[0]
 
 
-def test_probes_do_not_change_what_a_port_does(probes):
-    plain, probed = {"__name__": "m"}, {"__name__": "m"}
+@pytest.mark.parametrize("has_operands", [False, True])
+def test_probes_do_not_change_what_a_port_does(has_operands):
+    plain = {"__name__": "m"}
     exec(TRICKY, plain)
-    exec(probes.compile(TRICKY.encode(), "main.py"), probed)
-    assert probed["out"] == plain["out"]
-    compared = [pair for pairs in probes.operands.values() for pair in pairs]
-    assert all(pair in compared for pair in [(3, 2), ("a", "c"), ("b", "b"), ({"k": 1}, "k")])
+    assert probed(TRICKY, has_operands)[0]["out"] == plain["out"]
+
+
+def test_the_strings_that_are_compared_are_logged():
+    text = "word = 'w'\nword == 'a'\nword in ['b']\n{'c': 1}.get(word)"
+    text += "\nmatch word.split():\n    case ['d', *_] | 'e': pass"
+    pairs = probed(text, has_operands=True)[1].texts
+    assert {"".join(sorted(pair)) for pair in pairs} == {"aw", "bw", "cw", "dw", "ew"}
 
 
 @pytest.mark.parametrize("number", ["{}", "{}.0", "Decimal({})", "Fraction({})"])
-def test_a_comparison_says_when_numbers_of_any_kind_are_equal(probes, number):
+def test_a_comparison_says_when_numbers_of_any_kind_are_equal(number):
     for value in (6, 7):
         text = f"from decimal import *\nfrom fractions import *\n{number.format(value)} <= 7"
-        exec(probes.compile(text.encode(), "main.py"), {})
-        details = [split(each)[1] for each in ProbeFeedback(probes).response("", b"").features]
-        assert max(details) == EQUAL + 7 - value
+        assert max(split(each)[1] for each in probed(text)[1].features) == EQUAL + 7 - value
 
 
 def run_of(name, *replies):

@@ -88,6 +88,7 @@ def _report(row: Row, shrunk: Counterexample, seconds: float) -> Iterator[Text]:
     mask = Mask.of(rules, given, shrunk.transcripts.values())
     before = counted(shrunk.lines_before_shrinking, "typed line")
     ending = ", then end of file" if given.has_eof else ""
+    ending += "" if given.seed is None else f", with seed {given.seed}"
     yield Text(visible(f"{row.label}: shrunk from {before} to {len(given.lines)}{ending}"), "bold")
     yield from numbered(mask.input(given).lines)
     if shrunk.is_minimal:

@@ -22,7 +22,7 @@ from harness.verdict.compare import divergence_between, same, truncated
 RECORDING = ""
 """Stands for the name of the right side, where no implementation follows the recording."""
 
-_VARIATIONS, _MOST_CASES, _FURTHER = 160, 24, 60
+_VARIATIONS, _MOST_CASES, _FURTHER = 160, 24, 40
 _COMPARED = 600
 """How many of the last bytes of two screens say how alike they are."""
 
@@ -93,11 +93,16 @@ class Sampler:
         """Order the passing ones by how much they do of what the failing one does."""
         features, screen = failing.features(self.suspect), self._screen(failing)
 
-        def likeness(other: Sample) -> tuple[float, int]:
-            theirs = other.features(self.suspect)
+        typed = b"\n".join(failing.given.lines)[-_COMPARED:]
+
+        def likeness(other: Sample) -> tuple[bool, float, float]:
+            """The last line shows the difference, so it is best kept."""
+            theirs, lines = other.features(self.suspect), other.given.lines
             shared = len(features & theirs) / len(features | theirs) if features else 0
             shown = SequenceMatcher(None, screen, self._screen(other), autojunk=False).ratio()
-            return -round(shared + shown, 2), sum(map(len, other.given.lines))
+            edited = b"\n".join(lines)[-_COMPARED:]
+            alike = SequenceMatcher(None, typed, edited, autojunk=False).quick_ratio()
+            return lines[-1:] != failing.given.lines[-1:], -round(shared + shown, 1), -alike
 
         return sorted((each for each in samples if not each.is_failing), key=likeness)
 
@@ -117,5 +122,7 @@ class Sampler:
 
 def as_run(case: Case) -> Transcript:
     expected = case.expected
-    ending, status = (Ending.WAITING, None) if expected.is_waiting else (Ending.EXITED, expected.exit)
+    ending, status = (
+        (Ending.WAITING, None) if expected.is_waiting else (Ending.EXITED, expected.exit)
+    )
     return Transcript(expected.screen, ending, status, files=expected.files)
