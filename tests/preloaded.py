@@ -1,6 +1,6 @@
 """Runs `eml-harness` in a fork of a process that has imported it, as that is half of a short run.
 
-Its workers, and the programs that they run, are fresh processes as always.
+Its workers are forks of it in turn. The programs that they run are fresh processes as always.
 """
 
 import gc
@@ -11,12 +11,18 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from types import SimpleNamespace
+from unittest import mock
 
 from harness.cli import commands
+from harness.run import pool
+from harness.run.environment import FIXED
 
 _COMMANDS = [f"{commands.__name__}.{each.stem}" for each in Path(*commands.__path__).glob("[a-z]*")]
 _FORKS = multiprocessing.get_context("forkserver")
-_FORKS.set_forkserver_preload([__name__, *_COMMANDS])
+_FORKS.set_forkserver_preload(
+    [__name__, *_COMMANDS, "harness.run.forkserver.server", "harness.api.diagnosing"]
+)
 
 
 def run_preloaded(words, cwd, typed, timeout):
@@ -25,7 +31,8 @@ def run_preloaded(words, cwd, typed, timeout):
         for file, content in zip(streams, (typed, b"", b""), strict=True):
             file.write_bytes(content)
         process = _FORKS.Process(target=_main, args=(words, cwd, dict(os.environ), streams))
-        process.start()
+        with mock.patch.dict(os.environ, FIXED):  # What a worker's Python reads as it starts.
+            process.start()
         process.join(timeout)
         if process.exitcode is None:
             process.kill()
@@ -42,4 +49,24 @@ def _main(words, cwd, env, streams):
     for descriptor, file in enumerate(streams):
         os.dup2(os.open(file, os.O_WRONLY if descriptor else os.O_RDONLY), descriptor)
     sys.stdin, sys.argv[1:] = os.fdopen(0), words
+    pool.subprocess = SimpleNamespace(Popen=_forked_worker, DEVNULL=None)
     runpy.run_module("harness", run_name="__main__")
+
+
+def _forked_worker(command, pass_fds, env, **_):
+    if pid := os.fork():
+        return SimpleNamespace(wait=lambda: os.waitpid(pid, 0))
+    try:
+        gc.freeze()
+        os.setsid()
+        os.environ.clear()
+        os.environ.update(env)
+        for descriptor in (0, 1):
+            os.dup2(os.open(os.devnull, os.O_RDWR), descriptor)
+        [kept] = pass_fds
+        os.closerange(3, kept)
+        os.closerange(kept + 1, 1024)
+        module, *sys.argv[1:] = command[command.index("-m") + 1 :]
+        runpy.run_module(module, run_name="__main__")
+    finally:
+        os._exit(0)
