@@ -7,6 +7,7 @@ import gc
 import multiprocessing
 import os
 import runpy
+import site
 import subprocess
 import sys
 import tempfile
@@ -59,6 +60,7 @@ def _forked_worker(command, pass_fds, env, **_):
     try:
         gc.freeze()
         os.setsid()
+        site.USER_BASE = None  # A new Python would look at HOME again.
         os.environ.clear()
         os.environ.update(env)
         for descriptor in (0, 1):
