@@ -94,7 +94,8 @@ class TestChangingACase:
     def test_force_leaves_nothing_of_the_old_case(self, echo):
         echo.write({"sessions/p/a.after/old": ""})
         assert echo.run("record", "p/a", "--force", typed=b"q\n").status == 0
-        files = {name: content for name, content in echo.files().items() if name != PORT}
+        others = {PORT, *(f"sessions/.{n}" for n in ("editorconfig", "gitattributes", "gitignore"))}
+        files = {name: content for name, content in echo.files().items() if name not in others}
         assert files == {"sessions/p/a.in": b"q\n", "sessions/p/a.screen": b"q\n"}
 
     def test_force_keeps_the_folder_that_another_case_starts_from(self, echo):
