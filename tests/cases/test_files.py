@@ -170,11 +170,12 @@ class TestBundles:
         other = Suite(tmp_path / "other").write({CONFIG: 'home = "inherit"'})
         assert 'need home = "fresh"' in other.run("import", exported).err
 
-    @pytest.mark.parametrize("path", ["../out", "/etc/out", "a//b", "log/x"])
-    def test_a_path_that_is_not_plain_is_refused(self, exported, tmp_path, path):
-        bundle = json.loads(exported.read_bytes())
-        bundle["sessions"][0]["settings"]["after"][path] = {"text": ""}
-        exported.write_text(json.dumps(bundle))
-        ran = Suite(tmp_path / "copy").run("import", exported)
-        assert (ran.status, f"after.{path}:" in ran.err) == (2, True)
+    def test_a_path_that_is_not_plain_is_refused(self, exported, tmp_path):
+        sound = exported.read_bytes()
+        for path in ("../out", "/etc/out", "a//b", "log/x"):
+            bundle = json.loads(sound)
+            bundle["sessions"][0]["settings"]["after"][path] = {"text": ""}
+            exported.write_text(json.dumps(bundle))
+            ran = Suite(tmp_path / "copy").run("import", exported)
+            assert (ran.status, f"after.{path}:" in ran.err) == (2, True)
         assert not (tmp_path / "copy").exists()

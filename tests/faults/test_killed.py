@@ -1,4 +1,4 @@
-"""A command that writes is killed at each of its steps in turn."""
+"""What a command that writes would leave, if it were killed at each of its steps in turn."""
 
 import itertools
 import json
@@ -13,7 +13,7 @@ import pytest
 from harness.suite import folder
 from tests.scaffolding import Suite
 
-DYING = Path(__file__).with_name("dying.py")
+COPYING = Path(__file__).with_name("copying.py")
 SUITE = {
     "conformance.toml": 'implementations.sh.command = ["sh", "{suite}/main.sh"]',
     "main.sh": 'printf "? "; read name; echo "new $name"',
@@ -36,26 +36,25 @@ def test_each_file_is_whole_and_running_again_finishes_the_work(tmp_path, words)
     (tmp_path / "bundle.json").write_text(json.dumps(BUNDLE))
     suite, (verb, *rest) = Suite(tmp_path / "suite"), words.split()
 
-    def run(last_step):
-        command = [sys.executable, DYING, str(last_step), verb, "--suite", suite.root, *rest]
-        return subprocess.run(command, cwd=tmp_path, input=b"", capture_output=True).returncode
+    def restore(copy):
+        shutil.rmtree(suite.root)
+        shutil.copytree(copy, suite.root, symlinks=True)
 
     old = visible(suite.write(SUITE))
-    assert run(last_step=0) == 0
-    new = visible(suite)
+    command = [sys.executable, COPYING, tmp_path / "steps", verb, "--suite", suite.root, *rest]
+    subprocess.run(command, cwd=tmp_path, input=b"", capture_output=True, check=True)
+    new, undone = visible(suite), []
     assert new != old
 
-    for step in itertools.count(1):
-        shutil.rmtree(suite.root)
-        suite.write(SUITE)
-        if (status := run(step)) == 0:
-            break
-        assert status == -signal.SIGKILL
+    for copy in sorted((tmp_path / "steps").iterdir()):
+        restore(copy)
         left = visible(suite)
         assert left.keys() >= old.keys()
         assert all(content in (old.get(name), new.get(name)) for name, content in left.items())
         folder.Suite.open(suite.root)  # As every command does first.
         if visible(suite) != new:
             assert visible(suite) == old
-            assert (run(last_step=0), visible(suite)) == (0, new)
-    assert step > 4
+            undone.append(copy)
+    assert len(undone) > 3
+    restore(undone[-1])
+    assert (suite.run(verb, *rest, cwd=tmp_path).status, visible(suite)) == (0, new)

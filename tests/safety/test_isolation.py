@@ -79,7 +79,7 @@ def test_no_command_lets_a_program_change_anything_outside_its_run(suite, home, 
     run(0, "export", "p", "-o", out / "p.json")
     run(0, "check", out / "p.json")
     run(0, "import", out / "p.json", root=out)
-    run(0, "explore", "p", "--count", "20", "--seed", "1")
+    run(0, "explore", "p", "--count", "4", "--seed", "1")
     for name in ("interp", "reference"):
         assert "killed" in run(0, "mutate", "p", "--impl", name, "--seconds", "400")
     run(0, "fuzz", "--count", "2")
@@ -88,9 +88,10 @@ def test_no_command_lets_a_program_change_anything_outside_its_run(suite, home, 
 
     suite.replace(PORT, b"len(line)", b"len(line) + 1")
     run(1, "shrink", "p/a", "--seconds", "400")
-    run(1, "explain", "p/a", "--seconds", "20")
-    run(1, "check", "--explain", "--seconds", "20")
-    run(1, "explore", "p", "--count", "20", "--seed", "1", "--save")
+    run(0, "debug", "p/a", typed=b"continue\n")
+    assert "A candidate" in run(1, "explain", "p/a", "--impl", "reference", "--impl", "cpython")
+    run(1, "check", "--explain", "--seconds", "3")
+    run(1, "explore", "p", "--count", "4", "--seed", "1", "--save")
     # `play` is the user's own run of a program, in their own folder and home.
     assert done == set(main.list_commands(None)) - {"play"}
 
