@@ -8,10 +8,10 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from eml_interp import bundles, files
     from eml_interp.api import check, execute, load, parse, run, spans, tokens, transpile
-    from eml_interp.cache import cache_folder
     from eml_interp.execution import Ending
     from eml_interp.execution.debugger import Debugger
     from eml_interp.execution.stack import Call, call_stack
+    from eml_interp.folders import cache_folder
     from eml_interp.program import Program, ProgramModule
     from eml_interp.runtime.budgets import StepLimitExceeded
     from eml_interp.runtime.probes import Probes
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 else:
     _NAMES_BY_MODULE = {
         "api": ("check", "execute", "load", "parse", "run", "spans", "tokens", "transpile"),
-        "cache": ("cache_folder",),
+        "folders": ("cache_folder",),
         "syntax.diagnostics": ("CompileError", "Diagnostic"),
         "program": ("Program", "ProgramModule"),
         "execution": ("Ending",),

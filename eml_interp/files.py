@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TypeAlias
 
-from eml_interp.cache import cache_folder
+from eml_interp.folders import cache_folder
 
 IsEarlierOutput: TypeAlias = Callable[[bytes], object]
 """Says from a file's first bytes whether it is the kind of output that is about to be written."""

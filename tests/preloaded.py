@@ -22,7 +22,7 @@ from harness.run.environment import FIXED
 _COMMANDS = [f"{commands.__name__}.{each.stem}" for each in Path(*commands.__path__).glob("[a-z]*")]
 _FORKS = multiprocessing.get_context("forkserver")
 _FORKS.set_forkserver_preload(
-    [__name__, *_COMMANDS, "harness.run.forkserver.server", "harness.api.diagnosing"]
+    [__name__, *_COMMANDS, "harness.run.forkserver.server", "harness.api.diagnosis"]
 )
 
 

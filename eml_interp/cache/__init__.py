@@ -6,13 +6,15 @@ package that has a part in a result, so a stale one is never served.
 """
 
 # pathlib and contextlib take too long to import.
-# ruff: noqa: PTH108, PTH111, PTH117, PTH118, PTH120, PTH123, SIM105
+# ruff: noqa: PTH108, PTH118, PTH120, PTH123, SIM105
 
 from __future__ import annotations
 
 import os
 import sys
 from _imp import source_hash  # What checks a .pyc file. Unlike `zlib`, it is loaded already.
+
+from eml_interp.folders import cache_folder
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -71,21 +73,6 @@ def cached(
     except Exception:
         pass
     return result
-
-
-def cache_folder() -> str:
-    """Return the cache's folder. `platformdirs` gives the same, but is too slow to import.
-
-    Raises `FileNotFoundError` if there is no place for one.
-    """
-    if os.path.isabs(named := os.environ.get("EML_CACHE_DIR", "")):
-        return named
-    base = os.environ.get("XDG_CACHE_HOME", "")
-    if not os.path.isabs(base):
-        base = os.path.expanduser("~/Library/Caches" if sys.platform == "darwin" else "~/.cache")
-    if not os.path.isabs(base):
-        raise FileNotFoundError("the user has no home")
-    return os.path.join(base, "eml-conformance")
 
 
 def _file(label: bytes) -> str:

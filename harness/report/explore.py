@@ -155,7 +155,8 @@ def _brief(given: Input) -> str:
     words = [quoted(line[:40]) for line in given.lines[-_LINES_QUOTED:]]
     skipped = len(given.lines) - len(words)
     start = [counted(skipped, "line")] if skipped else []
-    return ", ".join([*start, *words, *["end of file"] * given.has_eof]) or "no line at all"
+    end = ["end of file"] if given.has_eof else []
+    return ", ".join([*start, *words, *end]) or "no line at all"
 
 
 def _conclusion(campaign: Campaign) -> Text:

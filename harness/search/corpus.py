@@ -140,7 +140,7 @@ class Corpus:
             return None
         feature = min(features, key=lambda f: (self.solved[f] + 1) * (self.shortest[f].typed + 20))
         self.solved[feature] += 1
-        return self.shortest[feature]
+        return (self.shortest if self.solved[feature] % 3 else self._latest)[feature]
 
     def _examples(self, count: int, chance: Random) -> list[Example]:
         kinds = self.shortest, self._latest

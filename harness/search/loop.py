@@ -202,6 +202,7 @@ class Search:
                 corpus.reweigh(focus)
             is_quick = all(each.forks(self.starts[0]) for each in self.targets)
             length = chance.choice(_LENGTHS if is_quick else _LENGTHS_ON_A_TERMINAL)
+            length = min(length, 4 + number)  # A shallow fault is quicker to find in a short input.
             given, plan = corpus.plan(self.starts, length, chance)
             if given.input.seed is not None and chance.random() < 0.7:
                 given = given.with_seed(chance.randrange(_SEEDS))
@@ -219,9 +220,8 @@ class Search:
                 number % _SOLVE_EVERY == 2 and self.guides and (example := corpus.to_solve(chance))
             ):
                 attempt = self._attempt(example.start.within(self._slowest), plan)
-                yield partial(
-                    run_solver, attempt, chance.choice(self.guides), frozenset(corpus.shortest)
-                )
+                guide = self.guides[number // _SOLVE_EVERY % len(self.guides)]
+                yield partial(run_solver, attempt, guide, frozenset(corpus.shortest))
                 continue
             elif self.types_end_of_file and not given.input.is_keys and chance.random() < 0.2:
                 plan = replace(plan, length=int(chance.random() ** 3 * length), has_eof=True)

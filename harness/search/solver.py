@@ -68,7 +68,7 @@ def _with_other_words(lines: Lines, steps: Sequence[Step]) -> Iterator[Lines]:
     texts = list(map(decoded, lines))
     for pair in steps[-1].texts if steps else ():
         for old, new in (pair, pair[::-1]):
-            for place in reversed(range(len(texts) if old and new.isprintable() else 0)):
+            for place in reversed(range(len(texts) if new.isprintable() else 0)):
                 tokens = (
                     [texts[place]] if old == texts[place].strip() else TOKEN.findall(texts[place])
                 )

@@ -74,6 +74,8 @@ class PlanTypist:
         self._variator = Variator(chance, plan.vocabulary, plan.is_tame)
         # Each input has habits of its own, as some faults need the same thing many times over.
         self._novelty = chance.choice((0.02, 0.05, 0.1, 0.3))
+        if not plan.passages:  # Every line has ended the program, so a repeat teaches nothing.
+            self._novelty = 0.8
         self._nudging = chance.choice((0.03, 0.1, 0.2, 0.4))
         self._reuse = chance.choice((0.4, 0.8, 0.95))
         self._repetition = chance.choice((0, 0, 0.1, 0.5))

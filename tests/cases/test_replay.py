@@ -98,6 +98,10 @@ class TestChangingACase:
         files = {name: content for name, content in echo.files().items() if name not in others}
         assert files == {"sessions/p/a.in": b"q\n", "sessions/p/a.screen": b"q\n"}
 
+    def test_force_may_record_the_very_same_case(self, echo):
+        first, again = (echo.run("record", "p/a", "--force", typed=b"q\n") for _ in range(2))
+        assert (first.status, again.status, "The case is as it was" in again.out) == (0, 0, True)
+
     def test_force_keeps_the_folder_that_another_case_starts_from(self, echo):
         files = {"a.after/old": "", "b.in": "q", "b.screen": "q\n", "b.toml": "from = 'a'"}
         echo.write({f"sessions/p/{name}": text for name, text in files.items()})

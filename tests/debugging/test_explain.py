@@ -120,13 +120,12 @@ def test_no_escape_sequence_reaches_the_console(echo):
 
 @pytest.mark.parametrize("command", ["explain", "shrink"])
 def test_ctrl_c_leaves_no_process_and_no_file(echo, tmp_path, command):
-    """The first runs end. A later one, observed or in a search, notes its number and hangs."""
-    count, number, scratch = (tmp_path / name for name in ("count", "number", "scratch"))
-    scratch.mkdir()
+    """The first run ends. A later one, observed or in a search, notes its number and hangs."""
+    (scratch := tmp_path / "scratch").mkdir()
     suite = echo(
-        f"print('GOT', file=open({str(count)!r}, 'a'))\n"
-        f"        if os.path.getsize({str(count)!r}) > {8 if command == 'shrink' else 4}:\n"
-        f"            print(os.getpid(), file=open({str(number)!r}, 'w')); time.sleep(500)"
+        f"if os.path.exists({str(tmp_path / 'seen')!r}):\n"
+        f"            open(f'pid-{{os.getpid()}}', 'w'); time.sleep(500)\n"
+        f"        open({str(tmp_path / 'seen')!r}, 'w'); print('GOT')"
     )
     with subprocess.Popen(
         [*HARNESS, command, "echo/c", "--suite", suite.root],
@@ -135,11 +134,11 @@ def test_ctrl_c_leaves_no_process_and_no_file(echo, tmp_path, command):
         stderr=subprocess.PIPE,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
-        eventually(lambda: number.exists() and number.read_text())
-        pid = int(number.read_text())
+        pids = []
+        eventually(lambda: pids.extend(int(f.name[4:]) for f in scratch.rglob("pid-*")) or pids)
         process.send_signal(signal.SIGINT)
         assert (process.communicate()[1], process.wait()) == (b"eml-harness: interrupted\n", 130)
-    assert not is_alive(pid)
+    assert not any(map(is_alive, pids))
     assert not list(scratch.iterdir())
 
 

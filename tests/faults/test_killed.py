@@ -1,9 +1,7 @@
 """What a command that writes would leave, if it were killed at each of its steps in turn."""
 
-import itertools
 import json
 import shutil
-import signal
 import subprocess
 import sys
 from pathlib import Path

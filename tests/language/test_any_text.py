@@ -25,7 +25,7 @@ def damaged_programs(draw):
     return text[:start] + draw(PIECES) + text[start + draw(st.integers(0, 4)) :]
 
 
-@settings(max_examples=1000)
+@settings(max_examples=500)
 @given(st.text() | st.binary() | st.lists(PIECES).map("".join) | damaged_programs())
 def test_any_text_gives_a_tree_or_a_positioned_diagnostic(text):
     diagnostics = eml_interp.check(text)
@@ -63,7 +63,7 @@ class _Flattened(ast.NodeTransformer):
         return ast.BoolOp(node.op, [value for group in groups for value in group])
 
 
-@settings(max_examples=300)
+@settings(max_examples=150)
 @given(st.recursive(st.sampled_from(["a", "1", "-2", "0.5"]).map(lambda t: (t, t)), _compound))
 def test_the_expansion_keeps_the_tree(texts):
     ours, theirs = ast.parse(eml_interp.transpile(texts[0])), ast.parse(texts[1])

@@ -8,7 +8,7 @@ import eml_interp
 
 PACKAGE = Path(eml_interp.__file__).parent
 LAYERS = [
-    *("records", "cache", "syntax", "analysis", "host", "python", "runtime"),
+    *("records", "folders", "files", "cache", "syntax", "analysis", "host", "python", "runtime"),
     *("program", "execution", "api", "cli", "__main__"),
 ]
 

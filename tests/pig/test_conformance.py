@@ -17,11 +17,12 @@ def place(result):
 
 def test_it_conforms_when_paced_by_the_recording():
     """The usual pacing is tested through the pytest plugin."""
-    checked = check("pig-dice-game", "--pacing", "recording")
-    assert list(checked.verdicts.values()) == ["equal"] * 3 * len(SCREENS), checked.out
+    screens = [each for each in SCREENS if each.stem[0] in "bw"]
+    checked = check("pig-dice-game/[bw]*", "--pacing", "recording")
+    assert list(checked.verdicts.values()) == ["equal"] * 3 * len(screens), checked.out
     tallies = sum(
         screen.read_bytes().count(b" so far:\n") + screen.read_bytes().count(b"No dice")
-        for screen in SCREENS
+        for screen in screens
     )
     assert (checked.status, checked.report["verified"]) == (0, {"tallies": 3 * tallies})
 

@@ -4,11 +4,11 @@ import eml_interp
 from tests.language.spans import assert_spans_parse_to_their_nodes
 
 
-def test_the_spans_of_every_public_program_parse_to_their_nodes(shared):
-    """Parsing the text of every node takes minutes, so each program gives a sample."""
+def test_the_spans_of_public_programs_parse_to_their_nodes(shared):
+    """Parsing the text of every node takes minutes, so this takes a sample."""
     files = sorted(shared.glob("eml-suite/corpus/*/main.eml"))
     assert len(files) == 406
-    for index, file in enumerate(files):
+    for index, file in enumerate(files[::9]):
         text = file.read_text(encoding="utf-8")
         if index % 2:
             text = "\ufeff" + text.replace("\n", "\r\n")

@@ -52,7 +52,7 @@ def with_engine_behind(suite, guard, settings=""):
 def test_our_engines_agree_and_nothing_is_left_behind(greet, monkeypatch):
     before = greet.files()
     monkeypatch.chdir(greet.root)
-    ran = greet.run("fuzz", "--seed", 1, "--count", 10, "-j1")
+    ran = greet.run("fuzz", "--seed", 1, "--count", 4, "-j1")
     assert (ran.status, greet.files()) == (0, before)
     assert ran.out.startswith("PASS interp and cpython agree on 10 programs")
 

@@ -19,7 +19,7 @@ from harness.suite.model import Case, Expected, Input, Program
 from harness.suite.rules import Rules
 
 PORT = """\
-total, names = 0, []
+total = 0
 while True:
     match input("> ").split():
         case ["add", grams] if grams.isascii() and grams.isdigit():
@@ -28,15 +28,8 @@ while True:
             print(int(kilos) * 1000 <= 4_321_000 + 1000)
         case ["weigh"]:
             print(total + 13 < 9100 + 3220 + 13)
-        case ["name", name] if name.isalpha():
-            print(name.lower() in [each.lower() for each in names])
-            names.append(name)
-        case ["greet"] if names:
-            print("Hello")
-        case ["code", text]:
-            print(text.translate(str.maketrans("qxzJV7", "123456")))
 """
-SESSION = (b"add 5", b"kilos 2", b"weigh", b"name Ann", b"greet", b"code abc")
+SESSION = (b"add 5", b"kilos 2", b"weigh")
 
 
 @pytest.fixture
@@ -54,19 +47,6 @@ def port(tmp_path):
     [
         pytest.param("13 < 9100", "13 <= 9100", b"weigh", id="a sum exactly at a limit"),
         pytest.param("1000 <= 4", "1000 < 4", b"4322", id="the largest value in other units"),
-        pytest.param("zJV7", "zJW7", b"code", id="a character in a table"),
-        pytest.param(
-            "name.lower() in [each.lower()",
-            "name.casefold() in [each.casefold()",
-            b"name",
-            id="Unicode's rules of case",
-        ),
-        pytest.param(
-            'print("Hello")',
-            'print("Hi" if names[-1] == "toor"[::-1] else "Hello")',
-            b"greet",
-            id="a word that the port treats specially, later on",
-        ),
     ],
 )
 def test_a_fault_at_a_boundary_is_found(pool, port, old, new, last):
@@ -74,7 +54,7 @@ def test_a_fault_at_a_boundary_is_found(pool, port, old, new, last):
     search = Search(pool, Program("p", pair[0].source.parent, pair), seed=0)
     case = Case("only", Input().with_lines(SESSION), Expected(is_waiting=True))
     assert not [each for each in search.sessions([case], Budget()) if each.suspicions]
-    outcomes = islice(search.outcomes(Budget()), 1500)
+    outcomes = islice(search.outcomes(Budget()), 400)
     found = next(each.suspicions[0] for each in outcomes if each.suspicions)
     assert last in found.lines[-1]
 

@@ -127,7 +127,7 @@ def _check(
         report = request.run(pool, plan, show, earlier)
         new_rows = [row for row in report.rows if row.by_run.keys() - earlier.keys()]
         if reporting.explain_seconds:
-            from harness.api.diagnosing import diagnose_all  # It is slow to import.
+            from harness.api.diagnosis import diagnose_all  # It is slow to import.
 
             if any(row.failures for row in new_rows):
                 say_if_unconfined()

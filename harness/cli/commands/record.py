@@ -131,7 +131,8 @@ def command(
         for reason in (*error.args, "nothing is saved"):
             say(reason)
         sys.exit(NONCONFORMING)
-    print(f"Saved {visible(listed([str(file) for file in recording.files]))}\n")
+    files = [str(file) for file in recording.files]
+    print(f"Saved {visible(listed(files))}\n" if files else "The case is as it was.\n")
     for warning in recording.report.all_warnings:
         warn(warning)
     for fault in recording.report.errors:
