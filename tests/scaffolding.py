@@ -146,6 +146,19 @@ def eventually(condition):
         time.sleep(0.02)
 
 
+def noted_pids(folder):
+    """Waits until a run has left a file named `pid-N` in its own folder, somewhere below this."""
+    pids = []
+
+    def look():
+        names = (name for _, _, files in os.walk(folder) for name in files)
+        pids.extend(int(name[4:]) for name in names if name.startswith("pid-"))
+        return pids
+
+    eventually(look)
+    return pids
+
+
 def job(command, *lines, recording=None, timeout=60, end="exit", env=None, **options):
     """A job for a bare command. `recording` and `end` say what is expected of it."""
     given = Input(env=env or {}).with_lines(lines, eof=end == "eof")

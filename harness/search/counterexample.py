@@ -122,13 +122,22 @@ def shrink(
         oracle, best, is_minimal = _reduced(
             pool, replace(oracle, wanted=again), pair[0], budget, show
         )
-        [(_, runs)] = pool.map([partial(oracle.compare, best)])
+        [(least, runs)] = pool.map([partial(oracle.compare, best)])
         quick = {run.implementation: run for run in runs}
         shrunk = confirm(pool, program, oracle.given.with_lines(best), found.names, quick, locate)
-        if shrunk and (not same_way or any(alike(d, shrunk.disagreement) for d in (found, again))):
+        if shrunk and (not same_way or _is_at_the_same_place(least, shrunk.disagreement)):
             before = original.lines_before_shrinking
             return replace(shrunk, lines_before_shrinking=before, is_minimal=is_minimal)
     return None
+
+
+def _is_at_the_same_place(quick: Disagreement | None, real: Disagreement) -> bool:
+    """Both are for one input. Only the words of a traceback may differ between them."""
+
+    def place(found: Disagreement) -> object:
+        return found.lines, found.shared, found.files, [side.ending for side in found.sides]
+
+    return bool(quick and (alike(quick, real) or place(quick) == place(real)))
 
 
 def _reduced(

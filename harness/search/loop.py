@@ -226,8 +226,10 @@ class Search:
             elif self.types_end_of_file and not given.input.is_keys and chance.random() < 0.2:
                 plan = replace(plan, length=int(chance.random() ** 3 * length), has_eof=True)
             attempt = self._attempt(given.within(self._slowest), plan)
-            if not self.keeps_steps and number % _THOROUGH_EVERY == _THOROUGH_EVERY - 1:
-                attempt = replace(attempt, is_thorough=True, is_audited=number % _AUDIT_EVERY == 49)
+            is_untried = not (number or any(each.lines for each in self.starts))
+            is_audited = is_untried or number % _AUDIT_EVERY == 2 * _THOROUGH_EVERY - 1
+            if not self.keeps_steps and (is_audited or (number + 1) % _THOROUGH_EVERY == 0):
+                attempt = replace(attempt, is_thorough=True, is_audited=is_audited)
             yield partial(run_planned, attempt)
 
 

@@ -66,7 +66,7 @@ def _gaps(steps: Sequence[Step]) -> dict[tuple[int, int], float]:
 def _with_other_words(lines: Lines, steps: Sequence[Step]) -> Iterator[Lines]:
     """Replace a word, where it was last typed, by a string that the last line compared it with."""
     texts = list(map(decoded, lines))
-    for pair in steps[-1].texts if steps else ():
+    for pair in {pair for step in steps if step.typed >= len(lines) for pair in step.texts}:
         for old, new in (pair, pair[::-1]):
             for place in reversed(range(len(texts) if new.isprintable() else 0)):
                 tokens = (

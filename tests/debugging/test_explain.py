@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.scaffolding import HARNESS, eventually, is_alive, linux_only
+from tests.scaffolding import HARNESS, is_alive, linux_only, noted_pids
 
 pytestmark = linux_only
 EXPLAIN = ("explain", "echo/c", "--seconds", "0")
@@ -134,8 +134,7 @@ def test_ctrl_c_leaves_no_process_and_no_file(echo, tmp_path, command):
         stderr=subprocess.PIPE,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
-        pids = []
-        eventually(lambda: pids.extend(int(f.name[4:]) for f in scratch.rglob("pid-*")) or pids)
+        pids = noted_pids(scratch)
         process.send_signal(signal.SIGINT)
         assert (process.communicate()[1], process.wait()) == (b"eml-harness: interrupted\n", 130)
     assert not any(map(is_alive, pids))

@@ -8,7 +8,18 @@ import eml_interp
 
 PACKAGE = Path(eml_interp.__file__).parent
 LAYERS = [
-    *("records", "folders", "files", "cache", "syntax", "analysis", "host", "python", "runtime"),
+    *(
+        "records",
+        "folders",
+        "files",
+        "bundles",
+        "cache",
+        "syntax",
+        "analysis",
+        "host",
+        "python",
+        "runtime",
+    ),
     *("program", "execution", "api", "cli", "__main__"),
 ]
 

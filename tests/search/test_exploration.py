@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.scaffolding import HARNESS, ROOT, eventually, is_alive, linux_only
+from tests.scaffolding import HARNESS, ROOT, eventually, is_alive, linux_only, noted_pids
 
 HERE = Path(__file__).parent
 FAULTS = tomllib.loads((HERE / "faults.toml").read_text())
@@ -68,7 +68,7 @@ def test_the_inputs_follow_from_the_seed_and_not_from_the_workers(suite):
     lines = [re.search(r"([\d,]+) lines in all", each)[1] for each in (first, again, other)]
     assert lines[0] == lines[1] != lines[2]
     assert "Tried 0 sessions and 8 new inputs" in first
-    assert "  reference ran 8, of which 1 on the terminal\n" in first
+    assert "  reference ran 8, of which 2 on the terminal\n" in first
     assert first.endswith("No disagreement on these inputs, which says nothing of others\n")
 
 
@@ -149,7 +149,7 @@ def test_findings_are_saved_as_cases_that_fail(suite):
 def test_inputs_that_add_coverage_are_saved_once(suite):
     eml = 'try:\n    if len(input()) == 3:\n        "three"^0\nexcept EOFError:\n    "none"^0\n'
     suite.write({"corpus/p/main.eml": eml})
-    assert explore(suite, "--save", count=30).status == 0
+    assert explore(suite, "--save", count=60).status == 0
     saved = suite.files()
     assert sorted(len(text) for name, text in saved.items() if name.endswith(".in")) == [0, 1, 4]
     assert sorted(Path(name).stem for name in saved if name.endswith(".in")) == [
@@ -259,7 +259,7 @@ DICE = "import random\ninput('? ')\nroll = random.randint(1, 20)\nprint(%s)\n"
 
 def test_the_seed_is_varied_and_made_simple_and_saved(suite):
     session = {"in": "x\n", "screen": "? x\nFalse\n", "toml": "seed = 1"}
-    two_ports(suite, DICE % "roll % 4 == 0", DICE % "False", session)
+    two_ports(suite, DICE % "roll % 4 == 1", DICE % "False", session)
     assert suite.check().status == 0
     ran = explore(suite, "--save", "--trust", "a", count=300)
     [saved] = suite.root.glob("sessions/p/finding-*.toml")
@@ -314,8 +314,7 @@ def test_an_interrupted_search_leaves_nothing_behind(suite, tmp_path, number):
     command = [*HARNESS, "explore", "p", "--suite", suite.root]
     env = {**os.environ, "TMPDIR": str(scratch)}
     with subprocess.Popen(command, env=env, stderr=subprocess.PIPE) as process:
-        pids = []
-        eventually(lambda: pids.extend(int(f.name[4:]) for f in scratch.rglob("pid-*")) or pids)
+        pids = noted_pids(scratch)
         process.send_signal(number)
         assert b"Traceback" not in process.stderr.read()
     eventually(lambda: not any(map(is_alive, pids)))

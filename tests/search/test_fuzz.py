@@ -54,7 +54,7 @@ def test_our_engines_agree_and_nothing_is_left_behind(greet, monkeypatch):
     monkeypatch.chdir(greet.root)
     ran = greet.run("fuzz", "--seed", 1, "--count", 4, "-j1")
     assert (ran.status, greet.files()) == (0, before)
-    assert ran.out.startswith("PASS interp and cpython agree on 10 programs")
+    assert ran.out.startswith("PASS interp and cpython agree on 4 programs")
 
 
 def test_programs_are_valid_and_use_the_whole_grammar():
