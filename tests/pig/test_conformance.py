@@ -17,8 +17,8 @@ def place(result):
 
 def test_it_conforms_when_paced_by_the_recording():
     """The usual pacing is tested through the pytest plugin."""
-    screens = [each for each in SCREENS if each.stem[0] == "w"]
-    checked = check("pig-dice-game/w*", "--pacing", "recording")
+    screens = [each for each in SCREENS if each.stem[0] == "b"]
+    checked = check("pig-dice-game/b*", "--pacing", "recording")
     assert list(checked.verdicts.values()) == ["equal"] * 3 * len(screens), checked.out
     tallies = sum(
         screen.read_bytes().count(b" so far:\n") + screen.read_bytes().count(b"No dice")
