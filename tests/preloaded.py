@@ -49,7 +49,7 @@ def _main(words, cwd, env, streams):
     os.environ.update(env)
     for descriptor, file in enumerate(streams):
         os.dup2(os.open(file, os.O_WRONLY if descriptor else os.O_RDONLY), descriptor)
-    sys.stdin, sys.argv[1:] = os.fdopen(0), words
+    sys.stdin, sys.argv[1:] = os.fdopen(0, closefd=False), words
     pool.subprocess = SimpleNamespace(Popen=_forked_worker, DEVNULL=None)
     runpy.run_module("harness", run_name="__main__")
 

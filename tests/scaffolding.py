@@ -61,10 +61,10 @@ def harness(*words, cwd=ROOT, typed=b"", env=None):
     return Ran(done.returncode, done.stdout.decode(), done.stderr.decode())
 
 
-def check(*words, cwd=ROOT):
+def check(*words, cwd=ROOT, env=None):
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "report.json")
-        ran = harness("check", *words, "--json", file, cwd=cwd)
+        ran = harness("check", *words, "--json", file, cwd=cwd, env=env)
         return Checked(*ran, json.loads(file.read_bytes()) if file.exists() else None)
 
 

@@ -21,7 +21,7 @@ def test_the_public_suite_expands_as_published_and_conforms_on_both_engines(shar
         program = eml_interp.load(shared / "eml-suite/corpus" / each["name"] / "main.eml")
         assert expand(program.entry).text == each["python"], each["name"]
 
-    checked = check("--suite", shared / "eml-suite")
+    checked = check("--suite", shared / "eml-suite", env={})  # A small worker forks sooner.
     results = checked.report["results"]
     others = [(r["implementation"], r["verdict"]) for r in results if r["verdict"] != "equal"]
     known = {(3, 11): 7, (3, 12): 2, (3, 13): 2}.get(sys.version_info[:2], 0)
