@@ -48,6 +48,11 @@ def pytest_configure(config):
         os.sched_setaffinity(0, [allowed[int(worker["workerid"][2:]) % len(allowed)]])
 
 
+def pytest_collection_modifyitems(items):
+    """The longest test goes first, or the others would be over long before it."""
+    items.sort(key=lambda item: not item.name.startswith("test_the_public_suite"))
+
+
 def pytest_collection_finish():
     """Every EML run in this process looks through all objects for open files, but for these."""
     gc.freeze()
