@@ -161,8 +161,9 @@ def _reduced(
     while True:
         seed = oracle.given.input.seed
         if seed is not None and budget.left:
-            counts = needed([(oracle.seeded(each), best) for each in _SEEDS])
-            shown = [(n, each) for n, each in zip(counts, _SEEDS, strict=True) if n is not None]
+            seeds = [each for each in _SEEDS if each < seed or len(best) > 1]
+            counts = needed([(oracle.seeded(each), best) for each in seeds])
+            shown = [(n, each) for n, each in zip(counts, seeds, strict=True) if n is not None]
             if better := [each for each in shown if each < (len(best), seed)]:
                 oracle, best = oracle.seeded(min(better)[1]), best[: min(better)[0]]
         before = best

@@ -90,6 +90,11 @@ class CauseSearch:
     def _sampler(self) -> Sampler:
         return Sampler(self._search, self._suspect, self._judge)
 
+    @property
+    def _is_quick(self) -> bool:
+        """On a terminal a run costs as much as fifty forks, so the edits need all of the time."""
+        return all(each.forks(self._near[0].given) for each in self._search.guides)
+
     def _shrink(self, show: OnProgress) -> None:
         if self._failed.matches_recording:
             return self._stop("No cause is sought, as there is no right run to compare this with.")
@@ -148,7 +153,8 @@ class CauseSearch:
             return
         near, passing, others = self._near, self._passing, []
         if self._smallest:
-            others = [*self._cases, *self._sampler.further(self._budget.share(0.06))]
+            further = self._sampler.further(self._budget.share(0.06)) if self._is_quick else []
+            others = [*self._cases, *further]
         ours, theirs = (self._statements(n, near, others) for n in (self._suspect, self._judge))
         failing = [each for each in near[1:] if each.is_failing][:_MOST_FAILING]
         checks = [near[0], *failing, *passing[:_MOST_PASSING], *others]
@@ -235,7 +241,7 @@ class CauseSearch:
             find_counterparts(ours, theirs)
 
     def _trials(self, subject: Subject, other: str) -> Trials:
-        smallest, passing = self._near[0], self._passing[:_NEAREST]
+        smallest, passing = self._near[0], self._passing[: _NEAREST if self._is_quick else 0]
         [guide] = [each for each in self._search.guides if each.name == subject.name]
         return Trials(
             subject,

@@ -62,8 +62,12 @@ class Statement:
 
     @property
     def score(self) -> float:
-        changes = any(each.changes_it for each in self.findings)
-        changes_only = any(each.changes_only_it for each in self.findings)
+        # Any edit to a `print` alters the reply, although it may only pass a value along.
+        is_print = self.file.python.startswith("print(", self.context.node.span.start)
+        changes = not is_print and any(each.changes_it for each in self.findings)
+        changes_only = not is_print and any(each.changes_only_it for each in self.findings)
+        # The time ran out before an edit that mends the smallest input was tried on others.
+        is_unchecked = not self.effect and any(each.mending for each in self.findings)
         return (
             4 * math.sqrt(self.mending)
             + 2.5 * self.likeness
@@ -71,6 +75,7 @@ class Statement:
             + self.rarity
             + 0.3 * changes
             + 0.3 * changes_only
+            + is_unchecked
         )
 
     @cached_property
