@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: check quick test test-install clean
+.PHONY: check quick test test-slow test-install clean
 
 # Proves the project's suite. TARGETS may name programs, cases or bundles instead.
 check: .venv/ready
@@ -10,6 +10,10 @@ check: .venv/ready
 # The tests, ruff and mypy.
 test: .venv/ready
 	$(BIN)/tox run
+
+# The searches, the browser and the walkthroughs, which `test` leaves out.
+test-slow: .venv/ready
+	$(BIN)/tox run -e tests -- -n auto --dist worksteal -m slow
 
 # What is quickest to fail: ruff, and the tests that start few processes.
 QUICK := tests/test_architecture.py tests/test_docs.py tests/checking/test_diff.py \

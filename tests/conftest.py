@@ -48,9 +48,20 @@ def pytest_configure(config):
         os.sched_setaffinity(0, [allowed[int(worker["workerid"][2:]) % len(allowed)]])
 
 
+SLOW = (
+    *("tests/search/test_exploration", "tests/search/test_fuzz", "tests/search/test_mutation"),
+    *("tests/debugging/test_causes", "tests/debugging/test_faults", "tests/debugging/test_page"),
+    *("tests/pig/test_proof", "tests/public/test_portability", "tests/test_walkthroughs"),
+)
+
+
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """The longest test goes first, or the others would be over long before it."""
     items.sort(key=lambda item: not item.name.startswith("test_the_public_suite"))
+    for item in items:
+        if item.nodeid.startswith(SLOW):
+            item.add_marker("slow")
 
 
 def pytest_collection_finish():
