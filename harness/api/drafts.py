@@ -1,6 +1,5 @@
 """A case that is about to be recorded: where its settings come from, and how it is saved."""
 
-import glob
 import os
 import re
 from collections.abc import Mapping
@@ -25,9 +24,12 @@ from harness.suite.keystrokes import typed_text, with_typed
 from harness.suite.model import Case, End, Expected, Files, Implementation, Input, Program
 from harness.suite.names import unusable
 from harness.suite.selection import chosen
-from harness.suite.snapshots import is_ignored, require_plain, snapshot, without_ignored
+from harness.suite.snapshots import require_plain, snapshot, without_ignored
 from harness.suite.writer import CaseChange, save
 from harness.text import counted
+
+_HIDDEN = ".*"
+_PRIVATE_KEY = re.compile(rb"-----BEGIN [A-Z ]*PRIVATE KEY")
 
 
 @dataclass(frozen=True)
@@ -120,7 +122,7 @@ def open_draft(root: Path, target: str, options: RecordOptions) -> Draft:
     implementation = chosen(program, options.implementation)
     case, notes = _overridden(case, options), list[str]()
     if options.files:
-        files = _starting_files(options.files, case.input.ignore, notes)
+        files = _starting_files(options.files, notes)
         given = replace(case.input, files=without_ignored({**case.input.files, **files}, ()))
         case = replace(case, input=given, before={**(case.before or {}), **files})
     keeps_after = not options.force or bool(successors(folder, case_name))
@@ -129,18 +131,16 @@ def open_draft(root: Path, target: str, options: RecordOptions) -> Draft:
     return Draft(program, implementation, case, end, folder, options.force, tuple(notes), is_real)
 
 
-def _starting_files(folder: Path, ignore: tuple[str, ...], notes: list[str]) -> Files:
-    """Hidden files often hold secrets. They are left out if they are ignored, and else named."""
-    hidden = [each.relative_to(folder).as_posix() for each in sorted(folder.rglob(".*"))]
-    left_out = [glob.escape(name) for name in hidden if is_ignored(name, ignore)]
-    files = require_plain(snapshot(folder.resolve(), left_out), f"{folder}/")
-    if copied := [
-        name for name in hidden if name in files or any(f.startswith(f"{name}/") for f in files)
-    ]:
-        notes.append(
-            f"hidden files are copied into the case: {', '.join(copied)}; --ignore leaves one out"
-        )
-    return files
+def _starting_files(folder: Path, notes: list[str]) -> Files:
+    """A suite is shared, so hidden files, which often hold secrets, and private keys stay out."""
+    files = require_plain(snapshot(folder.resolve(), [_HIDDEN]), f"{folder}/")
+    keys = [name for name, content in files.items() if _PRIVATE_KEY.search(os.fsencode(content))]
+    folders = {up for name in files for up in Path(name, "_").parents} | {Path()}
+    hidden = [up / each.name for up in folders for each in (folder / up).glob(_HIDDEN)]
+    if names := sorted({*keys, *(str(each) for each in hidden if each.name != ".gitkeep")}):
+        remedy = "to start with one, copy it into CASE.before/ and record from there"
+        notes.append(f"hidden files and private keys are left out: {', '.join(names)}; {remedy}")
+    return {name: content for name, content in files.items() if name not in keys}
 
 
 def require_sound_source(program: Program) -> None:

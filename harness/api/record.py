@@ -136,7 +136,7 @@ def _save(
         recorded = _as_case(pool, draft, given, run)
         written = draft.save(recorded)
     except (RefusedError, SuiteError) as error:
-        raise type(error)(*error.args, *_keep(given)) from None
+        raise type(error)(*error.args, *draft.notes, *_keep(given)) from None
     except OSError as error:
         raise SuiteError(f"{error.filename}: {error.strerror}", *_keep(given)) from None
     if unread := len(given.lines) - len(recorded.input.lines):

@@ -57,6 +57,4 @@ def default_suite() -> Path:
 
 def say_if_unconfined() -> None:
     if not landlock_version():
-        say(
-            "note: this system has no Landlock, so edited code and made-up input can write anywhere"
-        )
+        say("note: this system has no Landlock, so only EML and Python are kept inside their run")

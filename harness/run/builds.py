@@ -9,12 +9,14 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
+from harness.run.confinement import Places, limit_writing
 from harness.run.environment import isolated_environment
 from harness.run.model import Cancelled
 from harness.run.processes import adopting_orphans
-from harness.run.workspace import suite_protection
+from harness.run.workspace import writable_places
 from harness.suite.model import Implementation
 
 _SECONDS = 600
@@ -54,8 +56,11 @@ def built(
                 (place / name).mkdir(exist_ok=True)
             isolated = isolated_environment(implementation.isolation, place / "home", place)
             command = [*map(filled, implementation.build)]
-            protect = suite_protection(implementation.isolation, place)
-            failure = _build(command, isolated | env, folder, log, protect, is_cancelled)
+            recorded = replace(
+                implementation.isolation, is_confined=False
+            )  # A build is not edited.
+            places = writable_places(recorded, place, isolated | env)
+            failure = _build(command, isolated | env, folder, log, places, is_cancelled)
             outcome.write_bytes(os.fsencode(failure))
     if failure := os.fsdecode(outcome.read_bytes()):
         with log.open("rb") as output:
@@ -69,7 +74,7 @@ def _build(
     env: dict[str, str],
     folder: Path,
     log: Path,
-    protect: Callable[[], None],
+    places: Places,
     is_cancelled: Callable[[], bool],
 ) -> str:
     """Say how the build failed, or return the empty string."""
@@ -83,7 +88,7 @@ def _build(
                 stdout=output,
                 stderr=output,
                 start_new_session=True,
-                preexec_fn=protect,
+                preexec_fn=partial(limit_writing, places),
             )
         except OSError as error:
             return f"could not start ({error.strerror})"

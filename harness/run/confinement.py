@@ -8,14 +8,17 @@ import os
 import stat
 import struct
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import cache
-from pathlib import Path
+from typing import TypeAlias
 
-from harness.run.processes import libc, syscall
+from harness.run.processes import forgo_privileges, libc, syscall
 
-_CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF, _PR_SET_NO_NEW_PRIVS = 444, 445, 446, 38
+Places: TypeAlias = Mapping[str, bool]
+"""Whether each of some resolved folders is writable. The nearest decides; without one, all is."""
+
+_CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF = 444, 445, 446
 _WRITE_FILE, _CHANGE_ENTRIES, _REFER, _TRUNCATE = 1 << 1, 0x1FF0, 1 << 13, 1 << 14
 _DEVICES = [f"/dev/{name}" for name in ("null", "zero", "full", "tty", "ptmx", "pts", "shm")]
 _CLONE_NEWNS = 0x20000
@@ -30,7 +33,23 @@ def landlock_version() -> int:
     return 0
 
 
-def write_only_in(places: Iterable[str | Path]) -> None:
+def limit_writing(places: Places) -> None:
+    """A mount makes a folder read-only, but only root may make one.
+
+    Landlock can only allow whatever lies beside the way to a folder, so under it nothing new can
+    be made directly above one either.
+    """
+    if places and sys.platform == "linux" and ("/" in places or not _mounted(places)):
+        closed = [folder for folder, is_open in places.items() if not is_open]
+        starts = {"/", *places}.difference(closed)
+        _write_only_in(path for start in starts for path in _beside(start, closed))
+
+
+def is_inside(path: str, folder: str) -> bool:
+    return f"{path}/".startswith(folder.rstrip("/") + "/")
+
+
+def _write_only_in(places: Iterable[str]) -> None:
     if not (version := landlock_version()):
         return
     of_files = _WRITE_FILE | (_TRUNCATE if version >= 3 else 0)
@@ -46,42 +65,29 @@ def write_only_in(places: Iterable[str | Path]) -> None:
             with suppress(OSError):
                 syscall(_ADD_RULE, ruleset, 1, ctypes.addressof(rule), 0)
             os.close(descriptor)
-    libc().prctl(_PR_SET_NO_NEW_PRIVS, *map(ctypes.c_ulong, (1, 0, 0, 0)))
+    forgo_privileges()
     syscall(_RESTRICT_SELF, ruleset, 0)
     os.close(ruleset)
 
 
-def write_only_outside(folders: Sequence[str], exceptions: Sequence[str]) -> None:
-    """Make the folders read-only, but for the exceptions in them. All the paths are resolved.
-
-    A mount does just that, but only root may make one. Landlock can only allow whatever lies
-    beside the way to a folder, so under it nothing new can be made directly above one either.
-    """
-    if sys.platform == "linux" and not _mounted_read_only(folders, exceptions):
-        write_only_in([*_beside(folders), *exceptions])
-
-
-def within(folders: Iterable[str], paths: Iterable[str]) -> list[str]:
-    starts = tuple(folder.rstrip("/") + "/" for folder in folders)
-    return [path for path in paths if f"{path}/".startswith(starts)]
-
-
-def _mounted_read_only(folders: Sequence[str], exceptions: Sequence[str]) -> bool:
+def _mounted(places: Places) -> bool:
     def mount(folder: str, flags: int) -> bool:
         name = os.fsencode(folder)
         return not libc().mount(name, name, None, ctypes.c_ulong(flags), None)
 
     if libc().unshare(_CLONE_NEWNS) or not mount("/", _RECURSIVE | _SLAVE):
         return False
-    for folder in (*exceptions, *folders):
+    for folder in sorted(places):  # The outer ones first, or they would cover the others.
         mount(folder, _BIND | _RECURSIVE)
-    return all(mount(folder, _REMOUNT | _BIND | _READ_ONLY) for folder in folders)
+    closed = (folder for folder, is_open in places.items() if not is_open)
+    return all(mount(folder, _REMOUNT | _BIND | _READ_ONLY) for folder in closed)
 
 
-def _beside(folders: Sequence[str]) -> Iterator[str]:
-    above = {str(up) for each in folders for up in Path(each).parents}
-    for up in above.difference(within(folders, above)):
+def _beside(path: str, closed: list[str]) -> Iterator[str]:
+    """Yield the largest parts of `path` that hold none of the closed folders."""
+    if not any(is_inside(folder, path) for folder in closed):
+        yield path
+    elif path not in closed:
         with suppress(OSError):
-            for entry in os.scandir(up):
-                if not (entry.is_symlink() or entry.path in above or entry.path in folders):
-                    yield entry.path
+            for entry in os.scandir(path):
+                yield from () if entry.is_symlink() else _beside(entry.path, closed)

@@ -93,9 +93,19 @@ def tool_folders() -> Mapping[str, str]:
     if (home := Path(os.path.expanduser("~"))).is_absolute():  # noqa: PTH111 - never raises
         caches = Path(os.environ.get("XDG_CACHE_HOME", ""))
         caches = caches if caches.is_absolute() else home / ".cache"
+        ours = Path(found.get("EML_CACHE_DIR", caches), "tools")
         for folder, tools in ((home, _TOOLS_IN_HOME), (caches, _TOOLS_IN_CACHE)):
-            found |= {name: os.environ.get(name) or str(folder / at) for name, at in tools.items()}
+            for name, at in tools.items():  # No run could make a folder in the home.
+                usual = folder / at if os.path.lexists(folder / at) else ours / at
+                found[name] = os.environ.get(name) or str(usual)
     return found
+
+
+def caches_of(env: Mapping[str, str]) -> tuple[str, ...]:
+    """Return the folders that a run's tools must be able to write to. Go's holds sources too."""
+    names = ("EML_CACHE_DIR", "GOMODCACHE", *_TOOLS_IN_HOME, *_TOOLS_IN_CACHE)
+    caches = {name: env[name].partition(os.pathsep)[0] for name in names if env.get(name)}
+    return tuple(f"{path}/pkg" if name == "GOPATH" else path for name, path in caches.items())
 
 
 def _passed(patterns: tuple[str, ...]) -> dict[str, str]:

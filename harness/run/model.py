@@ -163,6 +163,8 @@ class Transcript:
     """Whether processes that outlived the program had to be killed."""
     discarded_line: int | None = None
     """The first typed line, from 1, that the program took only in part, or threw away."""
+    has_unseen_flush: bool = False
+    """Whether it flushed its input, on a system that does not show whether a line was there."""
     terminal_faults: tuple[str, ...] = ()
     """How the program left the terminal when it ended, such as "with echo off"."""
     build_output: bytes = b""

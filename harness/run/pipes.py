@@ -103,7 +103,7 @@ def _spawn(workspace: Workspace, stdin: IO[bytes], cleanup: ExitStack) -> subpro
 
     def start() -> None:
         try:
-            workspace.confinement()()
+            workspace.confine()
             process = subprocess.Popen(
                 workspace.command,
                 executable=executable,

@@ -9,12 +9,12 @@ import os
 import signal
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from pathlib import Path
 
-_PR_SET_CHILD_SUBREAPER = 36
+_PR_SET_CHILD_SUBREAPER, _PR_SET_NO_NEW_PRIVS = 36, 38
 _SYS_PIDFD_SEND_SIGNAL = 424
 _KILL_SECONDS = 5
 _PAUSE = 0.0002
@@ -120,11 +120,6 @@ def read_proc(path: str) -> bytes:
         return file.readall()
 
 
-def bytes_read(pid: int, read: Callable[[str], bytes] = read_proc) -> int:
-    """Return how much a process, and the children that it has reaped, have read from anywhere."""
-    return int(read(f"/proc/{pid}/io").split()[1])
-
-
 def syscall(*words: int) -> int:
     """Not every build of Python has the `pidfd` calls, and none has them all."""
     if (result := libc().syscall(*map(ctypes.c_long, words))) < 0:
@@ -160,6 +155,11 @@ def _kill_if_marked(folder: Path, mark: bytes) -> bool:
 def set_subreaper(value: int) -> None:
     if sys.platform == "linux":
         libc().prctl(_PR_SET_CHILD_SUBREAPER, ctypes.c_ulong(value), 0, 0, 0)
+
+
+def forgo_privileges() -> None:
+    """Linux restricts only a process that cannot gain rights by running a setuid program."""
+    libc().prctl(_PR_SET_NO_NEW_PRIVS, *map(ctypes.c_ulong, (1, 0, 0, 0)))
 
 
 @cache

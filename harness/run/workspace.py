@@ -3,24 +3,26 @@
 import marshal
 import os
 import pickle
+import pwd
 import re
 import shutil
 import tempfile
-from collections.abc import Callable
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 
-from harness.run import confinement
+from harness.run.confinement import Places, is_inside, landlock_version, limit_writing
 from harness.run.determinism import SeedAndClock, build_java_agent
-from harness.run.environment import SHIMS, isolated_environment, tool_folders
+from harness.run.environment import SHIMS, caches_of, isolated_environment
 from harness.run.model import AWAITS_STOP, Instrument, Job, Transcript
 from harness.suite.model import Isolation
 from harness.suite.snapshots import discard, empty, fill, snapshot
 
 _ROOT = Path(__file__).parents[2]
-_which, _resolved = cache(shutil.which), cache(os.path.realpath)
+_which = cache(shutil.which)
+_SHARED = {"/", *map(os.path.realpath, ("/tmp", "/var/tmp"))}
 
 
 class StartError(Exception):
@@ -33,13 +35,38 @@ class StartError(Exception):
         return cls(f"{program}: {cause}")
 
 
-def suite_protection(isolation: Isolation, private: Path) -> Callable[[], None]:
-    """Return what makes the suite and the ports' sources read-only for the thread that calls it."""
+def writable_places(isolation: Isolation, private: Path, env: Mapping[str, str]) -> Places:
+    """Return where a run, a build or a check may write. `env` has the variables that it gets."""
+    own = os.path.realpath(private)
+    if isolation.is_confined:
+        return {"/": False, own: True}
     if not (isolation.suite and isolation.has_fresh_home):
-        return lambda: None
-    folders = [*map(str, (isolation.suite, *isolation.sources))]
-    caches = (os.path.realpath(private), *map(_resolved, tool_folders().values()))
-    return partial(confinement.write_only_outside, folders, confinement.within(folders, caches))
+        return {}
+    closed = (*map(str, (isolation.suite, *isolation.sources)), *_homes())
+    places = _protected(closed, (os.environ.get("TMPDIR", "/"), *caches_of(env)))
+    return {own: True, **places} if any(is_inside(own, each) for each in closed) else places
+
+
+@cache
+def _homes() -> set[str]:
+    """A program may ask for the account's home, whatever `HOME` says. A container's may be `/`."""
+    homes = [os.environ.get("HOME", "")]
+    with suppress(KeyError):
+        homes.append(pwd.getpwuid(os.getuid()).pw_dir)
+    return set(map(os.path.realpath, filter(os.path.isdir, homes))) - _SHARED
+
+
+@cache
+def _protected(closed: tuple[str, ...], caches: tuple[str, ...]) -> Places:
+    """Only a folder that exists can be left open, so a cache is made if it is missing."""
+    places = dict.fromkeys(closed, False)
+    for path in sorted(map(os.path.realpath, filter(os.path.isabs, caches))):
+        around = [folder for folder in sorted(places) if is_inside(path, folder)]
+        if around and not places[around[-1]] and path not in closed:
+            with suppress(OSError):
+                Path(path).mkdir(0o700, parents=True, exist_ok=True)
+                places[path] = True
+    return places
 
 
 class Workspace:
@@ -65,6 +92,9 @@ class Workspace:
             raise
         self.hooks: list[tuple[str, tuple[object, ...]]] = []
         """The shims whose `start` the run's Python calls first, each with its arguments."""
+        self._places = writable_places(isolation, self.private, self.env)
+        if self._places and not landlock_version():
+            self.hooks.append(("confinement", (self._places,)))
         if self.seed_and_clock:
             self.env |= self.seed_and_clock.variables(self.env, self.command[0])
             self.hooks.append(("seed_and_clock", ()))
@@ -97,15 +127,9 @@ class Workspace:
             raise StartError(f"{program} was not found, or is not executable")
         return found
 
-    def confinement(self) -> Callable[[], None]:
-        """Return what limits where the thread that calls it, and all that it starts, can write.
-
-        It is prepared here, since Python is many times slower just after a fork.
-        """
-        isolation = self._job.implementation.isolation
-        if isolation.is_confined:
-            return partial(confinement.write_only_in, [self.private])
-        return suite_protection(isolation, self.private)
+    def confine(self) -> None:
+        """Limit where the thread that calls this, and all that it starts, can write."""
+        limit_writing(self._places)
 
     def is_unchanged(self) -> bool:
         with suppress(OSError):

@@ -15,8 +15,9 @@ from tempfile import gettempdir
 from types import ModuleType
 
 from harness.finding import Field, Finding
+from harness.run.confinement import limit_writing
 from harness.run.processes import kill_child
-from harness.run.workspace import suite_protection
+from harness.run.workspace import writable_places
 from harness.suite.errors import SuiteError
 from harness.suite.model import Isolation
 from harness.suite.sources import has_bytecode
@@ -30,13 +31,14 @@ def run_checks(
     file: Path, transcript: bytes, recording: bytes, seconds: float
 ) -> tuple[Finding, ...]:
     """Raises `SuiteError` if the file cannot be loaded, and `CheckError` if its function fails."""
+    places = writable_places(Isolation(file.parents[2].resolve()), Path(gettempdir()), {})
     ours, theirs = Pipe(duplex=False)
     with ours, warnings.catch_warnings(action="ignore"):  # A progress bar is a thread.
         with theirs:
             if (child := os.fork()) == 0:
                 try:
                     os.setsid()
-                    suite_protection(Isolation(file.parents[2].resolve()), Path(gettempdir()))()
+                    limit_writing(places)
                     signal.alarm(min(int(seconds) + 2, 2**30))  # In case the harness is killed.
                     theirs.send(_answer(file, transcript, recording))
                 finally:

@@ -66,6 +66,8 @@ class Result:
         found = []
         if self.transcript.left_processes:
             found.append("left processes running, which were killed")
+        if self.transcript.has_unseen_flush:
+            found.append("flushed its input, and this system does not show whether a line was lost")
         if faults := self.transcript.terminal_faults:
             found.append(f"left the terminal {listed(faults)}")
         return tuple(found)

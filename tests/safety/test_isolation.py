@@ -3,11 +3,18 @@
 import py_compile
 import subprocess
 import sys
+from contextlib import closing
+from dataclasses import replace
 
 import pytest
 
 from harness.cli import main, outcome
+from harness.run import workspace
 from harness.run.confinement import landlock_version
+from harness.run.model import ForkOptions, Job
+from harness.run.runner import Runner
+from harness.suite.commands import python_script
+from harness.suite.model import Input, Isolation
 from tests.scaffolding import Suite, harness, needs, run_without
 
 PORT, CONFIG = "reference/p/main.py", "conformance.toml"
@@ -104,6 +111,56 @@ def test_the_suite_is_read_only_without_the_right_to_mount(suite, tmp_path):
     before = shell(suite, script, "").files()
     assert run_without(["sys_admin"], "check", "--suite", suite.root).status == 0
     assert (suite.files(), (tmp_path / "out/x").read_text()) == (before, "x\n")
+
+
+@needs_landlock
+@needs("setpriv")
+@pytest.mark.parametrize("dropped", ["sys_boot", "sys_admin"], ids=["by mounts", "by Landlock"])
+def test_the_real_home_is_read_only_but_for_caches_and_tmpdir(home, tmp_path, monkeypatch, dropped):
+    """The suite lies in the temporary folder, which lies in the home."""
+    monkeypatch.setenv("TMPDIR", str(home.root / "tmp"))
+    monkeypatch.delenv("GOCACHE", raising=False)
+    monkeypatch.delenv("GOPATH", raising=False)
+    suite, outside = Suite(home.root / "tmp/suite"), Suite(tmp_path / "out").write({"old": ""})
+    home.write({"go/src/precious": "mine", ".local/precious": "mine", "tmp/other/old": ""})
+    script = f"""for at in . new .cache .local go/src tmp/suite; do
+        true 2>/dev/null >"{home.root}/$at/precious" && echo "$at"; done
+        for at in "$GOCACHE" "$GOPATH/pkg" "{home.root}/tmp/other" "{outside.root}" .; do
+        mkdir -p "$at" && touch "$at/x" && rm "$at/x"; done"""
+    build = "implementations.sh.build = ['sh', '{suite}/p.sh']"
+    shell(suite, script, "", build)
+    before = home.files()
+    assert run_without([dropped], "check", "--suite", suite.root).status == 0
+    assert home.files() == before
+
+
+DAMAGE = [
+    *("open(p, 'a')", "os.open(p, os.O_RDWR)", "os.truncate(p, 0)", "os.remove(p)"),
+    *("os.rename(p, 'x')", "os.replace('own', p)", "shutil.rmtree(os.path.dirname(p))"),
+    *("os.mkdir(p + '2')", "open('link', 'w')", "os.link(p, 'x')", "os.chmod(p, 0)"),
+]
+
+
+@pytest.mark.parametrize(
+    ("is_confined", "fork"), [(True, ForkOptions()), (True, None), (False, None)]
+)
+def test_python_is_confined_without_landlock(suite, monkeypatch, is_confined, fork):
+    monkeypatch.setattr(workspace, "landlock_version", lambda: 0)
+    monkeypatch.setattr(workspace, "limit_writing", lambda _: None)
+    port = f"""import os, shutil, tempfile
+p = {str(suite.root / "data/precious")!r}
+open("own", "w").close(); os.symlink(p, "link"); open(os.devnull, "w").close()
+for damage in {DAMAGE}:
+    try: eval(damage); print(damage)
+    except PermissionError: pass
+os.remove("link"); shutil.rmtree(tempfile.mkdtemp()); os.makedirs("/", exist_ok=True)
+with open(p) as file: print(file.read())"""
+    before = suite.write({PORT: port, "data/precious": "mine"}).files()
+    isolation = Isolation(suite.root.resolve(), is_confined=is_confined)
+    script = replace(python_script("port", suite.root / PORT), isolation=isolation)
+    with closing(Runner(suite.root / "builds")) as runner:
+        run = runner.watch(Job(script, Input(), 60), fork=fork)
+    assert (run.transcript.output, run.is_forked, suite.files()) == (b"mine\n", bool(fork), before)
 
 
 @needs_landlock

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from tests.scaffolding import linux_only, status_of
+from tests.scaffolding import Suite, linux_only, status_of
 
 pytestmark = linux_only
 
@@ -84,9 +84,15 @@ def test_a_live_record_asks_before_it_saves_such_a_line(login, tmp_path, answer,
     assert list(scratch.iterdir()) == []
 
 
-def test_record_leaves_out_ignored_hidden_files_and_names_the_others(suite, home):
-    home.write({".env": "KEY=1"})
-    words = ("record", "p/a", "--files", home.root, "--ignore", ".env")
-    ran = suite.write({PORT: ""}).run(*words)
-    assert (ran.status, "hidden files are copied into the case: .cache" in ran.err) == (0, True)
-    assert not list(suite.root.rglob(".env"))
+def test_record_leaves_out_hidden_files_and_private_keys(suite, home):
+    key = "-----BEGIN OPENSSH PRIVATE KEY-----"
+    home.write({".env": "KEY=1", "app/.git/config": "url", "app/id": key, "app/data": "1"})
+    ran = suite.write({PORT: ""}).run("record", "p/a", "--files", home.root)
+    assert (ran.status, "left out: .cache, .env, app/.git, app/id;" in ran.err) == (0, True)
+    assert set(Suite(suite.root / "sessions/p/a.before").files()) == {"app/data", "precious"}
+
+
+def test_a_hidden_file_that_is_put_into_the_case_is_recorded(suite):
+    suite.write({PORT: "print(open('.todo').read())", "sessions/p/a.before/.todo": "milk"})
+    assert suite.run("record", "p/a").status == 0
+    assert suite.read("sessions/p/a.screen") == b"milk\n"

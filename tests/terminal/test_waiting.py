@@ -30,12 +30,53 @@ def test_a_timer_that_is_longer_than_settle_is_waited_out(kind):
     assert (transcript.output, transcript.pacing) == (b"1\nlate\n", "auto")
 
 
-@pytest.mark.parametrize(
-    ("script", "pacing"),
-    [("trap : ALRM; read", "timer"), ("trap : EXIT; read", "auto"), ("read -e", "auto")],
-)
-def test_a_handler_for_an_alarm_is_a_doubt_unless_signals_are_caught_wholesale(script, pacing):
-    assert typed(("bash", "-c", script), recording=None, settle=0.1).pacing == pacing
+@pytest.mark.parametrize("script", ["trap : ALRM; read", "trap : EXIT; read", "read -e"])
+def test_a_handler_for_an_alarm_that_is_never_set_is_no_doubt(script):
+    assert typed(("bash", "-c", script), recording=None, settle=0.1).pacing == "auto"
+
+
+# Like Go, Ruby and GNU readline, it catches every signal.
+ALARMED = r"""
+#include <signal.h>
+#include <sys/time.h>
+#include <time.h>
+#include <unistd.h>
+void late(int number) { write(1, "late\n", 5); }
+int main(int count, char **words) {
+    timer_t timer;
+    char line[9];
+    for (int number = 1; number < 32; number++) signal(number, late);
+    if (*words[1] == 'a') alarm(1);
+    if (*words[1] == 's') setitimer(ITIMER_REAL, &(struct itimerval){{0}, {0, 200000}}, 0);
+    if (*words[1] == 't' && !timer_create(CLOCK_MONOTONIC, 0, &timer))
+        timer_settime(timer, 0, &(struct itimerspec){{0}, {0, 200000000}}, 0);
+    read(0, line, 9);
+}"""
+
+
+@needs("cc")
+def test_an_alarm_is_seen_however_it_is_set(tmp_path):
+    program = str(tmp_path / "alarmed")
+    subprocess.run(["cc", "-xc", "-", "-o", program], input=ALARMED.encode(), check=True)
+    for way in ("alarm", "setitimer", "timer_settime"):
+        assert typed((program, way), b"1", recording=b"late\n1\n").output == b"late\n1\n", way
+    assert typed((program, "alarm"), recording=None, settle=0.1).pacing == "timer"
+    assert typed((program, "never"), recording=None, settle=0.1).pacing == "auto"
+
+
+class TestWithoutInterception:
+    @pytest.fixture(autouse=True)
+    def _refused(self, monkeypatch):
+        monkeypatch.setattr(terminal, "interceptor", lambda **_: lambda: None)
+
+    def test_a_handler_for_an_alarm_is_a_doubt(self):
+        assert typed(("bash", "-c", "read -e"), recording=None, settle=0.1).pacing == "timer"
+
+    def test_a_flush_is_noted_and_no_output_is_lost(self):
+        code = f"import select, termios; print(1); {DISCARDING['flushed']}; print(2)"
+        run = typed(python(code), b"yes")
+        assert (run.output, run.has_unseen_flush) == (b"1\nyes\n2\n", True)
+        assert not typed(READERS["bash"], b"1", b"2").has_unseen_flush
 
 
 def test_a_line_is_typed_after_what_an_alarm_prints():
@@ -171,6 +212,8 @@ DISCARDING = {
     "flushed": "select.select([0], [], []); termios.tcflush(0, termios.TCIFLUSH)",
     "read in part, then flushed": "os.read(0, 1); termios.tcflush(0, termios.TCIFLUSH)",
     "flushed before another": "select.select([0], [], []); termios.tcflush(0, 0); input()",
+    "flushed before a file is read": "os.read(0, 1); termios.tcflush(0, 0); import json; input()",
+    "flushed with new modes": "import tty; os.read(0, 1); tty.setraw(0); import json",
 }
 
 
@@ -183,6 +226,15 @@ def test_a_line_that_is_not_read_whole_is_noted(way):
 @pytest.mark.parametrize("reader", READERS)
 def test_a_line_that_is_read_whole_is_not(reader):
     assert typed(READERS[reader], b"1", b"2").discarded_line is None
+
+
+def test_a_flush_that_discards_no_typed_line_is_harmless():
+    code = """from termios import *; import os, select
+select.select([0], [], []); tcflush(0, TCOFLUSH); tcflush(os.openpty()[1], TCIFLUSH)
+while os.read(0, 1) != b"\\n": pass
+tcflush(0, TCIFLUSH)"""
+    run = typed(python(code), b"yes")
+    assert (run.status, run.discarded_line, run.has_unseen_flush) == (0, None, False)
 
 
 def test_enter_is_cr_for_a_program_in_raw_mode_and_lf_in_cbreak_mode():

@@ -127,7 +127,7 @@ class ForkServer:
             for descriptor in range(3):
                 os.dup2(sentinel.fileno(), descriptor)
         tempfile.tempdir = None
-        self._workspace.confinement()()
+        self._workspace.confine()
         for descriptor in [int(each.name) for each in _DESCRIPTORS.iterdir()]:
             if descriptor > 2 and descriptor != self._client.fileno():
                 with suppress(OSError):

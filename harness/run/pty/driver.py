@@ -222,8 +222,6 @@ class _TerminalDriver(_Driver):
         self._has_probed = False
         self._idle_threads: set[str] = set()
         """Those whose timers have been waited out once, and brought nothing."""
-        self._read_before: int | None = None
-        """What the run had read before the last line, if it may yet throw that line away."""
 
     def transcript(self) -> Transcript:
         ending = self._converse()
@@ -263,12 +261,17 @@ class _TerminalDriver(_Driver):
             # Output may have been on its way. A program that is surely waiting has made its last.
             if self._listen(0) and (sight.wait is not InputWait.WAITING or self._listen(0)):
                 continue
+            if "alarm" in self._terminal.heard and sight.wait in (
+                InputWait.WAITING,
+                InputWait.UNSURE,
+            ):
+                sight = Sight(InputWait.UNSURE, sight.timer)
             if not self._is_waiting(sight, keys) or self._is_flooded():
                 continue
             if self._typist and len(self._typed_at) == len(self._keystrokes):
                 self._keystrokes += filter(None, [b"" if keys is None else self._typist.keys()])
             if len(self._typed_at) < len(self._keystrokes):
-                self._type_next(sight)
+                self._type_next()
             elif keys is None and (sight.wait is not InputWait.UNKNOWN or self._takes_probe()):
                 return Ending.WAITING
         return limit
@@ -296,7 +299,9 @@ class _TerminalDriver(_Driver):
         return self._typist.upcoming() if isinstance(self._typist, Keyboard) else b""
 
     def _look(self) -> Sight:
-        sight = self._monitor.look() if self._can_observe else Sight(InputWait.UNKNOWN)
+        if not self._can_observe:
+            return Sight(InputWait.UNKNOWN)
+        sight = self._monitor.look(doubts_handlers=not self._terminal.reports_alarms)
         if not self._timer and sight.timer < math.inf and sight.wait is not InputWait.NOT_READING:
             self._timer = self._silence() + sight.timer
         return sight
@@ -329,17 +334,9 @@ class _TerminalDriver(_Driver):
             self._so_far = replace(self._so_far, pacing="recording")
         return is_over
 
-    def _type_next(self, sight: Sight) -> None:
+    def _type_next(self) -> None:
         self._check_last_line(has_exited=False)
         keys = self._keystrokes[len(self._typed_at)]
-        is_plain_line = not self._job.input.is_keys and min(keys[:-1], default=32) >= 32
-        if (
-            sight.is_countable
-            and is_plain_line
-            and sight.read_size < len(keys)
-            and keys != END_OF_FILE
-        ):
-            self._read_before = self._monitor.bytes_read()
         self._deadline += min(self._silence(), self._settling)
         if self._terminal.echo_of(keys) is None and (
             keys != END_OF_FILE or self._job.input.is_keys
@@ -353,19 +350,17 @@ class _TerminalDriver(_Driver):
 
     def _check_last_line(self, *, has_exited: bool) -> None:
         """Note a line that the program left unread, took only in part, or flushed."""
-        before, self._read_before = self._read_before, None
         unread = self._terminal.take_unread_input() if has_exited else b""
+        flush = self._terminal.heard.pop("flush", None)
         if self._has_probed or not self._typed_at:
             return
-        keys = self._keystrokes[len(self._typed_at) - 1]
-        if len(unread) >= len(keys):
+        if len(unread) >= len(self._keystrokes[len(self._typed_at) - 1]):
             self._typed_at.pop()  # Its echo is on the screen, but the program never took it.
-            return
-        after = None if before is None else self._terminal.bytes_read or self._monitor.bytes_read()
-        was_flushed = before is not None and after is not None and 0 <= after - before < len(keys)
-        if unread or (was_flushed and not self._terminal.has_unread_input()):
+        elif unread or flush == "discards":
             first = self._so_far.discarded_line or len(self._typed_at)
             self._so_far = replace(self._so_far, discarded_line=first)
+        elif flush:
+            self._so_far = replace(self._so_far, has_unseen_flush=True)
 
     def _takes_probe(self) -> bool:
         """Ask an unseen program whether it is waiting, by typing end of file, which has no echo.

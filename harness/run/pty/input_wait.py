@@ -9,7 +9,7 @@ from contextlib import suppress
 from enum import Enum, auto
 from typing import NamedTuple, TypeAlias
 
-from harness.run.processes import ProcessTree, bytes_read, can_see_processes, read_proc, threads
+from harness.run.processes import ProcessTree, can_see_processes, read_proc, threads
 from harness.run.pty import syscalls
 from harness.run.pty.syscalls import Source, ThreadWait
 
@@ -18,6 +18,8 @@ _HOUSEKEEPING = re.compile(
     rb"VM |G1 |GC Thread|C[12] Compiler|Monitor Deflati|Sweeper thread|Service Thread"
     rb"|Common-Cleaner|ZDirector|ZStat|Shenandoah"
 )
+# Ruby wakes its threads with SIGVTALRM, and profilers use SIGPROF.
+_OWN_TIMER = re.compile(rb"signal: (?!%d/|%d/)" % (signal.SIGVTALRM, signal.SIGPROF))
 _PAGE = 4096
 
 _States: TypeAlias = dict[str, Sequence[bytes]]
@@ -40,10 +42,6 @@ class Sight(NamedTuple):
     wait: InputWait
     timer: float = math.inf
     """At most how many seconds are left of the longest timer that is worth waiting for."""
-    read_size: int = 0
-    """How many bytes the reader is sure to take; 0 if it has only asked to be told of them."""
-    is_countable: bool = False
-    """Whether the bytes that the reader takes will show in `Monitor.bytes_read`."""
     timed_threads: frozenset[str] = frozenset()
     """If the reader plainly blocks: the other threads, whose timers are the only doubt."""
 
@@ -73,11 +71,12 @@ class Monitor:
         while self._open:
             os.close(self._open.popitem()[1])
 
-    def look(self) -> Sight:
+    def look(self, *, doubts_handlers: bool) -> Sight:
         """Call this only once the last input has been read: until then that read looks blocked.
 
         Threads are read one at a time, and one can wake another in between. So their context
         switches are counted before and after: if none has changed, all was true at one moment.
+        /proc shows an alarm's handler but not its timer, so `doubts_handlers` takes one for both.
         """
         # A lone thread that has not run since can have started nothing, so it is still alone.
         states = self._own_state
@@ -89,7 +88,7 @@ class Monitor:
             if known and known[0] == before[thread]:
                 waits[thread] = known[1]
             elif state.startswith(b"S") and (wait := self._wait_of(thread)):
-                if _may_have_alarm(caught):
+                if (doubts_handlers and _catches_alarm(caught)) or self._has_timer(thread):
                     wait = wait._replace(sources=wait.sources | {Source.OUTSIDE})
                 if _HOUSEKEEPING.match(name):
                     wait = wait._replace(timeout=math.inf)
@@ -107,29 +106,16 @@ class Monitor:
             return Sight(InputWait.UNKNOWN if is_unknown else InputWait.NOT_READING, timer)
         readers = [wait for wait in waits.values() if Source.TERMINAL in wait.sources]
         is_plain = len(sources) == 1 and all(reader.is_blocking_read for reader in readers)
-        return Sight(
-            InputWait.UNSURE if timers or len(sources) > 1 else InputWait.WAITING,
-            timer,
-            min(reader.read_size for reader in readers),
-            all(reader.read_size or not reader.is_blocking_read for reader in readers),
-            frozenset(timers if is_plain else ()),
-        )
+        doubt = InputWait.UNSURE if timers or len(sources) > 1 else InputWait.WAITING
+        return Sight(doubt, timer, frozenset(timers if is_plain else ()))
 
-    def bytes_read(self) -> int | None:
-        """Return how much the run has read so far, from anywhere, or `None` if that is hidden.
-
-        A process that is reaped hands its count to its parent. One that is reaped while the
-        others are read would be missed, so the processes must be the same afterwards.
-        """
+    def _has_timer(self, thread: str) -> bool:
+        """Say whether it leads a process that has made a POSIX timer, which may be running."""
+        _, _, pid, _, number = thread.split("/")
+        read = self._reread if thread == self._thread else read_proc
         with suppress(OSError):
-            if before := self._state_if_alone():
-                total = sum(bytes_read(pid, self._reread) for pid in (self._leader, self._program))
-                if before == self._own_state():
-                    return total
-            members = self._tree.members()
-            total = sum(map(bytes_read, members))
-            return total if members == self._tree.members() else None
-        return None
+            return pid == number and bool(_OWN_TIMER.search(read(f"/proc/{pid}/timers")))
+        return False
 
     def _wait_of(self, thread: str) -> ThreadWait | None:
         """A thread that has just ended looks unknown too, but then its state has changed."""
@@ -179,10 +165,5 @@ def _fields(status: bytes) -> Sequence[bytes]:
     return name, state, caught, *status.partition(b"\nvoluntary_ctxt_switches:")[2].split()[:3]
 
 
-def _may_have_alarm(caught: bytes) -> bool:
-    """/proc shows an alarm's handler, but not its timer.
-
-    Go, Ruby, GNU readline and a shell with an exit trap catch signals wholesale, and await none.
-    """
-    mask, rare = int(caught or b"0", 16) << 1, 1 << signal.SIGUSR2 | 1 << signal.SIGTTIN
-    return bool(mask & 1 << signal.SIGALRM) and not mask & rare
+def _catches_alarm(caught: bytes) -> bool:
+    return bool(int(caught or b"0", 16) << 1 & 1 << signal.SIGALRM)

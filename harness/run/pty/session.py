@@ -8,12 +8,14 @@ import ctypes
 import os
 import signal
 import time
+from _thread import start_new_thread
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import cache, partial
 from typing import NoReturn
 
-from harness.run.processes import bytes_read, libc, set_subreaper
+from harness.run.processes import libc, set_subreaper
+from harness.run.pty.interception import report_calls
 
 _MOST_DESCRIPTORS = 2**20
 _INHERITED_SIGNALS = (
@@ -72,31 +74,35 @@ def _fork(file: str, command: list[str], env: Mapping[str, str]) -> int:
     return program
 
 
-def lead(start: Callable[[], int], messages: str) -> NoReturn:
+def lead(start: Callable[[], int], intercept: Callable[[], int | None], messages: str) -> NoReturn:
     """Start the program, in the new session, and report on it to the named pipe `messages`.
 
-    The first line has the terminal's name and the program's number, and the second its wait status.
-    After the last descendant has ended, the third says how many bytes they have all read, which
-    only root could ask afterwards.
+    Each line is a word, and perhaps a value. The pipe stays open until the last descendant ends.
     """
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     set_subreaper(1)
+    listener = intercept()
     program = start()
     try:
-        pipe = os.open(messages, os.O_WRONLY)
-        os.write(pipe, f"{os.ttyname(0)} {program}\n".encode())
+        terminal = os.ttyname(0)
+        os.dup2(os.open(messages, os.O_WRONLY), 1)
+        _report(f"terminal {terminal}\nprogram {program}" + ("\nintercepting" if listener else ""))
+        if listener:
+            start_new_thread(report_calls, (os.dup2(listener, 2), _report))
         # pexpect waits until its own pipe is closed, which it takes to mean that the exec worked.
-        os.dup2(pipe, 1)
-        os.closerange(2, min(os.sysconf("SC_OPEN_MAX"), _MOST_DESCRIPTORS))
+        os.closerange(3 if listener else 2, min(os.sysconf("SC_OPEN_MAX"), _MOST_DESCRIPTORS))
         with suppress(ChildProcessError):
             while True:
                 pid, status = os.wait()
                 if pid == program:
-                    os.write(1, b"%d\n" % status)
+                    _report(f"status {status}")
         with suppress(OSError):  # Only Linux makes orphans our children.
             while True:
                 os.killpg(program, 0)  # This raises once the group is empty.
                 time.sleep(0.01)
-        os.write(1, b"%d\n" % bytes_read(os.getpid()))
     finally:
         os._exit(0)
+
+
+def _report(lines: str) -> None:
+    os.write(1, f"{lines}\n".encode())

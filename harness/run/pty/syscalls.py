@@ -36,9 +36,9 @@ _NUMBERS = {
     "clock_nanosleep": ((230,), (115,)),
     "resumed": ((219,), (128,)),  # restart_syscall, of a call with a timeout
     "relative": ((34, 61, 130, 247), (95, 133, 260)),  # pause, wait4, sigsuspend, waitid
-    "outside": (  # write, open, connect, accept, send, fcntl, flock
-        (1, 2, 20, 42, 43, 44, 46, 72, 73, 257, 288),
-        (25, 32, 56, 64, 66, 202, 203, 206, 211, 242),
+    "outside": (  # write, open, connect, accept, send, fcntl, flock, and those that we intercept
+        (1, 2, 20, 42, 43, 44, 46, 72, 73, 257, 288, 16, 37, 38),
+        (25, 32, 56, 64, 66, 202, 203, 206, 211, 242, 29, 103),
     ),
 }
 
@@ -48,7 +48,7 @@ _POINTER = {"ppoll": 2, "select": 4, "pselect": 4, "epoll2": 3, "futex": 3, "sig
 _POINTER |= {"nanosleep": 0, "clock_nanosleep": 2}
 _FUTEX_COMMAND, _FUTEX_REALTIME, _TIMER_ABSTIME = 0x7F, 0x100, 1
 _READABLE = select.POLLIN | select.POLLRDNORM
-_DEV_TTY = os.makedev(5, 0)
+DEV_TTY = os.makedev(5, 0)
 _MOST_DESCRIPTORS = 2**16
 _INSIDE = ("pipe:", "anon_inode:[eventfd]", "anon_inode:[signalfd]", "anon_inode:[pidfd]", "pidfd:")
 _NETLINK_SOCK_DIAG, _SOCK_DIAG_BY_FAMILY, _IS_REQUEST, _SHOW_NAME_AND_PEER = 4, 20, 1, 5
@@ -70,8 +70,6 @@ class ThreadWait(NamedTuple):
     """Without those that only another thread of the run could set off, such as its own pipes."""
     timeout: float = math.inf
     """At most how many seconds are left before it wakes by itself."""
-    read_size: int = 0
-    """How many bytes it will take, if it is in a plain `read` of the terminal."""
     is_blocking_read: bool = False
 
 
@@ -108,8 +106,7 @@ def wait_of(
     sources = frozenset(each for each in found if isinstance(each, Source))
     timeout = min([_timeout(thread, call, arguments), *(t for t in found if isinstance(t, float))])
     is_blocking = Source.TERMINAL in sources and call in ("read", "read-like", "sendfile")
-    read_size = arguments[2] if is_blocking and call == "read" else 0
-    return ThreadWait(sources, timeout, read_size, is_blocking)
+    return ThreadWait(sources, timeout, is_blocking)
 
 
 def _timeout(thread: str, call: str, arguments: list[int]) -> float:
@@ -161,7 +158,7 @@ def _sources(thread: str, fd: int, is_reading: bool, device: int) -> Iterator[So
     """Yield what a descriptor stands for, and for a timer the seconds that it has left."""
     try:
         status = os.stat(link := f"{thread}/fd/{fd}")  # noqa: PTH116 - the driver's hot path
-        if status.st_rdev in (device, _DEV_TTY):
+        if status.st_rdev in (device, DEV_TTY):
             if is_reading:
                 yield Source.TERMINAL
             return

@@ -1,5 +1,6 @@
 """A program on a pseudo-terminal with the modes of an ordinary one, driven through pexpect."""
 
+import fcntl
 import os
 import re
 import select
@@ -15,6 +16,8 @@ from typing import Any, NoReturn
 import pexpect
 
 from harness.run.model import Job
+from harness.run.pty.input_wait import is_observable
+from harness.run.pty.interception import interceptor
 from harness.run.pty.session import foreground_job, lead
 from harness.run.workspace import StartError, Workspace
 from harness.suite.model import END_OF_FILE, Input
@@ -53,32 +56,36 @@ class Terminal:
         os.mkfifo(messages := workspace.private / "messages")
         self._messages = os.open(messages, os.O_RDONLY | os.O_NONBLOCK)
         cleanup.callback(os.close, self._messages)
-        self._child = _spawn(job, workspace, messages)
+        # To hold up a call lets a signal interrupt it, so we hold up no more than we must. Keys may
+        # be flushed, and Python catches SIGALRM only for a program that asks.
+        flushes = not job.input.is_keys and bool(job.input.keystrokes or job.typist)
+        alarms = not job.implementation.source
+        self._child = _spawn(job, workspace, interceptor(flushes=flushes, alarms=alarms), messages)
         cleanup.callback(self._child.close, force=True)
         self.leader = self._child.pid or 0
         self.has_ended = False
         """Whether the leader is gone, which it is after the last process that the program left."""
-        self._heard = b""
+        self.heard: dict[str, str] = {}
+        """What the leader has reported."""
         self._hear_leader()
-        if not self._heard:
+        if not self.heard:
             raise StartError("the terminal's session could not be set up")
-        name, pid = self._heard.split()[:2]
-        self.pid = int(pid)
-        self._slave = os.open(name, _SLAVE_FLAGS)  # Held open, so that reading never meets an end.
+        self.pid = int(self.heard["program"])
+        self.reports_alarms = alarms and "intercepting" in self.heard
+        # Packet mode shows that there was a flush, though not whether it discarded anything.
+        self._has_packets = flushes and "intercepting" not in self.heard and is_observable()
+        if self._has_packets:
+            fcntl.ioctl(self._child.child_fd, termios.TIOCPKT, b"\1\1\1\1")
+        # The slave is held open, so that reading never meets an end.
+        self._slave = os.open(self.heard["terminal"], _SLAVE_FLAGS)
         cleanup.callback(os.close, self._slave)
         self.device = os.fstat(self._slave).st_rdev
 
     @property
     def status(self) -> int | None:
         """The program's exit status, or minus its signal; `None` until it has ended."""
-        words = self._heard.split()
-        return os.waitstatus_to_exitcode(int(words[2])) if len(words) > 2 else None
-
-    @property
-    def bytes_read(self) -> int | None:
-        """How much the whole run has read, once the leader has ended and if it could tell."""
-        words = self._heard.split()
-        return int(words[3]) if len(words) > 3 else None
+        status = self.heard.get("status")
+        return None if status is None else os.waitstatus_to_exitcode(int(status))
 
     def read(self, timeout: float) -> bytes:
         """Return new output, if there is some in time. The program's end cuts the wait short."""
@@ -87,6 +94,11 @@ class Terminal:
         if self._messages in ready:
             self._hear_leader()
         output = b""
+        if self._child.child_fd in ready and self._has_packets:  # pexpect would join the packets.
+            packet = os.read(self._child.child_fd, 65536)
+            if packet[0] & termios.TIOCPKT_FLUSHREAD:
+                self.heard["flush"] = "unseen"
+            return packet[1:] or self.read(0)
         if self._child.child_fd in ready:
             with suppress(pexpect.EOF):  # macOS revokes the terminal when its leader exits.
                 output = self._child.read_nonblocking(65536, timeout=0)
@@ -161,23 +173,26 @@ class Terminal:
             return termios.tcgetattr(self._child.child_fd)
 
     def _hear_leader(self) -> None:
-        message = os.read(self._messages, 4096)
-        self._heard += message
+        message = os.read(self._messages, 65536).decode()  # All that a pipe holds, so whole lines.
+        self.heard.update(line.partition(" ")[::2] for line in message.splitlines())
         self.has_ended = not message
 
 
-def _spawn(job: Job, workspace: Workspace, messages: Path) -> "pexpect.spawn[bytes]":
+def _spawn(
+    job: Job, workspace: Workspace, intercept: Callable[[], int | None], messages: Path
+) -> "pexpect.spawn[bytes]":
     if _IS_MACOS and any(len(keys) > _LONGEST_MACOS_LINE for keys in job.input.keystrokes):
         raise StartError(f"macOS takes at most {_LONGEST_MACOS_LINE - 1} bytes in a typed line")
     executable = workspace.executable()
     try:
         start = foreground_job(executable, workspace.command, workspace.env)
+        leader = partial(lead, start, intercept, str(messages))
         child: pexpect.spawn[bytes] = pexpect.spawn(
             executable,
             [executable],  # Given no arguments, pexpect would split the path into words.
             cwd=str(workspace.folder),
             dimensions=job.input.size or _SIZE,
-            preexec_fn=partial(_start, job.input, workspace.confinement(), start, messages),
+            preexec_fn=partial(_start, job.input, workspace.confine, leader),
         )
     except (OSError, ValueError, pexpect.ExceptionPexpect) as error:
         raise StartError.of(workspace.command[0], error) from None
@@ -191,13 +206,11 @@ def _has_literal_cr(given: Input) -> bool:
     return not given.is_keys and any(b"\r" in keys for keys in given.keystrokes)
 
 
-def _start(
-    given: Input, confine: Callable[[], None], start: Callable[[], int], messages: Path
-) -> NoReturn:
+def _start(given: Input, confine: Callable[[], None], leader: Callable[[], NoReturn]) -> NoReturn:
     """Make pexpect's child the leader. Its own exec would also put a path in `argv[0]`."""
     _set_modes(given)
     confine()
-    lead(start, str(messages))
+    leader()
 
 
 def _set_modes(given: Input) -> None:
