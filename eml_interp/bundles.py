@@ -1,10 +1,11 @@
 """A bundle: the JSON form in which the EML project publishes a program."""
 
 import json
-import stat
 from collections import Counter
 from pathlib import Path
 from typing import Any, NamedTuple
+
+from eml_interp import files
 
 LARGEST = 128 * 2**20
 
@@ -22,12 +23,7 @@ class BundleSources(NamedTuple):
 def read_json(file: Path) -> Any:
     """Return the content of a bundle, or of another JSON file, within the same limits."""
     try:
-        status = file.stat()
-        if status.st_size > LARGEST:
-            raise BundleError(f"{file}: larger than the limit of {LARGEST >> 20} MiB")
-        if not (stat.S_ISREG(status.st_mode) or stat.S_ISDIR(status.st_mode)):
-            raise BundleError(f"{file}: a pipe or a device, not a file")
-        return json.loads(file.read_bytes(), object_pairs_hook=_without_duplicates)
+        return json.loads(files.read(file, LARGEST), object_pairs_hook=_without_duplicates)
     except OSError as error:
         raise BundleError(f"{file}: {error.strerror}") from None
     except RecursionError:

@@ -1,8 +1,9 @@
-"""Writing files: atomically, and never over one that cannot be made again."""
+"""Reading files within a limit, and writing them: atomically, and over nothing of value."""
 
 import errno
 import hashlib
 import os
+import stat
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -15,6 +16,16 @@ IsEarlierOutput: TypeAlias = Callable[[bytes], object]
 
 _SUITE_FOLDERS = ("corpus", "reference", "sessions")
 _START = 2**16
+
+
+def read(path: Path, limit: int) -> bytes:
+    """Raise `OSError` for a file of more than `limit` bytes, and for what might never end."""
+    status = path.stat()
+    if status.st_size > limit:
+        raise OSError(errno.EFBIG, f"larger than the limit of {limit >> 20} MiB", str(path))
+    if not (stat.S_ISREG(status.st_mode) or stat.S_ISDIR(status.st_mode)):
+        raise OSError(errno.EINVAL, "a pipe or a device, not a file", str(path))
+    return path.read_bytes()
 
 
 def write(path: Path, content: bytes, mode: int = 0o666) -> None:

@@ -13,16 +13,14 @@ from harness.suite.cases import (
     case_paths,
     read_case,
     read_draft,
-    read_settings,
     settings_of,
     successors,
 )
-from harness.suite.documents import read_bytes
+from harness.suite.documents import Table, read_bytes
 from harness.suite.errors import SuiteError, compiling
 from harness.suite.folder import Suite
 from harness.suite.keystrokes import typed_text, with_typed
-from harness.suite.model import Case, End, Expected, Files, Implementation, Input, Program
-from harness.suite.names import unusable
+from harness.suite.model import Case, End, Expected, Files, Implementation, Input, Program, unusable
 from harness.suite.selection import chosen
 from harness.suite.snapshots import require_plain, snapshot, without_ignored
 from harness.suite.writer import CaseChange, save
@@ -74,7 +72,7 @@ class Draft:
             return save(root, [CaseChange(name, case, is_forced=True)])
         draft, paths = read_draft(self.folder, case.name), case_paths(self.folder, case.name)
         old, new = settings_of(draft), settings_of(case)
-        stated = read_settings(paths[".toml"]).fields.keys() - {"typed_at"}
+        stated = Table.read_if_present(paths[".toml"]).fields.keys() - {"typed_at"}
         typed = draft.input
         if case.input.is_piped and paths[".in"].is_file():
             typed = with_typed(case.input, read_bytes(paths[".in"]), str(paths[".in"]))
@@ -165,22 +163,11 @@ def _beginning(folder: Path, start: str) -> Case:
 
 def _overridden(case: Case, options: RecordOptions) -> Case:
     given = case.input
-    if options.is_piped or given.is_piped:
-        if (
-            options.is_keys
-            or given.is_keys
-            or options.size
-            or given.size
-            or options.end == "waiting"
-        ):
-            raise SuiteError(
-                "a piped case has no terminal: it takes no keys, size or --end waiting"
-            )
-        given = replace(given, is_piped=True)
     if options.is_keys and not given.is_keys:
         given = replace(given, is_keys=True).with_lines(line + b"\r" for line in given.lines)
     given = replace(
         given,
+        is_piped=options.is_piped or given.is_piped,
         args=options.args or given.args,
         env={**given.env, **options.env},
         size=options.size or given.size,
@@ -188,5 +175,7 @@ def _overridden(case: Case, options: RecordOptions) -> Case:
         seed=given.seed if options.seed is None else options.seed,
         clock=None if options.clock == "real" else options.clock or given.clock,
     )
+    if given.is_piped and (given.is_keys or given.size or options.end == "waiting"):
+        raise SuiteError("a piped case has no terminal: it takes no keys, size or --end waiting")
     timeout, settle = options.timeout or case.timeout, options.settle or case.settle
     return replace(case, input=given, timeout=timeout, settle=settle)

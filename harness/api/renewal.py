@@ -11,8 +11,7 @@ from harness.report.diff import aligned, split_lines
 from harness.run.model import Job, Transcript
 from harness.run.pool import Pool
 from harness.suite.bundle_metadata import is_published_port
-from harness.suite.cases import read_settings
-from harness.suite.documents import exists
+from harness.suite.documents import Table, exists
 from harness.suite.errors import SuiteError
 from harness.suite.model import Case, Expected, Implementation, KnownDivergence, Program, Selection
 from harness.suite.rules import Rules
@@ -90,7 +89,7 @@ def renewed(pool: Pool, row: Row, case: Case, trusted: Sequence[Implementation])
     run = min(runs, key=lambda run: terminal_question(run) is not None)
     try:
         if is_draft(case) and not (raised(run) or failed_before_reading(case.input, run)):
-            stated = read_settings(Path(case.origin).with_suffix(".toml")).fields.keys()
+            stated = Table.read_if_present(Path(case.origin).with_suffix(".toml")).fields.keys()
             if not stated & {"exit", "signal"} and ("end" not in stated or case.end == "eof"):
                 case = replace(case, expected=as_recorded(case, run).expected)
         if problems := tuple(ending_problems(case, run)):

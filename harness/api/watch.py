@@ -13,10 +13,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TypeAlias
 
-from harness.suite.commands import source_places
+from harness.suite.commands import source_files, source_places
 from harness.suite.folder import PARTS
 from harness.suite.model import Implementation, Kind, Program, Selection
-from harness.suite.sources import source_files
 from harness.verdict.results import RunKey, run_key
 
 Stamps: TypeAlias = Mapping[str, tuple[int, ...]]

@@ -6,7 +6,6 @@ import os
 import shlex
 import subprocess
 import time
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -15,8 +14,8 @@ from pathlib import Path
 from harness.run.confinement import Places, limit_writing
 from harness.run.environment import isolated_environment
 from harness.run.model import Cancelled
-from harness.run.processes import adopting_orphans
-from harness.run.workspace import writable_places
+from harness.run.processes import IsCancelled, adopting_orphans
+from harness.run.workspace import StartError, writable_places
 from harness.suite.model import Implementation
 
 _SECONDS = 600
@@ -24,16 +23,10 @@ _OUTPUT_KEPT = 2**16
 _LOOK = 0.05
 
 
-class BuildError(Exception):
-    def __init__(self, reason: str, output: bytes) -> None:
-        super().__init__(reason)
-        self.output = output
-
-
 def built(
-    implementation: Implementation, builds: Path, is_cancelled: Callable[[], bool] = lambda: False
+    implementation: Implementation, builds: Path, is_cancelled: IsCancelled = lambda: False
 ) -> Implementation:
-    """Return the implementation with `{build}` filled in. Raises `BuildError` if that failed.
+    """Return the implementation with `{build}` filled in. Raises `StartError` if that failed.
 
     `builds` is new for each command, so nothing stale is run. Its users share it through a lock.
     """
@@ -65,7 +58,7 @@ def built(
     if failure := os.fsdecode(outcome.read_bytes()):
         with log.open("rb") as output:
             reason = f"its build {failure}: {shlex.join(implementation.build)}"
-            raise BuildError(reason, output.read(_OUTPUT_KEPT))
+            raise StartError(reason, output.read(_OUTPUT_KEPT))
     return replace(implementation, command=tuple(map(filled, implementation.command)), env=env)
 
 
@@ -75,7 +68,7 @@ def _build(
     folder: Path,
     log: Path,
     places: Places,
-    is_cancelled: Callable[[], bool],
+    is_cancelled: IsCancelled,
 ) -> str:
     """Say how the build failed, or return the empty string."""
     with log.open("wb") as output, adopting_orphans() as tree:

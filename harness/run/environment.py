@@ -74,7 +74,7 @@ def isolated_environment(isolation: Isolation, home: Path, private: Path) -> dic
     """Return the variables of a run or a build, whose `tmp` and `cache` are in `private`."""
     patterns = (*isolation.pass_env, *(() if isolation.has_fresh_home else _OF_THE_HOME))
     return {
-        **_passed(patterns),
+        **{name: os.environ[name] for name in filter(_passed_names(patterns).match, os.environ)},
         **tool_folders(),
         **FIXED,
         **({"HOME": str(home)} if isolation.has_fresh_home else {}),
@@ -106,10 +106,6 @@ def caches_of(env: Mapping[str, str]) -> tuple[str, ...]:
     names = ("EML_CACHE_DIR", "GOMODCACHE", *_TOOLS_IN_HOME, *_TOOLS_IN_CACHE)
     caches = {name: env[name].partition(os.pathsep)[0] for name in names if env.get(name)}
     return tuple(f"{path}/pkg" if name == "GOPATH" else path for name, path in caches.items())
-
-
-def _passed(patterns: tuple[str, ...]) -> dict[str, str]:
-    return {name: os.environ[name] for name in filter(_passed_names(patterns).match, os.environ)}
 
 
 @cache

@@ -14,7 +14,7 @@ from itertools import islice
 from multiprocessing.connection import Connection, Pipe, wait
 from operator import methodcaller
 from pathlib import Path
-from typing import Any, NamedTuple, Self, TypeAlias, TypeVar
+from typing import Any, Self, TypeAlias, TypeVar
 
 from harness.installation import import_environment
 from harness.run.environment import WORKER_MARK, worker_environment
@@ -47,12 +47,6 @@ class _Request:
     """Where the answer is put, with `index`. Requests may share one."""
 
 
-class _Worker(NamedTuple):
-    process: subprocess.Popen[bytes]
-    scratch: str
-    """Holds its temporary files, and marks the environment of all that it starts."""
-
-
 def cores() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
@@ -79,7 +73,8 @@ class Pool:
         self.builds = builds or new_builds_folder()
         self._owns_builds = builds is None
         self.jobs = jobs or cores()
-        self._workers: dict[Connection, _Worker] = {}
+        self._workers: dict[Connection, tuple[subprocess.Popen[bytes], str]] = {}
+        """Each has a temporary folder, whose path marks the environment of all that it starts."""
         self._busy: dict[Connection, _Request] = {}
         self._queue: deque[_Request] = deque()
 
@@ -188,22 +183,17 @@ class Pool:
     def _start(self) -> Connection:
         ours, theirs = Pipe()
         scratch = tempfile.mkdtemp(prefix="eml-worker-")
+        arguments = map(str, (theirs.fileno(), scratch, self.builds))
         with theirs:
             process = subprocess.Popen(
-                [
-                    sys.executable,
-                    "-P",
-                    "-m",
-                    "harness.run.worker",
-                    *map(str, (theirs.fileno(), scratch, self.builds)),
-                ],
+                [sys.executable, "-P", "-m", "harness.run.worker", *arguments],
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 pass_fds=[theirs.fileno()],
                 env={**worker_environment(), **import_environment(), WORKER_MARK: scratch},
                 start_new_session=True,  # Out of Ctrl-C's reach, so that it lives to clean up.
             )
-        self._workers[ours] = _Worker(process, scratch)
+        self._workers[ours] = process, scratch
         return ours
 
     def _dismiss(self, workers: list[Connection]) -> None:

@@ -9,10 +9,14 @@ import os
 import signal
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from pathlib import Path
+from typing import TypeAlias
+
+IsCancelled: TypeAlias = Callable[[], bool]
+"""Says whether the harness no longer wants a run, whose processes are then killed."""
 
 _PR_SET_CHILD_SUBREAPER, _PR_SET_NO_NEW_PRIVS = 36, 38
 _SYS_PIDFD_SEND_SIGNAL = 424

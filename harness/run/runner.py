@@ -4,12 +4,12 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from harness.run.builds import BuildError, built
+from harness.run.builds import built
 from harness.run.forkserver.client import ForkClient, ForkJob, can_fork
 from harness.run.model import Ending, ForkOptions, Instrument, Job, Transcript, Watched
 from harness.run.pty import driver
+from harness.run.workspace import StartError
 from harness.suite.errors import SuiteError
-from harness.suite.model import Implementation
 from harness.text import decoded
 
 _MOST_SERVERS = 24
@@ -32,20 +32,16 @@ class Runner:
     ) -> Watched:
         """Given `fork`, use the fork server if the job and the program allow it."""
         try:
-            ready = replace(job, implementation=self.built(job.implementation))
+            implementation = built(job.implementation, self._builds, self._is_cancelled)
+            ready = replace(job, implementation=implementation)
             forked = fork and self._forked(ForkJob(ready, fork, instrument))
             watched = forked or driver.watch(ready, instrument, self._is_cancelled)
-        except BuildError as error:
-            reason, output = str(error), error.output
-            watched = Watched(Transcript(b"", Ending.NOT_RUN, reason=reason, build_output=output))
+        except StartError as error:
+            watched = Watched(error.transcript())
         except OSError as error:  # Such as no terminal, or no disk, left.
             watched = Watched(Transcript(b"", Ending.NOT_RUN, reason=str(error)))
         named = replace(watched.transcript, implementation=job.implementation.name)
         return watched._replace(transcript=named)
-
-    def built(self, implementation: Implementation) -> Implementation:
-        """Run its build step, unless that has been done. Raises `BuildError`."""
-        return built(implementation, self._builds, self._is_cancelled)
 
     def close(self) -> None:
         while self._clients:

@@ -16,7 +16,7 @@ from pathlib import Path
 from harness.run.confinement import Places, is_inside, landlock_version, limit_writing
 from harness.run.determinism import SeedAndClock, build_java_agent
 from harness.run.environment import SHIMS, caches_of, isolated_environment
-from harness.run.model import AWAITS_STOP, Instrument, Job, Transcript
+from harness.run.model import AWAITS_STOP, Ending, Instrument, Job, Transcript
 from harness.suite.model import Isolation
 from harness.suite.snapshots import discard, empty, fill, snapshot
 
@@ -26,6 +26,13 @@ _SHARED = {"/", *map(os.path.realpath, ("/tmp", "/var/tmp"))}
 
 
 class StartError(Exception):
+    def __init__(self, reason: str, build_output: bytes = b"") -> None:
+        super().__init__(reason)
+        self.build_output = build_output
+
+    def transcript(self) -> Transcript:
+        return Transcript(b"", Ending.NOT_RUN, reason=str(self), build_output=self.build_output)
+
     @classmethod
     def of(cls, program: str, error: Exception) -> "StartError":
         """Say why a file that was found could not be run."""
@@ -71,7 +78,7 @@ def _protected(closed: tuple[str, ...], caches: tuple[str, ...]) -> Places:
 
 class Workspace:
     def __init__(self, job: Job, instrument: Instrument | None = None) -> None:
-        self._job = job
+        self.job = job
         self.private = Path(tempfile.mkdtemp(prefix="eml-run-"))
         """Holds the run's folders, and the harness's own files."""
         self.folder = self.private / "work"
@@ -120,7 +127,7 @@ class Workspace:
             cause = (
                 "a run starts in an empty folder, so a path in the suite must begin with {suite}"
             )
-            if self._job.implementation.build:
+            if self.job.implementation.build:
                 cause += ", and one that the build step made with {build}"
             raise StartError(f"{program} is a relative path; {cause}")
         if not (found := shutil.which(program, path=self.env.get("PATH"))):
@@ -134,7 +141,7 @@ class Workspace:
     def is_unchanged(self) -> bool:
         with suppress(OSError):
             is_used = any(os.listdir(each) for each in self._scratch)  # noqa: PTH208
-            return not is_used and snapshot(self.folder) == self._job.input.files
+            return not is_used and snapshot(self.folder) == self.job.input.files
         return False
 
     def reset(self) -> bool:
@@ -147,7 +154,7 @@ class Workspace:
         with suppress(OSError):
             for folder in folders:
                 empty(folder)  # The folder itself stays, since a fork server is in it.
-            fill(self.folder, self._job.input.files)
+            fill(self.folder, self.job.input.files)
         return self.is_unchanged()
 
     def with_files(self, transcript: Transcript) -> Transcript:
@@ -156,7 +163,7 @@ class Workspace:
             transcript = replace(transcript, usage=self.seed_and_clock.usage())
         if self.folder.is_symlink():
             return replace(transcript, files={"./": "a symbolic link"})
-        return replace(transcript, files=snapshot(self.folder, self._job.input.ignore))
+        return replace(transcript, files=snapshot(self.folder, self.job.input.ignore))
 
     def log(self) -> list[object]:
         """Return what the instrument has logged. The end of the run may have cut a record short."""

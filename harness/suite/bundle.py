@@ -16,8 +16,16 @@ from harness.suite.documents import Table
 from harness.suite.errors import SuiteError
 from harness.suite.folder import Suite
 from harness.suite.keystrokes import with_typed
-from harness.suite.model import Case, Executable, Expected, Files, Input, Module, Selection
-from harness.suite.names import unusable
+from harness.suite.model import (
+    Case,
+    Executable,
+    Expected,
+    Files,
+    Input,
+    Module,
+    Selection,
+    unusable,
+)
 from harness.suite.snapshots import LARGEST_FOLDER, MOST_FILES
 
 
@@ -57,7 +65,7 @@ def bundle_files(path: Path) -> list[Path]:
 
 def read_bundle(file: Path) -> Bundle:
     """Read a bundle, and check that every name in it is safe to use in a path."""
-    document = Table.read(file, "JSON")
+    document = Table.read(file)
     try:
         entry = bundles.sources(document.fields, file).entry
     except bundles.BundleError as error:

@@ -20,8 +20,7 @@ from harness.suite.config import Pattern
 from harness.suite.documents import as_utf8, read_bytes, text_of
 from harness.suite.errors import SuiteError, compiling
 from harness.suite.folder import Suite
-from harness.suite.model import Case, Program, Selection
-from harness.suite.names import unusable
+from harness.suite.model import Case, Program, Selection, unusable
 from harness.suite.snapshots import without_ignored
 
 CLAIM = "interpreter"

@@ -9,10 +9,10 @@ import tomlkit
 from harness.suite.bundle import Bundle
 from harness.suite.bundle_metadata import is_published_port, metadata_files
 from harness.suite.cases import visible_entries
+from harness.suite.commands import source_files
 from harness.suite.config import Pattern, read_config
 from harness.suite.documents import exists, read_bytes
 from harness.suite.errors import SuiteError
-from harness.suite.sources import source_files
 from harness.suite.transaction import Changes
 from harness.suite.writer import CaseChange, case_changes, protection, save, toml_document
 

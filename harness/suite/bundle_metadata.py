@@ -43,7 +43,7 @@ def metadata_files(bundle: Table) -> dict[str, bytes]:
 
 def read_metadata(folder: Path) -> tuple[Table, Table]:
     """Return the fields that people edit, and the import record, which may be empty."""
-    plain, record = (Table.read_if_present(folder / name, "JSON") for name in (_METADATA, _RECORD))
+    plain, record = (Table.read_if_present(folder / name) for name in (_METADATA, _RECORD))
     fields = dict(plain.fields)
     if fields.keys() >= {"version", "bundle"}:  # Earlier releases kept all in this one file.
         record, own = plain, {k: v for k, v in fields.items() if k not in ("version", "bundle")}

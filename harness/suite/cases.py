@@ -17,8 +17,7 @@ from typing import cast, get_args
 from harness.suite.documents import Table, exists, read_bytes, suggestion
 from harness.suite.errors import SuiteError
 from harness.suite.keystrokes import with_typed
-from harness.suite.model import LARGEST_SEED, Case, End, Expected, Files, Input
-from harness.suite.names import unusable
+from harness.suite.model import LARGEST_SEED, Case, End, Expected, Files, Input, unusable
 from harness.suite.snapshots import read_case_folder, without_ignored
 
 SUFFIXES = (".in", ".toml", ".before", ".after", ".stderr", ".screen")
@@ -74,7 +73,10 @@ def successors(folder: Path, name: str) -> list[Case]:
     found = []
     for settings in visible_entries(folder):
         with suppress(SuiteError):
-            if settings.suffix == ".toml" and read_settings(settings).fields.get("from") == name:
+            if (
+                settings.suffix == ".toml"
+                and Table.read_if_present(settings).fields.get("from") == name
+            ):
                 found.append(read_case(folder, settings.stem))
     return found
 
@@ -99,7 +101,7 @@ def read_draft(
     """Read as much of a case as there is."""
     paths = case_paths(folder, name)
     screen = read_bytes(paths[".screen"]) if exists(paths[".screen"]) else None
-    settings = read_settings(paths[".toml"])
+    settings = Table.read_if_present(paths[".toml"])
     case = Case(name, Input(), Expected(screen or b""), str(paths[".screen"]))
     case = with_settings(case, settings)
     if exists(stderr := paths[".stderr"]):
@@ -125,10 +127,6 @@ def with_stderr(case: Case, stderr: bytes, origin: str) -> Case:
     return replace(case, expected=replace(case.expected, stderr=stderr))
 
 
-def read_settings(file: Path) -> Table:
-    return Table.read_if_present(file, "TOML")
-
-
 def with_files(
     case: Case,
     before: Files | None,
@@ -149,10 +147,7 @@ def with_files(
 def with_settings(case: Case, settings: Table, *more_keys: str) -> Case:
     """Apply the keys of a case's `.toml`, before its lines are read."""
     settings.require_version()
-    keys = ("args", "env", "exit", "timeout", "end", "from", "ignore", "size", "input", "signal")
-    settings.allow_only(
-        "version", *keys, "settle", "typed_at", "terminal", "seed", "clock", *more_keys
-    )
+    settings.allow_only("version", *_settings(case), *more_keys)
     end = settings.choice("end", get_args(End))
     given = Input(
         args=settings.words("args"),

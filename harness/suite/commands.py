@@ -1,4 +1,4 @@
-"""The command that each kind of implementation runs as."""
+"""The command that each kind of implementation runs as, and the files that it is made of."""
 
 import os
 import re
@@ -14,6 +14,7 @@ from harness.suite.config import Command
 from harness.suite.model import Implementation, Kind
 
 _PYTHON = re.compile(r"(python|pypy)[\d.]*t?")
+_NOT_SOURCE = ("~", ".swp", ".pyc", "__pycache__", "node_modules")
 
 
 def engines(entry: Path) -> list[Implementation]:
@@ -76,3 +77,29 @@ def source_places(implementation: Implementation, suite: Path) -> Iterator[Path]
             path = Path(word[start:])
             is_whole = path.parent == root or os.path.isdir(path)  # noqa: PTH112 - never raises
             yield path if is_whole else path.parent
+
+
+def source_files(place: Path) -> Iterator[Path]:
+    """Yield the files at or under `place`, without hidden ones, backups and installed packages."""
+    if not os.path.isdir(place):  # noqa: PTH112 - unlike is_dir, it takes any name
+        yield place
+    for folder, _, names in _walk(place):
+        yield from (Path(folder, name) for name in filter(_is_source, names))
+
+
+def has_bytecode(place: Path) -> bool:
+    """Say whether Python has cached any module at or under `place`."""
+    return any(has_cache for _, has_cache, _ in _walk(place))
+
+
+def _walk(place: Path) -> Iterator[tuple[str, bool, list[str]]]:
+    for folder, subfolders, names in os.walk(place):
+        if "pyvenv.cfg" in names:
+            subfolders.clear()
+            continue
+        yield folder, "__pycache__" in subfolders, names
+        subfolders[:] = filter(_is_source, subfolders)
+
+
+def _is_source(name: str) -> bool:
+    return not (name.startswith((".", "#")) or name.endswith(_NOT_SOURCE))

@@ -11,7 +11,7 @@ from pathlib import Path
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
 from harness.suite.documents import Table, suggestion
-from harness.suite.names import matching
+from harness.suite.model import matching
 from harness.suite.rules import IGNORABLE, Ignored, Normalization, Rules
 
 BUILT_IN = ("interp", "cpython", "reference", "published")
@@ -100,7 +100,7 @@ class Config:
 
 
 def read_config(file: Path) -> Config:
-    document = Table.read_if_present(file, "TOML")
+    document = Table.read_if_present(file)
     document.require_version()
     tables = ("implementations", "known", "redact", "normalize", "equivalent")
     document.allow_only("version", "home", "pass_env", *tables)

@@ -4,9 +4,8 @@ import codecs
 import difflib
 import json
 import re
-import stat
 import tomllib
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,8 +14,6 @@ from typing import Any, TypeVar
 import eml_interp
 from harness.suite.errors import SuiteError
 from harness.suite.model import LARGEST_SCREEN
-
-LARGEST_FILE = LARGEST_SCREEN
 
 _LARGEST_TOML = 4 * 2**20  # Its parser is written in Python.
 _LONGEST_KEY, _MOST_KEY_PARTS = 200, 100
@@ -60,14 +57,9 @@ _JSON_HINTS = {
 }
 
 
-def read_bytes(path: Path, limit: int = LARGEST_FILE) -> bytes:
+def read_bytes(path: Path, limit: int = LARGEST_SCREEN) -> bytes:
     try:
-        status = path.stat()
-        if status.st_size > limit:
-            raise SuiteError(f"{path}: larger than the limit of {limit >> 20} MiB")
-        if not (stat.S_ISREG(status.st_mode) or stat.S_ISDIR(status.st_mode)):
-            raise SuiteError(f"{path}: a pipe or a device, not a file")
-        return path.read_bytes()
+        return eml_interp.files.read(path, limit)
     except OSError as error:
         raise SuiteError(f"{path}: {error.strerror}") from None
 
@@ -159,15 +151,16 @@ class Table:
     fields: dict[str, Any]
 
     @classmethod
-    def read(cls, file: Path, syntax: str) -> "Table":
-        fields = _read_toml(file) if syntax == "TOML" else _read_json(file)
+    def read(cls, file: Path, parse: Callable[[Path], Any] = _read_json) -> "Table":
+        fields = parse(file)
         if not isinstance(fields, dict):
             raise SuiteError(f"{file}: expected an object at the top level")
         return cls(file, "", fields)
 
     @classmethod
-    def read_if_present(cls, file: Path, syntax: str) -> "Table":
-        return cls.read(file, syntax) if exists(file) else cls(file, "", {})
+    def read_if_present(cls, file: Path) -> "Table":
+        parse = _read_toml if file.suffix == ".toml" else _read_json
+        return cls.read(file, parse) if exists(file) else cls(file, "", {})
 
     def error(self, key: str, cause: str) -> SuiteError:
         place = f"{self.place}{key}"

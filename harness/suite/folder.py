@@ -14,7 +14,6 @@ from harness.suite.documents import exists, suggestion
 from harness.suite.errors import SuiteError
 from harness.suite.model import Case, Implementation, Isolation, Program, Selection
 from harness.suite.pins import pin_paths, read_known
-from harness.suite.sources import has_bytecode
 from harness.suite.transaction import locked
 
 PARTS = ("corpus", "reference", "sessions")
@@ -142,7 +141,7 @@ class Suite:
 
     @cached_property
     def _has_bytecode(self) -> Callable[[Path], bool]:
-        return cache(has_bytecode)
+        return cache(commands.has_bytecode)
 
     def _vet_implementation_names(self) -> None:
         names = (*BUILT_IN, *(command.name for command in self.config.commands))

@@ -1,9 +1,11 @@
 """What a suite is made of."""
 
+import re
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from enum import Enum, auto
+from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path
 from typing import Literal, Self, TypeAlias
@@ -23,6 +25,9 @@ END_OF_FILE = b"\x04"
 LARGEST_SCREEN = 128 * 2**20
 LARGEST_SEED = 2**53 - 1
 """Any reader of JSON keeps a whole number up to this."""
+
+_LONGEST_NAME = 200
+_UNSPELLABLE = re.compile(r"[/\\\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
 class Executable(bytes):
@@ -245,3 +250,19 @@ class Selection:
 
     def only(self, names: Collection[str]) -> Self:
         return replace(self, program=self.program.only(names))
+
+
+def matching(pattern: str, names: Collection[str]) -> list[str]:
+    """Return the names that fit a shell's pattern. A name such as `a[1]` selects only itself."""
+    return [pattern] if pattern in names else [n for n in names if fnmatchcase(n, pattern)]
+
+
+def unusable(name: str) -> str | None:
+    """Names become paths. Say why this one cannot, in words that follow it."""
+    if not name or name.startswith(".") or name == "__pycache__":
+        return "is not a plain file name that a suite would see"
+    if _UNSPELLABLE.search(name):
+        return "is not a plain file name"
+    if len(name.encode()) > _LONGEST_NAME:
+        return f"is longer than {_LONGEST_NAME} bytes"
+    return None

@@ -9,11 +9,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from harness.suite.cases import read_settings, typed_at
+from harness.suite.cases import typed_at
 from harness.suite.config import Known
-from harness.suite.documents import exists, read_bytes, suggestion
-from harness.suite.model import Case, KnownDivergence
-from harness.suite.names import matching
+from harness.suite.documents import Table, exists, read_bytes, suggestion
+from harness.suite.model import Case, KnownDivergence, matching
 from harness.suite.snapshots import read_case_folder
 
 
@@ -49,7 +48,7 @@ def _divergence(entry: Known, program: str, case: Case) -> KnownDivergence:
     if not screen or (screen != entry.screen and not exists(screen)):
         return known
     _, toml, after, stderr = pin_paths(screen)
-    settings, files = read_settings(toml), read_case_folder(after)
+    settings, files = Table.read_if_present(toml), read_case_folder(after)
     settings.allow_only("typed_at", "ending")
     pinned = replace(case.expected, screen=read_bytes(screen), typed_at=typed_at(settings))
     pinned = replace(pinned, stderr=read_bytes(stderr) if exists(stderr) else b"")

@@ -12,8 +12,7 @@ from harness.suite.cases import SUFFIXES
 from harness.suite.documents import suggestion
 from harness.suite.errors import SuiteError
 from harness.suite.folder import PARTS, Suite
-from harness.suite.model import Case, Implementation, Program, Selection
-from harness.suite.names import matching
+from harness.suite.model import Case, Implementation, Program, Selection, matching
 from harness.text import counted
 
 

@@ -3,7 +3,7 @@
 import os
 import re
 import stat
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from fnmatch import fnmatchcase
 from itertools import count
@@ -83,7 +83,7 @@ def without_ignored(files: Files, ignore: Sequence[str]) -> Files:
     """Drop the files that a pattern names. A folder that is left empty stays, as in a snapshot."""
     kept: dict[str, bytes | str] = {}
     for name, content in files.items():
-        steps = _steps(name) if ignore else ()
+        steps = [*reversed(PurePosixPath(name).parents), PurePosixPath(name)][1:] if ignore else ()
         if not (hidden := next((step for step in steps if is_ignored(str(step), ignore)), None)):
             kept[name] = content
         elif hidden.parent.name:
@@ -141,11 +141,6 @@ def empty(folder: Path) -> None:
                     inner.chmod(0o700)
                 paths.append((str(inner.rename(folder / next(names))), True))
             Path(path).rmdir()
-
-
-def _steps(name: str) -> Iterator[PurePosixPath]:
-    yield from list(reversed(PurePosixPath(name).parents))[1:]
-    yield PurePosixPath(name)
 
 
 def _leaves(files: Files) -> Files:

@@ -97,7 +97,7 @@ def _stage(path: Path, new: bytes | Files | None) -> None:
 def _undo(root: Path) -> None:
     if not os.path.lexists(root / _JOURNAL):
         return
-    journal = Table.read(root / _JOURNAL, "JSON")
+    journal = Table.read(root / _JOURNAL)
     created = set(journal.words("created"))
     for name, written in journal.table("paths").fields.items():
         _require_inside(root, path := root / name)

@@ -18,9 +18,9 @@ from harness.finding import Field, Finding
 from harness.run.confinement import limit_writing
 from harness.run.processes import kill_child
 from harness.run.workspace import writable_places
+from harness.suite.commands import has_bytecode
 from harness.suite.errors import SuiteError
 from harness.suite.model import Isolation
-from harness.suite.sources import has_bytecode
 
 
 class CheckError(Exception):

@@ -11,8 +11,9 @@ import click
 from harness.api.targets import selected
 from harness.cli import options
 from harness.cli.outcome import default_suite, open_suite, warn
-from harness.run.builds import BuildError, built
+from harness.run.builds import built
 from harness.run.pool import Pool
+from harness.run.workspace import StartError
 from harness.suite.commands import engines
 from harness.suite.errors import SuiteError
 from harness.suite.model import Program
@@ -33,8 +34,8 @@ def command(target: str, args: tuple[str, ...], root: Path | None, name: str | N
     with _opened(target, root) as program, Pool() as pool:
         try:
             implementation = built(chosen(program, name), pool.builds)
-        except BuildError as error:
-            raise SuiteError(str(error), *decoded(error.output).splitlines()) from None
+        except StartError as error:
+            raise SuiteError(str(error), *decoded(error.build_output).splitlines()) from None
         env = {**os.environ, "PYTHONDONTWRITEBYTECODE": "1", **implementation.env}
         signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl-C is for the program.
         status = subprocess.run([*implementation.command, *args], env=env).returncode

@@ -18,9 +18,8 @@ from harness.report.view import View
 from harness.run.determinism import DEFAULT_SEED
 from harness.run.pty.keyboard import Keyboard
 from harness.suite.cases import instant, is_size
-from harness.suite.documents import LARGEST_FILE
 from harness.suite.errors import SuiteError
-from harness.suite.model import LARGEST_SEED
+from harness.suite.model import LARGEST_SCREEN, LARGEST_SEED
 from harness.text import listed, visible
 
 
@@ -122,9 +121,9 @@ def command(
             if is_live:
                 say("type the program's whole input, and end it with Ctrl-D.")
             source = source or sys.stdin.buffer
-            if len(content := source.read(LARGEST_FILE + 1)) > LARGEST_FILE:
+            if len(content := source.read(LARGEST_SCREEN + 1)) > LARGEST_SCREEN:
                 raise SuiteError(
-                    f"{source.name}: larger than the limit of {LARGEST_FILE >> 20} MiB"
+                    f"{source.name}: larger than the limit of {LARGEST_SCREEN >> 20} MiB"
                 )
             recording = record_text(draft, content, source.name, jobs)
     except RefusedError as error:

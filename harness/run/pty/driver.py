@@ -7,22 +7,12 @@ in a transcript is always the terminal's own.
 import math
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable
 from contextlib import ExitStack, closing
 from dataclasses import replace
 
-from harness.run.model import (
-    STOP_SIGNAL,
-    Cancelled,
-    Ending,
-    Instrument,
-    Job,
-    Transcript,
-    Typist,
-    Watched,
-)
+from harness.run.model import STOP_SIGNAL, Cancelled, Ending, Instrument, Job, Transcript, Watched
 from harness.run.pipes import Pipes
-from harness.run.processes import ProcessTree, adopting_orphans
+from harness.run.processes import IsCancelled, ProcessTree, adopting_orphans
 from harness.run.pty.input_wait import InputWait, Monitor, Sight, is_observable
 from harness.run.pty.keyboard import Keyboard
 from harness.run.pty.pacing import OUTPUT_IS_DUE, Pacer, Patience
@@ -38,39 +28,37 @@ _SHARE_TO_WAIT = 0.8
 """Of the timeout, for output that is due. The rest is left for the run to show how it differs."""
 
 
-def drive(job: Job, is_cancelled: Callable[[], bool] = lambda: False) -> Transcript:
+def drive(job: Job, is_cancelled: IsCancelled = lambda: False) -> Transcript:
     """Run a job in a fresh process. However this ends, no process that it started is left."""
     return watch(job, None, is_cancelled).transcript
 
 
-def watch(job: Job, instrument: Instrument | None, is_cancelled: Callable[[], bool]) -> Watched:
-    typist = job.typist and job.typist()
+def watch(job: Job, instrument: Instrument | None, is_cancelled: IsCancelled) -> Watched:
     with closing(Workspace(job, instrument)) as workspace:
         with adopting_orphans() as tree, ExitStack() as cleanup:
             try:
                 kind = _PipeDriver if job.input.is_piped else _TerminalDriver
-                driver = kind(job, typist, workspace, tree, cleanup, is_cancelled)
+                driver = kind(workspace, tree, cleanup, is_cancelled)
             except StartError as error:
                 tree.kill()
-                return Watched(Transcript(b"", Ending.NOT_RUN, reason=str(error)))
+                return Watched(error.transcript())
             transcript = driver.transcript()
-        log = workspace.log() if instrument else ()
+        log, typist = workspace.log() if instrument else (), driver.typist
         return Watched(workspace.with_files(transcript), log, typist and typist.log())
 
 
 class _Driver(ABC):
     """What holds for every run: its limits, and the wait for the children that it leaves."""
 
-    def __init__(
-        self, job: Job, tree: ProcessTree, is_cancelled: Callable[[], bool], can_observe: bool
-    ) -> None:
+    def __init__(self, job: Job, tree: ProcessTree, is_cancelled: IsCancelled) -> None:
         self._job = job
         self._tree = tree
         self._is_cancelled = is_cancelled
-        self._can_observe = can_observe
+        self._can_observe = job.pacing == "auto" and not job.input.is_piped and is_observable()
+        self.typist = job.typist and job.typist()
         self._output = bytearray()
         self._typed_at: list[int] = []
-        self._pacer = Pacer(job, can_observe, self._typed_at)
+        self._pacer = Pacer(job, self._can_observe, self._typed_at)
         self._so_far = Transcript(b"", Ending.NOT_RUN)
         self._settling = 0.0
         """The silence that is being sat out, which is not held against the timeout."""
@@ -153,19 +141,13 @@ class _Driver(ABC):
 
 class _PipeDriver(_Driver):
     def __init__(
-        self,
-        job: Job,
-        typist: Typist | None,
-        workspace: Workspace,
-        tree: ProcessTree,
-        cleanup: ExitStack,
-        is_cancelled: Callable[[], bool],
+        self, workspace: Workspace, tree: ProcessTree, cleanup: ExitStack, is_cancelled: IsCancelled
     ) -> None:
         """A pipe has no turns, so a typist makes up all its lines before the program starts."""
-        super().__init__(job, tree, is_cancelled, can_observe=False)
-        lines = list(job.input.keystrokes)
-        while typist and not typist.is_finished:
-            if (keys := typist.keys()) not in (b"", END_OF_FILE):
+        super().__init__(workspace.job, tree, is_cancelled)
+        lines = list(self._job.input.keystrokes)
+        while self.typist and not self.typist.is_finished:
+            if (keys := self.typist.keys()) not in (b"", END_OF_FILE):
                 lines.append(keys)
         self._typed_at += [0] * len(lines)
         self._given = b"".join(lines)
@@ -200,23 +182,17 @@ class _PipeDriver(_Driver):
 
 class _TerminalDriver(_Driver):
     def __init__(
-        self,
-        job: Job,
-        typist: Typist | None,
-        workspace: Workspace,
-        tree: ProcessTree,
-        cleanup: ExitStack,
-        is_cancelled: Callable[[], bool],
+        self, workspace: Workspace, tree: ProcessTree, cleanup: ExitStack, is_cancelled: IsCancelled
     ) -> None:
-        self._terminal = terminal = Terminal(job, workspace, cleanup)
+        job = workspace.job
+        self._terminal = terminal = Terminal(workspace, cleanup)
         cleanup.callback(tree.kill, terminal.leader, terminal.pid)
         timeout = job.timeout if job.timeout < math.inf else DEFAULT_TIMEOUT
         self._monitor = Monitor(tree, terminal.leader, terminal.pid, terminal.device, timeout)
         cleanup.callback(self._monitor.close)
-        super().__init__(job, tree, is_cancelled, job.pacing == "auto" and is_observable())
+        super().__init__(job, tree, is_cancelled)
         self._so_far = replace(self._so_far, pacing=job.pacing)
         self._workspace = workspace
-        self._typist = typist
         self._keystrokes = list(job.input.keystrokes)
         self._without_echo: list[int] = []
         self._has_probed = False
@@ -268,8 +244,8 @@ class _TerminalDriver(_Driver):
                 sight = Sight(InputWait.UNSURE, sight.timer)
             if not self._is_waiting(sight, keys) or self._is_flooded():
                 continue
-            if self._typist and len(self._typed_at) == len(self._keystrokes):
-                self._keystrokes += filter(None, [b"" if keys is None else self._typist.keys()])
+            if self.typist and len(self._typed_at) == len(self._keystrokes):
+                self._keystrokes += filter(None, [b"" if keys is None else self.typist.keys()])
             if len(self._typed_at) < len(self._keystrokes):
                 self._type_next()
             elif keys is None and (sight.wait is not InputWait.UNKNOWN or self._takes_probe()):
@@ -294,9 +270,9 @@ class _TerminalDriver(_Driver):
         """Return the next keys; `b""` if a typist has yet to choose them; `None` at the end."""
         if len(self._typed_at) < len(self._keystrokes):
             return self._keystrokes[len(self._typed_at)]
-        if not self._typist or self._typist.is_finished:
+        if not self.typist or self.typist.is_finished:
             return None
-        return self._typist.upcoming() if isinstance(self._typist, Keyboard) else b""
+        return self.typist.upcoming() if isinstance(self.typist, Keyboard) else b""
 
     def _look(self) -> Sight:
         if not self._can_observe:
@@ -379,12 +355,12 @@ class _TerminalDriver(_Driver):
 
     def _listen(self, timeout: float) -> bool:
         chunk = self._terminal.read(timeout)
-        if isinstance(self._typist, Keyboard):  # A line editor turns off more than the echo.
+        if isinstance(self.typist, Keyboard):  # A line editor turns off more than the echo.
             is_silent = self._terminal.echo_of(b"") is None
-            self._typist.hide_typing(is_silent and self._terminal.is_canonical)
+            self.typist.hide_typing(is_silent and self._terminal.is_canonical)
         if chunk:
             chunk = add_output(self._output, chunk)
-            if self._typist:
-                self._typist.show(chunk)
+            if self.typist:
+                self.typist.show(chunk)
             self._note_event()
         return bool(chunk)

@@ -88,7 +88,8 @@ class Monitor:
             if known and known[0] == before[thread]:
                 waits[thread] = known[1]
             elif state.startswith(b"S") and (wait := self._wait_of(thread)):
-                if (doubts_handlers and _catches_alarm(caught)) or self._has_timer(thread):
+                has_handler = int(caught or b"0", 16) << 1 & 1 << signal.SIGALRM
+                if (doubts_handlers and has_handler) or self._has_timer(thread):
                     wait = wait._replace(sources=wait.sources | {Source.OUTSIDE})
                 if _HOUSEKEEPING.match(name):
                     wait = wait._replace(timeout=math.inf)
@@ -163,7 +164,3 @@ def _fields(status: bytes) -> Sequence[bytes]:
     state = status.partition(b"\nState:\t")[2][:1]
     caught = status.partition(b"\nSigCgt:\t")[2].partition(b"\n")[0]
     return name, state, caught, *status.partition(b"\nvoluntary_ctxt_switches:")[2].split()[:3]
-
-
-def _catches_alarm(caught: bytes) -> bool:
-    return bool(int(caught or b"0", 16) << 1 & 1 << signal.SIGALRM)

@@ -7,18 +7,14 @@ import select
 import sys
 import termios
 import time
-from collections.abc import Callable
 from contextlib import ExitStack, suppress
-from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn
 
 import pexpect
 
-from harness.run.model import Job
 from harness.run.pty.input_wait import is_observable
-from harness.run.pty.interception import interceptor
-from harness.run.pty.session import foreground_job, lead
+from harness.run.pty.session import Interceptor, foreground_job, interceptor, lead
 from harness.run.workspace import StartError, Workspace
 from harness.suite.model import END_OF_FILE, Input
 
@@ -48,8 +44,9 @@ def add_output(screen: bytearray, chunk: bytes) -> bytes:
 
 
 class Terminal:
-    def __init__(self, job: Job, workspace: Workspace, cleanup: ExitStack) -> None:
+    def __init__(self, workspace: Workspace, cleanup: ExitStack) -> None:
         """Start the program. What must be closed afterwards is added to `cleanup`."""
+        job = workspace.job
         self._input = job.input
         self._enter = b"\n" if _has_literal_cr(job.input) else b"\r"
         self._follows_eof = False
@@ -60,7 +57,7 @@ class Terminal:
         # be flushed, and Python catches SIGALRM only for a program that asks.
         flushes = not job.input.is_keys and bool(job.input.keystrokes or job.typist)
         alarms = not job.implementation.source
-        self._child = _spawn(job, workspace, interceptor(flushes=flushes, alarms=alarms), messages)
+        self._child = _spawn(workspace, interceptor(flushes=flushes, alarms=alarms), messages)
         cleanup.callback(self._child.close, force=True)
         self.leader = self._child.pid or 0
         self.has_ended = False
@@ -178,21 +175,25 @@ class Terminal:
         self.has_ended = not message
 
 
-def _spawn(
-    job: Job, workspace: Workspace, intercept: Callable[[], int | None], messages: Path
-) -> "pexpect.spawn[bytes]":
-    if _IS_MACOS and any(len(keys) > _LONGEST_MACOS_LINE for keys in job.input.keystrokes):
+def _spawn(workspace: Workspace, intercept: Interceptor, messages: Path) -> "pexpect.spawn[bytes]":
+    given, executable = workspace.job.input, workspace.executable()
+    if _IS_MACOS and any(len(keys) > _LONGEST_MACOS_LINE for keys in given.keystrokes):
         raise StartError(f"macOS takes at most {_LONGEST_MACOS_LINE - 1} bytes in a typed line")
-    executable = workspace.executable()
+
+    def become_leader() -> NoReturn:
+        """pexpect's own exec would also put a path in `argv[0]`."""
+        _set_modes(given)
+        workspace.confine()
+        lead(start, intercept, messages)
+
     try:
         start = foreground_job(executable, workspace.command, workspace.env)
-        leader = partial(lead, start, intercept, str(messages))
         child: pexpect.spawn[bytes] = pexpect.spawn(
             executable,
             [executable],  # Given no arguments, pexpect would split the path into words.
             cwd=str(workspace.folder),
-            dimensions=job.input.size or _SIZE,
-            preexec_fn=partial(_start, job.input, workspace.confine, leader),
+            dimensions=given.size or _SIZE,
+            preexec_fn=become_leader,
         )
     except (OSError, ValueError, pexpect.ExceptionPexpect) as error:
         raise StartError.of(workspace.command[0], error) from None
@@ -204,13 +205,6 @@ def _spawn(
 def _has_literal_cr(given: Input) -> bool:
     """A CR within a line must reach the program, so then the terminal cannot take it for Enter."""
     return not given.is_keys and any(b"\r" in keys for keys in given.keystrokes)
-
-
-def _start(given: Input, confine: Callable[[], None], leader: Callable[[], NoReturn]) -> NoReturn:
-    """Make pexpect's child the leader. Its own exec would also put a path in `argv[0]`."""
-    _set_modes(given)
-    confine()
-    leader()
 
 
 def _set_modes(given: Input) -> None:

@@ -100,7 +100,7 @@ def samples_of(
 
 
 def _marks(suite: Path, warn: Callable[[str], None]) -> Iterator[Mark]:
-    for table in Table.read_if_present(suite / "conformance.toml", "TOML").tables("equivalent"):
+    for table in Table.read_if_present(suite / "conformance.toml").tables("equivalent"):
         table.allow_only("file", "original", "mutant", "line", "reason")
         if not (reason := table.get("reason", str).strip()):
             raise table.error("reason", "say why no input can tell the mutant from the original")
