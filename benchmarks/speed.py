@@ -26,7 +26,7 @@ from typing import NamedTuple
 import eml_interp
 from harness.run.environment import worker_environment
 from harness.run.model import Job
-from harness.run.pty.driver import drive
+from harness.run.runner import Runner
 from harness.suite import commands
 from harness.suite.folder import Suite
 from harness.suite.model import Expected, Input
@@ -181,7 +181,7 @@ def session(bench: Bench) -> Iterator[Row]:
     piped = command(*interp.command, typed=typed)
 
     def driven() -> bytes:
-        assert drive(job).output == screen
+        assert Runner(bench.scratch).run(job).output == screen
         return b""
 
     ours, pipe = bench.best(driven, unprinted(piped), rounds=10 * bench.rounds)

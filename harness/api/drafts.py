@@ -19,11 +19,10 @@ from harness.suite.cases import (
 from harness.suite.documents import Table, read_bytes
 from harness.suite.errors import SuiteError, compiling
 from harness.suite.folder import Suite
-from harness.suite.keystrokes import typed_text, with_typed
 from harness.suite.model import Case, End, Expected, Files, Implementation, Input, Program, unusable
 from harness.suite.selection import chosen
 from harness.suite.snapshots import require_plain, snapshot, without_ignored
-from harness.suite.writer import CaseChange, save
+from harness.suite.writer import CaseChange, case_changes, save
 from harness.text import counted
 
 _HIDDEN = ".*"
@@ -70,25 +69,16 @@ class Draft:
         root, name = self.program.suite, self.program.name
         if self.force:
             return save(root, [CaseChange(name, case, is_forced=True)])
-        draft, paths = read_draft(self.folder, case.name), case_paths(self.folder, case.name)
+        change = CaseChange(name, case, draft := read_draft(self.folder, case.name))
         old, new = settings_of(draft), settings_of(case)
-        stated = Table.read_if_present(paths[".toml"]).fields.keys() - {"typed_at"}
-        typed = draft.input
-        if case.input.is_piped and paths[".in"].is_file():
-            typed = with_typed(case.input, read_bytes(paths[".in"]), str(paths[".in"]))
-        conflicts = {
-            ".in": typed_text(typed) != typed_text(case.input) and "the program read other lines",
-            ".toml": any(old.get(key) != new.get(key) for key in stated)
-            and f"the run needs {new or 'the defaults'}",
-            ".before": draft.input.files != case.input.files and "the run started from other files",
-            ".after": draft.expected.files != case.expected.files and "the run left other files",
-            ".stderr": draft.expected.stderr != case.expected.stderr and "the run printed another",
-            ".screen": "it has been recorded meanwhile",
-        }
-        for suffix, conflict in conflicts.items():
-            if conflict and os.path.lexists(paths[suffix]):
-                raise SuiteError(f"{paths[suffix]}: exists, but {conflict}; nothing is saved")
-        return save(root, [CaseChange(name, case, draft)])
+        for path, content in case_changes(root, change).items():
+            if path.suffix == ".toml":  # It may gain keys.
+                stated = Table.read_if_present(path).fields.keys() - {"typed_at"}
+                if any(old.get(key) != new.get(key) for key in stated):
+                    raise SuiteError(f"{path}: exists, but the run needs {new or 'the defaults'}")
+            elif os.path.lexists(path) and (path.is_dir() or read_bytes(path) != content):
+                raise SuiteError(f"{path}: exists, but the run differs from it; nothing is saved")
+        return save(root, [change])
 
 
 def open_draft(root: Path, target: str, options: RecordOptions) -> Draft:

@@ -97,15 +97,14 @@ def record_live(
         with person.attached():
             run = Runner(pool.builds).run(job)
         given = start.with_lines((*start.lines, *person.typed), eof=has_eof and person.is_finished)
-        if hidden := sorted(
-            i + 1 for i in run.unechoed if i >= len(start.lines) and not given.is_keys
-        ):
-            which = f"line {listed(list(map(str, hidden)))} was typed with the echo off"
-            if not confirm(
-                f"{which}, as a password is. Save it in plain text in {draft.case.name}.in"
-            ):
+        first = len(start.lines)  # Keys seldom have an echo, so only a password prompt counts.
+        unechoed = [first + i for i in person.hidden] if given.is_keys else sorted(run.unechoed)
+        if hidden := [str(index + 1) for index in unechoed if index >= first]:
+            which = f"line {listed(hidden)} was typed with the echo off"
+            file = f"{draft.case.name}.in"
+            if not confirm(f"{which}, as a password is. Save it in plain text in {file}"):
                 raise RefusedError(which)
-        lines = enumerate(() if given.is_keys else person.typed, start=len(start.lines) + 1)
+        lines = enumerate(() if given.is_keys else person.typed, start=first + 1)
         if arrows := [str(number) for number, line in lines if b"\x1b" in line]:
             which = f"line {listed(arrows)} holds the bytes of an arrow key, or another such key"
             if not confirm(f"{which}. Save them as typed"):

@@ -12,7 +12,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -38,7 +38,7 @@ _LOADERS = {
 }
 """What to put first in each variable, and what parts that from the user's own value."""
 _COVERED_COMMAND = re.compile(r"(python|node|perl|ruby)[\d.]*|java")
-_SHARED_MEMORY = Path("/dev/shm")
+_faketime_files = partial(Path("/dev/shm").glob, "*faketime_s[he]m_*")
 _LAYOUT = struct.Struct("<6q")
 _NO_CLOCK, _SKIPS_SLEEPS, _KEEPS_SLEEPS = range(3)
 
@@ -151,7 +151,3 @@ def build_java_agent(java: str) -> None:
     if folder := tool_folders().get("EML_CACHE_DIR"):
         command = ["sh", str(SHIMS / "java" / "build-agent"), java, folder]
         subprocess.run(command, env={"PATH": os.defpath}, capture_output=True)
-
-
-def _faketime_files() -> list[Path]:
-    return list(_SHARED_MEMORY.glob("*faketime_s[he]m_*"))

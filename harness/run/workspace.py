@@ -16,7 +16,7 @@ from pathlib import Path
 from harness.run.confinement import Places, is_inside, landlock_version, limit_writing
 from harness.run.determinism import SeedAndClock, build_java_agent
 from harness.run.environment import SHIMS, caches_of, isolated_environment
-from harness.run.model import AWAITS_STOP, Ending, Instrument, Job, Transcript
+from harness.run.model import AWAITS_STOP, Instrument, Job, Transcript
 from harness.suite.model import Isolation
 from harness.suite.snapshots import discard, empty, fill, snapshot
 
@@ -29,9 +29,6 @@ class StartError(Exception):
     def __init__(self, reason: str, build_output: bytes = b"") -> None:
         super().__init__(reason)
         self.build_output = build_output
-
-    def transcript(self) -> Transcript:
-        return Transcript(b"", Ending.NOT_RUN, reason=str(self), build_output=self.build_output)
 
     @classmethod
     def of(cls, program: str, error: Exception) -> "StartError":

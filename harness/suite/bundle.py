@@ -16,16 +16,7 @@ from harness.suite.documents import Table
 from harness.suite.errors import SuiteError
 from harness.suite.folder import Suite
 from harness.suite.keystrokes import with_typed
-from harness.suite.model import (
-    Case,
-    Executable,
-    Expected,
-    Files,
-    Input,
-    Module,
-    Selection,
-    unusable,
-)
+from harness.suite.model import Case, Executable, Expected, Files, Input, Module, Selection
 from harness.suite.snapshots import LARGEST_FOLDER, MOST_FILES
 
 
@@ -70,12 +61,15 @@ def read_bundle(file: Path) -> Bundle:
         entry = bundles.sources(document.fields, file).entry
     except bundles.BundleError as error:
         raise SuiteError(*error.args) from None
-    slug, tables = _plain_name(document, "slug"), list(document.tables("modules"))
+    slug, tables = document.name("slug"), list(document.tables("modules"))
     has_python = any("python" in table.fields for table in tables)
-    modules = tuple(_module(table, has_python) for table in tables)
+    modules = tuple(
+        Module(t.name("name"), t.get("eml", str), t.get("python", str) if has_python else "")
+        for t in tables
+    )
     sessions: dict[str, Table] = {}
     for table in document.tables("sessions"):
-        if sessions.setdefault(name := _plain_name(table, "name"), table) is not table:
+        if sessions.setdefault(name := table.name("name"), table) is not table:
             raise table.error("name", f"there is already a session '{name}'")
     cases = tuple(_case(name, sessions) for name in sessions)
     has_fresh_home = document.choice("home", ("inherit", "fresh")) == "fresh"
@@ -118,18 +112,6 @@ def unpack(file: Path, suite: Suite, scratch: Path) -> Selection:
     program = suite.assemble(bundle.slug, implementations, cases)
     published = bundle.modules if bundle.has_python else ()
     return Selection(replace(program, suite=root, bundle=file), cases, cases, published)
-
-
-def _plain_name(table: Table, key: str) -> str:
-    name = table.get(key, str)
-    if reason := unusable(name):
-        raise table.error(key, f"{name!r:.120} {reason}")
-    return name
-
-
-def _module(table: Table, has_python: bool) -> Module:
-    name = _plain_name(table, "name")
-    return Module(name, table.get("eml", str), table.get("python", str) if has_python else "")
 
 
 def _case(name: str, sessions: Mapping[str, Table]) -> Case:

@@ -69,7 +69,9 @@ def as_bundle(suite: Suite, selection: Selection) -> Fields:
     if not record.fields or any("python" in each.fields for each in record.tables("modules")):
         for module in bundle["modules"]:
             if "python" not in module:
-                module["python"] = _expansion(module["eml"], sources[module["name"]])
+                with compiling():
+                    file = str(sources[module["name"]])
+                    module["python"] = eml_interp.transpile(module["eml"], file)
     return bundle
 
 
@@ -138,8 +140,3 @@ def _session(case: Case, cases: Sequence[Case]) -> Fields:
     if settings:
         session["settings"] = settings
     return session
-
-
-def _expansion(text: str, file: Path) -> str:
-    with compiling():
-        return eml_interp.transpile(text, str(file))

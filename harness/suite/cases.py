@@ -17,7 +17,7 @@ from typing import cast, get_args
 from harness.suite.documents import Table, exists, read_bytes, suggestion
 from harness.suite.errors import SuiteError
 from harness.suite.keystrokes import with_typed
-from harness.suite.model import LARGEST_SEED, Case, End, Expected, Files, Input, unusable
+from harness.suite.model import LARGEST_SEED, Case, End, Expected, Files, Input
 from harness.suite.snapshots import read_case_folder, without_ignored
 
 SUFFIXES = (".in", ".toml", ".before", ".after", ".stderr", ".screen")
@@ -176,16 +176,13 @@ def with_settings(case: Case, settings: Table, *more_keys: str) -> Case:
         raise settings.error(key, 'a case with end = "waiting" is stopped, and has no status')
     if expected.exit and expected.signal:
         raise settings.error("exit", "a run that ends by a signal has no exit status")
-    source = settings.optional("from", str)
-    if source is not None and (reason := unusable(source)):
-        raise settings.error("from", f"{source!r:.120} {reason}")
     return replace(
         case,
         input=given,
         expected=expected,
         timeout=_seconds(settings, "timeout", case.timeout),
         settle=_seconds(settings, "settle", case.settle),
-        source=source,
+        source=settings.name("from") if "from" in settings.fields else None,
     ).ending_with(cast(End, end))
 
 

@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 
 import eml_interp
 from harness.suite.errors import SuiteError
-from harness.suite.model import LARGEST_SCREEN
+from harness.suite.model import LARGEST_SCREEN, unusable
 
 _LARGEST_TOML = 4 * 2**20  # Its parser is written in Python.
 _LONGEST_KEY, _MOST_KEY_PARTS = 200, 100
@@ -207,6 +207,12 @@ class Table:
     def word(self, key: str) -> str:
         """A string that can be handed to a process."""
         return self._word(key, self.get(key, str))
+
+    def name(self, key: str) -> str:
+        """A string that is safe to use in a path."""
+        if reason := unusable(name := self.get(key, str)):
+            raise self.error(key, f"{name!r:.120} {reason}")
+        return name
 
     def words(self, key: str) -> tuple[str, ...]:
         places = self._items(key)

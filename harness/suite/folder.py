@@ -9,11 +9,18 @@ from pathlib import Path
 
 from harness.suite import commands
 from harness.suite.cases import read_cases, visible_entries
-from harness.suite.config import BUILT_IN, Config, Known, Pattern, read_config
+from harness.suite.config import (
+    BUILT_IN,
+    Config,
+    Known,
+    Pattern,
+    pin_paths,
+    read_config,
+    read_known,
+)
 from harness.suite.documents import exists, suggestion
 from harness.suite.errors import SuiteError
 from harness.suite.model import Case, Implementation, Isolation, Program, Selection
-from harness.suite.pins import pin_paths, read_known
 from harness.suite.transaction import locked
 
 PARTS = ("corpus", "reference", "sessions")

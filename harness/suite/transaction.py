@@ -104,7 +104,8 @@ def _undo(root: Path) -> None:
         old, new = _beside(path, "old"), _beside(path, "new")
         # Until the new content has been moved in, the path may hold the same, and be the user's.
         is_replaced = not new.exists() and (old.exists() or name in created)
-        if is_replaced and path.exists() and _digest(_content(path)) == written:
+        read = snapshot if path.is_dir() else Path.read_bytes
+        if is_replaced and path.exists() and _digest(read(path)) == written:
             if path.is_file() and old.is_file():
                 old.replace(path)
             else:
@@ -129,10 +130,6 @@ def _require_inside(root: Path, path: Path) -> None:
 
 def _beside(path: Path, role: str) -> Path:
     return path.with_name(f".{path.name}.{role}-content")
-
-
-def _content(path: Path) -> bytes | Files | None:
-    return snapshot(path) if path.is_dir() else path.read_bytes() if path.exists() else None
 
 
 def _digest(content: bytes | Files | None) -> str:

@@ -12,11 +12,11 @@ from typing import NamedTuple
 import tomlkit
 
 from harness.suite.cases import case_paths, read_case, read_draft, settings_of
+from harness.suite.config import pin_of, pin_paths
 from harness.suite.documents import as_utf8, exists, read_bytes, text_of
 from harness.suite.errors import SuiteError
 from harness.suite.keystrokes import typed_text
 from harness.suite.model import END_OF_FILE, Case, Files, KnownDivergence, unusable
-from harness.suite.pins import pin_of, pin_paths
 from harness.suite.snapshots import as_case_folder, read_case_folder, without_ignored
 from harness.suite.transaction import Changes, locked, replace_all
 

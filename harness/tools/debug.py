@@ -13,10 +13,9 @@ from pathlib import Path
 
 from harness.instrument.events import Events
 from harness.instrument.stops import Stops
-from harness.run.builds import built
 from harness.run.model import SLOWDOWN, Ending, Job, Transcript
 from harness.run.pool import Pool
-from harness.run.runner import started
+from harness.run.runner import built, started
 from harness.run.workspace import Workspace
 from harness.suite.model import Expected
 from harness.text import counted

@@ -8,7 +8,6 @@ from dataclasses import replace
 import pytest
 
 from harness.run.model import Cancelled, Ending, ForkOptions
-from harness.run.pty.driver import drive
 from harness.run.runner import Runner
 from harness.suite import commands
 from harness.suite.keystrokes import typed_text, with_typed
@@ -16,6 +15,7 @@ from harness.suite.model import Input
 from harness.suite.rules import Rules
 from harness.verdict.compare import raised, same
 from tests.scaffolding import Suite, harness, is_alive, job, linux_only
+from tests.terminal.test_driver import drive
 
 PIPED = Input(is_piped=True)
 AWKWARD = b"\xff\xfe\r\n" + bytes(range(256)) + b"x" * 5000 + b"\n\x04"

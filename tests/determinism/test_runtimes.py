@@ -11,11 +11,11 @@ import pytest
 from harness.run.determinism import libfaketime
 from harness.run.model import ForkOptions, Job
 from harness.run.pool import Pool
-from harness.run.pty.driver import drive
 from harness.run.runner import Runner
 from harness.suite.commands import engines, python_script
 from harness.suite.model import Implementation, Input
 from tests.scaffolding import linux_only, needs
+from tests.terminal.test_driver import drive
 
 PROGRAMS = Path(__file__).with_name("programs")
 NINE = datetime(2026, 1, 1, 9, tzinfo=UTC)

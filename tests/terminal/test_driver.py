@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from harness.run.model import Cancelled, Ending
-from harness.run.pty.driver import drive
+from harness.run.runner import Runner
 from tests.scaffolding import is_alive, job, linux_only
 
 ASK_TWICE = b"a? 1\nb? 2\n12\n"
@@ -18,6 +18,10 @@ ASK_TWICE = b"a? 1\nb? 2\n12\n"
 
 def python(code):
     return (sys.executable, "-c", code)
+
+
+def drive(job, is_cancelled=lambda: False):
+    return Runner(Path("no builds"), is_cancelled).run(job)
 
 
 def typed(command, *lines, recording=b"", **options):

@@ -11,8 +11,8 @@ import click
 from harness.api.targets import selected
 from harness.cli import options
 from harness.cli.outcome import default_suite, open_suite, warn
-from harness.run.builds import built
 from harness.run.pool import Pool
+from harness.run.runner import built
 from harness.run.workspace import StartError
 from harness.suite.commands import engines
 from harness.suite.errors import SuiteError

@@ -17,7 +17,7 @@ from harness.run.pty.input_wait import InputWait, Monitor, Sight, is_observable
 from harness.run.pty.keyboard import Keyboard
 from harness.run.pty.pacing import OUTPUT_IS_DUE, Pacer, Patience
 from harness.run.pty.terminal import Terminal, add_output
-from harness.run.workspace import StartError, Workspace
+from harness.run.workspace import Workspace
 from harness.suite.model import DEFAULT_TIMEOUT, END_OF_FILE
 
 _SHORTEST_LOOK, _LONGEST_LOOK = 0.0001, 0.02
@@ -28,20 +28,12 @@ _SHARE_TO_WAIT = 0.8
 """Of the timeout, for output that is due. The rest is left for the run to show how it differs."""
 
 
-def drive(job: Job, is_cancelled: IsCancelled = lambda: False) -> Transcript:
-    """Run a job in a fresh process. However this ends, no process that it started is left."""
-    return watch(job, None, is_cancelled).transcript
-
-
 def watch(job: Job, instrument: Instrument | None, is_cancelled: IsCancelled) -> Watched:
+    """Run a fresh process. However this ends, no process that it started is left."""
     with closing(Workspace(job, instrument)) as workspace:
         with adopting_orphans() as tree, ExitStack() as cleanup:
-            try:
-                kind = _PipeDriver if job.input.is_piped else _TerminalDriver
-                driver = kind(workspace, tree, cleanup, is_cancelled)
-            except StartError as error:
-                tree.kill()
-                return Watched(error.transcript())
+            kind = _PipeDriver if job.input.is_piped else _TerminalDriver
+            driver = kind(workspace, tree, cleanup, is_cancelled)
             transcript = driver.transcript()
         log, typist = workspace.log() if instrument else (), driver.typist
         return Watched(workspace.with_files(transcript), log, typist and typist.log())
@@ -185,8 +177,7 @@ class _TerminalDriver(_Driver):
         self, workspace: Workspace, tree: ProcessTree, cleanup: ExitStack, is_cancelled: IsCancelled
     ) -> None:
         job = workspace.job
-        self._terminal = terminal = Terminal(workspace, cleanup)
-        cleanup.callback(tree.kill, terminal.leader, terminal.pid)
+        self._terminal = terminal = Terminal(workspace, tree, cleanup)
         timeout = job.timeout if job.timeout < math.inf else DEFAULT_TIMEOUT
         self._monitor = Monitor(tree, terminal.leader, terminal.pid, terminal.device, timeout)
         cleanup.callback(self._monitor.close)

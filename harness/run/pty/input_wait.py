@@ -64,8 +64,6 @@ class Monitor:
         self._timeout = timeout
         self._thread = f"/proc/{program}/task/{program}"
         self._open: dict[str, int] = {}
-        self._housekeeping: dict[str, tuple[Sequence[bytes], ThreadWait]] = {}
-        """What each of Java's own threads sleeps in, for as long as its state stays the same."""
 
     def close(self) -> None:
         while self._open:
@@ -84,16 +82,12 @@ class Monitor:
             before = (states := self._states)()
         waits: dict[str, ThreadWait] = {}
         for thread, (name, state, caught, *_) in before.items():
-            known = self._housekeeping.get(thread)
-            if known and known[0] == before[thread]:
-                waits[thread] = known[1]
-            elif state.startswith(b"S") and (wait := self._wait_of(thread)):
+            if state.startswith(b"S") and (wait := self._wait_of(thread)):
                 has_handler = int(caught or b"0", 16) << 1 & 1 << signal.SIGALRM
                 if (doubts_handlers and has_handler) or self._has_timer(thread):
                     wait = wait._replace(sources=wait.sources | {Source.OUTSIDE})
                 if _HOUSEKEEPING.match(name):
                     wait = wait._replace(timeout=math.inf)
-                    self._housekeeping[thread] = before[thread], wait
                 waits[thread] = wait
         sources = frozenset[Source]().union(*(wait.sources for wait in waits.values()))
         is_read = Source.TERMINAL in sources

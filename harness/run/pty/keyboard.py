@@ -25,6 +25,8 @@ class Keyboard:
     def __init__(self, descriptor: int, display: BinaryIO, given: Input) -> None:
         """Ctrl-D types end of file only if `given` ends with that."""
         self.typed: list[bytes] = []
+        self.hidden: list[int] = []
+        """Which of those, from 0, were typed while the program asked for a password."""
         self.is_finished = False
         self._descriptor = descriptor
         self._display = display
@@ -51,10 +53,10 @@ class Keyboard:
     def hide_typing(self, is_hidden: bool) -> None:
         """Turn their terminal's echo off while the program asks for a password."""
         if is_hidden != self._is_hidden and not self._given.is_keys:
-            self._is_hidden = is_hidden
             modes = termios.tcgetattr(self._descriptor)
             modes[tty.LFLAG] = modes[tty.LFLAG] & ~termios.ECHO | (0 if is_hidden else termios.ECHO)
             termios.tcsetattr(self._descriptor, termios.TCSANOW, modes)
+        self._is_hidden = is_hidden
 
     def upcoming(self) -> bytes:
         """Return the next line or key without taking it, or `b""` if there is none yet."""
@@ -72,6 +74,8 @@ class Keyboard:
             self.is_finished = True
             return END_OF_FILE if self._given.has_eof else b""
         if keys:
+            if self._is_hidden:
+                self.hidden.append(len(self.typed))
             self.typed.append(keys if self._given.is_keys else keys[:-1])
             self._echo = b"" if self._given.is_keys or self._is_hidden else keys
         return keys

@@ -29,10 +29,6 @@ from harness.run.pty.syscalls import DEV_TTY
 Interceptor: TypeAlias = Callable[[], int | None]
 
 _MOST_DESCRIPTORS = 2**20
-_INHERITED_SIGNALS = (
-    *(signal.SIGPIPE, signal.SIGXFSZ, signal.SIGINT, signal.SIGQUIT, signal.SIGHUP, signal.SIGTERM),
-    *(signal.SIGTTOU, signal.SIGTTIN, signal.SIGTSTP, signal.SIGCHLD),
-)
 _NEW_GROUP_AND_PLAIN_SIGNALS = 2 | 4 | 8  # POSIX_SPAWN_SETPGROUP, _SETSIGDEF and _SETSIGMASK
 
 # The numbers of seccomp, ioctl, setitimer and alarm, which only x86 has.
@@ -89,7 +85,7 @@ def _fork(file: str, command: list[str], env: Mapping[str, str]) -> int:
         os.setpgid(0, 0)
         signal.signal(signal.SIGTTOU, signal.SIG_IGN)
         os.tcsetpgrp(0, os.getpid())
-        for number in _INHERITED_SIGNALS:
+        for number in signal.valid_signals() - {signal.SIGKILL, signal.SIGSTOP}:
             signal.signal(number, signal.SIG_DFL)
         signal.pthread_sigmask(signal.SIG_SETMASK, ())
         os.execve(file, command, env)
@@ -133,7 +129,7 @@ def _report(lines: str) -> None:
 @cache
 def interceptor(*, flushes: bool, alarms: bool) -> Interceptor:
     """Return what sets the filter for its caller's children, and gives its descriptor if it can."""
-    if sys.platform != "linux" or os.uname().machine not in _NUMBERS:
+    if not ((flushes or alarms) and sys.platform == "linux" and os.uname().machine in _NUMBERS):
         return lambda: None
     seccomp, ioctl, setitimer, alarm = _NUMBERS[os.uname().machine]
     rules = [(ioctl, _SECOND_ARGUMENT, each, True) for each in _FLUSHING if flushes]
@@ -170,7 +166,7 @@ class _Filter(ctypes.Structure):
 
 def _install(seccomp: int, program: _Filter) -> int | None:
     forgo_privileges()
-    with suppress(OSError):  # As under WSL, which has the one listener that there can be.
+    with suppress(OSError):  # An outer filter may have the one listener that there can be.
         return syscall(seccomp, _SET_FILTER, _FLAGS, ctypes.addressof(program))
     return None
 

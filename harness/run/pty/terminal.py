@@ -13,6 +13,7 @@ from typing import Any, NoReturn
 
 import pexpect
 
+from harness.run.processes import ProcessTree
 from harness.run.pty.input_wait import is_observable
 from harness.run.pty.session import Interceptor, foreground_job, interceptor, lead
 from harness.run.workspace import StartError, Workspace
@@ -44,7 +45,7 @@ def add_output(screen: bytearray, chunk: bytes) -> bytes:
 
 
 class Terminal:
-    def __init__(self, workspace: Workspace, cleanup: ExitStack) -> None:
+    def __init__(self, workspace: Workspace, tree: ProcessTree, cleanup: ExitStack) -> None:
         """Start the program. What must be closed afterwards is added to `cleanup`."""
         job = workspace.job
         self._input = job.input
@@ -65,9 +66,10 @@ class Terminal:
         self.heard: dict[str, str] = {}
         """What the leader has reported."""
         self._hear_leader()
+        self.pid = int(self.heard.get("program", self.leader))
+        cleanup.callback(tree.kill, self.leader, self.pid)
         if not self.heard:
             raise StartError("the terminal's session could not be set up")
-        self.pid = int(self.heard["program"])
         self.reports_alarms = alarms and "intercepting" in self.heard
         # Packet mode shows that there was a flush, though not whether it discarded anything.
         self._has_packets = flushes and "intercepting" not in self.heard and is_observable()
