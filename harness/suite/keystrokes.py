@@ -34,7 +34,7 @@ def with_typed(given: Input, content: bytes, origin: str, screen: bytes | None =
         text = text.replace(b"\r\n" if b"\n" in text else b"\r", b"\n")
     lines = text.removesuffix(b"\n").split(b"\n") if text else []
     for number, line in enumerate(lines, start=1):
-        if reason := _untypeable(line) or _ambiguous(line, screen):
+        if reason := _untypeable(line, screen):
             raise SuiteError(f"{origin}:{number}: {reason}")
     if not given.is_keys:
         return given.with_lines(lines)
@@ -55,15 +55,17 @@ def typed_text(given: Input) -> bytes:
     return text if as_utf8(text) == text else codecs.BOM_UTF8 + text
 
 
-def _ambiguous(line: bytes, screen: bytes | None) -> str | None:
-    """Object to a line that is more likely damaged than meant, unless it was recorded so."""
-    if not (b"\0" in line or (screen is not None and line.endswith(b"\r"))):
-        return None
-    if screen is not None and line + b"\n" in screen:
-        return None
-    if b"\0" in line:
+def _untypeable(line: bytes, screen: bytes | None) -> str | None:
+    """Say why a terminal would not hand over the line as it is, or why it looks damaged."""
+    if len(line) > LONGEST_LINE:
+        return f"the line has {len(line)} bytes, and a terminal takes at most {LONGEST_LINE}"
+    if END_OF_FILE in line:
+        return 'Ctrl-D cannot be part of a line; to type end of file, set end = "eof"'
+    if b"\0" in line and line + b"\n" not in (screen or b""):
         return "the line holds a NUL byte, as UTF-16 does; save the file as UTF-8"
-    return "this line ends in CRLF, and others in LF; save the file with one kind of line end"
+    if line.endswith(b"\r") and screen is not None and line + b"\n" not in screen:
+        return "this line ends in CRLF, and others in LF; save the file with one kind of line end"
+    return None
 
 
 def _keys(line: bytes, place: str) -> bytes:
@@ -89,12 +91,3 @@ def _spelled(keys: bytes) -> bytes:
         return "".join(f"\\x{byte:02x}" for byte in encoded(character))
 
     return "".join(_SPELLINGS.get(each) or spelled(each) for each in decoded(keys)).encode()
-
-
-def _untypeable(line: bytes) -> str | None:
-    """Say why a terminal would not hand `line` to a program as it is."""
-    if len(line) > LONGEST_LINE:
-        return f"the line has {len(line)} bytes, and a terminal takes at most {LONGEST_LINE}"
-    if END_OF_FILE in line:
-        return 'Ctrl-D cannot be part of a line; to type end of file, set end = "eof"'
-    return None

@@ -70,10 +70,12 @@ def test_under_pytest(login):
     assert ("1 failed, 1 passed" in done.stdout, quoted(done.stdout)) == (True, [])
 
 
-@pytest.mark.parametrize(("answer", "status"), [("y", 0), ("", 1)])
-def test_a_live_record_asks_before_it_saves_such_a_line(login, tmp_path, answer, status):
+@pytest.mark.parametrize(
+    ("options", "answer", "status"), [((), "y", 0), ((), "", 1), (("--keys",), "", 1)]
+)
+def test_a_live_record_asks_before_it_saves_such_a_line(login, tmp_path, options, answer, status):
     (scratch := tmp_path / "scratch").mkdir()
-    with login.at_a_terminal("record", "p/b", env={"TMPDIR": str(scratch)}) as child:
+    with login.at_a_terminal("record", "p/b", *options, env={"TMPDIR": str(scratch)}) as child:
         child.expect_exact("password: ")
         child.send("letmein\r")
         child.expect_exact("[y/N] ")
