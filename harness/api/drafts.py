@@ -77,7 +77,8 @@ class Draft:
                 if any(old.get(key) != new.get(key) for key in stated):
                     raise SuiteError(f"{path}: exists, but the run needs {new or 'the defaults'}")
             elif os.path.lexists(path) and (path.is_dir() or read_bytes(path) != content):
-                raise SuiteError(f"{path}: exists, but the run differs from it; nothing is saved")
+                other = "read other lines" if path.suffix == ".in" else "differs from it"
+                raise SuiteError(f"{path}: exists, but the run {other}; nothing is saved")
         return save(root, [change])
 
 
