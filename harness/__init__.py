@@ -3,11 +3,10 @@
 import importlib
 from typing import TYPE_CHECKING
 
-from harness.finding import Field, Finding
-
 if TYPE_CHECKING:
     from harness.api.check import check
     from harness.api.record import Recording, RefusedError, record
+    from harness.finding import Field, Finding
     from harness.suite.errors import SuiteError
     from harness.verdict.judge import Result, Verdict
     from harness.verdict.results import Report, Row
@@ -26,7 +25,14 @@ __all__ = [
     "record",
 ]
 
-_MODULES = ("suite.errors", "verdict.judge", "verdict.results", "api.check", "api.record")
+_MODULES = (
+    "finding",
+    "suite.errors",
+    "verdict.judge",
+    "verdict.results",
+    "api.check",
+    "api.record",
+)
 
 
 def __getattr__(name: str) -> object:

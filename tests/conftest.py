@@ -64,8 +64,9 @@ def pytest_collection_modifyitems(items):
             item.add_marker("slow")
 
 
-def pytest_collection_finish():
+def pytest_runtest_setup():
     """Every EML run in this process looks through all objects for open files, but for these."""
+    gc.collect()
     gc.freeze()
 
 
@@ -140,7 +141,7 @@ def pool():
 
 @pytest.fixture
 def _in_process(pool, monkeypatch, capsys):
-    """Makes `Suite.run` call the command in this process: on the shared pool, unless it has -j."""
+    """Makes `Suite.run` and `check` call the command in this process, without -j on `pool`."""
 
     def run(suite, name, *words):
         module = importlib.import_module(f"harness.cli.commands.{name}")

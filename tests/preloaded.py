@@ -1,4 +1,4 @@
-"""Runs `eml-harness` in a fork of a process that has imported it, as that is half of a short run.
+"""Runs the harness, or pytest, in a fork of a process that has imported it: half of a short run.
 
 Its workers are forks of it in turn. The programs that they run are fresh processes as always.
 """
@@ -20,18 +20,18 @@ from harness.run import pool
 from harness.run.environment import FIXED
 
 _COMMANDS = [f"{commands.__name__}.{each.stem}" for each in Path(*commands.__path__).glob("[a-z]*")]
+_COMMANDS.remove("harness.cli.commands.fuzz")  # Hypothesis would make every fork larger.
+_LATE_IMPORTS = ["harness.run.forkserver.server", "harness.api.diagnosis", "harness.report.json"]
 _FORKS = multiprocessing.get_context("forkserver")
-_FORKS.set_forkserver_preload(
-    [__name__, *_COMMANDS, "harness.run.forkserver.server", "harness.api.diagnosis"]
-)
+_FORKS.set_forkserver_preload([__name__, *_COMMANDS, *_LATE_IMPORTS, "harness.plugin.suites"])
 
 
-def run_preloaded(words, cwd, typed, timeout):
+def run_preloaded(module, words, cwd, env, typed, timeout):
     with tempfile.TemporaryDirectory() as folder:
         streams = [Path(folder, name) for name in ("in", "out", "err")]
         for file, content in zip(streams, (typed, b"", b""), strict=True):
             file.write_bytes(content)
-        process = _FORKS.Process(target=_main, args=(words, cwd, dict(os.environ), streams))
+        process = _FORKS.Process(target=_main, args=(module, words, cwd, env, streams))
         with mock.patch.dict(os.environ, FIXED):  # What a worker's Python reads as it starts.
             process.start()
         process.join(timeout)
@@ -42,16 +42,17 @@ def run_preloaded(words, cwd, typed, timeout):
         return subprocess.CompletedProcess(words, process.exitcode, out, err)
 
 
-def _main(words, cwd, env, streams):
+def _main(module, words, cwd, env, streams):
     gc.freeze()  # Or the collector would make the fork copy every page.
     os.chdir(cwd)
+    tempfile.tempdir = None
     os.environ.clear()
     os.environ.update(env)
     for descriptor, file in enumerate(streams):
         os.dup2(os.open(file, os.O_WRONLY if descriptor else os.O_RDONLY), descriptor)
     sys.stdin, sys.argv[1:] = os.fdopen(0, closefd=False), words
     pool.subprocess = SimpleNamespace(Popen=_forked_worker, DEVNULL=None)
-    runpy.run_module("harness", run_name="__main__")
+    runpy.run_module(module, run_name="__main__")
 
 
 def _forked_worker(command, pass_fds, env, **_):

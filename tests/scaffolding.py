@@ -47,24 +47,28 @@ class Checked:
         return found
 
 
-def harness(*words, cwd=ROOT, typed=b"", env=None):
-    """With `env` it starts a new Python, which may read some of the variables as it starts."""
+def _run(module, words, cwd, typed, env):
+    """Starts a new Python only if `env` has a variable that Python reads as it starts."""
     words, options = [*map(str, words)], {"cwd": cwd, "timeout": 500}
-    if env is None:
-        done = run_preloaded(words, typed=typed, **options)
+    inherited = {name: text for name, text in os.environ.items() if not name.startswith("PYTEST_")}
+    if any(name.startswith("PYTHON") for name in env):
+        command = [sys.executable, "-m", module, *words]
+        options |= {"input": typed, "capture_output": True}
+        done = subprocess.run(command, env=inherited | env, **options)
     else:
-        env = {**os.environ, **env}
-        done = subprocess.run(
-            [*HARNESS, *words], input=typed, env=env, capture_output=True, **options
-        )
+        done = run_preloaded(module, words, env=inherited | env, typed=typed, **options)
     assert b"Traceback" not in done.stderr, done.stderr.decode(errors="replace")
     return Ran(done.returncode, done.stdout.decode(), done.stderr.decode())
 
 
-def check(*words, cwd=ROOT, env=None):
+def harness(*words, cwd=ROOT, typed=b"", env=None):
+    return _run("harness", words, cwd, typed, env or {})
+
+
+def check(*words, run=harness, **options):
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "report.json")
-        ran = harness("check", *words, "--json", file, cwd=cwd, env=env)
+        ran = run("check", *words, "--json", file, **options)
         return Checked(*ran, json.loads(file.read_bytes()) if file.exists() else None)
 
 
@@ -86,10 +90,14 @@ class Suite:
         return content.index(old)
 
     def check(self, *words):
-        return check("--suite", self.root, *words)
+        return check(*words, run=self.run)
 
     def run(self, command, *words, **options):
         return harness(command, "--suite", self.root, *words, **options)
+
+    def pytest(self, *words, env=None):
+        unneeded = ("--assert=plain", "-p", "no:hypothesispytest")
+        return _run("pytest", (*unneeded, *words), self.root, b"", env or {})
 
     def read(self, name):
         return (self.root / name).read_bytes()

@@ -16,7 +16,8 @@ import coverage
 import eml_interp
 from eml_interp import nodes as n
 from harness.instrument.meters import EmlMeter, PortMeter, counter_key
-from harness.run.model import AWAITS_STOP, SEARCH_MEMORY, SLOWDOWN
+from harness.run import AWAITS_STOP
+from harness.run.model import SEARCH_MEMORY, SLOWDOWN
 from harness.run.pool import OnProgress, OutOfTime, Pool
 from harness.run.runner import Runner
 from harness.source.copy import file_content

@@ -11,7 +11,7 @@ from contextlib import suppress
 from types import FrameType
 from typing import Any, cast
 
-from harness.run.model import AWAITS_STOP, STOP_SIGNAL
+from harness.run import AWAITS_STOP, STOP_SIGNAL
 
 
 def hook(owner: object, name: str, around: Callable[..., Any]) -> None:

@@ -1,6 +1,5 @@
 """What a runner is asked to do, and what it gives back."""
 
-import signal
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -28,10 +27,6 @@ SEARCH_MEMORY = 2 * 2**30
 """The limit for a search's runs. A mutant, or a large typed number, may ask for all there is."""
 SLOWDOWN = 4
 """How many times longer than usual a run may take before it counts as hanging."""
-STOP_SIGNAL = signal.SIGURG
-"""Asks an instrument to write its log, and exit. Other processes ignore it."""
-AWAITS_STOP = ("awaits stop",)
-"""The first record of an instrument that needs that signal."""
 
 _LAST_WORDS = 300
 

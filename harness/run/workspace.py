@@ -13,10 +13,11 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
+from harness.run import AWAITS_STOP
 from harness.run.confinement import Places, is_inside, landlock_version, limit_writing
 from harness.run.determinism import SeedAndClock, build_java_agent
 from harness.run.environment import SHIMS, caches_of, isolated_environment
-from harness.run.model import AWAITS_STOP, Instrument, Job, Transcript
+from harness.run.model import Instrument, Job, Transcript
 from harness.suite.model import Isolation
 from harness.suite.snapshots import discard, empty, fill, snapshot
 

@@ -16,22 +16,26 @@ with open("data/log.bin", "ab") as file:
 """
 
 
+AFTER = {
+    "sessions/p/a.after/data/log.bin": b"\0\xffx",
+    "sessions/p/a.after/data/empty/.gitkeep": b"",
+}
+
+
 @pytest.fixture
 def saver(suite):
-    assert suite.write({PORT: SAVES}).run("record", "p/a", typed=b"x\n").status == 0
-    return suite
+    return suite.write(
+        {PORT: SAVES, "sessions/p/a.in": "x\n", "sessions/p/a.screen": "x\n"} | AFTER
+    )
 
 
 def problems(suite, *words):
     return suite.check(*words).result("reference")["problems"]
 
 
-def test_record_saves_binary_files_subfolders_and_empty_folders(saver):
-    after = {name: content for name, content in saver.files().items() if ".after" in name}
-    assert after == {
-        "sessions/p/a.after/data/log.bin": b"\0\xffx",
-        "sessions/p/a.after/data/empty/.gitkeep": b"",
-    }
+def test_record_saves_binary_files_subfolders_and_empty_folders(suite):
+    assert suite.write({PORT: SAVES}).run("record", "p/a", typed=b"x\n").status == 0
+    assert {name: content for name, content in suite.files().items() if ".after" in name} == AFTER
 
 
 @pytest.mark.parametrize(

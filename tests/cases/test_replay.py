@@ -29,9 +29,8 @@ def test_a_late_reply_is_recorded_and_survives_an_update(suite):
     [
         (
             "import os; input(); print('id', os.getpid())",
-            r'line 2 of the screen: "id \d+", and then',
+            r'(?s)line 2 of the screen: "id \d+", and then.*fixed seed, or \[\[redact\]\]',
         ),
-        ("import os; input(); print('id', os.getpid())", r"fixed seed, or \[\[redact\]\]"),
         ("import os; input(); open('log', 'w').write(str(os.getpid()))", "file log differs"),
         (ASKS, r"asks the terminal a question \(\\x1b\[6n\)"),
         ("print('cannot load'); exit(1)", 'before it read any of its input; .*"cannot load"'),
@@ -72,11 +71,10 @@ def test_each_program_of_a_new_suite_can_be_recorded(suite):
 class TestChangingACase:
     @pytest.fixture
     def echo(self, suite):
-        suite.write(
-            {PORT: "import sys\nwhile (line := input()) != 'q': print(*sys.argv[1:], line)"}
-        )
-        suite.run("record", "p/a", "arg", typed=b"1\n2\n3\n")
-        return suite
+        port = "import sys\nwhile (line := input()) != 'q': print(*sys.argv[1:], line)"
+        screen = "".join(f"{n}\narg {n}\n" for n in "123")
+        case = {"in": "1\n2\n3\n", "screen": screen, "toml": "args = ['arg']\nend = 'waiting'"}
+        return suite.write({PORT: port, **{f"sessions/p/a.{k}": text for k, text in case.items()}})
 
     def test_from_takes_the_settings_and_the_first_lines(self, echo):
         assert echo.run("record", "p/b", "--from", "a:2", typed=b"q\n").status == 0

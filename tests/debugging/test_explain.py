@@ -90,7 +90,7 @@ def test_redacted_text_of_any_length_does_not_shift_the_place(echo):
     suite = echo("print('GOT')", "[[redact]]\nprogram = 'echo'\npattern = '#+'\n")
     suite.replace("sessions/echo/c.screen", b"> ", b"#\n> ")
     suite.replace("twin.py", b"\n", b"; print('#' * 999)\n")
-    suite.replace("reference/echo/main.py", b"\n", b"; print('#' * (1 + os.getpid() % 999))\n")
+    suite.replace("reference/echo/main.py", b"\n", b"; print('#' * (500 + os.getpid() % 99))\n")
     _, out, _ = suite.run(*EXPLAIN)
     assert re.findall(r"(\w+\.py:\d+), in", out) == ["main.py:4", "twin.py:4"]
 

@@ -5,6 +5,7 @@ import platform
 import re
 import shutil
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -21,37 +22,44 @@ from tests.scaffolding import needs
 
 pytestmark = needs("chromium")
 
+COMPLAINTS = []
 MARKUP = "</script></td></table><script>window.ran = 1</script><img src=x onerror='window.ran = 1'>"
 
 
 @pytest.fixture(scope="module")
-def browser():
+def new_page():
     from playwright.sync_api import sync_playwright
 
+    @cache  # A new page costs a process, so tests with the same options share one.
+    def new_page(**options):
+        page = browser.new_page(offline=True, **options)
+        page.set_default_timeout(60_000)
+        page.on("pageerror", COMPLAINTS.append)
+        page.on("console", COMPLAINTS.append)
+        page.on("request", lambda r: r.is_navigation_request() or COMPLAINTS.append(r))
+        return page
+
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        yield new_page
 
 
 @pytest.fixture
-def opened(browser, tmp_path):
+def opened(new_page, tmp_path):
     """Open a page of rows, or a file. The page may load nothing else, and may log no error."""
-    complaints = []
 
     def opened(*rows, file=tmp_path / "report.html", **options):
         if rows:
             file.write_text(render(View.of(Report(rows, ()))), "utf-8")
-        page = browser.new_page(offline=True, viewport={"width": 1200, "height": 800}, **options)
-        page.set_default_timeout(60_000)
-        page.on("pageerror", complaints.append)
-        page.on("console", complaints.append)
-        page.on("request", lambda r: r.is_navigation_request() or complaints.append(r))
+        page = new_page(**options)
+        page.mouse.move(0, 0)
+        page.set_viewport_size({"width": 1200, "height": 800})
         page.goto(file.as_uri())
         return page
 
+    COMPLAINTS.clear()
     yield opened
-    for context in browser.contexts:
-        context.close()
-    assert not complaints
+    assert not COMPLAINTS
 
 
 def row(name, screen, output=None, *, typed=(), findings=(), status=0, redact=()):

@@ -1,8 +1,6 @@
 """`build`, `env` and `commands`, and the example suite."""
 
 import re
-import subprocess
-import sys
 
 import pytest
 
@@ -35,9 +33,7 @@ def test_the_build_runs_once_and_outside_the_suite(port):
 
 
 def test_it_runs_once_under_xdist(port):
-    words = [sys.executable, "-m", "pytest", "-n2", "--eml-suite", ".", "-p", "no:cacheprovider"]
-    done = subprocess.run(words, cwd=port.root, capture_output=True, text=True)
-    assert ("4 passed" in done.stdout, builds(port)) == (True, 1)
+    assert ("4 passed" in port.pytest("-n2", "--eml-suite", ".").out, builds(port)) == (True, 1)
 
 
 def test_after_a_failed_build_nothing_stale_is_run(port):

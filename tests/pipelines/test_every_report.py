@@ -92,7 +92,7 @@ def reports(tmp_path_factory):
     return {kind: file.read_text() for kind, file in files.items()} | {
         "console": ran.err + console,
         "annotations": annotations.replace("%0A", "\n"),
-        "pytest": run_pytest(suite, "--eml-suite=.", "-n1")[0].stdout,
+        "pytest": run_pytest(suite, "--eml-suite=.", "-n1")[0].out,
     }
 
 

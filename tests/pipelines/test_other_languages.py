@@ -1,7 +1,5 @@
 """Real ports in other languages, in a suite that has no EML."""
 
-import json
-
 import pytest
 
 from tests.scaffolding import needs
@@ -57,8 +55,13 @@ public class Main {
 @pytest.mark.parametrize("tool", [pytest.param(tool, marks=needs(tool)) for tool in PORTS])
 def test_a_port_is_recorded_checked_and_caught(suite, tool):
     name, source = PORTS[tool]
-    command = json.dumps([tool, f"{{suite}}/ports/{{program}}/{name}"])
-    config = f"[implementations.{tool}]\ncommand = {command}\nprograms = ['add']"
+    file = f"{{suite}}/ports/{{program}}/{name}"
+    keys = f"command = {[tool, file]}"
+    if tool == "java":  # Or every run would compile it.
+        keys = (
+            f"build = {['javac', '-d', '.', file]}\ncommand = ['java', '-cp', '{{build}}', 'Main']"
+        )
+    config = f"[implementations.{tool}]\n{keys}\nprograms = ['add']"
     suite.write({f"ports/add/{name}": source, "conformance.toml": config})
 
     words = ["--env", "UNIT=kg", "--timeout", "120", "10"]

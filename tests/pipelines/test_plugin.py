@@ -12,13 +12,13 @@ from tests.scaffolding import harness, linux_only
 
 PORT = "reference/greet/main.py"
 IDS = [f"sessions/greet/ann.screen::{name}" for name in ("interp", "cpython", "reference")]
+NEW_PYTHON = {"PYTHONPATH": "."}
 ENVIRONMENT = {name: value for name, value in os.environ.items() if not name.startswith("PYTEST_")}
 
 
-def run_pytest(suite, *words):
-    command = [sys.executable, "-m", "pytest", "-rA", "-p", "no:hypothesispytest", *words]
-    done = subprocess.run(command, cwd=suite.root, env=ENVIRONMENT, capture_output=True, text=True)
-    outcomes = re.findall(r"^(PASSED|FAILED|XFAIL) (\S+)", done.stdout, re.MULTILINE)
+def run_pytest(suite, *words, env=None):
+    done = suite.pytest("-rA", *words, env=env)
+    outcomes = re.findall(r"^(PASSED|FAILED|XFAIL) (\S+)", done.out, re.MULTILINE)
     return done, {test: outcome for outcome, test in outcomes}
 
 
@@ -33,7 +33,7 @@ BROKEN = dict(zip(IDS, ["PASSED", "PASSED", "FAILED"], strict=True))
 
 def test_it_does_nothing_and_loads_nothing_until_asked(greet):
     test = "import sys\ndef test_light(): assert not {'pexpect', 'rich', 'lark'} & set(sys.modules)"
-    _, outcomes = run_pytest(greet.write({"test_mine.py": test}))
+    _, outcomes = run_pytest(greet.write({"test_mine.py": test}), env=NEW_PYTHON)
     assert outcomes == {"test_mine.py::test_light": "PASSED"}
     _, outcomes = run_pytest(greet, "--eml-suite=.", "test_mine.py", "-m", "eml")
     assert outcomes == dict.fromkeys(IDS, "PASSED")
@@ -44,7 +44,7 @@ def test_a_failure_is_explained_as_on_the_command_line_and_can_be_rerun(broken):
     assert outcomes == BROKEN
     explanation = harness("check", cwd=broken.root).out.split("\n\n")[1]
     assert "Odd one out: reference" in explanation
-    assert explanation in done.stdout
+    assert explanation in done.out
     assert run_pytest(broken, "--lf")[1] == {IDS[2]: "FAILED"}
 
 
@@ -74,8 +74,8 @@ def test_socket_workers(broken):
     with ExitStack() as stack:
         workers = [stack.enter_context(socket_worker(broken.root)) for _ in range(2)]
         done, outcomes = run_pytest(broken, "--dist=load", *workers)
-    assert outcomes == BROKEN, done.stdout + done.stderr
-    assert "2 workers" in done.stdout
+    assert outcomes == BROKEN, done.out + done.err
+    assert "2 workers" in done.out
 
 
 def test_known_and_redacted_runs_are_not_plain_passes(broken):
@@ -86,8 +86,8 @@ def test_known_and_redacted_runs_are_not_plain_passes(broken):
     broken.write({"hi": "name? Ann\nHi, Ann!\n"})
     broken.write({"conformance.toml": config}).replace("sessions/greet/ann.screen", b"!", b"?")
     done, outcomes = run_pytest(broken)
-    assert (done.returncode, list(outcomes.values())) == (0, ["PASSED", "PASSED", "XFAIL"])
-    assert f"{IDS[0]}: redacted: text that matches [?!]$" in done.stdout
+    assert (done.status, list(outcomes.values())) == (0, ["PASSED", "PASSED", "XFAIL"])
+    assert f"{IDS[0]}: redacted: text that matches [?!]$" in done.out
 
 
 def test_a_program_named_like_a_build_folder_is_not_passed_over(suite):
@@ -99,8 +99,8 @@ def test_a_program_named_like_a_build_folder_is_not_passed_over(suite):
 @pytest.mark.parametrize("words", [[], ["-n", "1"]])
 def test_a_wrong_suite_is_an_error_and_never_a_skip(broken, words):
     done, outcomes = run_pytest(broken.write({"sessions/greet/bo.in": ""}), *words)
-    assert (done.returncode, outcomes) == (pytest.ExitCode.USAGE_ERROR, {})
-    assert "bo.screen: missing" in done.stderr
+    assert (done.status, outcomes) == (pytest.ExitCode.USAGE_ERROR, {})
+    assert "bo.screen: missing" in done.err
 
 
 def one_case(program="p", case="a", root="."):
@@ -135,7 +135,7 @@ def test_names_that_are_not_utf8_reach_junitxml_through_xdist(suite):
     suite.write(one_case(os.fsdecode(b"p\xff"), os.fsdecode(b"caf\xe9")))
     done, _ = run_pytest(suite, "--eml-suite=.", "-n1", "--junitxml=out.xml")
     [test] = ElementTree.parse(suite.root / "out.xml").iter("testcase")
-    assert (done.returncode, test.get("classname")) == (1, r"sessions.p\xff.caf\xe9.screen")
+    assert (done.status, test.get("classname")) == (1, r"sessions.p\xff.caf\xe9.screen")
 
 
 IDLE_PATTERN = {
@@ -147,36 +147,30 @@ IDLE_PATTERN = {
 
 
 @pytest.mark.parametrize("words", [[], ["-n", "1"]])
-def test_a_mistake_in_the_suite_is_a_failing_test(suite, words):
-    suite.write(one_case() | {"corpus/idle/main.eml": "1^0"})
+def test_a_mistake_is_a_failing_test_and_a_warning_a_pytest_warning(suite, words):
+    suite.write(one_case() | IDLE_PATTERN | {"corpus/bare/main.eml": "1^0"})
     done, outcomes = run_pytest(suite, "--eml-suite=.", *words)
     assert outcomes == {"sessions/p/a.screen::x": "FAILED", "sessions::mistake-1": "FAILED"}
-    assert "idle has no sessions" in done.stdout
-
-
-@pytest.mark.parametrize("words", [[], ["-n", "1"]])
-def test_a_warning_of_the_suite_is_a_pytest_warning(suite, words):
-    suite.write(one_case() | IDLE_PATTERN)
-    done, _ = run_pytest(suite, "--eml-suite=.", *words)
-    assert "SuiteWarning: conformance.toml: redact[0].program: no program 'idle'" in done.stdout
-    assert "1 failed, 1 warning in" in done.stdout
+    assert "bare has no sessions" in done.out
+    assert "SuiteWarning: conformance.toml: redact[0].program: no program 'idle'" in done.out
+    assert "2 failed, 1 warning in" in done.out
 
 
 def test_warnings_can_be_made_errors(suite):
     suite.write(one_case() | IDLE_PATTERN)
     done, _ = run_pytest(suite, "--eml-suite=.", "-Werror::harness.plugin.SuiteWarning")
-    assert done.returncode == pytest.ExitCode.USAGE_ERROR
-    assert "no program 'idle'" in done.stderr
+    assert done.status == pytest.ExitCode.USAGE_ERROR
+    assert "no program 'idle'" in done.err
 
 
 def test_an_old_pytest_is_told_so_only_when_it_is_given_a_suite(suite):
     old = "import pytest\npytest.__version__ = '6.2.5'\ndel pytest.Parser, pytest.version_tuple"
     suite.write(one_case() | {"old.py": old, "test_mine.py": "def test(): pass"})
     words = ["-p", "old", "-p", "no:xdist", "-p", "no:xdist.looponfail"]
-    assert run_pytest(suite, *words)[1] == {"test_mine.py::test": "PASSED"}
-    done, _ = run_pytest(suite, *words, "--eml-suite=.")
-    assert done.returncode == pytest.ExitCode.USAGE_ERROR
-    assert "needs pytest 8.4 or later, and this is pytest 6.2.5" in done.stderr
+    assert run_pytest(suite, *words, env=NEW_PYTHON)[1] == {"test_mine.py::test": "PASSED"}
+    done, _ = run_pytest(suite, *words, "--eml-suite=.", env=NEW_PYTHON)
+    assert done.status == pytest.ExitCode.USAGE_ERROR
+    assert "needs pytest 8.4 or later, and this is pytest 6.2.5" in done.err
 
 
 def test_checks_that_find_nothing_in_any_case_fail_every_run_of_their_program(suite):
@@ -188,7 +182,7 @@ def test_checks_that_find_nothing_in_any_case_fail_every_run_of_their_program(su
             case = {".in": "", ".screen": text, ".toml": f'args = ["{text}"]'}
             suite.write({f"sessions/{program}/{number}{end}": each for end, each in case.items()})
     done, outcomes = run_pytest(suite, "--eml-suite=.", "-n2")
-    assert set(re.findall(r"(\S+) yields no", done.stdout)) == {"sessions/idle/checks.py"}
+    assert set(re.findall(r"(\S+) yields no", done.out)) == {"sessions/idle/checks.py"}
     assert [outcomes[test] for test in sorted(outcomes)] == ["FAILED"] * 2 + ["PASSED"] * 2
     selections = (run_pytest(suite, "--eml-suite=.", "-k", k)[0] for k in ("idle/0", "used/0"))
-    assert [each.returncode for each in selections] == [1, 0]
+    assert [each.status for each in selections] == [1, 0]

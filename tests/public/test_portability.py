@@ -1,14 +1,7 @@
 """`check` and its portability warnings, against what upstream is recorded to do."""
 
-import json
-from collections import defaultdict
-from pathlib import Path
-
 import eml_interp
-
-
-def records(shared, name):
-    return [json.loads(line) for line in (shared / "eml-suite" / name).read_bytes().splitlines()]
+from tests.public.test_public_data import records
 
 
 def prediction(text):
@@ -40,20 +33,6 @@ def test_the_edge_cases(shared):
         if note.startswith(("rejects", "its transpiled Python")):
             expected = "rejected" if note.startswith("rejects") else "differs"
         assert prediction(case["eml"]) == expected, case["name"]
-
-
-def test_the_public_programs_get_their_own_warnings_and_no_hint(shared, interp):
-    ran = interp("check", "--portable", "--json", shared / "eml-suite" / "corpus")
-    found = defaultdict(list)
-    for each in json.loads(ran.out)["diagnostics"]:
-        assert each["severity"] == "warning", each
-        found[Path(each["file"]).parent.name].append(each["code"])
-    for each in records(shared, "expansions.jsonl"):
-        codes = found.pop(each["name"], [])
-        warnings = [code for code in codes if code != "W_UPSTREAM_DIFFERS"]
-        assert warnings == each["warnings"], each["name"]
-        assert (codes != warnings) == ("upstream_drops_grouping" in each), each["name"]
-    assert not found
 
 
 def test_the_published_bundle_is_portable(interp, bundle_file):

@@ -2,10 +2,16 @@
 
 import json
 import sys
+from functools import lru_cache
+
+import pytest
 
 import eml_interp
+from eml_interp.analysis import passes
+from eml_interp.cli.commands import run_command
+from eml_interp.python.engine import compiled
 from eml_interp.python.transpiler import expand
-from tests.scaffolding import check
+from tests.scaffolding import Suite
 
 
 def records(shared, name):
@@ -13,15 +19,27 @@ def records(shared, name):
     return [json.loads(line) for line in lines]
 
 
-def test_the_public_suite_expands_as_published_and_conforms_on_both_engines(shared):
-    """One test, as loading a program also fills the cache, which halves the time of its runs."""
-    expansions = records(shared, "expansions.jsonl")
+@pytest.mark.usefixtures("_in_process")
+def test_the_public_suite_expands_warns_and_conforms_as_published(shared, monkeypatch, capsys):
+    """One test, so that each program is parsed once. That also fills the cache for its runs."""
+    monkeypatch.setattr(passes, "parse", lru_cache(1)(passes.parse))
+    expansions = {each["name"]: each for each in records(shared, "expansions.jsonl")}
     assert len(expansions) == 405
-    for each in expansions:
-        program = eml_interp.load(shared / "eml-suite/corpus" / each["name"] / "main.eml")
-        assert expand(program.entry).text == each["python"], each["name"]
+    for file in shared.glob("eml-suite/corpus/*/main.eml"):
+        each = expansions.pop(file.parent.name, {"warnings": []})
+        module = eml_interp.load(file).entry
+        compiled(module)
+        assert "python" not in each or expand(module).text == each["python"], file
 
-    checked = check("--suite", shared / "eml-suite", env={})  # A small worker forks sooner.
+        run_command(["check", "--portable", "--json", str(file.parent)])
+        found = json.loads(capsys.readouterr().out)["diagnostics"]
+        assert {diagnostic["severity"] for diagnostic in found} <= {"warning"}, found
+        codes = [d["code"] for d in found if d["code"] != "W_UPSTREAM_DIFFERS"]
+        assert codes == each["warnings"], file
+        assert (len(codes) < len(found)) == ("upstream_drops_grouping" in each), file
+    assert not expansions
+
+    checked = Suite(shared / "eml-suite").check()
     results = checked.report["results"]
     others = [(r["implementation"], r["verdict"]) for r in results if r["verdict"] != "equal"]
     known = {(3, 11): 7, (3, 12): 2, (3, 13): 2}.get(sys.version_info[:2], 0)

@@ -1,8 +1,6 @@
 """What looks checked, and is not, fails."""
 
 import shutil
-import subprocess
-import sys
 
 import pytest
 
@@ -124,9 +122,8 @@ def test_a_mistake_fails_the_shards_the_api_and_the_plugin(greet, cause):
         faults = error.args
     assert cause in "".join(faults)
 
-    words = [sys.executable, "-m", "pytest", "--eml-suite=.", "-k", "ann and reference"]
-    done = subprocess.run(words, cwd=greet.root, capture_output=True, text=True)
-    assert (done.returncode, cause in done.stdout) == (1, True)
+    ran = greet.pytest("--eml-suite=.", "-k", "ann and reference")
+    assert (ran.status, cause in ran.out) == (1, True)
 
 
 @pytest.mark.parametrize("files", [{"a.toml": "args = ["}, {"checks.py": "def check("}], ids=str)

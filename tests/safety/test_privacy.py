@@ -1,8 +1,5 @@
 """No report quotes a line that was typed with the echo off, or redacted text."""
 
-import subprocess
-import sys
-
 import pytest
 
 from tests.scaffolding import Suite, linux_only, status_of
@@ -26,10 +23,10 @@ pattern = 'token=\\w+'
 
 @pytest.fixture
 def login(suite):
-    files = {PORT: LOGIN, "reference/p/twin.py": LOGIN, "reference/p/token": "dummy"}
-    suite.write({**files, "conformance.toml": CONFIG})
-    assert suite.run("record", "p/a", typed=b"hunter2\n").status == 0
-    return suite.write({"reference/p/token": "s3cr3t"})
+    files = {PORT: LOGIN, "reference/p/twin.py": LOGIN, "reference/p/token": "s3cr3t"}
+    screen = "password: \ntoken=dummy\nwelcome\n"
+    case = {"sessions/p/a.in": "hunter2\n", "sessions/p/a.screen": screen}
+    return suite.write({**files, **case, "conformance.toml": CONFIG})
 
 
 def quoted(*texts):
@@ -64,10 +61,8 @@ def test_in_the_other_commands(login, words):
 
 
 def test_under_pytest(login):
-    login.write({PORT: LOGIN + "print(password)"})
-    words = [sys.executable, "-m", "pytest", "--eml-suite=."]
-    done = subprocess.run(words, cwd=login.root, capture_output=True, text=True)
-    assert ("1 failed, 1 passed" in done.stdout, quoted(done.stdout)) == (True, [])
+    out = login.write({PORT: LOGIN + "print(password)"}).pytest("--eml-suite=.").out
+    assert ("1 failed, 1 passed" in out, quoted(out)) == (True, [])
 
 
 @pytest.mark.parametrize(

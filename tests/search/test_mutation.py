@@ -1,4 +1,5 @@
 import re
+import shutil
 import tomllib
 
 import pytest
@@ -248,13 +249,12 @@ def test_save_says_when_it_had_no_time_to_search(sizes):
 
 
 def test_a_piped_case_keeps_its_settings(sizes):
-    (sizes.root / "reference/size/main.py").unlink()
-    eml = "import sys\nsys.stderr.write(str(len(input()) > 1))\n"
-    sizes.write(
-        {"corpus/size/main.eml": eml, "sessions/size/a.toml": "args = ['x']\nterminal = false"}
-    )
+    shutil.rmtree(sizes.root / "corpus")
+    port = "import sys\nsys.stderr.write(str(len(input()) > 1))\n"
+    settings = "args = ['x']\nterminal = false"
+    sizes.write({"reference/size/main.py": port, "sessions/size/a.toml": settings})
     sizes.write({"sessions/size/a.screen": "", "sessions/size/a.stderr": "False"})
-    ran = sizes.run("mutate", "size", "--save", "--only", "main.eml:2", "--fail-under", 100)
+    ran = sizes.run("mutate", "size", "--save", "--only", "main.py:2", "--fail-under", 100)
     [saved] = re.findall(r"Saved size/([\w-]+)", ran.out)
     assert (ran.status, sizes.read(f"sessions/size/{saved}.stderr")) == (0, b"True")
     settings = tomllib.loads(sizes.read(f"sessions/size/{saved}.toml").decode())

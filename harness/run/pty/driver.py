@@ -10,7 +10,8 @@ from abc import ABC, abstractmethod
 from contextlib import ExitStack, closing
 from dataclasses import replace
 
-from harness.run.model import STOP_SIGNAL, Cancelled, Ending, Instrument, Job, Transcript, Watched
+from harness.run import STOP_SIGNAL
+from harness.run.model import Cancelled, Ending, Instrument, Job, Transcript, Watched
 from harness.run.pipes import Pipes
 from harness.run.processes import IsCancelled, ProcessTree, adopting_orphans
 from harness.run.pty.input_wait import InputWait, Monitor, Sight, is_observable

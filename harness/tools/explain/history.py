@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 from harness.instrument.script import Script
 from harness.instrument.writes import Writes
-from harness.run.model import AWAITS_STOP, SLOWDOWN
+from harness.run import AWAITS_STOP
+from harness.run.model import SLOWDOWN
 from harness.run.pool import Pool
 from harness.search.target import subject_or_none
 from harness.tools.explain.sides import TracedFailure, shown_as

@@ -4,7 +4,7 @@ The program keeps its own command, and so its arguments, its `__main__` and its 
 file may meet any Python, and imports nothing that Python has not loaded already.
 """
 
-# ruff: noqa: PTH118, PTH120, PTH123
+# ruff: noqa: PTH118, PTH120
 
 import os
 import sys
@@ -15,12 +15,11 @@ HERE = os.path.dirname(__file__)
 def start_shims(shims):
     # type: (list[tuple[str, tuple[object, ...]]]) -> list[object]
     """Return what each `start` does: `None`, or a function to call before another run."""
-    outcomes = []
+    outcomes, loader = [], sys.modules["_frozen_importlib_external"].SourceFileLoader
     for name, arguments in shims:
         path = os.path.join(HERE, name + ".py")
         namespace = {"__name__": "eml_harness_" + name, "__file__": path}
-        with open(path, "rb") as source:
-            exec(compile(source.read(), path, "exec"), namespace)
+        exec(loader(name, path).get_code(name), namespace)  # It has bytecode, once installed.
         outcomes.append(namespace["start"](*arguments))  # type: ignore[operator]
     return outcomes
 
