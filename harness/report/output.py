@@ -43,8 +43,9 @@ def table(rows: Sequence[Sequence[Text]]) -> Iterator[Text]:
     """Align columns. rich's `Table` would wrap cells, and is slow for thousands of rows."""
     widths = [max(cell.cell_len for cell in column) for column in zip(*rows, strict=True)]
     for row in rows:
-        gaps = (" " * (width + 2 - cell.cell_len) for cell, width in zip(row, widths, strict=True))
-        line = Text().join(map(Text.assemble, row, gaps))
+        line = Text()
+        for cell, width in zip(row, widths, strict=True):
+            line.append_text(cell).append(" " * (width + 2 - cell.cell_len))
         line.rstrip()
         yield line
 

@@ -74,12 +74,12 @@ def isolated_environment(isolation: Isolation, home: Path, private: Path) -> dic
     """Return the variables of a run or a build, whose `tmp` and `cache` are in `private`."""
     patterns = (*isolation.pass_env, *(() if isolation.has_fresh_home else _OF_THE_HOME))
     return {
-        **{name: os.environ[name] for name in filter(_passed_names(patterns).match, os.environ)},
+        **_passed(patterns),
         **tool_folders(),
         **FIXED,
         **({"HOME": str(home)} if isolation.has_fresh_home else {}),
-        "TMPDIR": str(private / "tmp"),
-        "XDG_CACHE_HOME": str(private / "cache"),
+        "TMPDIR": f"{private}/tmp",
+        "XDG_CACHE_HOME": f"{private}/cache",
         "TEST_TELEMETRY_DIR": os.devnull,  # Or the go command writes counters into the home.
     }
 
@@ -109,5 +109,6 @@ def caches_of(env: Mapping[str, str]) -> tuple[str, ...]:
 
 
 @cache
-def _passed_names(patterns: tuple[str, ...]) -> re.Pattern[str]:
-    return re.compile("|".join(map(translate, (*_NEEDED_TO_START, *patterns))))
+def _passed(patterns: tuple[str, ...]) -> Mapping[str, str]:
+    wanted = re.compile("|".join(map(translate, (*_NEEDED_TO_START, *patterns))))
+    return {name: value for name, value in os.environ.items() if wanted.match(name)}

@@ -128,7 +128,7 @@ class Workspace:
             if self.job.implementation.build:
                 cause += ", and one that the build step made with {build}"
             raise StartError(f"{program} is a relative path; {cause}")
-        if not (found := shutil.which(program, path=self.env.get("PATH"))):
+        if not (found := _which(program, path=self.env.get("PATH"))):
             raise StartError(f"{program} was not found, or is not executable")
         return found
 

@@ -84,12 +84,10 @@ def successors(folder: Path, name: str) -> list[Case]:
 def read_case(
     folder: Path, name: str, read_folder: Callable[[Path], Files | None] = read_case_folder
 ) -> Case:
-    paths = case_paths(folder, name)
-    typed, screen = paths[".in"], paths[".screen"]
-    if not exists(typed):
+    if not exists(typed := folder / f"{name}.in"):
         cause = f"case '{name}' needs this file for its typed lines (it may be empty)"
         raise SuiteError(f"{typed}: missing; {cause}")
-    if not exists(screen):
+    if not exists(screen := folder / f"{name}.screen"):
         record = shlex.join(["record", f"{folder.name}/{name}", "--input", str(typed)])
         raise SuiteError(f"{screen}: missing; `update` makes it, as does `eml-harness {record}`")
     return read_draft(folder, name, read_folder)
@@ -103,7 +101,7 @@ def read_draft(
     screen = read_bytes(paths[".screen"]) if exists(paths[".screen"]) else None
     settings = Table.read_if_present(paths[".toml"])
     case = Case(name, Input(), Expected(screen or b""), str(paths[".screen"]))
-    case = with_settings(case, settings)
+    case = with_settings(case, settings) if settings.fields else case
     if exists(stderr := paths[".stderr"]):
         case = with_stderr(case, read_bytes(stderr), str(stderr))
     if exists(typed := paths[".in"]):

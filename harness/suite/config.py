@@ -8,8 +8,6 @@ from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
 
-from packaging.specifiers import InvalidSpecifier, SpecifierSet
-
 from harness.suite.cases import typed_at
 from harness.suite.documents import Table, exists, read_bytes, suggestion
 from harness.suite.model import Case, KnownDivergence, matching
@@ -158,16 +156,22 @@ def _known(number: int, table: Table) -> Known:
         raise table.error("case", 'expected "PROGRAM/CASE"')
     if not (reason := table.get("reason", str).strip()):
         raise table.error("reason", "say why the divergence is expected")
-    try:
-        versions = SpecifierSet(table.get("python", str, ""))
-    except InvalidSpecifier:
-        raise table.error("python", 'expected a range of versions, such as "<3.12"') from None
-    applies = versions.contains(".".join(map(str, sys.version_info[:3])))
+    applies = "python" not in table.fields or _is_this_python(table)
     screen = table.file.parent / table.word("screen") if "screen" in table.fields else None
     if screen and "{case}" in str(screen) and screen.is_relative_to(table.file.parent / "sessions"):
         raise table.error("screen", "these files would count as cases; keep them outside sessions/")
     implementation = table.get("implementation", str)
     return Known(number, program, case, implementation, reason, applies, screen, table)
+
+
+def _is_this_python(table: Table) -> bool:
+    from packaging.specifiers import InvalidSpecifier, SpecifierSet  # It is slow to import.
+
+    try:
+        versions = SpecifierSet(table.get("python", str))
+    except InvalidSpecifier:
+        raise table.error("python", 'expected a range of versions, such as "<3.12"') from None
+    return versions.contains(".".join(map(str, sys.version_info[:3])))
 
 
 def _redaction(table: Table) -> Pattern:

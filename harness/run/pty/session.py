@@ -51,10 +51,7 @@ def foreground_job(file: str, command: Sequence[str], env: Mapping[str, str]) ->
     """
     if not (settings := _spawn_settings()):
         return partial(_fork, file, list(command), env)
-    lists = [*map(os.fsencode, command)], [os.fsencode(f"{k}={v}") for k, v in env.items()]
-    if any(b"\0" in word for words in lists for word in words):
-        raise ValueError("embedded null byte")
-    arrays = [(ctypes.c_char_p * (len(words) + 1))(*words) for words in lists]
+    arrays = _c_strings(command), _c_strings([f"{name}={value}" for name, value in env.items()])
     pid = ctypes.c_int()
     spawn = partial(libc().posix_spawn, ctypes.byref(pid), os.fsencode(file), *settings, *arrays)
 
@@ -64,6 +61,12 @@ def foreground_job(file: str, command: Sequence[str], env: Mapping[str, str]) ->
         return pid.value
 
     return start
+
+
+def _c_strings(words: Sequence[str]) -> object:
+    if len(parts := os.fsencode("\0".join(words)).split(b"\0")) > len(words):
+        raise ValueError("embedded null byte")
+    return (ctypes.c_char_p * (len(parts) + 1))(*parts)
 
 
 @cache
