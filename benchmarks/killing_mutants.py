@@ -15,9 +15,9 @@ import tempfile
 import time
 from pathlib import Path
 
-from harness.installation import shipped_suite
 from harness.suite.bundle import read_bundle
 from harness.suite.bundle_import import lay_out
+from harness.suite.folder import shipped_suite
 
 
 def main() -> int:

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from harness.api.check import check
     from harness.api.record import Recording, RefusedError, record
-    from harness.finding import Field, Finding
     from harness.suite.errors import SuiteError
+    from harness.verdict.checks import Field, Finding
     from harness.verdict.judge import Result, Verdict
     from harness.verdict.results import Report, Row
 
@@ -26,7 +26,7 @@ __all__ = [
 ]
 
 _MODULES = (
-    "finding",
+    "verdict.checks",
     "suite.errors",
     "verdict.judge",
     "verdict.results",

@@ -61,7 +61,7 @@ def test_neither_package_knows_about_pig():
 
 
 LAYERS = [
-    {"text", "finding", "installation"},
+    {"text"},
     *({name} for name in ("suite", "run", "verdict", "source", "instrument", "search")),
     *({name} for name in ("tools", "report", "api")),
     {"cli", "plugin"},

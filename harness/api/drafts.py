@@ -9,19 +9,13 @@ from pathlib import Path
 from typing import Literal
 
 import eml_interp
-from harness.suite.cases import (
-    case_paths,
-    read_case,
-    read_draft,
-    settings_of,
-    successors,
-)
+from harness.suite.cases import case_paths, read_case, read_draft, settings_of, successors
 from harness.suite.documents import Table, read_bytes
 from harness.suite.errors import SuiteError, compiling
 from harness.suite.folder import Suite
 from harness.suite.model import Case, End, Expected, Files, Implementation, Input, Program, unusable
 from harness.suite.selection import chosen
-from harness.suite.snapshots import require_plain, snapshot, without_ignored
+from harness.suite.snapshots import overlaid, require_plain, snapshot
 from harness.suite.writer import CaseChange, case_changes, save
 from harness.text import counted
 
@@ -112,7 +106,7 @@ def open_draft(root: Path, target: str, options: RecordOptions) -> Draft:
     case, notes = _overridden(case, options), list[str]()
     if options.files:
         files = _starting_files(options.files, notes)
-        given = replace(case.input, files=without_ignored({**case.input.files, **files}, ()))
+        given = replace(case.input, files=overlaid(case.input.files, files))
         case = replace(case, input=given, before={**(case.before or {}), **files})
     keeps_after = not options.force or bool(successors(folder, case_name))
     case = replace(case, has_after=keeps_after and os.path.lexists(folder / f"{case_name}.after"))

@@ -7,30 +7,45 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import wraps
 from pathlib import Path
+from typing import TypeAlias
 
 import click
 from click.shell_completion import CompletionItem
 
 from harness.cli.outcome import SHIPPED
-from harness.installation import shipped_suite
 from harness.suite.cases import visible_entries
 from harness.suite.errors import SuiteError
-from harness.suite.folder import PARTS, nearest_suite
+from harness.suite.folder import PARTS, nearest_suite, shipped_suite
+
+_Option: TypeAlias = Callable[[Callable[..., None]], Callable[..., None]]
 
 # The shell puts a completion on the command line unquoted, so other names are not offered.
 _PLAIN_NAME = re.compile(r"[\w.+@/-]+")
 
 
-def positive_seconds(text: str) -> float:
-    """Parse an option's value. click's `FloatRange` lets `nan` through."""
-    with suppress(ValueError):
-        if 0 < float(text) < math.inf:
-            return float(text)
-    raise click.BadParameter(f"expected a positive number of seconds, not {text!r}")
+def duration(
+    flag: str, *, help: str, default: float | None = None, allows_zero: bool = False
+) -> _Option:
+    """Return an option for a number of seconds. click's `FloatRange` lets `nan` through."""
+
+    def seconds(text: str) -> float:
+        with suppress(ValueError):
+            if 0 < float(text) < math.inf or (allows_zero and float(text) == 0):
+                return float(text)
+        raise click.BadParameter(f"expected a positive number of seconds, not {text!r}")
+
+    help += f" Default: {default}." if default else ""
+    return click.option(flag, type=seconds, default=default, metavar="S", help=help)
 
 
-def seconds_or_zero(text: str) -> float:
-    return 0 if text == "0" else positive_seconds(text)
+def number(*flags: str, help: str, default: int | None = None, least: int = 1) -> _Option:
+    help += f" Default: {default}." if default else ""
+    return click.option(*flags, type=click.IntRange(least), default=default, metavar="N", help=help)
+
+
+def output(*flags: str, help: str, required: bool = False) -> _Option:
+    file = click.Path(dir_okay=False, readable=False, path_type=Path)
+    return click.option(*flags, type=file, required=required, help=help)
 
 
 def _percent(text: str) -> float:
@@ -87,8 +102,6 @@ def _offered(names: Iterable[str], typed: str) -> list[CompletionItem]:
     return [*map(CompletionItem, fitting)] or [CompletionItem(typed, type="file")]
 
 
-FILE_TO_WRITE = click.Path(dir_okay=False, readable=False, path_type=Path)
-
 target = click.argument("target", shell_complete=_complete_target)
 program = click.argument("target", metavar="PROGRAM", shell_complete=_complete_program)
 case = click.argument("target", metavar="PROGRAM/CASE", shell_complete=_complete_target)
@@ -122,16 +135,8 @@ def suite(command: Callable[..., None]) -> Callable[..., None]:
 implementations = click.option(
     "--impl", "names", multiple=True, metavar="NAME", help="Only this implementation; repeatable."
 )
-jobs = click.option(
-    "-j",
-    "--jobs",
-    type=click.IntRange(min=1),
-    metavar="N",
-    help="Runs at once. Default: one a core.",
-)
-seconds = click.option(
-    "--seconds", type=positive_seconds, metavar="S", help="Stop after this long, and report."
-)
+jobs = number("-j", "--jobs", help="Runs at once. Default: one a core.")
+seconds = duration("--seconds", help="Stop after this long, and report.")
 fail_under = click.option(
     "--fail-under", type=_percent, metavar="PERCENT", help="Exit with status 1 below this result."
 )

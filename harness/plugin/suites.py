@@ -1,7 +1,9 @@
-"""The hooks that make pytest collect suites."""
+"""The hooks by which pytest collects suites. A case is a file, with a test for each run."""
 
 import os
-from collections.abc import Generator, Sequence
+import warnings
+from collections.abc import Generator, Iterator, Mapping, Sequence
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, replace
 from fnmatch import fnmatch
 from functools import cache, partial
@@ -12,11 +14,17 @@ import pytest
 
 from harness.api.check import CheckRequest
 from harness.plugin import SuiteWarning
-from harness.plugin.items import CAVEAT, EXCUSED, CaseFile, MistakeItem, RunItem, warn
+from harness.report.console import case_lines
+from harness.report.output import plain
+from harness.report.view import View, caveats
 from harness.run.pool import Pool
 from harness.suite.errors import SuiteError
-from harness.suite.model import Selection
+from harness.suite.model import Implementation, Selection
 from harness.text import visible
+from harness.verdict.judge import Result, Verdict
+from harness.verdict.results import Report, RunKey, check_programs
+
+_CAVEAT, _EXCUSED = "eml-caveat", "eml-excused"
 
 
 @dataclass(frozen=True)
@@ -25,6 +33,84 @@ class _LoadedSuite:
     """By the names of a program and of a `.screen` file, the program with only that case."""
     mistakes: Sequence[str]
     warnings: Sequence[str]
+
+
+class CaseFile(pytest.File):
+    def __init__(self, *, pool: Pool, selection: Selection, **options: Any) -> None:
+        """`selection` holds only the case that this file records."""
+        super().__init__(**options)
+        self.pool = pool
+        self.selection = selection
+
+    def collect(self) -> Iterator["RunItem"]:
+        for each in self.selection.program.implementations:
+            yield RunItem.from_parent(self, name=visible(each.name), file=self, implementation=each)
+
+
+class RunItem(pytest.Item):
+    def __init__(self, *, file: CaseFile, implementation: Implementation, **options: Any) -> None:
+        super().__init__(**options)
+        self._file = file
+        self._implementation = implementation
+        self._label = visible(file.selection.program.target(file.selection.cases[0]))
+        self.add_marker("eml")
+        self.extra_keyword_matches.add(self._label)
+
+    def runtest(self) -> None:
+        selection = self._file.selection
+        report = self._check(selection.only([self._implementation.name]))
+        [row] = report.rows
+        if row.lacks_typed_at:  # Only the other implementations can say where it is to read.
+            [row] = self._check(selection, row.by_run).rows
+        [result] = [
+            each for each in row.results if each.implementation == self._implementation.name
+        ]
+        self.user_properties += [(_CAVEAT, caveat) for caveat in caveats(result)]
+        # Under `-W error` a warning fails the test, but must not hide a divergence.
+        with suppress(SuiteWarning) if result.verdict.is_failure else nullcontext():
+            for each in report.run_warnings:
+                _warn(each, self.path)
+        if result.verdict.is_failure:
+            # The other implementations are run too, so that the odd one out can be named.
+            [row] = self._check(selection, row.by_run).rows
+        if result.verdict is Verdict.EQUAL:
+            return
+        failure = View.of(Report((row,), ())).cases[0].failures[result.implementation]
+        failure.same_as = None  # Each test is read by itself.
+        if result.verdict is Verdict.KNOWN:
+            self.user_properties.append((_EXCUSED, plain(case_lines([failure]))))
+            pytest.xfail(visible(result.known_reason or ""))
+        pytest.fail(plain(case_lines([failure])), pytrace=False)
+
+    def _check(
+        self, selection: Selection, earlier: Mapping[RunKey, Result] | None = None
+    ) -> Report:
+        try:
+            report = check_programs(self._file.pool, [selection], earlier=earlier)
+            if not report.errors:
+                return report
+            faults = report.errors
+        except SuiteError as error:
+            faults = error.args
+        pytest.fail(visible("; ".join(faults)), pytrace=False)
+
+    def reportinfo(self) -> tuple[str, int, str]:
+        return visible(str(self.path)), 0, f"{self._label} under {self.name}"
+
+
+class MistakeItem(pytest.Item):
+    """Something in a suite that cannot be checked. It fails, and the other tests still run."""
+
+    def __init__(self, *, mistake: str, **options: Any) -> None:
+        super().__init__(**options)
+        self._mistake = mistake
+        self.add_marker("eml")
+
+    def runtest(self) -> None:
+        pytest.fail(visible(self._mistake), pytrace=False)
+
+    def reportinfo(self) -> tuple[str, int, str]:
+        return visible(str(self.path)), 0, self.name
 
 
 class Suites:
@@ -62,7 +148,7 @@ class Suites:
             self._collected.append(folder)
             try:  # Under xdist, only the controller warns.
                 for message in () if hasattr(config, "workerinput") else suite.warnings:
-                    warn(message, folder.parent)
+                    _warn(message, folder.parent)
             except SuiteWarning:
                 raise pytest.UsageError(*map(visible, suite.warnings)) from None
 
@@ -123,9 +209,9 @@ class Suites:
         for outcome in ("passed", "xfailed", "failed"):
             for report in terminalreporter.getreports(outcome):
                 for name, text in getattr(report, "user_properties", ()):
-                    if name == CAVEAT:
+                    if name == _CAVEAT:
                         terminalreporter.line(f"{visible(report.nodeid)}: {text}", yellow=True)
-                    elif name == EXCUSED:
+                    elif name == _EXCUSED:
                         terminalreporter.line(str(text), yellow=True)
 
     def pytest_unconfigure(self) -> None:
@@ -165,3 +251,7 @@ def _load(sessions: Path) -> _LoadedSuite:
             return _LoadedSuite(cases, [*plan.unreadable, *plan.slips], plan.warnings)
     except SuiteError as error:
         raise pytest.UsageError(*map(visible, error.args)) from None
+
+
+def _warn(message: str, place: Path) -> None:
+    warnings.warn_explicit(visible(message), SuiteWarning, visible(str(place)), 0)

@@ -1,7 +1,11 @@
-"""Traces and writes in words. Whatever came from a suite or a program goes through `visible`."""
+"""What `explain` prints. Whatever came from a suite or a program goes through `visible`."""
 
-from collections.abc import Iterator, Sequence
+import linecache
+import re
+import textwrap
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from itertools import groupby
 from pathlib import Path
 
 from rich.text import Text
@@ -11,10 +15,9 @@ from harness.report.console import failure_lines, quoted
 from harness.report.failure import Failure
 from harness.report.output import harness_command, shell_words
 from harness.report.privacy import Mask
-from harness.report.stack import listing
 from harness.report.view import caveats
 from harness.suite.documents import suggestion
-from harness.suite.model import Implementation, Input, Program
+from harness.suite.model import Implementation, Input
 from harness.text import counted, listed, visible
 from harness.tools.explain.history import WriteHistory
 from harness.tools.explain.sides import TracedFailure, TracedRun, shown_as
@@ -35,6 +38,10 @@ _GAPS = {
 }
 _LINELESS = "an error there that none of its lines raised, such as a syntax error"
 _UNFAITHFUL = "Its observed run gave another transcript: it varies, or it notices the observer."
+_MOST_CALLS, _LONGEST_STATEMENT = 8, 6
+_MOST_VARIABLES, _MOST_OUTER_VARIABLES = 24, 8
+_SOURCE_WIDTH, _OUTER_WIDTH = 200, 92
+_CONSTANT = re.compile(r"[A-Z_][A-Z_0-9]+")
 
 
 def heading(row: Row) -> Iterator[Text]:
@@ -150,9 +157,8 @@ class TracePrinter:
                 yield Text(f"    In the end it {ending}.")
 
     def _stack(self, side: TracedRun, calls: Sequence[StackFrame]) -> Iterator[Text]:
-        lines = listing(
-            calls, partial(_place, self._row.program, side.implementation), self._is_full
-        )
+        file_name = partial(shown_as, self._row.program, side.implementation)
+        lines = _stack_lines(calls, file_name, self._is_full)
         content = [(call[:3], dict(call.variables)) for call in calls]
         for shown, name in self._stacks_shown:
             if calls and shown == content:
@@ -220,6 +226,52 @@ def _short(line: bytes) -> str:
     return quoted(line[:_LONGEST_TYPED]) + ("..." if len(line) > _LONGEST_TYPED else "")
 
 
-def _place(program: Program, implementation: Implementation, call: StackFrame) -> str:
-    """Return `FILE:LINE`, with the suite's or the bundle's path as the user gave it."""
-    return f"{shown_as(program, implementation, call.file)}:{call.line}"
+def _stack_lines(
+    calls: Sequence[StackFrame], file_name: Callable[[str], str], is_full: bool
+) -> Iterator[Text]:
+    """List the innermost call first. Repeated calls from one line, as in a recursion, show once."""
+    runs = [list(run) for _, run in groupby(reversed(calls), key=lambda call: call[:3])]
+    for depth, (call, *repeats) in enumerate(runs[:_MOST_CALLS]):
+        more = f", and {counted(len(repeats), 'more call')} from that line" if repeats else ""
+        yield Text.assemble(
+            "    called from " if depth else "    at ",
+            (visible(f"{file_name(call.file)}:{call.line}"), "cyan" if depth else "bold cyan"),
+            visible(f", in {call.function}{more}"),
+        )
+        yield from (Text(f"      | {line}", "" if depth else "bold") for line in _statement(call))
+        yield from _variables(call, is_outer=depth > 0, is_full=is_full)
+    if unshown := sum(map(len, runs[_MOST_CALLS:])):
+        yield Text(f"    ... and {counted(unshown, 'outer call')}", "dim")
+
+
+def _variables(call: StackFrame, *, is_outer: bool, is_full: bool) -> Iterator[Text]:
+    """List the variables, without constants or the earliest of too many unless they are used."""
+    most = _MOST_OUTER_VARIABLES if is_outer else _MOST_VARIABLES
+    width = _OUTER_WIDTH if is_outer else _SOURCE_WIDTH
+    words = set(re.findall(r"\w+", "\n".join(_statement(call))))
+    variables = [
+        each for each in call.variables if each[0] in words or not _CONSTANT.fullmatch(each[0])
+    ]
+    kept = sorted(variables, key=lambda variable: variable[0] in words)[-most:]
+    for name, value in filter(kept.__contains__, variables):
+        shown = visible(f"{name} = {value}") if is_full else _cut(f"{name} = {value}", width)
+        yield Text(f"        {shown}", "dim" if is_outer else "")
+    if unshown := len(variables) - len(kept):
+        yield Text(f"        ... and {counted(unshown, 'more variable')}", "dim")
+
+
+def _statement(call: StackFrame) -> list[str]:
+    """Return the call's line, with the next few if it ends in the middle of brackets."""
+    lines = linecache.getlines(call.file)[max(call.line - 1, 0) :][:_LONGEST_STATEMENT]
+    for count in range(1, len(lines) + 1):
+        text = "".join(lines[:count])
+        if sum(map(text.count, "([{")) <= sum(map(text.count, ")]}")):
+            break
+    else:
+        text = "".join(lines[:1])
+    shown = textwrap.dedent(text.expandtabs(4)).rstrip().split("\n") if text else []
+    return [_cut(line, _SOURCE_WIDTH) for line in shown]
+
+
+def _cut(text: str, width: int) -> str:
+    return visible(text if len(text) <= width else f"{text[: width - 3]}...")

@@ -14,12 +14,12 @@ from urllib.parse import quote
 import jinja2
 from markupsafe import Markup
 
-from harness.finding import Finding
 from harness.report.console import diff_lines, patch_lines
 from harness.report.diff import WHOLE, Diff, DiffRow, Line, Screen
 from harness.report.failure import Failure, lookalikes
 from harness.report.view import CaseView, View, caveats, tags, verified
 from harness.text import counted, listed, visible
+from harness.verdict.checks import Finding
 from harness.verdict.judge import Result, Verdict
 
 # The whole page may hold this much of each kind. Cases share it, down to a minimum for each.

@@ -10,9 +10,8 @@ from pathlib import Path
 from rich.console import Console
 from rich.text import Text
 
-from harness.installation import shipped_suite
 from harness.run.pool import OnProgress
-from harness.suite.folder import nearest_suite
+from harness.suite.folder import nearest_suite, shipped_suite
 from harness.suite.model import Case, Program
 from harness.text import visible
 

@@ -10,13 +10,13 @@ from typing import Any, Self, TypeVar
 
 from rich.text import Text
 
-from harness.finding import Field, Finding
 from harness.report.diff import Screen
 from harness.run.model import Transcript
 from harness.suite.model import Input
 from harness.suite.rules import Rules
 from harness.text import decoded, encoded
 from harness.verdict.causes import Cause, Diagnosis
+from harness.verdict.checks import Field, Finding
 from harness.verdict.judge import Result
 from harness.verdict.results import Row
 

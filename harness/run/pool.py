@@ -16,11 +16,11 @@ from operator import methodcaller
 from pathlib import Path
 from typing import Any, Self, TypeAlias, TypeVar
 
-from harness.installation import import_environment
 from harness.run.environment import WORKER_MARK, worker_environment
 from harness.run.model import Ending, Job, Transcript
 from harness.run.processes import kill_marked
 from harness.run.runner import Runner
+from harness.suite.commands import import_environment
 from harness.suite.errors import SuiteError
 from harness.suite.snapshots import discard
 

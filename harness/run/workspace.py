@@ -18,10 +18,10 @@ from harness.run.confinement import Places, is_inside, landlock_version, limit_w
 from harness.run.determinism import SeedAndClock, build_java_agent
 from harness.run.environment import SHIMS, caches_of, isolated_environment
 from harness.run.model import Instrument, Job, Transcript
+from harness.suite.commands import PACKAGE
 from harness.suite.model import Isolation
 from harness.suite.snapshots import discard, empty, fill, snapshot
 
-_ROOT = Path(__file__).parents[2]
 _which = cache(shutil.which)
 _SHARED = {"/", *map(os.path.realpath, ("/tmp", "/var/tmp"))}
 
@@ -109,9 +109,8 @@ class Workspace:
         if instrument:
             entry = str(implementation.source.absolute()) if implementation.source else ""
             (self.private / "instrument").write_bytes(pickle.dumps(instrument))
-            self.hooks.append(
-                ("instrument", (str(_ROOT), str(self.private), entry, job.input.args))
-            )
+            arguments = str(PACKAGE.parent), str(self.private), entry, job.input.args
+            self.hooks.append(("instrument", arguments))
         if self.hooks:
             self._prepend("PYTHONPATH", SHIMS / "python")
             self.env["EML_HARNESS_HOOKS"] = ascii(self.hooks)

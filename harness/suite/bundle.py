@@ -8,13 +8,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from eml_interp import bundles
-from harness.installation import shipped_suite
 from harness.suite import commands
 from harness.suite.cases import visible_entries, with_files, with_settings, with_stderr
 from harness.suite.config import BUILT_IN, Config, Pattern, read_patterns
 from harness.suite.documents import Table
 from harness.suite.errors import SuiteError
-from harness.suite.folder import Suite
+from harness.suite.folder import Suite, shipped_suite
 from harness.suite.keystrokes import with_typed
 from harness.suite.model import Case, Executable, Expected, Files, Input, Module, Selection
 from harness.suite.snapshots import LARGEST_FOLDER, MOST_FILES

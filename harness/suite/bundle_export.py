@@ -6,7 +6,6 @@ from dataclasses import replace
 from pathlib import Path
 
 import eml_interp
-from harness.installation import shipped_suite
 from harness.suite.bundle import packed
 from harness.suite.bundle_metadata import (
     RULE_KINDS,
@@ -19,9 +18,9 @@ from harness.suite.cases import case_paths, settings_of, visible_entries
 from harness.suite.config import Pattern
 from harness.suite.documents import as_utf8, read_bytes, text_of
 from harness.suite.errors import SuiteError, compiling
-from harness.suite.folder import Suite
+from harness.suite.folder import Suite, shipped_suite
 from harness.suite.model import Case, Program, Selection, unusable
-from harness.suite.snapshots import without_ignored
+from harness.suite.snapshots import overlaid
 
 CLAIM = "interpreter"
 """The key by which a session says that the bundle's EML prints its screen."""
@@ -118,9 +117,7 @@ def _session(case: Case, cases: Sequence[Case]) -> Fields:
         "screen": text_of(case.expected.screen, screen),
     }
     source = next((c for c in cases if c.name == case.source and c.has_after), None)
-    inherited = without_ignored(
-        {**((source and source.expected.files) or {}), **(case.before or {})}, ()
-    )
+    inherited = overlaid(source.expected.files if source else None, case.before)
     if case.source and not (source and inherited == case.input.files):
         case = replace(case, source=None, before=case.input.files)  # The bundle lacks those files.
     settings = settings_of(case)

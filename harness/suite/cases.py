@@ -18,7 +18,7 @@ from harness.suite.documents import Table, exists, read_bytes, suggestion
 from harness.suite.errors import SuiteError
 from harness.suite.keystrokes import with_typed
 from harness.suite.model import LARGEST_SEED, Case, End, Expected, Files, Input
-from harness.suite.snapshots import read_case_folder, without_ignored
+from harness.suite.snapshots import overlaid, read_case_folder, without_ignored
 
 SUFFIXES = (".in", ".toml", ".before", ".after", ".stderr", ".screen")
 """Of a case's files and folders."""
@@ -136,7 +136,7 @@ def with_files(
     inherited = after_of(case.source) if case.source else {}
     if inherited is None:
         raise settings.error("from", f"there is no {case.source}.after to start from")
-    given = replace(case.input, files=without_ignored({**inherited, **(before or {})}, ()))
+    given = replace(case.input, files=overlaid(inherited, before))
     files = without_ignored(given.files if after is None else after, given.ignore)
     expected = replace(case.expected, files=files)
     return replace(case, input=given, expected=expected, before=before, has_after=after is not None)

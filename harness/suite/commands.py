@@ -2,19 +2,33 @@
 
 import os
 import re
+import site
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import Literal
 
 import eml_interp
-from harness.installation import import_environment
 from harness.suite.config import Command
 from harness.suite.model import Implementation, Kind
 
+PACKAGE = Path(__file__).resolve().parents[1]
+"""The folder `harness` of this copy of the project."""
+
 _PYTHON = re.compile(r"(python|pypy)[\d.]*t?")
 _NOT_SOURCE = ("~", ".swp", ".pyc", "__pycache__", "node_modules")
+
+
+@cache
+def import_environment() -> Mapping[str, str]:
+    """What a child Python needs to import this same copy, even from an uninstalled checkout."""
+    if any(Path(folder).resolve() == PACKAGE.parent for folder in site.getsitepackages()):
+        return {}
+    inherited = filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))
+    folders = [PACKAGE.parent, *(Path(folder).absolute() for folder in inherited)]
+    return {"PYTHONPATH": os.pathsep.join(map(str, folders))}
 
 
 def engines(entry: Path) -> list[Implementation]:

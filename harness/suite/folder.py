@@ -43,6 +43,12 @@ def nearest_suite(start: Path) -> Path | None:
     return next(filter(is_suite, (start, *start.parents)), None)
 
 
+def shipped_suite() -> Path:
+    """Inside the package in a wheel; beside it in a checkout."""
+    packaged = commands.PACKAGE / "shipped"
+    return packaged if packaged.is_dir() else commands.PACKAGE.parent
+
+
 @dataclass(frozen=True)
 class Suite:
     root: Path
@@ -75,10 +81,6 @@ class Suite:
         cases = self.cases(name)
         program = self.assemble(name, self._implementations(name, needed=bool(cases)), cases)
         return Selection(program, cases, cases)
-
-    def require_program(self, name: str) -> None:
-        if name not in self.names:
-            raise SuiteError(f"--save: the suite has no {name}; `import` the bundle")
 
     def program_to_record(self, name: str) -> Program:
         """Return a program whose cases may be half made, and are not read. It may be new."""

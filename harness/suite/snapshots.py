@@ -79,6 +79,11 @@ def require_plain(files: Files, place: str) -> Files:
     return files
 
 
+def overlaid(lower: Files | None, upper: Files | None) -> Files:
+    """Return the files of one folder after those of another have been copied into it."""
+    return _leaves({**(lower or {}), **(upper or {})})
+
+
 def without_ignored(files: Files, ignore: Sequence[str]) -> Files:
     """Drop the files that a pattern names. A folder that is left empty stays, as in a snapshot."""
     kept: dict[str, bytes | str] = {}

@@ -17,7 +17,7 @@ from harness.suite.documents import as_utf8, exists, read_bytes, text_of
 from harness.suite.errors import SuiteError
 from harness.suite.keystrokes import typed_text
 from harness.suite.model import END_OF_FILE, Case, Files, KnownDivergence, unusable
-from harness.suite.snapshots import as_case_folder, read_case_folder, without_ignored
+from harness.suite.snapshots import as_case_folder, overlaid, read_case_folder
 from harness.suite.transaction import Changes, locked, replace_all
 
 _WHY = "# Recordings are compared byte for byte.\n"
@@ -189,7 +189,7 @@ def with_ignored(after: Path, old: Case | None, new: Case) -> Files:
     """Return the content for a case's `.after`. The files that it does not compare stay."""
     stored, compared = (read_case_folder(after), old.expected.files) if old else ({}, {})
     ignored = {name: c for name, c in (stored or {}).items() if name not in (compared or ())}
-    return without_ignored({**(new.expected.files or {}), **ignored}, ())
+    return overlaid(new.expected.files, ignored)
 
 
 def _read_back(root: Path, cases: Sequence[CaseChange]) -> None:

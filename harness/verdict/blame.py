@@ -1,22 +1,23 @@
-"""Who is the odd one out, when the runs of one case do not all conform.
+"""Who is the odd one out, and the likely reason, when the runs of one case do not all conform.
 
 `interp` and `cpython` run the same EML, so a mistake in it shows in both. They count as one voice,
 and a recording that one of them has just made is part of that voice.
 """
 
+import codecs
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import product
 from typing import NamedTuple
 
 from harness.run.determinism import LIBFAKETIME_ADVICE, libfaketime
 from harness.run.model import Ending, Usage
+from harness.suite.documents import as_utf8
 from harness.suite.model import Kind
-from harness.text import counted, listed
+from harness.text import common_length, counted, is_crlf, listed
 from harness.verdict.compare import groups, same
 from harness.verdict.judge import Result
-from harness.verdict.recording_damage import recording_damage
 from harness.verdict.results import Row
 
 _NORMAL = (Ending.EXITED, Ending.WAITING)
@@ -175,3 +176,84 @@ def line_editor_notes(result: Result) -> Iterator[str]:
                 "A line editor may have echoed this CR. For Node's readline, "
                 "give createInterface `terminal: false`."
             )
+
+
+class _Damage(NamedTuple):
+    """What an editor or Git does to a `.screen`. It is named, and the run still fails."""
+
+    cause: str
+    cure: str
+    erase: Callable[[bytes], bytes]
+    """Removes the distinction, from either side."""
+
+
+def _from_code_page(content: bytes) -> bytes:
+    try:
+        content.decode()
+    except UnicodeDecodeError:
+        return content.decode("cp1252", "replace").encode()
+    return content
+
+
+_CRLF = _Damage(
+    "CRLF line ends",
+    "save it with LF, and mark `*.screen`, `*.in` and `*.stderr` as `-text` in .gitattributes",
+    lambda content: content.replace(b"\r\n", b"\n").replace(b"\r", b"\n"),
+)
+_DAMAGES = (
+    _Damage(
+        "being saved as UTF-16 or UTF-32",
+        "save it as UTF-8",
+        lambda content: content if content.startswith(codecs.BOM_UTF8) else as_utf8(content),
+    ),
+    _Damage(
+        "a byte order mark (BOM)",
+        "save it as UTF-8 without a BOM",
+        lambda content: content.removeprefix(codecs.BOM_UTF8),
+    ),
+    _Damage("being saved in a Windows code page", "save it as UTF-8", _from_code_page),
+    _CRLF,
+    _Damage(
+        "trailing spaces",
+        "keep editors and commit hooks from trimming trailing whitespace in it",
+        lambda content: b"\n".join(line.rstrip(b" \t") for line in content.split(b"\n")),
+    ),
+    _Damage(
+        "its final newline",
+        "keep editors and commit hooks from adding or removing a final newline",
+        lambda content: content.rstrip(b"\n"),
+    ),
+)
+
+
+def recording_damage(recording: bytes, output: bytes) -> str | None:
+    """Give the cause and the cure, if how the recording was saved explains the difference."""
+    if recording == output:
+        return None
+    if b"\r" not in recording and recording == output.replace(b"\r\n", b"\n"):
+        cure = "if git took the CRs out of the recording, put `*.screen -text` in .gitattributes"
+        return f"The program prints CRLF line ends where the recording has LF; {cure}."
+    if _erased(recording, _DAMAGES) == _erased(output, _DAMAGES):
+        needed = list(_DAMAGES)
+        for each in reversed(_DAMAGES):
+            rest = tuple(other for other in needed if other is not each)
+            if _erased(recording, rest) == _erased(output, rest):
+                needed.remove(each)
+        causes = listed([each.cause for each in needed])
+        cures = "; ".join(dict.fromkeys(each.cure for each in needed))
+        return f"The recording differs only by {causes}. Run `eml-harness update`, or {cures}."
+    # If the .in went the same way, its CRs were typed, and the program has gone another way too.
+    if is_crlf(recording) and not is_crlf(output) and _diverges_at_cr(recording, output):
+        return f"The recording has {_CRLF.cause} throughout; {_CRLF.cure}."
+    return None
+
+
+def _erased(content: bytes, damages: tuple[_Damage, ...]) -> bytes:
+    for each in damages:
+        content = each.erase(content)
+    return content
+
+
+def _diverges_at_cr(recording: bytes, output: bytes) -> bool:
+    start = common_length(recording, output)
+    return recording.startswith(b"\r", start) or output.startswith(b"\r", start)

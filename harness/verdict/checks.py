@@ -8,19 +8,44 @@ import signal
 import sys
 import traceback
 import warnings
+from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from multiprocessing.connection import Pipe
 from pathlib import Path
 from tempfile import gettempdir
 from types import ModuleType
 
-from harness.finding import Field, Finding
 from harness.run.confinement import limit_writing
 from harness.run.processes import kill_child
 from harness.run.workspace import writable_places
 from harness.suite.commands import has_bytecode
 from harness.suite.errors import SuiteError
 from harness.suite.model import Isolation
+
+
+@dataclass(frozen=True)
+class Field:
+    """One row of a finding's table. `None` stands for a value that is missing."""
+
+    name: str
+    recorded: str | None
+    got: str | None
+    computed: str | None = None
+    """What the check worked out by itself, if it did."""
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One thing that a check examined. Without `problems`, it counts as verified."""
+
+    kind: str
+    """A plural noun: the report says "3 tallies verified"."""
+    line: int
+    """Where the thing starts in the transcript, from 1."""
+    problems: Sequence[str] = ()
+    fields: Sequence[Field] = ()
+    """Only for display: the verdict goes by `problems`."""
 
 
 class CheckError(Exception):

@@ -5,14 +5,13 @@ from dataclasses import dataclass, replace
 from enum import Enum
 from pathlib import Path
 
-from harness.finding import Finding
 from harness.run.model import Ending, Transcript
 from harness.run.pty.terminal import LINE_FEED_ALONE
 from harness.suite.errors import SuiteError
 from harness.suite.model import Case, KnownDivergence, Program
 from harness.suite.rules import Rules
 from harness.text import listed
-from harness.verdict.checks import CheckError, run_checks
+from harness.verdict.checks import CheckError, Finding, run_checks
 from harness.verdict.compare import first_mistimed
 from harness.verdict.differences import (
     Divergence,

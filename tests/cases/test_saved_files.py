@@ -8,7 +8,7 @@ import pytest
 from harness import SuiteError
 from harness.suite.keystrokes import typed_text, with_typed
 from harness.suite.model import Input
-from harness.verdict.recording_damage import recording_damage
+from harness.verdict.blame import recording_damage
 from tests.scaffolding import Suite, greeter
 
 SAVED_AS = {

@@ -135,6 +135,12 @@ def test_sessions_that_nothing_implements_are_an_error_and_all_faults_come_at_on
     assert "nothing implements this program" in second
 
 
+@pytest.mark.parametrize("command", ["coverage", "debug", "play"])
+def test_a_command_for_one_program_refuses_a_pattern_that_fits_several(command):
+    ran = harness(command, "pig-*")
+    assert (ran.status, "pig-*: this fits several programs" in ran.err) == (2, True)
+
+
 def test_what_would_go_unchecked_is_pointed_out(suite):
     (suite.root / "reference/greet/main.py").rename(suite.root / "reference/greet/port.py")
     config = KNOWN.replace("greet/", "gone/")

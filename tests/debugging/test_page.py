@@ -10,12 +10,12 @@ from pathlib import Path
 
 import pytest
 
-from harness.finding import Field, Finding
 from harness.report.html import fair_share, render
 from harness.report.view import View
 from harness.run.model import Ending, Transcript
 from harness.suite.model import Case, Expected, Input, Program
 from harness.suite.rules import Rules
+from harness.verdict.checks import Field, Finding
 from harness.verdict.judge import judge, with_findings
 from harness.verdict.results import Report, Row
 from tests.scaffolding import needs

@@ -40,9 +40,7 @@ class _Reporting:
     explain_seconds: float | None
 
 
-def _shard(_context: object, _option: object, text: str | None) -> Shard | None:
-    if text is None:
-        return None
+def _shard(text: str) -> Shard:
     numbers = re.fullmatch(r"([0-9]{1,9})/([0-9]{1,9})", text)
     if not numbers or not 1 <= int(numbers[1]) <= int(numbers[2]):
         raise click.BadParameter(f"expected I/N with I from 1 to N, such as 2/4, not {text!r}")
@@ -54,21 +52,16 @@ def _shard(_context: object, _option: object, text: str | None) -> Shard | None:
 @options.suite
 @options.implementations
 @options.jobs
-@click.option("--shard", callback=_shard, metavar="I/N", help="Only part I of N of the cases.")
+@click.option("--shard", type=_shard, metavar="I/N", help="Only part I of N of the cases.")
 @click.option("--strict", is_flag=True, help="Fail if there is a warning.")
 @click.option("-x", "--fail-fast", is_flag=True, help="Stop at the first case that fails.")
 @click.option("--explain", is_flag=True, help="Name each failure's printing line and likely cause.")
-@click.option(
-    "--seconds",
-    type=options.positive_seconds,
-    metavar="S",
-    help=f"The time for all of --explain. Default: {_EXPLAIN_SECONDS}.",
-)
+@options.duration("--seconds", help=f"The time for all of --explain. Default: {_EXPLAIN_SECONDS}.")
 @click.option("--full-diff", is_flag=True, help="Show every difference, however many there are.")
-@click.option("--json", type=options.FILE_TO_WRITE, help="Also write the results as JSON.")
-@click.option("--junit", type=options.FILE_TO_WRITE, help="Also write them as JUnit XML.")
-@click.option("--html", type=options.FILE_TO_WRITE, help="Also write them as one web page.")
-@click.option("--markdown", type=options.FILE_TO_WRITE, help="Also write a summary in Markdown.")
+@options.output("--json", help="Also write the results as JSON.")
+@options.output("--junit", help="Also write them as JUnit XML.")
+@options.output("--html", help="Also write them as one web page.")
+@options.output("--markdown", help="Also write a summary in Markdown.")
 @click.option("--watch", is_flag=True, help="Stay, and rerun what each saved file affects.")
 @click.option(
     "--pacing",

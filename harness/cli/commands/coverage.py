@@ -5,9 +5,8 @@ from pathlib import Path
 
 import click
 
-from harness.api.targets import selected
 from harness.cli import destinations, options
-from harness.cli.outcome import NONCONFORMING, open_suite, say, warn
+from harness.cli.outcome import NONCONFORMING, say, selected_program, warn
 from harness.instrument.coverage import Coverage, measure
 from harness.report.coverage import as_lcov, coverage_report, label, unpacked
 from harness.report.output import print_lines, progress
@@ -24,7 +23,7 @@ from harness.text import percentage
 @options.jobs
 @options.seconds
 @options.fail_under
-@click.option("--lcov", "lcov_file", type=options.FILE_TO_WRITE, help="Also write an LCOV file.")
+@options.output("--lcov", "lcov_file", help="Also write an LCOV file.")
 def command(
     target: str,
     root: Path | None,
@@ -42,7 +41,7 @@ def command(
     to the branches, each by themselves, of every --impl. Without --impl it applies to the EML, or
     to the ports if there is no EML.
     """
-    with selected(open_suite(root, [target]), [target], warn) as [selection]:
+    with selected_program(root, target) as selection:
         program = selection.program
         subjects = subjects_of(program, names, warn, with_ports=True)
         if lcov_file:

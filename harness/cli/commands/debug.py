@@ -3,9 +3,8 @@ from pathlib import Path
 
 import click
 
-from harness.api.targets import checked_case
 from harness.cli import options
-from harness.cli.outcome import open_suite, say, warn
+from harness.cli.outcome import checked_case, say
 from harness.instrument.stops import Stops
 from harness.report.output import shell_words
 from harness.run.pool import Pool, new_builds_folder
@@ -24,24 +23,16 @@ from harness.verdict.results import Row, job_for
 @options.case
 @options.suite
 @click.option("--impl", "name", metavar="NAME", help="Default: the first that fails.")
-@click.option(
-    "--at",
-    type=click.IntRange(min=0),
-    metavar="N",
-    help="Stop when typed line N has been read; 0 for at the start.",
-)
+@options.number("--at", help="Stop when typed line N has been read; 0 for at the start.", least=0)
 def command(target: str, root: Path | None, name: str | None, at: int | None) -> None:
     """Replay a case, and stop in a debugger just before the first wrong byte.
 
     The debugger reads standard input, and the case's lines go on feeding the program. For a port
     that is neither EML nor Python, it prints a command for gdb. BUNDLE/CASE works too.
     """
-    suite, builds, is_left = open_suite(root, [target]), new_builds_folder(), False
+    builds, is_left, names = new_builds_folder(), False, [name] if name else []
     try:
-        with (
-            Pool(builds=builds) as pool,
-            checked_case(pool, suite, target, [name] if name else [], warn) as row,
-        ):
+        with Pool(builds=builds) as pool, checked_case(pool, root, target, names) as row:
             is_left = _debug(pool, row, at)
     finally:
         if not is_left:

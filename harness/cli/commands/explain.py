@@ -7,10 +7,9 @@ from pathlib import Path
 import click
 from rich.text import Text
 
-from harness.api.targets import checked_case
 from harness.cli import options
 from harness.cli.destinations import deliver, vet
-from harness.cli.outcome import NONCONFORMING, open_suite, say_if_unconfined, warn
+from harness.cli.outcome import NONCONFORMING, checked_case, say_if_unconfined
 from harness.report.causes import causes_as_json, diagnosis_lines, passing_lines, smallest_lines
 from harness.report.explain import TracePrinter, difference_in, heading, history_lines, next_steps
 from harness.report.output import print_lines, progress
@@ -33,20 +32,13 @@ def _name(text: str) -> str:
 @options.case
 @options.suite
 @options.implementations
-@click.option(
+@options.duration(
     "--seconds",
-    type=options.seconds_or_zero,
-    default="30",
-    metavar="S",
-    help="Search for causes this long at most; 0 for not at all. Default: 30.",
+    help="Search for causes this long at most; 0 for not at all.",
+    default=30,
+    allows_zero=True,
 )
-@click.option(
-    "--json",
-    "json_file",
-    type=options.FILE_TO_WRITE,
-    metavar="FILE",
-    help="Write the causes as JSON; - for standard output.",
-)
+@options.output("--json", "json_file", help="Write the causes as JSON; - for standard output.")
 @click.option("--why", type=_name, metavar="NAME", help="List the writes to a variable or field.")
 @click.option("--full", "is_full", is_flag=True, help="Do not cut long values short.")
 @options.jobs
@@ -72,7 +64,7 @@ def command(
         say_if_unconfined()
     with (
         Pool(jobs) as pool,
-        checked_case(pool, open_suite(root, [target]), target, names, warn) as row,
+        checked_case(pool, root, target, names) as row,
         redirect_stdout(sys.stderr if str(json_file) == "-" else sys.stdout),
     ):
         mask, rules = Mask.of_row(row), row.program.rules

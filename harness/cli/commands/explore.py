@@ -6,9 +6,8 @@ from pathlib import Path
 import click
 from rich.text import Text
 
-from harness.api.targets import selected
 from harness.cli import options
-from harness.cli.outcome import NONCONFORMING, open_suite, say_if_unconfined, warn
+from harness.cli.outcome import NONCONFORMING, say_if_unconfined, selected_program
 from harness.report.explore import findings_report, search_report
 from harness.report.output import print_lines, progress
 from harness.run.pool import Pool
@@ -26,24 +25,15 @@ _DEFAULT_SECONDS = 60
 @options.implementations
 @options.jobs
 @options.seconds
-@click.option(
+@options.duration(
     "--shrink-seconds",
-    type=options.seconds_or_zero,
-    metavar="S",
     help="For shrinking, in all. Default: half of --seconds, from 5 to 60; twice that with --save.",
+    allows_zero=True,
 )
 @click.option("--seed", type=int, metavar="N", help="Decides what is tried. The cache is not used.")
 @click.option("--fresh", is_flag=True, help="Forget what earlier runs have learnt.")
-@click.option(
-    "--count", type=click.IntRange(min=1), metavar="N", help="Stop after this many new inputs."
-)
-@click.option(
-    "--findings",
-    type=click.IntRange(min=1),
-    default=1,
-    metavar="N",
-    help="Stop after this many different findings. Default: 1.",
-)
+@options.number("--count", help="Stop after this many new inputs.")
+@options.number("--findings", help="Stop after this many different findings.", default=1)
 @click.option("--eof", is_flag=True, help="Type end of file too. Default: if it is expected.")
 @click.option("--save", is_flag=True, help="Keep findings, and inputs that add coverage, as cases.")
 @click.option(
@@ -75,14 +65,13 @@ def command(
     if shrink_seconds is None:
         shrink_seconds = min(max((seconds or math.inf) / 2, 5), 60) * (2 if save else 1)
     limits = Limits(seconds, count, shrink_seconds, findings, eof, seed, fresh)
-    suite = open_suite(root, [target], to_write=save)
     say_if_unconfined()
-    with selected(suite, [target], warn, need_cases=False) as [selection], Pool(jobs) as pool:
-        program = selection.program
-        campaign = Campaign(pool, program, selection.cases, names, limits)
+    with (
+        selected_program(root, target, to_save=save, need_cases=False) as found,
+        Pool(jobs) as pool,
+    ):
+        campaign = Campaign(pool, found.program, found.cases, names, limits)
         chosen(campaign.program, trust, "--trust")
-        if save:
-            suite.require_program(program.name)
         with progress() as show:
             campaign.run(show)
         fates: list[str] = []

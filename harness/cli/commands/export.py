@@ -27,9 +27,7 @@ from harness.verdict.results import Report, check_programs
 
 @click.command("export")
 @options.program
-@click.option(
-    "-o", "--output", type=options.FILE_TO_WRITE, required=True, help="The bundle to write."
-)
+@options.output("-o", "--output", help="The bundle to write.", required=True)
 @click.option("--case", "cases", multiple=True, metavar="PATTERN", help="Only these; repeatable.")
 @click.option("--check", is_flag=True, help="Run the cases first, and stop if one fails.")
 @options.suite

@@ -32,23 +32,11 @@ _BYTES_SHOWN = 120
 @options.suite
 @options.implementations
 @options.seed
-@click.option(
-    "--count",
-    type=click.IntRange(min=1),
-    default=1000,
-    metavar="N",
-    help="How many programs to try. Default: 1000.",
-)
+@options.number("--count", help="How many programs to try.", default=1000)
 @options.seconds
 @click.option("--portable", is_flag=True, help="Only programs that upstream's parser accepts.")
-@click.option(
-    "--findings",
-    type=click.IntRange(min=1),
-    default=1,
-    metavar="N",
-    help="Go on until N different constructs fail. Default: 1.",
-)
-@click.option("-o", "--output", type=options.FILE_TO_WRITE, help="Also write the first finding.")
+@options.number("--findings", help="Go on until N different constructs fail.", default=1)
+@options.output("-o", "--output", help="Also write the first finding.")
 @options.jobs
 def command(
     root: Path | None,

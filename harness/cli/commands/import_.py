@@ -5,10 +5,9 @@ import click
 
 from harness.cli import options
 from harness.cli.outcome import say, suite_root, warn
-from harness.installation import shipped_suite
 from harness.suite.bundle import Bundle, bundle_files, read_bundle
 from harness.suite.bundle_import import Imported, lacking, lay_out
-from harness.suite.folder import nearest_suite
+from harness.suite.folder import nearest_suite, shipped_suite
 from harness.text import counted, listed, visible
 
 

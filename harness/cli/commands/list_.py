@@ -4,9 +4,8 @@ from pathlib import Path
 import click
 from rich.text import Text
 
-from harness.api.targets import selected
 from harness.cli import options
-from harness.cli.outcome import default_suite, open_suite, warn
+from harness.cli.outcome import default_suite, open_suite, selected
 from harness.report.output import print_lines
 from harness.suite.cases import stated_settings
 from harness.suite.errors import SuiteError
@@ -19,7 +18,7 @@ from harness.text import counted, visible
 @options.suite
 def command(targets: Sequence[str], root: Path | None) -> None:
     """Show the programs, implementations and cases. Runs nothing."""
-    with selected(open_suite(root or default_suite()), targets, warn) as selections:
+    with selected(open_suite(root or default_suite()), targets) as selections:
         if not selections:
             raise SuiteError("nothing is selected: the suite has no programs")
         print_lines(line for each in selections for line in _lines(each))

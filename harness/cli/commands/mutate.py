@@ -6,9 +6,8 @@ from pathlib import Path
 import click
 from rich.text import Text
 
-from harness.api.targets import selected
 from harness.cli import options
-from harness.cli.outcome import NONCONFORMING, open_suite, say, say_if_unconfined, warn
+from harness.cli.outcome import NONCONFORMING, say, say_if_unconfined, selected_program, warn
 from harness.report.console import numbered
 from harness.report.coverage import label, left_out
 from harness.report.output import print_lines, progress
@@ -36,9 +35,7 @@ def _place(text: str) -> tuple[str, int]:
 @options.implementations
 @options.jobs
 @options.seconds
-@click.option(
-    "--count", type=click.IntRange(min=1), metavar="N", help="Try only a sample of this size."
-)
+@options.number("--count", help="Try only a sample of this size.")
 @options.seed
 @click.option(
     "--only",
@@ -73,13 +70,10 @@ def command(
     killed. It goes on from what earlier runs decided, while sources and sessions are unchanged;
     --fail-under runs the killed mutants again.
     """
-    suite = open_suite(root, [target], to_write=save)
     say_if_unconfined()
     budget = Budget(seconds or math.inf)
-    with selected(suite, [target], warn) as [selection], Pool(jobs) as pool:
+    with selected_program(root, target, to_save=save) as selection, Pool(jobs) as pool:
         program = selection.program
-        if save:
-            suite.require_program(program.name)
         subjects = subjects_of(program, names, warn, with_ports=save or bool(only))
         samples = samples_of(program.suite, subjects, only, count, seed, warn)
         results, resumed = [MutationCampaign(pool, program, each) for each in samples], 0

@@ -8,9 +8,8 @@ from pathlib import Path
 
 import click
 
-from harness.api.targets import selected
 from harness.cli import options
-from harness.cli.outcome import default_suite, open_suite, warn
+from harness.cli.outcome import default_suite, selected_program
 from harness.run.pool import Pool
 from harness.run.runner import built
 from harness.run.workspace import StartError
@@ -48,6 +47,5 @@ def _opened(target: str, root: Path | None) -> Iterator[Program]:
     if (file := Path(target)).suffix.lower() == ".eml":
         yield Program(target, file.parent, tuple(engines(file)))
         return
-    suite = open_suite(root or default_suite())
-    with selected(suite, [target], warn, need_cases=False) as [selection]:
+    with selected_program(root or default_suite(), target, need_cases=False) as selection:
         yield selection.program

@@ -30,18 +30,16 @@ def _environment(_context: object, _option: object, pairs: Sequence[str]) -> dic
     return dict(pair.split("=", 1) for pair in pairs)
 
 
-def _size(_context: object, _option: object, text: str | None) -> tuple[int, ...] | None:
-    if text is None:
-        return None
+def _size(text: str) -> tuple[int, ...]:
     match = re.fullmatch(r"([0-9]{1,9})x([0-9]{1,9})", text)
     if not match or not is_size(size := tuple(map(int, match.groups()))):
         raise click.BadParameter(f"expected ROWSxCOLUMNS, such as 24x80, not {text!r}")
     return size
 
 
-def _clock(_context: object, _option: object, text: str | None) -> datetime | str | None:
+def _clock(text: str) -> datetime | str:
     try:
-        return text if text is None or text == "real" else instant(text)
+        return text if text == "real" else instant(text)
     except ValueError as error:
         raise click.BadParameter(str(error)) from None
 
@@ -66,14 +64,9 @@ def _clock(_context: object, _option: object, text: str | None) -> datetime | st
     type=click.Choice(["waiting", "eof"]),
     help="When the input runs out: stop there (default), or type end of file (default live).",
 )
-@click.option(
-    "--timeout", type=options.positive_seconds, metavar="S", help="For each run. Default: 30."
-)
-@click.option(
-    "--settle",
-    type=options.positive_seconds,
-    metavar="S",
-    help="Silence after which a program with timers counts as waiting. Default: 3.",
+@options.duration("--timeout", help="For each run. Default: 30.")
+@options.duration(
+    "--settle", help="Silence after which a program with timers counts as waiting. Default: 3."
 )
 @click.option(
     "--seed",
@@ -83,7 +76,7 @@ def _clock(_context: object, _option: object, text: str | None) -> datetime | st
 )
 @click.option(
     "--clock",
-    callback=_clock,
+    type=_clock,
     metavar="TIME",
     help="When time starts, or `real`. Default: a fixed time, if the program reads it or sleeps.",
 )
@@ -91,7 +84,7 @@ def _clock(_context: object, _option: object, text: str | None) -> datetime | st
 @click.option(
     "--pipe", "is_piped", is_flag=True, help="No terminal: exact input, and standard error apart."
 )
-@click.option("--size", callback=_size, metavar="ROWSxCOLUMNS", help="The terminal's size.")
+@click.option("--size", type=_size, metavar="ROWSxCOLUMNS", help="The terminal's size.")
 @click.option(
     "--files",
     type=click.Path(exists=True, file_okay=False, path_type=Path),

@@ -5,9 +5,8 @@ from pathlib import Path
 import click
 from rich.text import Text
 
-from harness.api.targets import checked_case
 from harness.cli import options
-from harness.cli.outcome import NONCONFORMING, open_suite, say, say_if_unconfined, warn
+from harness.cli.outcome import NONCONFORMING, checked_case, say, say_if_unconfined
 from harness.report.console import difference, numbered
 from harness.report.output import harness_command, print_lines, progress
 from harness.report.privacy import Mask
@@ -31,13 +30,7 @@ from harness.verdict.results import Row
     metavar="NAME",
     help="The implementation whose screen is right. Default: one that agrees with the recording.",
 )
-@click.option(
-    "--seconds",
-    type=options.positive_seconds,
-    default="25",
-    metavar="S",
-    help="Time budget. Default: 25.",
-)
+@options.duration("--seconds", help="Time budget.", default=25)
 @click.option("--any-difference", is_flag=True, help="Accept a difference of another kind too.")
 @options.jobs
 def command(
@@ -54,14 +47,12 @@ def command(
 
     It cuts down the typed lines, then the text within them. BUNDLE/CASE works too.
     """
-    suite = open_suite(root, [target], to_write=save is not None)
     say_if_unconfined()
-    with Pool(jobs) as pool, checked_case(pool, suite, target, names, warn) as row:
+    with Pool(jobs) as pool, checked_case(pool, root, target, names, to_save=bool(save)) as row:
         program = row.program
         chosen(program, trust, "--trust")
         if save is not None:
-            suite.require_program(program.name)
-            writer.require_new_case(suite.root, program.name, save)
+            writer.require_new_case(program.suite, program.name, save)
         try:
             with progress(log_seconds=0) as show:
                 shrunk = shrink_case(
@@ -75,7 +66,7 @@ def command(
         print_lines(_report(row, shrunk, seconds))
         if save is not None:
             case = as_case(row, shrunk, save)
-            written = writer.save(suite.root, [writer.CaseChange(program.name, case)])
+            written = writer.save(program.suite, [writer.CaseChange(program.name, case)])
             whose = f"with the screen of {shrunk.pair[0].implementation}"
             saved = f"Saved {program.name}/{save}, {whose}: {', '.join(map(str, written))}"
             explain = harness_command("explain", program, case)

@@ -13,10 +13,9 @@ from rich.text import Text
 
 from harness.api.alignment import Doubt, is_alike
 from harness.api.renewal import Refusal, Renewal, is_draft
-from harness.api.targets import selected
 from harness.api.update import Updater, save_renewal
 from harness.cli import options
-from harness.cli.outcome import NONCONFORMING, open_suite, say, warn
+from harness.cli.outcome import NONCONFORMING, open_suite, say, selected
 from harness.report.console import diff_lines, difference
 from harness.report.diff import Diff, Screen, aligned, edit_key, split_lines
 from harness.report.failure import FileDiff
@@ -75,7 +74,7 @@ def command(
         pattern = re.compile(r"\s+".join(map(re.escape, prompt.split())))
         given[pattern] = _line(os.fsencode(line), "--answer")
     suite = replace(open_suite(root, to_write=True), has_drafts=True)
-    with selected(suite, targets, warn) as chosen, Pool(jobs) as pool:
+    with selected(suite, targets) as chosen, Pool(jobs) as pool:
         for bundle in filter(None, (each.program.bundle for each in chosen)):
             raise SuiteError(f"{bundle}: a bundle is not updated; `import` it first")
         if trust:

@@ -6,12 +6,12 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from harness.finding import Finding
 from harness.run.model import Ending, Transcript
 from harness.run.pool import Pool
 from harness.suite.model import Implementation, Program
 from harness.tools.explain.trace import Aim, Trace, difference_from, find_trace
 from harness.verdict.causes import SourceLine
+from harness.verdict.checks import Finding
 from harness.verdict.judge import Result
 from harness.verdict.results import Row, job_for
 
