@@ -97,9 +97,8 @@ def record_live(
         with person.attached():
             run = Runner(pool.builds).run(job)
         given = start.with_lines((*start.lines, *person.typed), eof=has_eof and person.is_finished)
-        first = len(start.lines)  # Keys seldom have an echo, so only a password prompt counts.
-        unechoed = [first + i for i in person.hidden] if given.is_keys else sorted(run.unechoed)
-        if hidden := [str(index + 1) for index in unechoed if index >= first]:
+        first, unechoed = len(start.lines), run.password_keys if given.is_keys else run.unechoed
+        if hidden := [str(index + 1) for index in sorted(unechoed) if index >= first]:
             which = f"line {listed(hidden)} was typed with the echo off"
             file = f"{draft.case.name}.in"
             if not confirm(f"{which}, as a password is. Save it in plain text in {file}"):

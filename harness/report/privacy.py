@@ -32,6 +32,8 @@ class Mask:
     """Matches the unechoed lines. They are hidden wherever they show, as in a variable."""
     words: frozenset[str] = frozenset()
     """The words of redacted text, which a variable or a file may hold without the rest of it."""
+    keys: frozenset[int] = frozenset()
+    """The keystrokes of a password, from 0. A single key is too common to hide everywhere."""
 
     @classmethod
     def of(
@@ -39,7 +41,10 @@ class Mask:
     ) -> Self:
         lines, runs, words = given.lines, list(runs), set[str]()
         unechoed = set[bytes]()
-        if not (given.is_keys or given.is_piped):  # These have no echo, and yet are no secret.
+        keys = frozenset(i for run in runs for i in run.password_keys if i < len(lines))
+        if given.is_keys:
+            unechoed = set(b"".join(lines[i] for i in sorted(keys)).splitlines())
+        elif not given.is_piped:  # A pipe has no echo, and yet holds no secret.
             unechoed = {lines[i] for run in runs for i in run.unechoed if i < len(lines)}
             unechoed |= set() if recording is None else _not_shown(lines, recording)
         typed = sorted({decoded(line).strip() for line in unechoed} - {""}, key=len, reverse=True)
@@ -51,7 +56,8 @@ class Mask:
             words.difference_update(_TELLING_WORD.findall(decoded(recording or b"")))
         secret = frozenset(w for w in words if not any(w in p.pattern for p in rules.redactions))
         choices = "|".join(map(re.escape, typed))
-        return cls(rules, re.compile(rf"(?<!\w)(?:{choices})(?!\w)") if typed else None, secret)
+        pattern = re.compile(rf"(?<!\w)(?:{choices})(?!\w)") if typed else None
+        return cls(rules, pattern, secret, keys)
 
     @classmethod
     def of_row(cls, row: Row) -> Self:
@@ -90,7 +96,8 @@ class Mask:
         return Screen(label, content, self.content(content))
 
     def input(self, given: Input) -> Input:
-        return replace(given, keystrokes=tuple(map(self.content, given.keystrokes)))
+        keystrokes = (self._keystroke(*each) for each in enumerate(given.keystrokes))
+        return replace(given, keystrokes=tuple(keystrokes))
 
     def run(self, run: Transcript) -> Transcript:
         output, stderr = (
@@ -101,8 +108,9 @@ class Mask:
     def result(self, result: Result) -> Result:
         """Leave out the files and what was expected, which reports show through a `Diff`."""
         divergence, run = result.divergence, result.transcript
-        if divergence and divergence.typed_line:
-            divergence = replace(divergence, typed_line=self.content(divergence.typed_line))
+        if divergence and divergence.typed_number and divergence.typed_line:
+            typed = self._keystroke(divergence.typed_number - 1, divergence.typed_line)
+            divergence = replace(divergence, typed_line=typed)
         return replace(
             result,
             transcript=self.run(run),
@@ -116,6 +124,9 @@ class Mask:
     def diagnosis(self, found: Diagnosis) -> Diagnosis:
         causes = tuple(self._hidden(each, "text", "evidence", "patch") for each in found.causes)
         return Diagnosis((), found.printed_by, causes, tuple(map(self.text, found.notes)))
+
+    def _keystroke(self, index: int, typed: bytes) -> bytes:
+        return encoded(_starred(decoded(typed))) if index in self.keys else self.content(typed)
 
     def _finding(self, finding: Finding) -> Finding:
         fields = tuple(self._hidden(each, "got", "computed") for each in finding.fields)

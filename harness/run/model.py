@@ -154,6 +154,8 @@ class Transcript:
     """What the run left in its folder."""
     unechoed: frozenset[int] = frozenset()
     """The keystrokes, from 0, that were typed with the echo off and that it did not show itself."""
+    password_keys: frozenset[int] = frozenset()
+    """Keys seldom have an echo. These were typed while it read a whole line without one."""
     left_processes: bool = False
     """Whether processes that outlived the program had to be killed."""
     discarded_line: int | None = None

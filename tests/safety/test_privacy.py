@@ -60,6 +60,14 @@ def test_in_the_other_commands(login, words):
     assert (ran.status, "welcome" in ran.out, quoted(ran.out, ran.err)) == (1, True, [])
 
 
+def test_a_password_that_is_typed_as_keys(suite, tmp_path):
+    port = "import getpass\npassword = getpass.getpass()\n"
+    suite.write({PORT: port}).run("record", "p/a", "--keys", typed=b"hunter2\nZ\n\\r\n")
+    page = tmp_path / "report.html"
+    ran = suite.write({PORT: port + "print(password)"}).run("check", "--html", page)
+    assert ("| ********\n" in ran.out, quoted(ran.out, page.read_text())) == (True, [])
+
+
 def test_under_pytest(login):
     out = login.write({PORT: LOGIN + "print(password)"}).pytest("--eml-suite=.").out
     assert ("1 failed, 1 passed" in out, quoted(out)) == (True, [])

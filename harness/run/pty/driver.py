@@ -187,6 +187,7 @@ class _TerminalDriver(_Driver):
         self._workspace = workspace
         self._keystrokes = list(job.input.keystrokes)
         self._without_echo: list[int] = []
+        self._password_keys: list[int] = []
         self._has_probed = False
         self._idle_threads: set[str] = set()
         """Those whose timers have been waited out once, and brought nothing."""
@@ -205,7 +206,8 @@ class _TerminalDriver(_Driver):
         run = self._ended(ending, status)
         if ending in (Ending.WAITING, Ending.TIMED_OUT) and self._workspace.awaits_stop():
             self._terminal.stop(STOP_SIGNAL, _STOP_SECONDS)
-        return replace(run, unechoed=frozenset(filter(self._is_unechoed, self._without_echo)))
+        unechoed = frozenset(filter(self._is_unechoed, self._without_echo))
+        return replace(run, unechoed=unechoed, password_keys=frozenset(self._password_keys))
 
     def _is_unechoed(self, index: int) -> bool:
         """A line editor turns the echo off too, but then shows the line itself."""
@@ -306,10 +308,11 @@ class _TerminalDriver(_Driver):
         self._check_last_line(has_exited=False)
         keys = self._keystrokes[len(self._typed_at)]
         self._deadline += min(self._silence(), self._settling)
-        if self._terminal.echo_of(keys) is None and (
-            keys != END_OF_FILE or self._job.input.is_keys
-        ):
-            self._without_echo.append(len(self._typed_at))
+        index, is_keys = len(self._typed_at), self._job.input.is_keys
+        if self._terminal.echo_of(keys) is None and (keys != END_OF_FILE or is_keys):
+            self._without_echo.append(index)
+            if is_keys and self._terminal.is_canonical:
+                self._password_keys.append(index)
         self._typed_at.append(len(self._output))
         if self._workspace.seed_and_clock:
             self._workspace.seed_and_clock.note_keystroke()

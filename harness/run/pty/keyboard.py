@@ -25,8 +25,6 @@ class Keyboard:
     def __init__(self, descriptor: int, display: BinaryIO, given: Input) -> None:
         """Ctrl-D types end of file only if `given` ends with that."""
         self.typed: list[bytes] = []
-        self.hidden: list[int] = []
-        """Which of those, from 0, were typed while the program asked for a password."""
         self.is_finished = False
         self._descriptor = descriptor
         self._display = display
@@ -74,8 +72,6 @@ class Keyboard:
             self.is_finished = True
             return END_OF_FILE if self._given.has_eof else b""
         if keys:
-            if self._is_hidden:
-                self.hidden.append(len(self.typed))
             self.typed.append(keys if self._given.is_keys else keys[:-1])
             self._echo = b"" if self._given.is_keys or self._is_hidden else keys
         return keys
