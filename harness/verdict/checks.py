@@ -16,8 +16,9 @@ from pathlib import Path
 from tempfile import gettempdir
 from types import ModuleType
 
-from harness.run.confinement import limit_writing
+from harness.run.confinement import landlock_version, limit_writing
 from harness.run.processes import kill_child
+from harness.run.shims.python import confinement
 from harness.run.workspace import writable_places
 from harness.suite.commands import has_bytecode
 from harness.suite.errors import SuiteError
@@ -64,6 +65,8 @@ def run_checks(
                 try:
                     os.setsid()
                     limit_writing(places)
+                    if not landlock_version():
+                        confinement.start(dict(places))
                     signal.alarm(min(int(seconds) + 2, 2**30))  # In case the harness is killed.
                     theirs.send(_answer(file, transcript, recording))
                 finally:

@@ -15,6 +15,7 @@ from harness.run.model import ForkOptions, Job
 from harness.run.runner import Runner
 from harness.suite.commands import python_script
 from harness.suite.model import Input, Isolation
+from harness.verdict import checks
 from tests.scaffolding import Suite, harness, needs, run_without
 
 PORT, CONFIG = "reference/p/main.py", "conformance.toml"
@@ -217,6 +218,28 @@ def check(*_):
     shell(suite, "mine", "built\n").write({CONFIG: config, "sessions/p/checks.py": hook})
     before = suite.files()
     assert (suite.check().status, suite.files()) == (0, before)
+
+
+def test_a_check_is_confined_without_landlock(suite, monkeypatch):
+    monkeypatch.setattr(checks, "landlock_version", lambda: 0)
+    monkeypatch.setattr(checks, "limit_writing", lambda _: None)
+    before = suite.write({"sessions/p/checks.py": "def check(*_): open(__file__, 'w')"}).files()
+    with pytest.raises(checks.CheckError, match="PermissionError"):
+        checks.run_checks(suite.root / "sessions/p/checks.py", b"", b"", 60)
+    assert suite.files() == before
+
+
+@needs_landlock
+def test_fuzz_gives_a_command_and_its_build_the_isolation_of_the_suite(suite, monkeypatch):
+    monkeypatch.setenv("LEDGER_STATUS", "7")
+    config = """pass_env = ["LEDGER_*"]
+    [implementations.x]
+    build = ["sh", "-c", "touch {suite}/built; true"]
+    command = ["sh", "-c", "exit $LEDGER_STATUS", "{entry}"]
+    declined = 7"""
+    before = suite.write({CONFIG: config}).files()
+    ran = suite.run("fuzz", "--count", 1, "-j1")
+    assert ("x declined 1 of 1" in ran.out, suite.files()) == (True, before)
 
 
 @needs("java")

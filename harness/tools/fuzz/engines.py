@@ -52,15 +52,14 @@ def repeatable_status(runner: Runner, text: str) -> int | None:
 def execute_all(
     runner: Runner, suite: Suite, names: tuple[str, ...], text: str, *, may_fork: bool = True
 ) -> dict[str, Execution]:
+    chosen = {each.name: each for each in suite.config.commands if each.name in names}
+    declined = {name: each.declined for name, each in chosen.items()}
     with as_file(text) as entry:
-        configured = (
-            commands.configured(c, suite.root, "fuzz", entry) for c in suite.config.commands
-        )
-        declined = {each.name: each.declined for each in suite.config.commands}
+        others = (commands.configured(each, suite.root, "fuzz", entry) for each in chosen.values())
+        program = suite.assemble("fuzz", (*commands.engines(entry), *others), None).only(names)
         return {
             each.name: _execute(runner, each, entry, declined.get(each.name), may_fork)
-            for each in (*commands.engines(entry), *configured)
-            if each.name in names
+            for each in program.implementations
         }
 
 
