@@ -22,7 +22,7 @@ Stamps: TypeAlias = Mapping[str, tuple[int, ...]]
 
 _POLL_SECONDS = 0.2
 _OUTPUT_SUFFIXES = ("", ".log", ".txt", ".out", ".json", ".xml", ".html", ".md")
-_CASE_PART = re.compile(r"\.(in|screen|toml)$|\.(before|after)/")
+_CASE_PART = re.compile(r"\.(in|screen|stderr|toml)$|\.(before|after)/")
 
 
 def watched_places(root: Path, selections: Sequence[Selection]) -> set[Path]:

@@ -184,7 +184,8 @@ class Diff:
                 if kind == "changed" or any(each[0] == "changed" for each in entries):
                     yield DiffRow("cut")
                 return
-            most -= kind != "folded"
+            if kind != "folded":
+                most -= 1
             if kind == "left-out":
                 yield DiffRow(kind, rows_left_out=i or 0)
                 continue
@@ -231,13 +232,13 @@ class Diff:
 
     def _paired(self, i: int | None, j: int | None) -> list[_Pair]:
         """A blank line that is excused is not shown as changed into the line beside it."""
-        texts = ["" if at is None else s.lines[at] for s, at in ((self.old, i), (self.new, j))]
+        old, new = ("" if at is None else s.lines[at] for s, at in ((self.old, i), (self.new, j)))
         if self.is_excused:
-            return [(texts[0] != texts[1], i, j)]
-        marked = i in self._sides[0].marks, j in self._sides[1].marks
-        if marked[0] != marked[1] and texts[marked[0]].isspace():
-            return [(marked[0], i, None), (marked[1], None, j)]
-        return [(any(marked), i, j)]
+            return [(old != new, i, j)]
+        marks_old, marks_new = i in self._sides[0].marks, j in self._sides[1].marks
+        if marks_old != marks_new and (new if marks_old else old).isspace():
+            return [(marks_old, i, None), (marks_new, None, j)]
+        return [(marks_old or marks_new, i, j)]
 
     def _aligned_lines(self) -> Iterator[tuple[int, int]]:
         """Mark the units that differ. A text that has run out of units counts as at its end."""

@@ -141,7 +141,7 @@ def _reordered(tree: Tree, context: Context) -> Proposals:
     """Swap two operands, two arms of an `if`, or a statement and one of its neighbours."""
     node = context.node
     if node.kind not in STATEMENTS:
-        operands = node.operands[node.kind == "call" :]
+        operands = node.operands[1:] if node.kind == "call" else node.operands
         if len(operands) == 2 and node.kind not in ("attribute", "index", "string"):
             yield _swapped(tree, operands[0].span, operands[1].span)
         return

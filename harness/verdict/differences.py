@@ -36,8 +36,9 @@ def first_divergence(
     decoder = codecs.getincrementaldecoder("utf-8")("surrogateescape")
     column = len(decoder.decode(common.rpartition(b"\n")[2])) + 1
     typed = bisect_right(typed_at, len(common))
-    if 0 < typed <= len(lines) and typed_at[typed - 1] == len(common):
-        typed -= actual.startswith(lines[typed - 1], len(common))  # Its own echo is what differs.
+    is_at_echo = 0 < typed <= len(lines) and typed_at[typed - 1] == len(common)
+    if is_at_echo and actual.startswith(lines[typed - 1], len(common)):
+        typed -= 1  # Its own echo is what differs.
     if typed := min(typed, len(lines)):
         return Divergence(len(common), line, column, typed, lines[typed - 1])
     return Divergence(len(common), line, column)

@@ -218,7 +218,7 @@ def _changed_lines(olds: list[bytes], news: list[bytes]) -> Iterator[tuple[range
     for is_same, was, now in aligned(olds, news):
         while not is_same and was and now:
             is_pair = len(was) == len(now) or is_alike(decoded(olds[was[0]]), decoded(news[now[0]]))
-            i, j = is_pair or len(was) > len(now), is_pair or len(now) > len(was)
+            i, j = (1, 1) if is_pair else (1, 0) if len(was) > len(now) else (0, 1)
             yield was[:i], now[:j]
             was, now = was[i:], now[j:]
         if not is_same and (was or now):
