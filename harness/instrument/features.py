@@ -13,6 +13,9 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any, NamedTuple
 
+from harness.instrument import effects
+from harness.instrument.effects import UNKNOWN, EffectInstrumenter
+
 _DETAILS, _PROBES, _LINES = 128, 32, 2**20
 RAN, FALSE, TRUE, EQUAL = range(4)
 """The details above `EQUAL` are for numbers that are further and further apart."""
@@ -32,6 +35,7 @@ _TYPE_FIELDS = ("annotation", "returns", "type_params")
 _COLLECTIONS = (list, tuple, set, frozenset, dict)
 
 _features: set[int] = set()
+_earlier: set[int] = set()
 _gaps: dict[int, float] = {}
 _texts: set[tuple[str, str]] = set()
 
@@ -46,6 +50,12 @@ class Step(NamedTuple):
     """For each comparison's site, the least difference between the numbers that it was given."""
     texts: set[tuple[str, str]]
     """The strings that were compared with each other."""
+    path: int = 0
+    """A hash of all its features."""
+    depth: int = 0
+    """How many they are. A line that is refused has fewer than one that is carried out."""
+    effects: frozenset[int] = UNKNOWN
+    """The sites at which it changed the program's data."""
 
 
 class Place(NamedTuple):
@@ -74,18 +84,26 @@ class Features:
     """The number of the entry, so that the features of two programs stay apart."""
     has_operands: bool = False
     """Whether to log the gaps and the texts too, which takes time."""
+    has_repeats: bool = True
+    """Whether to log a feature again after the first step that shows it, which also does."""
 
     def instrumented(self, tree: ast.Module, file: int) -> ast.Module:
         _Instrumenter(self.first_file + file, self.has_operands).visit(tree)
+        EffectInstrumenter((self.first_file + file) * _LINES).visit(tree)
         return tree
 
     def functions(self) -> dict[str, Callable[..., object]]:
+        _earlier.clear()
         pair = _logged_pair if self.has_operands else _pair
         operators = {f"__{name}_of__": getattr(operator, name) for name in _OPERATORS.values()}
-        return {"__ran__": _features.add, "__pair__": pair, "__noted__": _noted, **operators}
+        probes = {"__pair__": pair, "__noted__": _noted, **operators, **effects.PROBES}
+        return {"__ran__": _features.add, **probes}
 
     def end_step(self, typed: int) -> list[object]:
-        record = typed, tuple(_features), dict(_gaps), set(_texts)
+        shown = tuple(_features if self.has_repeats else _features - _earlier)
+        path = hash(frozenset(_features)), len(_features)
+        record = typed, shown, dict(_gaps), set(_texts), *path, effects.end_step()
+        _earlier.update(shown)
         for each in (_features, _gaps, _texts):
             each.clear()
         return [record]
@@ -199,7 +217,9 @@ class _Instrumenter(ast.NodeTransformer):
                 if _is_plain(left):
                     node.comparators = [_call("__noted__", left, *node.comparators)]
             case ast.Compare(left=left, ops=signs, comparators=[*middle, last]):
-                if all(type(each) in _OPERATORS for each in signs) and all(map(_is_plain, middle)):
+                is_wanted = self._has_operands or not any(map(_is_text, (left, last)))
+                is_simple = all(type(each) in _OPERATORS for each in signs)
+                if is_wanted and is_simple and all(map(_is_plain, middle)):
                     pairs = zip(signs, [left, *middle], [*middle, last], strict=True)
                     parts = [
                         _call(f"__{_OPERATORS[type(s)]}_of__", self._paired(a, b))
@@ -244,6 +264,10 @@ def _ran(feature: int) -> ast.expr:
 
 def _call(name: str, *arguments: ast.expr) -> ast.expr:
     return ast.Call(ast.Name(name, ast.Load()), list(arguments), [])
+
+
+def _is_text(node: ast.expr) -> bool:
+    return isinstance(node, ast.Constant) and isinstance(node.value, str | None)
 
 
 def _is_plain(node: ast.expr) -> bool:

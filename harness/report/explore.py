@@ -11,7 +11,6 @@ from harness.report.output import shell_words
 from harness.report.privacy import Mask
 from harness.search.counterexample import Counterexample
 from harness.search.new_cases import as_used
-from harness.source.tree import STATEMENTS
 from harness.suite.model import Input, Program
 from harness.text import counted, listed, visible
 from harness.tools.explore.campaign import Campaign, Objection
@@ -106,7 +105,7 @@ def _tried(campaign: Campaign) -> Iterator[str]:
     if steering := ["the EML" if each.is_eml else each.name for each in search.subjects]:
         yield f"It was steered by the branches and comparisons of {listed(steering)}."
     for subject in (each for each in search.subjects if each.is_eml):
-        total = sum(c.node.kind in STATEMENTS for file in subject.files for c in file.tree.nodes)
+        total = sum(file.eml_statements for file in subject.files)
         for who, features in (
             ("All inputs", search.corpus.counts),
             ("The sessions", campaign.by_sessions),

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import Enum
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Protocol, Self, TypeAlias
 
@@ -98,7 +99,7 @@ class Job:
         """Return a job that the case's recording neither paces nor bounds."""
         return cls(implementation, case.input, case.timeout, settle=case.settle)
 
-    @property
+    @cached_property
     def most_output(self) -> int:
         recorded = len(self.expected.screen) if self.expected else LARGEST_SCREEN
         return min(self.output_limit, recorded + EXCESS_OUTPUT)

@@ -7,25 +7,29 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import pairwise
-from operator import itemgetter
 from random import Random
 
 from harness.instrument.features import Features, Step, steps_of
 from harness.run.model import Ending, Transcript, Watched
 from harness.run.runner import Runner, started
+from harness.search.dialogue import Exchange, Reply
 from harness.search.disagreement import Disagreement
 from harness.search.known_changes import KnownChanges
 from harness.search.line_passes import Lines
+from harness.search.plan import Plan
 from harness.search.solver import solutions
 from harness.search.target import BoundedInput, Target
-from harness.search.typist import Exchange, Plan, PlanTypist
+from harness.search.typist import PlanTypist
 from harness.suite.model import Program
+from harness.text import encoded
 from harness.verdict.checks import CheckError, run_checks
 from harness.verdict.compare import raised, same
 
 FILES_OF_A_GUIDE = 1024
 _TAIL = 12
 """How many lines follow a solution, since a wrong value may show only later."""
+_NO_STEP = Step(0, (), {}, set())
+_WORD = re.compile(rb"\w+")
 _NOT_A_WORD = re.compile(rb"[^A-Za-z\n]+")
 
 
@@ -53,10 +57,7 @@ class Outcome:
     exchanges: Sequence[Exchange]
     features: Mapping[int, int]
     """Each with how many lines had been typed when it first showed."""
-    latest: Mapping[int, int]
-    """The same, for when it last showed."""
-    replies: Sequence[int]
-    """A checksum of the lines that were printed after each typed one."""
+    replies: Sequence[Reply]
     is_waiting: bool
     ran: Mapping[str, tuple[bool, float | None]]
     """For each implementation: whether it was a fork, and its seconds if it came to an end."""
@@ -86,7 +87,7 @@ def run_planned(attempt: Attempt, runner: Runner) -> list[Outcome]:
         runner, attempt.start.with_lines((), eof=False), probes_of(attempt, lead), typist
     )
     exchanges: list[Exchange] = first.typed or []
-    lines = [each.line.encode("utf-8", "surrogateescape") for each in exchanges]
+    lines = [encoded(each.line) for each in exchanges]
     has_ended = len(lines) == len(plan.start) + plan.length
     given = attempt.start.with_lines(lines, eof=plan.has_eof and has_ended)
     guided = {lead.name: first}
@@ -97,12 +98,11 @@ def run_planned(attempt: Attempt, runner: Runner) -> list[Outcome]:
     steps = {name: steps_of(run.log) for name, run in guided.items()}
     output, typed_at = first.transcript.output, first.transcript.typed_at
     replies = [output[start:end] for start, end in pairwise((*typed_at, None))]
-    shown = [(step.typed, step.features) for each in steps.values() for step in each]
-    shown = sorted(shown or _screen_features(replies), key=itemgetter(0))
-    features, latest = (
-        {feature: typed for typed, each in order for feature in each}
-        for order in (reversed(shown), shown)
-    )
+    led = steps[lead.name] or list(_screen_steps(replies))
+    features: dict[int, int] = {}
+    for step in reversed([*led, *(step for each in others for step in steps[each.name])]):
+        features.update(dict.fromkeys(step.features, step.typed))
+    by_line = {step.typed: step for step in reversed(led)}
 
     # The EML says how much work an input asks for. Without it, every guide must find it too much.
     eml = [guided[each.name] for each in attempt.guides if each.implementation.engine]
@@ -147,8 +147,10 @@ def run_planned(attempt: Attempt, runner: Runner) -> list[Outcome]:
         given,
         exchanges,
         features,
-        latest,
-        [zlib.crc32(reply.partition(b"\n")[2].rpartition(b"\n")[0]) for reply in replies],
+        [
+            _reply(text, b"".join(lines[typed - 1 : typed]), by_line.get(typed, _NO_STEP))
+            for typed, text in enumerate(replies, 1)
+        ],
         first.transcript.ending is Ending.WAITING,
         {
             n: (r.is_forked, None if r.transcript.is_cut_off else r.transcript.seconds)
@@ -191,7 +193,9 @@ def run_solver(
 
 def probes_of(attempt: Attempt, target: Target) -> Features | None:
     names = [each.name for each in attempt.guides]
-    return Features(names.index(target.name) * FILES_OF_A_GUIDE) if target.name in names else None
+    if target.name not in names:
+        return None
+    return Features(names.index(target.name) * FILES_OF_A_GUIDE, has_repeats=attempt.keeps_steps)
 
 
 def disagreements(
@@ -227,11 +231,20 @@ def _compared(
     return disagreements(attempt.program, attempt.known, given, transcripts)
 
 
-def _screen_features(replies: Sequence[bytes]) -> Iterator[tuple[int, tuple[int, ...]]]:
+def _screen_steps(replies: Sequence[bytes]) -> Iterator[Step]:
     """Without probes, each line's first words are a feature, unless they were typed."""
     typed = set[bytes]()
     for count, reply in enumerate(replies, start=1):
         echo, *lines = _NOT_A_WORD.sub(b" ", reply[:4000]).lower().split(b"\n")
         typed.update(echo.split()[1:] if b" " in echo.strip() else ())
         own = ([w for w in line.split() if w not in typed and w not in echo] for line in lines)
-        yield count, tuple(zlib.crc32(b" ".join(words[:3])) << 7 for words in own)
+        features = tuple(zlib.crc32(b" ".join(words[:3])) << 7 for words in own)
+        yield Step(count, features, {}, set(), hash(features), len(features))
+
+
+def _reply(text: bytes, line: bytes, step: Step) -> Reply:
+    """Its checksum leaves out the echo, the next prompt, and the words that a refusal may quote."""
+    words = _WORD.findall(text.partition(b"\n")[2].rpartition(b"\n")[0][:400].lower())
+    quoted = set(_WORD.findall(line.lower())) if words else ()
+    checksum = zlib.crc32(b" ".join([each for each in words if each not in quoted]))
+    return Reply(checksum, step.path, step.depth, step.effects)

@@ -17,7 +17,7 @@ from harness.search.budget import Budget
 from harness.search.disagreement import Disagreement, alike, disagreement, may_repeat
 from harness.search.line_passes import Lines, offered, reduce_lines
 from harness.search.reducer import Reduction
-from harness.search.target import BoundedInput, Target
+from harness.search.target import BoundedInput, Target, subject_or_none
 from harness.suite.model import Program
 from harness.suite.rules import Rules
 from harness.text import counted
@@ -106,7 +106,8 @@ def shrink(
     given = original.given.with_lines(found.lines, eof=found.needs_end_of_file)
     given = given.within(max(finished, default=given.timeout))
     quicker = min((0, 1), key=lambda side: pair[side].seconds)
-    first, second = (Target.of(program, program.implementation(name)) for name in found.names)
+    both = map(program.implementation, found.names)
+    first, second = (Target.of(each, subject_or_none(program, each)) for each in both)
     ways = [(first, second)] if first.forks(given) or second.forks(given) else []
     if ways and (first.implementation.engine or second.implementation.engine):
         ways.append((first.plain(), second.plain()))

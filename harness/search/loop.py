@@ -18,8 +18,8 @@ from harness.search.attempt import FILES_OF_A_GUIDE, Attempt, Outcome, run_plann
 from harness.search.budget import Budget
 from harness.search.corpus import Corpus
 from harness.search.known_changes import KnownChanges
+from harness.search.plan import Plan
 from harness.search.target import BoundedInput, Target, subject_or_none
-from harness.search.typist import Plan
 from harness.search.variation import Vocabulary
 from harness.source.subject import SourceFile, Subject
 from harness.suite.model import DEFAULT_TIMEOUT, Case, Implementation, Input, Program
@@ -27,8 +27,8 @@ from harness.suite.model import DEFAULT_TIMEOUT, Case, Implementation, Input, Pr
 _ROUNDS = ((6, 2), (24, 4), (None, 8))
 """How many tasks, and how many are planned ahead: few at first, when each teaches much."""
 _THOROUGH_EVERY, _AUDIT_EVERY, _SOLVE_EVERY, _REWEIGH_EVERY = 25, 400, 12, 6
-_LENGTHS, _LENGTHS_ON_A_TERMINAL = (30, 60, 120, 120, 200), (5, 5, 10, 10, 20, 20, 60)
-_MOST_FALLBACKS = 3
+_LENGTHS, _LENGTHS_ON_A_TERMINAL = (60, 120, 200, 300, 400), (5, 5, 10, 10, 20, 20, 60)
+_MOST_FALLBACKS, _AFTER_A_REPLAY = 3, 10
 _LARGEST_SOURCE = 2**18
 _SEEDS = 10_000
 _FIRST = BoundedInput(with_defaults(Input()), DEFAULT_TIMEOUT)
@@ -39,18 +39,27 @@ class Search:
     """The inputs follow from the seed and the sessions, whatever the number of workers."""
 
     def __init__(
-        self, pool: Pool, program: Program, seed: int, unwatched: Sequence[Implementation] = ()
+        self,
+        pool: Pool,
+        program: Program,
+        seed: int,
+        unwatched: Sequence[Implementation] = (),
+        *,
+        keeps_steps: bool = False,
     ) -> None:
-        """All the program's implementations are compared. The `unwatched` may steer it too."""
+        """All the program's implementations are compared. The `unwatched` may steer it too.
+
+        With `keeps_steps`, every outcome has its runs with probes, and none is run again without.
+        """
         self.program = program
-        self.targets = [Target.of(program, each) for each in program.implementations]
-        subjects: dict[Path, Subject] = {}
+        subjects: dict[Path | None, Subject | None] = {}
         for each in sorted((*program.implementations, *unwatched), key=lambda i: bool(i.engine)):
-            if subject := subject_or_none(program, each):
-                subjects.setdefault(subject.entry, subject)
-        self.subjects = list(subjects.values())
+            if each.source not in subjects:
+                subjects[each.source] = subject_or_none(program, each)
+        self.subjects = list(filter(None, subjects.values()))
         """Those that steer the search: the Python ports, and then the EML."""
-        self.guides = [Target.of(program, each.implementation) for each in self.subjects]
+        self.targets = [Target.of(each, subjects[each.source]) for each in program.implementations]
+        self.guides = [Target.of(each.implementation, each) for each in self.subjects]
         texts = [file.text for each in self.subjects for file in each.files]
         self.corpus = Corpus(Vocabulary.of([*texts, *_named_files(program.implementations)]))
         self.known = KnownChanges()
@@ -59,7 +68,7 @@ class Search:
         self.starts: list[BoundedInput] = []
         """The sessions in which the program asks for input."""
         self.types_end_of_file = False
-        self.keeps_steps = False
+        self._keeps_steps = keeps_steps
         self._pool = pool
         self._chance = Random(seed)
         self._slowest = 0.0
@@ -124,20 +133,10 @@ class Search:
         plans = [
             Plan(lines[:place] + lines[place + 1 :], has_eof=has_eof) for place in range(len(lines))
         ][-count // 4 :]
+        plain = replace(self.corpus.plain_plan(self._chance), start=lines, has_eof=has_eof)
         while lines and len(plans) < count:
-            _, plan = self.corpus.plan([given], 0, self._chance)
             varied = frozenset([self._chance.randrange(len(lines))])
-            plans.append(
-                replace(
-                    plan,
-                    start=lines,
-                    varied=varied,
-                    passages=(),
-                    queries=(),
-                    endings=(),
-                    has_eof=has_eof,
-                )
-            )
+            plans.append(replace(plain, varied=varied, seed=self._chance.getrandbits(64)))
         self._chance.shuffle(plans)
         tasks = (partial(run_planned, self._attempt(given, plan)) for plan in plans)
         for [outcome] in self._pool.in_order(takewhile(lambda _: budget.left, tasks), 4):
@@ -145,6 +144,13 @@ class Search:
 
     def replay(self, inputs: Iterable[BoundedInput]) -> None:
         self.replays.extend(inputs)
+
+    def compare_with(self, edited: Implementation) -> None:
+        """From now on hold this against the first implementation, in place of the others."""
+        self.program = replace(
+            self.program, implementations=(self.program.implementations[0], edited)
+        )
+        self.targets[1:] = [Target(edited)]
 
     def allow_more_time(self) -> None:
         self._slowest += 1 / SLOWDOWN
@@ -159,7 +165,7 @@ class Search:
         if outcome.is_undecided:
             self.corpus.is_tame = True
         else:
-            self.corpus.learn(outcome, math.inf if is_session else sound, self._chance)
+            self.corpus.learn(outcome, math.inf if is_session else sound, self._chance, is_session)
         for name in outcome.ran:
             self._fallbacks[name] = self._fallbacks[name] + 1 if name in outcome.fell_back else 0
         often = (name for name, count in self._fallbacks.items() if count >= _MOST_FALLBACKS)
@@ -178,7 +184,7 @@ class Search:
             plan,
             self.known,
             is_alone,
-            keeps_steps=self.keeps_steps,
+            keeps_steps=self._keeps_steps,
         )
 
     def _session_attempts(self, sessions: Iterable[BoundedInput]) -> Iterator[Attempt]:
@@ -191,46 +197,46 @@ class Search:
             settings.append(setting)
             yield (
                 attempt
-                if self.keeps_steps
+                if self._keeps_steps
                 else replace(attempt, is_thorough=True, is_audited=is_first)
             )
 
     def _tasks(self, focus: Collection[Place]) -> Iterator[Task[list[Outcome]]]:
-        chance, corpus = self._chance, self.corpus
         for since, number in enumerate(self._planned):
             if number < _ROUNDS[1][0] or since % _REWEIGH_EVERY == 0:
-                corpus.reweigh(focus)
-            is_quick = all(each.forks(self.starts[0]) for each in self.targets)
-            length = chance.choice(_LENGTHS if is_quick else _LENGTHS_ON_A_TERMINAL)
-            length = min(length, 4 + number)  # A shallow fault is quicker to find in a short input.
-            given, plan = corpus.plan(self.starts, length, chance)
-            if given.input.seed is not None and chance.random() < 0.7:
-                given = given.with_seed(chance.randrange(_SEEDS))
+                self.corpus.reweigh(focus)
+            given, plan = self._next_input(number)
+            is_due = number % _SOLVE_EVERY == 2 and self.guides and not self.replays
+            if is_due and (example := self.corpus.to_solve(self._chance)):
+                attempt = self._attempt(example.within(self._slowest), replace(plan, has_eof=False))
+                guide = self.guides[number // _SOLVE_EVERY % len(self.guides)]
+                yield partial(run_solver, attempt, guide, frozenset(self.corpus.shortest))
+                continue
             if self.replays:
                 given = self.replays.popleft()
-                has_eof = given.input.has_eof
                 plan = replace(
-                    plan,
-                    start=given.lines,
-                    varied=frozenset(),
-                    length=0 if has_eof else 10,
-                    has_eof=has_eof,
+                    plan, start=given.lines, varied=frozenset(), has_eof=given.input.has_eof
                 )
-            elif (
-                number % _SOLVE_EVERY == 2 and self.guides and (example := corpus.to_solve(chance))
-            ):
-                attempt = self._attempt(example.start.within(self._slowest), plan)
-                guide = self.guides[number // _SOLVE_EVERY % len(self.guides)]
-                yield partial(run_solver, attempt, guide, frozenset(corpus.shortest))
-                continue
-            elif self.types_end_of_file and not given.input.is_keys and chance.random() < 0.2:
-                plan = replace(plan, length=int(chance.random() ** 3 * length), has_eof=True)
+                plan = replace(plan, length=0 if plan.has_eof else _AFTER_A_REPLAY)
             attempt = self._attempt(given.within(self._slowest), plan)
             is_untried = not (number or any(each.lines for each in self.starts))
             is_audited = is_untried or number % _AUDIT_EVERY == 2 * _THOROUGH_EVERY - 1
-            if not self.keeps_steps and (is_audited or (number + 1) % _THOROUGH_EVERY == 0):
+            if not self._keeps_steps and (is_audited or (number + 1) % _THOROUGH_EVERY == 0):
                 attempt = replace(attempt, is_thorough=True, is_audited=is_audited)
             yield partial(run_planned, attempt)
+
+    def _next_input(self, number: int) -> tuple[BoundedInput, Plan]:
+        """The first are short, as a shallow fault is quicker to find and to shrink in those."""
+        chance, is_quick = self._chance, all(each.forks(self.starts[0]) for each in self.targets)
+        length = min(
+            chance.choice(_LENGTHS if is_quick else _LENGTHS_ON_A_TERMINAL), 4 + 4 * number
+        )
+        given, plan = self.corpus.plan(self.starts, length, chance)
+        if given.input.seed is not None and chance.random() < 0.7:
+            given = given.with_seed(chance.randrange(_SEEDS))
+        if self.types_end_of_file and not given.input.is_keys and chance.random() < 0.2:
+            plan = replace(plan, length=int(chance.random() ** 3 * length), has_eof=True)
+        return given, plan
 
 
 def reads(session: Case) -> bool:

@@ -11,7 +11,7 @@ from random import Random
 from harness.instrument.features import EQUAL, Step
 from harness.search.line_passes import Lines
 from harness.search.variation import LONGEST, TOKEN, is_number, resized, shifted
-from harness.text import decoded
+from harness.text import decoded, encoded
 
 _MOST_VARIABLES, _MOST_SOLUTIONS, _MOST_WORDS = 5, 6, 4
 
@@ -37,7 +37,7 @@ def solutions(
         token = line[place[1]]
         length = min(max(len(token) + round(amount), 1), LONGEST)
         line[place[1]] = shifted(token, amount) if is_number(token) else resized(token, length)
-        return (*lines[: place[0]], _encoded("".join(line)), *lines[place[0] + 1 :])
+        return (*lines[: place[0]], encoded("".join(line)), *lines[place[0] + 1 :])
 
     found: list[tuple[bool, float, list[Lines]]] = []
     for place in sorted(places, key=doubt)[:_MOST_VARIABLES]:
@@ -74,9 +74,5 @@ def _with_other_words(lines: Lines, steps: Sequence[Step]) -> Iterator[Lines]:
                 )
                 if old.casefold() in (folded := [each.strip().casefold() for each in tokens]):
                     tokens[folded.index(old.casefold())] = new[:LONGEST]
-                    yield (*lines[:place], _encoded("".join(tokens)), *lines[place + 1 :])
+                    yield (*lines[:place], encoded("".join(tokens)), *lines[place + 1 :])
                     break
-
-
-def _encoded(text: str) -> bytes:
-    return text.encode("utf-8", "surrogateescape")

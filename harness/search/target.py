@@ -87,8 +87,7 @@ class Target:
     """False once a fork of it has been seen to differ from a run on the terminal."""
 
     @classmethod
-    def of(cls, program: Program, implementation: Implementation) -> Self:
-        subject = subject_or_none(program, implementation)
+    def of(cls, implementation: Implementation, subject: Subject | None) -> Self:
         return cls(implementation, Script.of(subject) if subject else None)
 
     @property

@@ -1,68 +1,30 @@
 """Makes one input, by answering each prompt as it comes. It runs in the program's own process.
 
-It replays passages of earlier inputs, each of which led to something rare. It fits their names,
-numbers and dates to those of this run, and now and then varies a line.
+It replays passages of earlier inputs, and fits their names, numbers and dates to those of this run.
 """
 
 import re
 import sys
 import zlib
-from collections import defaultdict, deque
+from collections import deque
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from itertools import count, islice
 from random import Random
 from types import FrameType
-from typing import NamedTuple
 
-from harness.search.variation import (
-    KEYS,
-    VALUE,
-    Variator,
-    Vocabulary,
-    gap,
-    is_date,
-    is_number,
-    shifted,
-)
+from harness.instrument import effects
+from harness.search.dialogue import Exchange
+from harness.search.plan import Agenda, Plan, unpickled
+from harness.search.values import Origin, Values
+from harness.search.variation import KEYS, VALUE, Variator
 from harness.suite.model import END_OF_FILE
-from harness.text import decoded
+from harness.text import decoded, encoded
 
 _LAST_WORDS = re.compile(r"[^\W\d_]*[^\w\n]*\Z")
-_RECENT_OUTPUT, _RECENT_VALUES = 600, 8
-
-
-class Exchange(NamedTuple):
-    prompt: int
-    line: str
-    origins: tuple[tuple[str, float], ...] = ()
-    """For each value in the line, the word before the value that it was like, and by how much it
-    was more. So "the next day" or "the same name" can be typed again in another run."""
-
-
-class Passage(NamedTuple):
-    exchanges: Sequence[Exchange]
-    goal: int
-    """The place of the one that it is replayed for."""
-
-
-@dataclass(frozen=True)
-class Plan:
-    start: tuple[bytes, ...] = ()
-    """The first lines."""
-    varied: frozenset[int] = frozenset()
-    """The places of those of them that are to be varied."""
-    length: int = 0
-    """How many lines are to follow."""
-    has_eof: bool = False
-    passages: Sequence[Passage] = ()
-    queries: Sequence[Passage] = ()
-    """Those that show the program's data."""
-    endings: Sequence[Passage] = ()
-    """Those that end the program."""
-    answers: Mapping[int, Sequence[str]] = field(default_factory=dict)
-    vocabulary: Vocabulary = field(default_factory=Vocabulary)
-    is_tame: bool = False
-    seed: int = 0
+_RECENT_OUTPUT, _MOST_TRIES = 200, 4
+_NOVELTIES = (0.01, 0.02, 0.03, 0.06, 0.2, 0.8)
+_call_sites: dict[object, tuple[int, int]] = {}
+"""Where in the text each instruction that has led to a question stands."""
 
 
 class PlanTypist:
@@ -70,171 +32,191 @@ class PlanTypist:
         """`folder` holds the program's files, if it may be running in this process."""
         self.is_finished = False
         self._plan, self._folder, self._is_keys = plan, folder, is_keys
+        self._known = unpickled(plan.repertoire)
         self._chance = chance = Random(plan.seed)
-        self._variator = Variator(chance, plan.vocabulary, plan.is_tame)
-        # Each input has habits of its own, as some faults need the same thing many times over.
-        self._novelty = chance.choice((0.02, 0.05, 0.1, 0.3))
-        if not plan.passages:  # Every line has ended the program, so a repeat teaches nothing.
-            self._novelty = 0.8
-        self._nudging = chance.choice((0.03, 0.1, 0.2, 0.4))
-        self._reuse = chance.choice((0.4, 0.8, 0.95))
-        self._repetition = chance.choice((0, 0, 0.1, 0.5))
-        self._stride = chance.choice((0.7, 1.5, 4))
-        self._curiosity = chance.choice((0.1, 0.2, 0.4))
+        self._agenda = Agenda(plan, self._known, chance)
+        self._values = Values(chance, self._known.vocabulary.keywords)
+        self._variator = Variator(chance, self._known.vocabulary, plan.is_tame, self._hint)
         self._typed: list[Exchange] = []
-        self._reply = b""
+        self._output, self._shown = b"", ""
+        self._menu, self._has_effect = 0, False
         self._due = deque[Exchange]()
-        self._home = 0
-        """The prompt at which the lines that are due began."""
-        self._passage: Passage | None = None
-        self._origin: dict[str, str] = {}
-        self._seen = defaultdict[str, list[str]](list)
-        """The values that have been shown or typed, by their origins and by their shapes."""
+        """The rest of the round."""
+        self._near: dict[str, Origin] = {}
+        """The values in the next line that were made from others."""
+        # How often a round gets a new token, and how often another value of the same kind.
+        self._novelty = chance.choice(_NOVELTIES if self._known.passages else _NOVELTIES[-1:])
+        self._change = chance.choice((0.1, 0.3, 0.6))
+        # How often a value comes from another line, and how often a new number is nudged.
+        self._mixing = chance.choice((0.1, 0.3, 0.6))
+        self._nudging = chance.choice((0.1, 0.25, 0.5))
 
     def show(self, output: bytes) -> None:
-        self._reply = (self._reply + output)[-_RECENT_OUTPUT:]
+        self._output += output
 
     def log(self) -> list[Exchange]:
         return self._typed
 
     def keys(self) -> bytes:
-        plan, count = self._plan, len(self._typed)
-        if count == len(plan.start) + plan.length:
+        plan, typed = self._plan, len(self._typed)
+        if typed == self._agenda.end:
             self.is_finished = True
             return END_OF_FILE if plan.has_eof else b""
-        reply, self._reply = decoded(self._reply), b""
-        prompt = self._prompt(reply)
-        self._remember(reply.partition("\n")[2] if count else reply, "")
-        if count >= len(plan.start):
-            line = self._answer(prompt)
-        elif count in plan.varied:
-            line = self._variator.varied(decoded(plan.start[count]), plan.answers.get(prompt, ()))
+        prompt, wording = self._read_prompt()
+        if typed >= len(plan.start):
+            line = self._answer(prompt, wording)
+            line = self._as_key(line, prompt) if self._is_keys else line
         else:
-            line = decoded(plan.start[count])
-        if self._is_keys and count >= len(plan.start):
-            line = self._as_key(line, prompt)
-        origins = tuple(map(self._origin_of, VALUE.findall(line)))
-        self._typed.append(Exchange(prompt, line, origins))
-        self._remember(line, str(prompt))
-        return line.encode("utf-8", "surrogateescape") + (b"" if self._is_keys else b"\n")
+            line = decoded(plan.start[typed])
+            line = self._varied(line, prompt) if typed in plan.varied else line
+        values, is_menu = VALUE.findall(line), prompt in self._known.menus
+        origins = tuple([self._near.get(each) or self._values.origin(each) for each in values])
+        self._near.clear()
+        self._typed.append(Exchange(prompt, line, origins, wording))
+        for place in range(is_menu, len(values)):
+            self._values.add(values[place], f"{values[0] if is_menu else prompt} {place}")
+        return encoded(line) + (b"" if self._is_keys else b"\n")
 
-    def _prompt(self, reply: str) -> int:
-        """Tell questions apart by the calls that lead to them, or else by their last words."""
-        lines = set()
+    def _read_prompt(self) -> tuple[int, int]:
+        """Take in the reply to the last line, and return the prompt and its wording."""
+        typed = len(self._typed)
+        shown = self._output.partition(b"\n")[2] if typed else self._output
+        self._shown = decoded(shown[-_RECENT_OUTPUT:])
+        reply, _, question = self._shown.rpartition("\n")
+        self._output = b""
+        words = _LAST_WORDS.search(question[-24:] or reply[-24:])
+        wording = zlib.crc32(encoded(words[0])) if words else 0
+        prompt = self._calls() or wording
+        is_menu = prompt in self._known.menus
+        self._has_effect |= not effects.latest <= self._known.routine
+        if self._has_effect or not is_menu:
+            self._values.add_shown(reply)
+        if is_menu or not typed:
+            had_effect = self._has_effect or prompt != self._menu
+            self._menu, self._has_effect = prompt, False
+            self._values.end_round(had_effect)
+            if typed >= len(self._plan.start):
+                self._agenda.advance(prompt, had_effect, typed)
+                self._due = deque(self._agenda.round.exchanges if self._agenda.round else ())
+        self._values.add_shown(question, str(prompt))
+        return prompt, wording
+
+    def _calls(self) -> int:
+        """Return a hash of the calls that lead to this question, or 0 in another process."""
+        calls = set()
         frame: FrameType | None = sys._getframe()
         while frame and self._folder:
-            if frame.f_code.co_filename.startswith(self._folder):
-                lines.add((frame.f_code.co_firstlineno, frame.f_lineno))
+            if (code := frame.f_code).co_filename.startswith(self._folder):
+                key = code.co_filename, code.co_firstlineno, code.co_name, frame.f_lasti
+                if key not in _call_sites:  # The test of a `while` is compiled twice.
+                    line, _, _, end = next(islice(code.co_positions(), frame.f_lasti // 2, None))
+                    _call_sites[key] = line or 0, end or 0
+                calls.add(_call_sites[key])
             frame = frame.f_back
-        if lines:
-            return hash(frozenset(lines))
-        words = _LAST_WORDS.search(reply[-40:])
-        return zlib.crc32(words[0].encode(errors="replace")) if words else 0
+        return hash(frozenset(calls)) if calls else 0
 
-    def _remember(self, text: str, before: str) -> None:
-        keywords = self._plan.vocabulary.keywords
-        for value in VALUE.findall(text):
-            if value[0].isdigit() or value.lower() not in keywords:
-                self._origin[value] = before
-                self._seen[before].append(value)
-                if value[0].isdigit() or before[-1:].isdigit():
-                    self._seen[_shape(value)].append(value)
-            if value.isalpha():
-                before = value
-
-    def _origin_of(self, value: str) -> tuple[str, float]:
-        recent = self._seen[_shape(value)][-_RECENT_VALUES:]
-        if is_date(value):
-            return ("-", days) if recent and abs(days := gap(value, recent[-1])) < 400 else ("", 0)
-        if value not in self._origin and recent and is_number(value) and len(value) > 2:
-            nearest = min(recent, key=lambda each: abs(gap(value, each)))
-            return self._origin[nearest], gap(value, nearest)
-        return self._origin.get(value, ""), 0
-
-    def _answer(self, prompt: int) -> str:
-        chance, answers = self._chance, self._plan.answers.get(prompt, ())
+    def _answer(self, prompt: int, wording: int) -> str:
+        chance, agenda, answers = self._chance, self._agenda, self._known.answers
         while self._due and self._due[0].prompt != prompt:  # The program has gone another way.
             self._due.popleft()
-        if not self._due:
-            self._due, self._home = self._next_lines(prompt), prompt
         if self._due:
-            line = self._fitted(self._due.popleft(), prompt == self._home)
-        elif answers:
-            line = chance.choice(answers)
+            exchange = self._due.popleft()
+            if agenda.is_experiment and not self._due and prompt not in answers:
+                return self._experiment(exchange, wording)
+        elif known := answers.get(prompt) or answers.get(wording):
+            exchange = chance.choice(known)
         else:
             return self._variator.new()
-        # With few known answers, to repeat one is mostly to repeat an input.
-        if chance.random() < max(self._novelty, 1 / (len(answers) + 1) ** 2):
-            return self._variator.varied(line, answers)
-        return line
+        size = len(agenda.round.exchanges) if agenda.round else 1
+        line = self._fitted(exchange, (0.7 if agenda.retries else self._change) / size)
+        return self._varied(line, prompt) if chance.random() < self._novelty / size else line
 
-    def _next_lines(self, prompt: int) -> deque[Exchange]:
-        """Return lines that lead from this prompt through a passage's goal, and back here."""
-        chance, plan = self._chance, self._plan
-        left = len(plan.start) + plan.length - len(self._typed)
-        for _ in range(8):
-            if plan.endings and (left == 1 or not plan.passages):
-                passage = chance.choice(plan.endings)
-            elif plan.queries and chance.random() < (self._curiosity if left > 6 else 0.8):
-                passage = chance.choice(plan.queries)
-            elif self._passage and chance.random() < self._repetition:
-                passage = self._passage
-            elif plan.passages:
-                passage = self._passage = chance.choice(plan.passages)
-            else:
-                break
-            exchanges, goal = passage
-            places = [place for place, each in enumerate(exchanges) if each.prompt == prompt]
-            if starts := [place for place in places if place <= goal]:
-                ends = [*places[len(starts) :], len(exchanges)]
-                back, on = (
-                    0 if left == 1 else int(chance.expovariate(1 / self._stride)) for _ in range(2)
-                )
-                return deque(
-                    exchanges[starts[max(len(starts) - 1 - back, 0)] : ends[min(on, len(ends) - 1)]]
-                )
-        return deque()
+    def _experiment(self, exchange: Exchange, wording: int) -> str:
+        """Vary the last line of a round, which is the one that was refused."""
+        chance, line = self._chance, self._fitted(exchange, 0)
+        if exchange.prompt == self._menu and self._known.passages and chance.random() < 0.5:
+            other = chance.choice(chance.choice(self._known.passages)).exchanges[0]
+            arguments = self._fitted(other, 0).split()[1:]
+            size = chance.choice((len(line.split()) - 1, chance.randint(1, 4)))
+            return " ".join([exchange.command[1], *arguments[:size]])
+        if exchange.prompt == self._menu:
+            return self._variator.with_other_arguments(line)
+        if (known := self._known.answers.get(wording)) and chance.random() < 0.5:
+            return self._fitted(chance.choice(known), 0.3)
+        if chance.random() < 0.3:
+            return self._varied(line, exchange.prompt)
+        return self._variator.new()
 
-    def _fitted(self, exchange: Exchange, is_command: bool) -> str:
-        """Put values of this run in a line, or values near them. A command keeps its first word."""
-        chance, origins = self._chance, iter(exchange.origins)
+    def _peers(self, exchange: Exchange) -> Sequence[Exchange]:
+        """Return lines that have been accepted in its place."""
+        return self._known.answers.get(exchange.key(self._known.menus), ())
+
+    def _varied(self, line: str, prompt: int) -> str:
+        others = [each.line for each in self._peers(Exchange(prompt, line))]
+        command, _, arguments = line.partition(" ")
+        is_command = prompt in self._known.menus and arguments and self._known.passages
+        if is_command and self._chance.random() < 0.8:
+            others = [each.partition(" ")[2] for each in others]
+            return f"{command} {self._variator.varied(arguments, others)}"
+        return self._variator.varied(line, others)
+
+    def _hint(self) -> str:
+        """Return a value of this run, or a word of the last reply, perhaps without its end."""
+        words = VALUE.findall(self._shown) if self._chance.random() < 0.3 else ()
+        word = self._chance.choice(words) if words else self._values.any()
+        return re.sub(r"\W\w*$", "", word) if self._chance.random() < 0.3 else word
+
+    def _fitted(self, exchange: Exchange, changes: float) -> str:
+        """Put values of this run in a line, and change about so many. A command stays as it is."""
+        fixed, places = int(exchange.prompt in self._known.menus), count()
+        if len(exchange.origins) <= fixed:
+            return exchange.line
+        change, key = changes / (len(exchange.origins) - fixed), exchange.key(self._known.menus)
 
         def fitted(match: re.Match[str]) -> str:
-            value, (origin, more) = match[0], next(origins, ("", 0))
-            if is_command and not match.start():
-                return value
-            is_word = value.lower() in self._plan.vocabulary.keywords and not value.isdigit()
-            if not is_word and (origin == "-" or chance.random() < self._reuse):
-                value = self._like(value, origin, more)
-            return self._variator.nudged(value) if chance.random() < self._nudging else value
+            if (place := next(places)) < fixed:
+                return match[0]
+            odds = self._known.odds.get((key, place), {})
+            for tries in range(_MOST_TRIES):
+                value = self._value(exchange, place, match[0], odds, change + 0.2 * tries)
+                known = (odds[each] for each in self._values.sources(value) if each in odds)
+                if self._chance.random() < max(known, default=0.6 if odds else 1):
+                    break
+            self._agenda.renamed[match[0]] = value
+            return value
 
         return VALUE.sub(fitted, exchange.line)
 
-    def _like(self, value: str, origin: str, more: float) -> str:
-        chance, shape = self._chance, _shape(value)
-        seen = [
-            each for each in self._seen[origin][-_RECENT_VALUES:] if _shape(each)[0] == shape[0]
-        ]
-        if not (origin and seen and chance.random() < 0.85):
-            seen, more = self._seen[shape][-_RECENT_VALUES:], 0
-            if not seen or (value[0].isdigit() and chance.random() < 0.8):
-                return value
-        back = (
-            0 if is_date(value) and chance.random() < 0.8 else int(chance.random() ** 2 * len(seen))
-        )
-        return shifted(seen[-1 - back], more) if more else seen[-1 - back]
+    def _value(
+        self, exchange: Exchange, place: int, value: str, odds: Mapping[str, float], change: float
+    ) -> str:
+        chance, values, origin = self._chance, self._values, exchange.origins[place]
+        is_changed = chance.random() < change
+        if not (is_changed or origin.is_new) and value in self._agenda.renamed:
+            return self._agenda.renamed[value]
+        if is_changed and chance.random() < 0.4:
+            sources = [each for each in odds if values.knows(each)]
+            if sources and chance.random() < 0.8:
+                [source] = chance.choices(sources, [odds[each] ** 2 for each in sources])
+                return values.recent(source, value)
+            return values.of_shape(value)
+        if chance.random() < self._mixing:
+            peer = chance.choice(self._peers(exchange) or [exchange])
+            if place < len(peer.origins):
+                value, origin = VALUE.findall(peer.line)[place], peer.origins[place]
+        if origin.base:
+            value = values.near(value, origin)
+            self._near[value] = origin._replace(sources=values.sources(value))
+        elif sources := [each for each in origin.sources if values.knows(each)]:
+            [source] = chance.choices(sources, [odds.get(each, 0.5) ** 2 for each in sources])
+            value = values.recent(source, value)
+        if change and origin.is_new and value[0].isdigit():
+            is_changed |= chance.random() < self._nudging
+        return self._variator.nudged(value) if is_changed else value
 
     def _as_key(self, text: str, prompt: int) -> str:
-        """Leave whatever a session sends at once, and take one key for all else."""
-        if text in KEYS or text in self._plan.answers.get(prompt, ()):
+        """Leave whatever has been accepted as it is, and take one key for all else."""
+        if text in KEYS or any(text == each.line for each in self._peers(Exchange(prompt, text))):
             return text
         keys = [each for each in text if each.isprintable()]
         return self._chance.choice(keys if keys and self._chance.random() < 0.7 else KEYS)
-
-
-def _shape(value: str) -> str:
-    if is_date(value):
-        return "-"
-    return (
-        f"#{min(len(value.partition('.')[0]), 6)}" if value[0].isdigit() else f"@{value.isalpha()}"
-    )

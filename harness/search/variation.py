@@ -16,10 +16,9 @@ LONGEST = 300
 KEYS = ("\r", " ", "\t", "\x7f", "\x1b", *(f"\x1b[{arrow}" for arrow in "ABCD"))
 """Enter, space, tab, backspace, escape and the arrows."""
 
-TOKEN = re.compile(
-    r"[0-9]{4}-[0-9]{2}-[0-9]{2}|[0-9]{1,30}(?:\.[0-9]{1,9})?|[^\W\d_]+|.", re.DOTALL
-)
-VALUE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}|[0-9]{1,18}(?:\.[0-9]{1,9})?|[^\W\d_]\w*")
+_DATE = r"[0-9]{4}-[0-9]{2}-[0-9]{2}|[0-9]{2}[/.][0-9]{2}[/.][0-9]{4}"
+TOKEN = re.compile(_DATE + r"|[0-9]{1,30}(?:\.[0-9]{1,9})?|[^\W\d_]+|.", re.DOTALL)
+VALUE = re.compile(_DATE + r"|[0-9]{1,18}(?:\.[0-9]{1,9})?|[^\W\d_]\w*")
 """A date, a number or a name, which is worth typing again."""
 
 _QUOTED = re.compile(r'"((?:[^"\\\n]|\\.){0,200})"' r"|(?<!\w)'((?:[^'\\\n]|\\.){0,200})'")
@@ -75,7 +74,13 @@ class Vocabulary:
 
     @cached_property
     def places(self) -> dict[str, int]:
-        return {word: place for place, word in enumerate(self.words) if word.isalpha()}
+        return {word.lower(): place for place, word in enumerate(self.words) if word.isalpha()}
+
+    @cached_property
+    def commands(self) -> list[str]:
+        """What may be one: a digit, a word of the source, or a letter."""
+        words = (each.lower() for each in (*self.literals, *self.words) if each.isalpha())
+        return list(dict.fromkeys([*string.digits, *words, *string.ascii_lowercase]))
 
     @cached_property
     def keywords(self) -> frozenset[str]:
@@ -83,30 +88,34 @@ class Vocabulary:
 
 
 def is_date(token: str) -> bool:
-    return len(token) == 10 and token[4] == "-"
+    return len(token) == 10 and (token[4] == "-" or token[2] == token[5] in "/.")
 
 
 def is_number(token: str) -> bool:
-    return "0" <= token[:1] <= "9" and token.replace(".", "", 1).replace("-", "").isdigit()
+    return "0" <= token[:1] <= "9" and (token.replace(".", "", 1).isdigit() or is_date(token))
+
+
+def _date(token: str) -> date:
+    return date.fromisoformat(token if token[4] == "-" else token[6:] + token[3:5] + token[:2])
 
 
 def shifted(token: str, amount: float) -> str:
     """Add to a number or a date, and keep its form."""
     with suppress(ValueError, OverflowError):
         if is_date(token):
-            return (date.fromisoformat(token) + timedelta(round(amount))).isoformat()
+            day = (_date(token) + timedelta(round(amount))).isoformat()
+            return day if token[4] == "-" else token[2].join(reversed(day.split("-")))
         if "." not in token and amount == int(amount):
             return str(int(token) + int(amount)).zfill(len(token) if token[0] == "0" else 0)
-        return f"{float(token) + amount:.4f}".rstrip("0").rstrip(".")
+        text, spare = f"{float(token) + amount:.4f}", max(4 - len(token.partition(".")[2]), 0)
+        return re.sub(f"0{{0,{spare}}}$", "", text).removesuffix(".")
     return token
 
 
 def gap(token: str, other: str) -> float:
     """Subtract two numbers or two dates."""
     with suppress(ValueError):
-        if is_date(token):
-            return (date.fromisoformat(token) - date.fromisoformat(other)).days
-        return float(token) - float(other)
+        return (_date(token) - _date(other)).days if is_date(token) else float(token) - float(other)
     return math.inf
 
 
@@ -116,9 +125,15 @@ def resized(text: str, length: int) -> str:
 
 
 class Variator:
-    def __init__(self, chance: Random, vocabulary: Vocabulary, is_tame: bool = False) -> None:
-        """With `is_tame` it makes no large numbers, as those may ask for much work."""
-        self._chance, self._vocabulary, self._is_tame = chance, vocabulary, is_tame
+    def __init__(
+        self, chance: Random, vocabulary: Vocabulary, is_tame: bool, hint: Callable[[], str]
+    ) -> None:
+        """With `is_tame` it makes no large numbers, as those may ask for much work.
+
+        `hint` gives a word that the program has lately accepted or shown.
+        """
+        self._chance, self._vocabulary = chance, vocabulary
+        self._is_tame, self._hint = is_tame, hint
         self._oddness = chance.choice((0, 0.05, 0.3))
 
     def varied(self, line: str, others: Sequence[str] = ()) -> str:
@@ -142,20 +157,34 @@ class Variator:
             self._word() for _ in range(self._chance.choice((0, 1, 1, 1, 1, 1, 2, 2, 3)))
         )
 
+    def with_other_arguments(self, line: str) -> str:
+        chance = self._chance
+        command, *words = line.split() or [""]
+        size = chance.choice((len(words), len(words), len(words) + 1, chance.randrange(5)))
+        words = [*words, *(self._word() for _ in range(size - len(words)))][:size]
+        if words:
+            words[chance.randrange(size)] = self._word()
+        return " ".join([command, *words])[:LONGEST]
+
     def near(self, token: str) -> str:
         """Return a number or a date a little later or, less often, a little earlier."""
         chance = self._chance
         scale = 1 if is_date(token) or len(token) < 3 else chance.choice((1, 10, 100))
-        return shifted(token, chance.choice(_STEPS) * scale * chance.choice((1, 1, -1)))
+        step = chance.choice(_STEPS) * scale
+        earlier = shifted(token, -step)
+        return earlier if chance.random() < 0.4 and earlier[0] != "-" else shifted(token, step)
 
     def nudged(self, value: str) -> str:
         """Return a value of the same kind, which the program is likely to accept too."""
         chance, words = self._chance, self._vocabulary.words
         if is_number(value):
-            return self.near(value) if chance.random() < 0.6 else self._other_token(value, ())
-        if value in self._vocabulary.places and value.lower() in self._vocabulary.keywords:
-            place = self._vocabulary.places[value] + chance.choice((-3, -2, -1, -1, 1, 1, 2, 3))
-            return words[place % len(words)]
+            if (way := chance.random()) < 0.25 and not is_date(value):
+                return shifted(value, round(float(value) * chance.uniform(-1, 1.5)))
+            return self.near(value) if way < 0.75 else self._other_token(value, ())
+        if (
+            at := self._vocabulary.places.get(value.lower())
+        ) is not None and chance.random() < 0.85:
+            return words[(at + chance.choice((-3, -2, -1, -1, 1, 1, 2, 3))) % len(words)]
         parts = TOKEN.findall(value)
         place = chance.randrange(len(parts))
         if is_number(part := parts[place]):
@@ -238,7 +267,9 @@ class Variator:
 
     def _word(self) -> str:
         chance, way, known = self._chance, self._chance.random(), self._vocabulary
-        if way < 0.2:
+        if chance.random() < 0.6 and (hint := self._hint()):
+            return hint
+        if way < 0.3:
             return str(self._number())
         if way < 0.7 and known.literals:
             return chance.choice(known.literals)

@@ -37,7 +37,7 @@ class SourceFile:
     @property
     def python(self) -> str:
         """The text itself, or its expansion."""
-        return _expansion(self.text)[0] if self.is_eml else self.text
+        return _expansion(self.text) if self.is_eml else self.text
 
     @property
     def python_tree(self) -> Tree:
@@ -45,7 +45,11 @@ class SourceFile:
 
     def line_of(self, python_line: int) -> int:
         """Return the line of the text from which a statement of `python` comes, or else 0."""
-        return _expansion(self.text)[1].get(python_line, 0) if self.is_eml else python_line
+        return _lines(self.text).get(python_line, 0) if self.is_eml else python_line
+
+    @property
+    def eml_statements(self) -> int:
+        return len(_lines(self.text))
 
     def line_text(self, line: int) -> str:
         return "".join(self.text.split("\n")[line - 1 : line]).strip()
@@ -170,12 +174,17 @@ def _tree(text: str, is_eml: bool) -> Tree:
 
 
 @lru_cache(maxsize=64)
-def _expansion(text: str) -> tuple[str, dict[int, int]]:
+def _expansion(text: str) -> str:
+    return eml_interp.transpile(text)
+
+
+@lru_cache(maxsize=64)
+def _lines(text: str) -> dict[int, int]:
     """Both trees have the same statements in the same order, after what the expansion needs."""
-    python = eml_interp.transpile(text)
+    python = _expansion(text)
     kinds = (nodes.Stmt, nodes.Arm, nodes.Handler)
     ours = [n for n in nodes.walk(eml_interp.parse(text)) if isinstance(n, kinds)]
     lines = [each.at.line for each in ours if not isinstance(each, nodes.If)]
     theirs = (n for n in ast.walk(parsed(python)) if isinstance(n, ast.stmt | ast.ExceptHandler))
     python_lines = sorted(each.lineno for each in theirs)
-    return python, dict(zip(reversed(python_lines), reversed(lines), strict=False))
+    return dict(zip(reversed(python_lines), reversed(lines), strict=False))

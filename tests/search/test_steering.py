@@ -1,5 +1,8 @@
 """The parts of `explore` that find faults at boundaries. Every search is bounded by a count."""
 
+import pickle
+import re
+from collections import Counter
 from dataclasses import replace
 from itertools import islice
 from random import Random
@@ -10,10 +13,13 @@ from harness.instrument.features import EQUAL, Features, Step, split, steps_of
 from harness.instrument.script import Script
 from harness.run.model import Ending, Transcript
 from harness.search.budget import Budget
+from harness.search.dialogue import Round
 from harness.search.known_changes import KnownChanges
 from harness.search.loop import Search
+from harness.search.plan import Plan, Repertoire
 from harness.search.solver import solutions
-from harness.search.typist import Exchange, Passage, Plan, PlanTypist
+from harness.search.typist import PlanTypist
+from harness.search.variation import shifted
 from harness.suite.commands import python_script
 from harness.suite.model import Case, Expected, Input, Program
 from harness.suite.rules import Rules
@@ -80,21 +86,105 @@ def test_the_solver_keeps_the_form_of_a_number():
     assert solved(lambda time: int(time.split(":")[1]) - 7, "9:05")[:3] == ["9:07", "9:06", "9:08"]
 
 
+SHOP = """\
+orders, history, mistakes = {}, [], [0]
+while True:
+    history.append(words := input("> ").split())
+    match words:
+        case ["order", name]:
+            orders[number := str(7001 + 13 * len(orders))] = [name]
+            print("order", number, "is open")
+        case ["add", number, item] if number in orders:
+            orders[number].append(item)
+        case ["swap", number, item] if item in orders.get(number, ())[1:] and len(orders) > 2:
+            orders[number][0] = item
+        case ["list"]:
+            rows = []
+            rows.extend(orders.values())
+            print(*rows)
+        case ["total"]:
+            print(len(orders))
+        case _:
+            mistakes[0] += 1
+"""
+
+
+def test_a_command_that_no_session_shows_gets_values_that_the_program_made_up(pool, port):
+    """The history and the count of mistakes change with lines that do nothing else."""
+    pair = port("right", SHOP), port("wrong", SHOP.replace("[0] = item", "[-1] = item"))
+    search = Search(pool, Program("p", pair[0].source.parent, pair), seed=0)
+    lines = b"order ann", b"add 7001 tea", b"list", b"total", b"add 7001 jam", b"list"
+    case = Case("only", Input().with_lines(lines), Expected(is_waiting=True))
+    assert not [each for each in search.sessions([case], Budget()) if each.suspicions]
+    outcomes = islice(search.outcomes(Budget()), 400)
+    found = next(each.suspicions[0] for each in outcomes if each.suspicions)
+    assert found.lines[-1].strip() == b"list"
+    assert any(re.fullmatch(rb"swap 70\d\d \S+", each.strip()) for each in found.lines)
+
+
 def test_a_passage_is_typed_with_the_names_and_dates_of_this_run():
-    def typed(seed, passages, screens, start=()):
-        typist = PlanTypist(
-            Plan(start, length=1 - len(start), passages=passages, seed=seed), "", False
-        )
-        typist.show(screens)
+    def typed(screen, **plan):
+        typist = PlanTypist(Plan(**plan), "", False)
+        typist.show(screen)
         return typist.keys(), typist.log()
 
-    _, learnt = typed(0, (), b"Welcome ann. It is 2024-02-28\n> ", (b"book ann 2024-03-01",))
-    assert learnt == [
-        Exchange(learnt[0].prompt, "book ann 2024-03-01", (("", 0), ("Welcome", 0), ("-", 2)))
-    ]
-    later = b"Welcome bob. It is 2031-12-31\n> "
-    lines = [typed(seed, [Passage(learnt, 0)], later)[0] for seed in range(200)]
-    assert b"book bob 2032-01-02\n" in lines
+    _, learnt = typed(b"Room r7 is free. It is 2024-02-28\n> ", start=(b"book r7 2024-03-01",))
+    assert learnt[0].origins[1].sources == ("Room#",)
+    assert learnt[0].origins[2][1:] == ("is#", 2)
+    known = Repertoire(menus=frozenset([learnt[0].prompt]), passages=[[Round(learnt, True)]])
+    later = b"Room k40 is free. It is 2031-12-31\n> "
+    lines = Counter(
+        typed(later, length=1, repertoire=pickle.dumps(known), seed=seed)[0] for seed in range(100)
+    )
+    assert lines.most_common(1)[0][0] == b"book k40 2032-01-02\n"
+
+
+@pytest.mark.parametrize(
+    ("token", "amount", "result"),
+    [
+        ("18.50", 1, "19.50"),
+        ("18.5", 0.01, "18.51"),
+        ("20", 0.5, "20.5"),
+        ("09", 1, "10"),
+        ("28/02/2024", 2, "01/03/2024"),
+        ("9999-12-31", 1, "9999-12-31"),
+    ],
+)
+def test_a_number_or_a_date_keeps_its_form(token, amount, result):
+    assert shifted(token, amount) == result
+
+
+@pytest.mark.parametrize(
+    ("statement", "has_effect"),
+    [
+        ("data['k'] = 1", True),
+        ("data['rows'].append(1)", True),
+        ("del data['rows']", True),
+        ("total += 1", True),
+        ("global count; count = 1", True),
+        ("os.devnull and open(os.devnull, 'w').close()", True),
+        ("len(data)", False),
+        ("fresh = 1", False),
+        ("report(data)", False),
+    ],
+)
+def test_only_a_change_that_outlasts_the_line_is_an_effect(statement, has_effect):
+    text = f"""import os
+def report(data):
+    rows = [[]]
+    rows[0].append(len(data))
+    rows.append(2)
+def main(data):
+    total = 0
+    while True:
+        yield
+        {statement}
+running = main({{"rows": []}})
+next(running)
+"""
+    names, _ = probed(text)
+    next(names["running"])
+    assert bool(steps_of(Features().end_step(1))[0].effects) == has_effect
 
 
 TRICKY = '''\

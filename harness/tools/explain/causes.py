@@ -78,9 +78,7 @@ class CauseSearch:
     @cached_property
     def _search(self) -> Search:
         pair = self._row.program.only([self._suspect, self._judge])
-        search = Search(self._pool, replace(pair, checks=None), seed=0)
-        search.keeps_steps = True
-        return search
+        return Search(self._pool, replace(pair, checks=None), seed=0, keeps_steps=True)
 
     @cached_property
     def _subjects(self) -> dict[str, Subject]:

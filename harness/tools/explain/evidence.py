@@ -5,6 +5,7 @@ import difflib
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import cache, partial
 
 import eml_interp
 from harness.run.pool import OutOfTime, Pool
@@ -42,10 +43,11 @@ class Evidence:
         ranked = sorted((s for s in statements if s.is_listed), key=lambda each: -each.score)
         ranked = [s for s in ranked[:MOST_CAUSES] if s.score >= _WORTH_LISTING * ranked[0].score]
         causes = list(map(self._cause, ranked))
+        unedited = cache(partial(self._results, {}, budget))
         for index, each in enumerate(ranked[:_MOST_PATCHES]):
             if each.effect and not each.effect.broken and each.mending >= ranked[0].mending:
                 with suppress(OutOfTime):
-                    causes[index] = self._patched(causes[index], each, budget)
+                    causes[index] = self._patched(causes[index], each, unedited(), budget)
         # A recording that was made from a wrong program makes the right one fail.
         if ranked and (other := ranked[0].counterpart) and other.mending == 1:
             words = "This is the cause only if the recording is wrong too: a small change here"
@@ -78,14 +80,16 @@ class Evidence:
             f"{statement.passing} of {len(self.samples) - failing} passing."
         )
 
-    def _patched(self, cause: Cause, statement: Statement, budget: Budget) -> Cause:
+    def _patched(
+        self, cause: Cause, statement: Statement, before: dict[str, Result], budget: Budget
+    ) -> Cause:
         """Hold the edited source against the recordings, in fresh processes on the terminal."""
         assert statement.effect
         file, program = statement.file, self.row.program
         if not (edit := _in_own_language(file, statement.effect.edited.edit)):
             return cause
         text = edit.applied(file.text)
-        before, after = self._results({}, budget), self._results({file: text}, budget)
+        after = self._results({file: text}, budget)
         is_better = after[self.row.case.name].reach > before[self.row.case.name].reach
         if not is_better or any(after[n].reach < r.reach for n, r in before.items()):
             return cause

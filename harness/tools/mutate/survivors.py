@@ -14,7 +14,6 @@ from harness.search.budget import Budget
 from harness.search.counterexample import Counterexample, FlakyError, confirm, shrink
 from harness.search.loop import Search
 from harness.search.new_cases import add_case, recorded
-from harness.search.target import Target
 from harness.source.copy import planted
 from harness.suite.errors import SuiteError
 from harness.suite.model import Selection
@@ -120,9 +119,8 @@ class Saver:
         search.replays.clear()
         search.replay(each.start for each in islice(reaching.values(), _MOST_REPLAYS))
         with planted(campaign.subject, mutant.texts) as copy:
-            edited = replace(copy, name=f"a mutant of {original.name}")
-            search.program = pair = replace(self._program, implementations=(original, edited))
-            search.targets[1:] = [Target(edited)]
+            search.compare_with(replace(copy, name=f"a mutant of {original.name}"))
+            pair = search.program
             budget = self._budget.share(1, seconds)
             for _ in range(_MOST_UNCONFIRMED):
                 outcomes = search.outcomes(budget, focus, self._budget.left - budget.left)
