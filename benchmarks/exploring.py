@@ -35,7 +35,7 @@ def seconds_for_a_line(script: Path, typed: str) -> float:
 
 
 def main() -> None:
-    for program in sys.argv[1:] or ["revisions", "payroll"]:
+    for program in sys.argv[1:] or ["exchange", "orchard"]:
         typed = (PROGRAMS / "sessions" / program / "long.in").read_text("utf-8")
         with tempfile.TemporaryDirectory() as scratch:
             for module in (PROGRAMS / "corpus" / program).glob("*.eml"):
