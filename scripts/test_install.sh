@@ -12,15 +12,16 @@ mkdir "$scratch/empty"
 runs=$(($(find "$project/sessions/pig-dice-game" -name '*.screen' | wc -l) * 3))
 cases=$(find "$project/sessions" -name '*.screen' | wc -l)
 harness=$scratch/venv/bin/eml-harness
-"$python" -m venv "$scratch/venv"
+"$python" -m venv --without-pip "$scratch/venv"
+pip=("$python" -m pip --python "$scratch/venv" --quiet)
 cd "$scratch/empty"
 
 for source in "$scratch"/*.whl "git+file://$project"; do
     echo "== $source"
-    "$scratch/venv/bin/python" -m pip install --quiet "$source"
+    "${pip[@]}" install "$source"
     test "$("$harness" list --shipped | grep -c 'typed line')" = "$cases"
     "$harness" check --shipped pig-dice-game --html "$scratch/report.html" 2>&1 | tee "$scratch/output"
     grep -q "^PASS $runs runs: $runs equal; .* tallies verified" "$scratch/output"
     "$harness" check && exit 1 || test $? = 2 # Outside a suite, nothing passes.
-    "$scratch/venv/bin/python" -m pip uninstall --quiet --yes eml-conformance
+    "${pip[@]}" uninstall --yes eml-conformance
 done

@@ -22,4 +22,4 @@ jobs:
         with:
           python-version: ${{ matrix.python }}
       # EML's public programs are not in this repository, so the tests that need them skip here.
-      - run: make check test-install test
+      - run: make check test-install lint test-all
