@@ -49,10 +49,16 @@ def pytest_configure(config):
 
 
 SLOW = (
-    *("tests/search/test_exploration", "tests/search/test_fuzz", "tests/search/test_mutation"),
-    *("tests/debugging/test_causes", "tests/debugging/test_faults", "tests/debugging/test_page"),
-    *("tests/pig/test_proof", "tests/public/test_portability", "tests/test_walkthroughs"),
+    *(f"tests/search/test_{name}" for name in ("exploration", "steering", "fuzz", "mutation")),
+    *(f"tests/debugging/test_{name}" for name in ("causes", "explain", "faults", "page", "shrink")),
+    *(f"tests/pig/test_{name}" for name in ("change", "every_input", "proof")),
+    *(f"tests/pipelines/test_{name}" for name in ("other_languages", "plugin")),
+    *("tests/public/", "tests/faults/", "tests/released/", "tests/test_walkthroughs"),
+    *("tests/checking/test_one_comparison", "tests/safety/test_isolation.py::test_no_command"),
+    *("tests/determinism/test_runtimes", "tests/terminal/test_kinds"),
+    "sessions/pig-strategies/full",
 )
+"""How the names begin of the tests that `make test` leaves to `make test-all`."""
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -21,7 +21,11 @@ from harness.run.environment import FIXED
 
 _COMMANDS = [f"{commands.__name__}.{each.stem}" for each in Path(*commands.__path__).glob("[a-z]*")]
 _COMMANDS.remove("harness.cli.commands.fuzz")  # Hypothesis would make every fork larger.
-_LATE_IMPORTS = ["harness.run.forkserver.server", "harness.api.diagnosis", "harness.report.json"]
+_LATE_IMPORTS = [
+    *("harness.run.forkserver.server", "harness.api.diagnosis", "eml_interp.analysis.passes"),
+    *(f"harness.report.{name}" for name in ("json", "junit", "html", "markdown")),
+    *("eml_interp.api", "eml_interp.python.engine", "importlib.metadata"),
+]
 _FORKS = multiprocessing.get_context("forkserver")
 _FORKS.set_forkserver_preload([__name__, *_COMMANDS, *_LATE_IMPORTS, "harness.plugin.suites"])
 

@@ -64,15 +64,9 @@ def test_explain_names_the_line_on_both_sides(suite, plant, fault, part):
     assert ("most frequent face: recorded 2, got 4" in out) == (fault == "tie-to-highest")
 
 
-# The search does not care which side is wrong. benchmarks/debugging.py goes through all ten.
+# benchmarks/debugging.py requires the same of all ten.
 @pytest.mark.parametrize(
-    ("fault", "part"),
-    [
-        ("hold-at-21", "reference"),
-        ("tie-to-highest", "corpus"),
-        ("name-length", "corpus"),
-        ("crash", "corpus"),
-    ],
+    ("fault", "part"), [("tie-to-highest", "corpus"), ("name-length", "reference")]
 )
 def test_shrink_reaches_the_minimal_input(suite, plant, fault, part):
     plant(fault, part)

@@ -181,7 +181,8 @@ def test_uncaught_endless_recursion_is_shown_briefly(run, engine):
 @pytest.mark.parametrize(
     "text",
     [
-        "[] => x\nfor i in [1:400000]:\n    [x] => x\nrepr(x)",
+        # The `repr` of nested lists would take quadratic time.
+        "[] => x\nfor i in [1:400000]:\n    KeyError(x) => x\nrepr(x)",
         "import sys\nsys.setrecursionlimit(200000)\ndef f(a, b, c):\n    f(a, b, c)\nf(1, 2, 3)",
         "import sys\nsys.setrecursionlimit(200000)\ndef f(a):\n    list(map(f, [a]))\nf(1)",
     ],

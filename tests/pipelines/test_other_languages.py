@@ -58,9 +58,8 @@ def test_a_port_is_recorded_checked_and_caught(suite, tool):
     file = f"{{suite}}/ports/{{program}}/{name}"
     keys = f"command = {[tool, file]}"
     if tool == "java":  # Or every run would compile it.
-        keys = (
-            f"build = {['javac', '-d', '.', file]}\ncommand = ['java', '-cp', '{{build}}', 'Main']"
-        )
+        build = ["javac", "-J-XX:TieredStopAtLevel=1", "-J-XX:+UseSerialGC", "-d", ".", file]
+        keys = f"build = {build}\ncommand = ['java', '-cp', '{{build}}', 'Main']"
     config = f"[implementations.{tool}]\n{keys}\nprograms = ['add']"
     suite.write({f"ports/add/{name}": source, "conformance.toml": config})
 

@@ -88,8 +88,10 @@ def test_no_command_lets_a_program_change_anything_outside_its_run(suite, home, 
     run(0, "check", out / "p.json")
     run(0, "import", out / "p.json", root=out)
     run(0, "explore", "p", "--count", "4", "--seed", "1")
-    for name in ("interp", "reference"):
-        assert "killed" in run(0, "mutate", "p", "--impl", name, "--seconds", "400")
+    guard = VANDAL.splitlines().index('    if line != "hello":') + 1
+    for name, entry in (("interp", "main.eml"), ("reference", "main.py")):
+        words = ("--impl", name, "--only", f"{entry}:{guard}", "--seconds", "400")
+        assert "killed" in run(0, "mutate", "p", *words)
     run(0, "fuzz", "--count", "2")
     suite.write({"sessions/p/a.screen": "? hello\n0\n"})
     run(0, "update", "--yes")

@@ -18,6 +18,7 @@ from harness.tools.fuzz.engines import Execution, as_file, behaviour_groups
 from harness.tools.fuzz.forms import FORMS, LITERALS
 from harness.tools.fuzz.programs import Scope, filled, programs
 from harness.tools.fuzz.reduction import construct_of, part_names, reduce_program
+from tests.search import fixed_programs
 
 pytestmark = pytest.mark.usefixtures("_in_process")
 
@@ -49,6 +50,13 @@ def with_engine_behind(suite, guard, settings=""):
     return with_command(suite, "sh", "{suite}/mine.sh", "{entry}", "{python}", settings=settings)
 
 
+@pytest.fixture
+def generating(monkeypatch):
+    """Gives `fuzz` small programs, since a generated one takes a hundred runs to shrink."""
+    target = "harness.tools.fuzz.campaign._generate"
+    return lambda *texts: monkeypatch.setattr(target, partial(fixed_programs.generate, texts))
+
+
 def test_our_engines_agree_and_nothing_is_left_behind(greet, monkeypatch):
     before = greet.files()
     monkeypatch.chdir(greet.root)
@@ -58,7 +66,7 @@ def test_our_engines_agree_and_nothing_is_left_behind(greet, monkeypatch):
 
 
 def test_programs_are_valid_and_use_the_whole_grammar():
-    kinds, words = set(), set()
+    kinds, words, regroupable = set(), set(), []
 
     @seed(0)
     @settings(max_examples=120)
@@ -68,8 +76,10 @@ def test_programs_are_valid_and_use_the_whole_grammar():
             [module] = eml_interp.load(entry).modules
         kinds.update(map(type, nodes.walk(module.tree)))
         words.update(token.text for token in eml_interp.tokens(text))
+        regroupable.extend(re.findall(r"[*×] \(.+ % .+\)", text))
 
     note()
+    assert regroupable
     assert kinds == set(nodes.Node.__subclasses__())
     unused = [
         each.name
@@ -87,8 +97,8 @@ def is_rejected_upstream(text):
 @settings(max_examples=25)
 @given(programs(has_matrices=True, is_portable=True))
 def test_portable_programs_need_no_filter(text):
-    eml_interp.parse(text)
-    assert not is_rejected_upstream(text)
+    found = eml_interp.check(text, portable=True)
+    assert not [each for each in found if each.is_error or each.code == "W_UPSTREAM_REJECTS"]
 
 
 def test_the_rarer_forms_have_portable_spellings():
@@ -128,15 +138,17 @@ def test_declined_must_be_a_status_of_failure(suite, value):
     assert (ran.status, "implementations.mine.declined: expected" in ran.err) == (2, True)
 
 
-def test_two_faults_are_two_findings(suite):
+def test_two_faults_are_two_findings(suite, generating):
+    generating("1^0\n", "7 => a\n(a % 2)^0\n", "5 % 3^0\n", "try:\n    1^0\nfinally:\n    2^0\n")
     with_engine_behind(suite, 'grep -q -e "%" -e "try:" "$1" && exit 9; exit 3', "declined = 3")
-    ran = suite.run("fuzz", "--findings", 2, "--count", 20, "--impl", "interp", "--impl", "mine")
+    ran = suite.run("fuzz", "--findings", 2, "--count", 4, "--impl", "interp", "--impl", "mine")
     assert (ran.status, "FAIL 2 findings within" in ran.out) == (1, True)
     first, second = sorted(re.findall("which uses (.*):", ran.out))
     assert (first, second.endswith("try"), "%" in second) == ("`%`", True, False)
 
 
-def test_one_fault_is_one_finding_however_often_it_shows(suite):
+def test_one_fault_is_one_finding_however_often_it_shows(suite, generating):
+    generating("1^0\n", "7 => a\n(a % 2)^0\n", "if 1:\n    [2]^0\n")
     ran = with_engine_behind(suite, "exit 9").run("fuzz", "--findings", 2, "--count", 3)
     assert (ran.status, "FAIL 1 finding within 3 programs" in ran.out) == (1, True)
     assert "They also disagree on 2 more with this construct." in ran.out
@@ -187,12 +199,13 @@ def test_no_comprehension_reads_a_local_whose_absence_the_host_would_name_otherw
     assert not re.search("local|call", item)
 
 
-def test_a_transpiler_that_drops_parentheses_is_found_and_shrunk(suite, tmp_path):
-    guard = 'grep -q "[*×] (.* % " "$1" || exit 3; exec "$2" "${0%sh}py" "$1"'  # It saves time.
-    with_engine_behind(suite, guard, "declined = 3")
-    ran = suite.write({"mine.py": DROPS_PARENTHESES}).run(
-        "fuzz", "--seed", 3, "--count", 12, "-o", tmp_path / "found.eml"
+def test_a_transpiler_that_drops_parentheses_is_found_and_shrunk(suite, tmp_path, generating):
+    generating(
+        "(2 * (1 % 3))^0\n", "[1, 2] => xs\nfor x in xs:\n    (x + 5 * (7 % 3))^0\nlen(xs)^0\n"
     )
+    guard = 'grep -q "[*×] (.* % " "$1" || exit 3; exec "$2" "${0%sh}py" "$1"'  # It saves time.
+    with_engine_behind(suite, guard, "declined = 3").write({"mine.py": DROPS_PARENTHESES})
+    ran = suite.run("fuzz", "--count", 2, "-o", tmp_path / "found.eml")
     found = (tmp_path / "found.eml").read_text()
     assert ran.status == 1
     assert re.search(r"[*×] \(.+ % .+\)", found)
