@@ -4,7 +4,6 @@ import json
 import os
 import re
 import sys
-from collections.abc import Iterable
 from contextlib import AbstractContextManager, nullcontext, redirect_stdout, suppress
 from pathlib import Path
 
@@ -59,6 +58,7 @@ def is_standard_output(file: Path) -> bool:
     return str(file) == "-"
 
 
-def console_beside(reports: Iterable[Path]) -> AbstractContextManager[object]:
+def console_beside(*reports: Path | None) -> AbstractContextManager[object]:
     """Send what is printed to standard error, if one of the reports takes standard output."""
-    return redirect_stdout(sys.stderr) if any(map(is_standard_output, reports)) else nullcontext()
+    is_taken = any(is_standard_output(each) for each in reports if each)
+    return redirect_stdout(sys.stderr) if is_taken else nullcontext()

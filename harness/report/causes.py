@@ -7,7 +7,7 @@ from itertools import chain, zip_longest
 
 from rich.text import Text
 
-from harness.report.console import cause_lines, difference, numbered, wrapped
+from harness.report.console import besides_lines, cause_lines, difference, numbered, wrapped
 from harness.report.privacy import Mask
 from harness.suite.rules import Rules
 from harness.text import counted, decoded, listed, visible
@@ -78,12 +78,7 @@ def _lines(found: Comparison, rules: Rules) -> Sequence[bytes]:
 
 def _input(title: str, found: Comparison, rules: Rules) -> Iterator[Text]:
     given = found.input
-    parts = [counted(len(given.lines), "key" if given.is_keys else "line")]
-    if given.has_eof:
-        parts.append("then end of file")
-    if given.seed is not None:
-        parts.append(f"with seed {given.seed}")
-    if len(given.lines) > _MOST_LINES:
-        parts.append(f"of which the last {_MOST_LINES}")
-    yield from (Text(), Text(f"  {title}, {', '.join(parts)}:", "bold"))
+    size = counted(len(given.lines), "key" if given.is_keys else "line") + besides_lines(given)
+    shown = f", of which the last {_MOST_LINES}" if len(given.lines) > _MOST_LINES else ""
+    yield from (Text(), Text(f"  {title}, {size}{shown}:", "bold"))
     yield from list(numbered(_lines(found, rules)))[-_MOST_LINES:]

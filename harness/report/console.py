@@ -11,8 +11,9 @@ from harness.report.diff import WHOLE, Diff, DiffRow, Line
 from harness.report.failure import Failure, FileDiff, lookalikes
 from harness.report.output import indented, print_lines, table
 from harness.report.privacy import Mask
-from harness.report.view import View, excused, tags
+from harness.report.view import View, excused, implementations, tags
 from harness.run.model import Transcript
+from harness.suite.model import Input
 from harness.suite.rules import Rules
 from harness.text import common_length, listed, visible
 from harness.verdict.causes import Cause
@@ -149,6 +150,12 @@ def quoted(line: bytes) -> str:
     return '"' + visible(line.replace(b"\\", b"\\\\").replace(b'"', b'\\"')) + '"'
 
 
+def besides_lines(given: Input) -> str:
+    """Return words such as ", with seed 7", to follow a count of the input's lines."""
+    ending = ", then end of file" if given.has_eof else ""
+    return ending if given.seed is None else f"{ending}, with seed {given.seed}"
+
+
 def numbered(lines: Iterable[bytes]) -> Iterator[Text]:
     for number, line in enumerate(lines, start=1):
         yield Text.assemble((f"  {number:>4}  ", "dim"), (quoted(line), "bold blue"))
@@ -202,7 +209,7 @@ def _matrix(rows: Sequence[Row]) -> Iterator[Text]:
     """Yield one table. If its cases come from several places, a bundle's are named by its file."""
     sources = {row.program.bundle for row in rows}
     only = next(iter(sources)) if len(sources) == 1 else None
-    names = list({result.implementation: None for row in rows for result in row.results})
+    names = implementations(rows)
     headings = only.name if only else "case", *names
     cells_by_row = [[Text(visible(each), "bold") for each in headings]]
     for row in rows:

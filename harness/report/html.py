@@ -17,7 +17,7 @@ from markupsafe import Markup
 from harness.report.console import diff_lines, patch_lines
 from harness.report.diff import WHOLE, Diff, DiffRow, Line, Screen
 from harness.report.failure import Failure, lookalikes
-from harness.report.view import CaseView, View, caveats, tags, verified
+from harness.report.view import CaseView, View, caveats, implementations, tags, verified
 from harness.text import counted, listed, visible
 from harness.verdict.checks import Finding
 from harness.verdict.judge import Result, Verdict
@@ -92,7 +92,7 @@ class _Page:
         }
 
     def implementations(self, cases: Iterable[CaseView]) -> list[str]:
-        return list({result.implementation: None for case in cases for result in case.row.results})
+        return implementations(case.row for case in cases)
 
     def groups(self, case: CaseView) -> list[list[Result]]:
         """Return the results that can share one section of the page, the failures first."""

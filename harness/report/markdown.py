@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from harness.report.console import difference_lines, patch_lines
 from harness.report.failure import Failure, shortened
-from harness.report.view import View, tags
+from harness.report.view import View, implementations, tags
 from harness.text import counted, listed, visible
 from harness.verdict.judge import Result, Verdict
 from harness.verdict.results import Row
@@ -40,7 +40,7 @@ def _matrix(rows: Sequence[Row]) -> Iterator[str]:
     ]
     if not (shown := sorted(notable, key=lambda row: not row.failures)[:_MOST_ROWS]):
         return
-    names = list({result.implementation: None for row in shown for result in row.results})
+    names = implementations(shown)
     table = [["Case", *map(_text, names)], ["---"] * (len(names) + 1)]
     for row in shown:
         cells = {result.implementation: _cell(result) for result in row.results}

@@ -1,7 +1,7 @@
 """The one view of a check that every format renders: its cases, failures, caveats and totals."""
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Self, TypeAlias
 
@@ -161,7 +161,7 @@ class View:
         """What a check that passes has shown, in a sentence. One that fails has none."""
         if not (self.report.conforms and (results := self.report.results)):
             return ""
-        names = visible(listed(list({result.implementation: None for result in results})))
+        names = visible(listed(implementations(self.report.rows)))
         cases, limits = counted(len(self.cases), "case"), []
         if known := sum(result.verdict is Verdict.KNOWN for result in results):
             limits.append(counted(known, "known divergence"))
@@ -189,6 +189,10 @@ class View:
             f"{first}{f' and {len(more):,} more' if more else ''}: {caveat}"
             for caveat, (first, *more) in runs.items()
         ]
+
+
+def implementations(rows: Iterable[Row]) -> list[str]:
+    return list({result.implementation: None for row in rows for result in row.results})
 
 
 def verified(kind: str, count: int) -> str:

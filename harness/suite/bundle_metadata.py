@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from harness.suite.cases import visible_entries
-from harness.suite.documents import Table, as_utf8, exists, read_bytes, text_of
+from harness.suite.documents import Table, exists, read_text
 from harness.suite.errors import SuiteError
 
 RULE_KINDS = ("redact", "normalize")
@@ -54,7 +54,7 @@ def read_metadata(folder: Path) -> tuple[Table, Table]:
         if key in fields and (key, fields[key]) != ("slug", folder.name):
             raise plain.error(key, "a bundle takes this from the suite, and not from here")
     if exists(readme := folder / _README):
-        fields["readme"] = text_of(as_utf8(read_bytes(readme)), readme)
+        fields["readme"] = read_text(readme)
     return Table(plain.file, "", fields), record.table("bundle")
 
 

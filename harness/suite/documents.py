@@ -92,6 +92,10 @@ def text_of(content: bytes, file: Path) -> str:
         raise SuiteError(f"{file}:{line}: not UTF-8; save the file as UTF-8") from None
 
 
+def read_text(file: Path, limit: int = LARGEST_SCREEN) -> str:
+    return text_of(as_utf8(read_bytes(file, limit)), file)
+
+
 def suggestion(name: str, choices: Collection[str]) -> str:
     if close := difflib.get_close_matches(name[:_LONGEST_KEY], choices, n=1):
         return f"; did you mean '{close[0]}'?"
@@ -128,7 +132,7 @@ def _read_json(file: Path) -> Any:
 
 
 def _read_toml(file: Path) -> Any:
-    text = text_of(as_utf8(read_bytes(file, _LARGEST_TOML)), file)
+    text = read_text(file, _LARGEST_TOML)
     if deep := _DEEP_KEY.search(text):
         line = text.count("\n", 0, deep.end()) + 1
         cause = f"nested too deeply: a key may have {_MOST_KEY_PARTS} parts"

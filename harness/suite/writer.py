@@ -13,7 +13,7 @@ import tomlkit
 
 from harness.suite.cases import case_paths, read_case, read_draft, settings_of
 from harness.suite.config import pin_of, pin_paths
-from harness.suite.documents import as_utf8, exists, read_bytes, text_of
+from harness.suite.documents import exists, read_bytes, read_text
 from harness.suite.errors import SuiteError
 from harness.suite.keystrokes import typed_text
 from harness.suite.model import END_OF_FILE, Case, Files, KnownDivergence, unusable
@@ -139,7 +139,7 @@ def pin_changes(
 
 def toml_document(file: Path) -> tomlkit.TOMLDocument:
     """Return a file as a document that keeps its comments and layout."""
-    return tomlkit.parse(text_of(as_utf8(read_bytes(file)), file) if exists(file) else "")
+    return tomlkit.parse(read_text(file) if exists(file) else "")
 
 
 def ignored_by_git(paths: Sequence[Path]) -> list[str]:

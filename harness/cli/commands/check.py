@@ -138,7 +138,7 @@ def _check(
             module = importlib.import_module(f"harness.report.{name}")
             destinations.deliver(file, module.render(view))
     finally:
-        with destinations.console_beside(reporting.files.values()), annotating(view):
+        with destinations.console_beside(*reporting.files.values()), annotating(view):
             print_report(view, view_of(replace(report, rows=tuple(new_rows))) if earlier else view)
     return report
 

@@ -1,6 +1,5 @@
 import sys
 from collections.abc import Iterable, Sequence
-from contextlib import redirect_stdout
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,7 +7,7 @@ import click
 from rich.text import Text
 
 from harness.cli import options
-from harness.cli.destinations import deliver, vet
+from harness.cli.destinations import console_beside, deliver, vet
 from harness.cli.outcome import NONCONFORMING, checked_case, say_if_unconfined
 from harness.report.causes import causes_as_json, diagnosis_lines, passing_lines, smallest_lines
 from harness.report.explain import TracePrinter, difference_in, heading, history_lines, next_steps
@@ -65,7 +64,7 @@ def command(
     with (
         Pool(jobs) as pool,
         checked_case(pool, root, target, names) as row,
-        redirect_stdout(sys.stderr if str(json_file) == "-" else sys.stdout),
+        console_beside(json_file),
     ):
         mask, rules = Mask.of_row(row), row.program.rules
         printer, failures = TracePrinter(row, is_full), (*row.failures, *row.known)

@@ -49,7 +49,7 @@ def command(
     destinations.vet(output, "bundle", selection.program.name)
     bundle = as_bundle(suite, selection)
     if check:
-        with destinations.console_beside([output]), Pool(jobs) as pool:
+        with destinations.console_beside(output), Pool(jobs) as pool:
             print_report(View.of(_passed(pool, selection)))
             _vouch(pool, bundle)
     destinations.deliver(output, json.dumps(bundle, indent=2, ensure_ascii=False) + "\n")

@@ -63,7 +63,7 @@ def command(
         result = fuzz(pool, chosen, count, findings, Budget(seconds or math.inf), show)
     if not result.tried:
         raise SuiteError(f"--seconds {seconds:g}: too short for the first program")
-    with destinations.console_beside([output] if output else []):
+    with destinations.console_beside(output):
         print_lines(_report(chosen, result))
     if result.findings and output:
         destinations.deliver(output, result.findings[0].text, is_noted=True)

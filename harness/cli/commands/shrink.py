@@ -7,7 +7,7 @@ from rich.text import Text
 
 from harness.cli import options
 from harness.cli.outcome import NONCONFORMING, checked_case, say, say_if_unconfined
-from harness.report.console import difference, numbered
+from harness.report.console import besides_lines, difference, numbered
 from harness.report.output import harness_command, print_lines, progress
 from harness.report.privacy import Mask
 from harness.run.pool import Pool
@@ -78,9 +78,8 @@ def _report(row: Row, shrunk: Counterexample, seconds: float) -> Iterator[Text]:
     given, rules = shrunk.given.input, row.program.rules
     mask = Mask.of(rules, given, shrunk.transcripts.values())
     before = counted(shrunk.lines_before_shrinking, "typed line")
-    ending = ", then end of file" if given.has_eof else ""
-    ending += "" if given.seed is None else f", with seed {given.seed}"
-    yield Text(visible(f"{row.label}: shrunk from {before} to {len(given.lines)}{ending}"), "bold")
+    after = f"{len(given.lines)}{besides_lines(given)}"
+    yield Text(visible(f"{row.label}: shrunk from {before} to {after}"), "bold")
     yield from numbered(mask.input(given).lines)
     if shrunk.is_minimal:
         yield Text("No edit that was tried makes it simpler.")
