@@ -12,9 +12,10 @@ _SUPERSCRIPTS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻ᵀ", "012345678
 _SUBSCRIPTS = str.maketrans("₀₁₂₃₄₅₆₇₈₉", "0123456789")
 
 # A string that is never closed takes the rest, or each quote in it would start another search.
+# grammar.lark says why `(?!)` is there.
 STRING_OR_COMMENT = re.compile(
-    r"""(?P<quotes>"{3}|'{3}|"|')(?:[^\\"']++|\\.?|(?!(?P=quotes)).)*+(?P<closing>(?P=quotes))?"""
-    r"|#[^\n]*",
+    r"""(?P<quotes>"{3}|'{3}|"|')(?:[^\\"']++|\\.?|(?!(?P=quotes)).|(?!))*+"""
+    r"(?P<closing>(?P=quotes))?|#[^\n]*",
     re.DOTALL,
 )
 _FORM = re.compile(

@@ -56,7 +56,8 @@ _CASE = _Substitution("ignore", "case", re.compile(r"[A-Z]+|[^\0-\x7f]"), lambda
 _SPACING = _Substitution("ignore", "spacing", re.compile(r"\s+|\A(?!\s)|(?<!\s)\Z"), " ")
 _ESCAPES = _Substitution("ignore", "words", re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]"), " ")
 # A minus or a point belongs to a number in `-5`, `1.5` and `.5`, but not in `1-5` or `No.5`.
-_NOT_OF_A_NUMBER = r"(?:[^\d.-]|(?<=[\d-])-|-(?!\.?\d)|(?<=[^\W\d]|\.)\.|\.(?!\d))++"
+# Without `(?!)`, Python before 3.11.5 would also take the sign at which the group stops.
+_NOT_OF_A_NUMBER = r"(?:[^\d.-]|(?<=[\d-])-|-(?!\.?\d)|(?<=[^\W\d]|\.)\.|\.(?!\d)|(?!))++"
 _WORDS = _Substitution("ignore", "words", re.compile(_NOT_OF_A_NUMBER), " ")
 
 
