@@ -6,7 +6,7 @@ from dataclasses import replace
 from rich.text import Text
 
 from harness.instrument.features import RAN, is_of_statement, place_of, split
-from harness.report.console import difference, numbered, quoted
+from harness.report.console import besides_lines, difference, numbered, quoted
 from harness.report.output import shell_words
 from harness.report.privacy import Mask
 from harness.search.counterexample import Counterexample
@@ -76,8 +76,7 @@ def _flaky(program: Program, flaky: Flaky) -> Iterator[Text]:
 def _input(given: Input, remark: str) -> Iterator[Text]:
     if setting := [*(f"{name}={value}" for name, value in given.env.items()), *given.args]:
         yield Text(f"  Started with {shell_words(setting)}")
-    ending = ", then end of file" if given.has_eof else ""
-    ending += "" if given.seed is None else f", with seed {given.seed}"
+    ending = besides_lines(given)
     where = "On pipes" if given.is_piped else "On the terminal"
     yield Text(f"  {where}, after {counted(len(given.lines), 'typed line')}{remark}{ending}:")
     yield from numbered(given.lines)

@@ -67,6 +67,11 @@ class Evidence:
             yield f"A small change here mends the smallest input, {harm}."
         elif any(each.changes_only_it for each in statement.findings):
             yield "A change here alters the wrong reply, and not the nearest right ones."
+        failing = sum(each.is_failing for each in self.samples)
+        yield (
+            f"It runs like this for {statement.failing} of {counted(failing, 'failing input')} and "
+            f"{statement.passing} of {len(self.samples) - failing} passing."
+        )
         if (other := statement.counterpart) and other.effect and statement.likeness > 0.3:
             place, change = self._cause(other).place, other.effect.edited.edit.description
             yield (
@@ -74,11 +79,6 @@ class Evidence:
                 f"({' '.join(change.split())[:80]}), which runs when this line does: "
                 f"{other.file.line_text(other.line)}"
             )
-        failing = sum(each.is_failing for each in self.samples)
-        yield (
-            f"It runs like this for {statement.failing} of {counted(failing, 'failing input')} and "
-            f"{statement.passing} of {len(self.samples) - failing} passing."
-        )
 
     def _patched(
         self, cause: Cause, statement: Statement, before: dict[str, Result], budget: Budget
