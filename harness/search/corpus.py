@@ -133,7 +133,6 @@ class Corpus:
                 weights.append(factor / self.counts[feature])
         self._weights = list(accumulate(weights))
         self._experiments = self._dialogue.experiments(self._vocabulary.keywords)
-        self._odds = self._dialogue.odds()
 
     def plan(
         self, starts: Sequence[BoundedInput], length: int, chance: Random
@@ -169,14 +168,15 @@ class Corpus:
 
     def _new_repertoire(self, length: int, chance: Random) -> Repertoire:
         examples = self._examples(chance.choice((2, 6, 12)), chance) + self._usual(chance)
-        stride, (rounds, weights) = chance.choice((0.3, 1, 2)), self._experiments
+        stride, (rounds, weights) = chance.choice((0.5, 1.5, 3)), self._experiments
+        reach = (int(chance.expovariate(1 / stride)) for _ in count())
         experiments = chance.choices(rounds, cum_weights=weights, k=20) if rounds else ()
         return replace(
             self._answers(chance),
-            passages=[self._passage(e, stride, chance) for e in examples if not e.is_ending],
+            passages=[e.passage(next(reach), next(reach)) for e in examples if not e.is_ending],
             endings=[each.passage(0, 0)[0] for each in examples if each.is_ending],
             experiments=experiments,
-            share_of_experiments=min(max(3 * weights[-1], 0.02), 0.3) if rounds else 0,
+            share_of_experiments=min(max(6 * weights[-1], 0.04), 0.4) if rounds else 0,
             untried={m: self._untried(m, length, chance) for m in sorted(self._dialogue.menus)},
         )
 
@@ -188,7 +188,6 @@ class Corpus:
             frozenset(dialogue.menus),
             dialogue.routine,
             {key: dialogue.answers.draw(key, 4, chance) for key in dialogue.answers},
-            self._odds,
             chance.choices(queries, k=12) if queries else (),
         )
 
@@ -207,15 +206,6 @@ class Corpus:
         for kind in chance.choices(kinds, weights, k=20) if kinds else ():
             drawn += self._successes.draw(kind, 1, chance)
         return drawn
-
-    def _passage(self, example: Example, stride: float, chance: Random) -> Passage:
-        """A command that is often refused gets more of the rounds that led up to its success."""
-        before, after = (int(chance.expovariate(1 / stride)) for _ in range(2))
-        command, dialogue = example.passage(0, 0)[0].command, self._dialogue
-        rate = (dialogue.successes[command] + 1) / (dialogue.uses[command] + 2)
-        if dialogue.successes[command] and chance.random() > 1.5 * rate:
-            before = chance.randint(2, 6)
-        return example.passage(before, after)
 
     def _untried(self, menu: int, length: int, chance: Random) -> list[str]:
         untried = (w for w in self._vocabulary.commands if (menu, w) not in self._dialogue.uses)

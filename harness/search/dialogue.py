@@ -6,7 +6,7 @@ the next, and its first word is its *command*.
 
 from collections import Counter
 from collections.abc import Container, Iterable, Sequence
-from itertools import accumulate, islice, pairwise
+from itertools import accumulate, pairwise
 from random import Random
 from typing import Generic, NamedTuple, TypeAlias, TypeVar
 
@@ -17,11 +17,7 @@ _Item = TypeVar("_Item")
 Command: TypeAlias = tuple[int, str]
 """A menu, and a word that is typed there."""
 
-Slot: TypeAlias = tuple[int | Command, int]
-"""A line's key, and the place of a value in that line."""
-
 _MOST_KEPT, _KEPT_FOR_GOOD, _MOST_KEYS, _MOST_PATHS = 40, 8, 400, 6
-_FEWEST_OFFERS, _MOST_OFFERS = 3, 50_000
 _FEWEST_REPLIES = 5
 """How many different replies make a command a query."""
 _FEWEST_COMMANDS = 4
@@ -98,8 +94,6 @@ class Dialogue:
         """How many words have been tried as commands, and how many of them passed each site."""
         self._replies: dict[tuple[Command, int], Counter[int] | None] = {}
         """By command and number of values. `None` once such a round has had an effect."""
-        self._offered, self._accepted = Counter[tuple[Slot, str]](), Counter[tuple[Slot, str]]()
-        """How often values from each source have been typed in each slot, and been accepted."""
         self._refusals: dict[Command, dict[int, tuple[int, Round]]] = {}
         """For each command that has had no effect yet, its deepest rounds, by their paths."""
         self._tries = Counter[int]()
@@ -152,8 +146,10 @@ class Dialogue:
         self.uses[command] += 1
         is_query = self._is_query(round, replies[-1].checksum)
         for each, after in pairwise(exchanges):
-            self._add_answer(each, after.prompt != each.prompt, chance)
-        self._add_answer(exchanges[-1], round.has_effect or is_query, chance)
+            if after.prompt != each.prompt:
+                self._add_answer(each, chance)
+        if round.has_effect or is_query:
+            self._add_answer(exchanges[-1], chance)
         if round.has_effect:
             self.successes[command] += 1
             self.queries.pop((command, len(exchanges[0].origins)), None)
@@ -164,20 +160,6 @@ class Dialogue:
             self._refusals.pop(command, None)
         elif command[1] and not any(command == each for each, _ in self.queries):
             self._add_refusal(round, replies)
-
-    def odds(self) -> dict[Slot, dict[str, float]]:
-        """For each slot, say how often each source's values are accepted, as against the best."""
-        rates: dict[Slot, dict[str, float]] = {}
-        for (slot, source), offered in self._offered.items():
-            if offered >= _FEWEST_OFFERS:
-                rates.setdefault(slot, {})[source] = (self._accepted[slot, source] + 0.3) / (
-                    offered + 4
-                )
-        best = {slot: max(each.values()) for slot, each in rates.items()}
-        return {
-            slot: {source: min(1.3 * rate / best[slot], 1) for source, rate in each.items()}
-            for slot, each in rates.items()
-        }
 
     def experiments(self, keywords: Container[str]) -> tuple[list[Round], list[float]]:
         """Return the rounds that may have an effect if they are varied, with cumulative weights.
@@ -207,16 +189,10 @@ class Dialogue:
             replies[reply] += 1
         return len(replies) > _FEWEST_REPLIES and replies[reply] <= 3
 
-    def _add_answer(self, answer: Exchange, is_accepted: bool, chance: Random) -> None:
-        key, is_command = answer.key(self.menus), answer.prompt in self.menus
-        if is_accepted:
-            for each in (key,) if is_command else (key, answer.wording):
-                self.answers.add(each, answer, answer.line.lower().strip(), chance)
-        if key in self.answers and len(self._offered) < _MOST_OFFERS:
-            origins = islice(enumerate(answer.origins), is_command, None)
-            offers = [((key, place), each) for place, origin in origins for each in origin.sources]
-            self._offered.update(offers)
-            self._accepted.update(offers if is_accepted else ())
+    def _add_answer(self, answer: Exchange, chance: Random) -> None:
+        key = answer.key(self.menus)
+        for each in (key,) if answer.prompt in self.menus else (key, answer.wording):
+            self.answers.add(each, answer, answer.line.lower().strip(), chance)
 
     def _add_refusal(self, round: Round, replies: Sequence[Reply]) -> None:
         paths, path = self._refusals.setdefault(round.command, {}), path_of(replies)

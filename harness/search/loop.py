@@ -26,7 +26,7 @@ from harness.suite.model import DEFAULT_TIMEOUT, Case, Implementation, Input, Pr
 
 _ROUNDS = ((6, 2), (24, 4), (None, 8))
 """How many tasks, and how many are planned ahead: few at first, when each teaches much."""
-_THOROUGH_EVERY, _AUDIT_EVERY, _SOLVE_EVERY, _REWEIGH_EVERY = 25, 400, 12, 6
+_THOROUGH_EVERY, _AUDIT_EVERY, _SOLVE_EVERY, _REWEIGH_EVERY = 25, 400, 24, 6
 _LENGTHS, _LENGTHS_ON_A_TERMINAL = (60, 120, 200, 300, 400), (5, 5, 10, 10, 20, 20, 60)
 _MOST_FALLBACKS, _AFTER_A_REPLAY = 3, 10
 _LARGEST_SOURCE = 2**18

@@ -8,12 +8,13 @@ from functools import lru_cache
 from random import Random
 from typing import TypeAlias, cast
 
-from harness.search.dialogue import Command, Exchange, Round, Slot
+from harness.search.dialogue import Command, Exchange, Round
 from harness.search.variation import Vocabulary
 
 Passage: TypeAlias = Sequence[Round]
 
-_MOST_RETRIES, _MOST_FAILURES, _LAST_LINES = 4, 14, 5
+_LAST_LINES = 6
+"""These are mostly queries, which show what the others have done."""
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,6 @@ class Repertoire:
     menus: frozenset[int] = frozenset()
     routine: frozenset[int] = frozenset()
     answers: Mapping[int | Command, Sequence[Exchange]] = field(default_factory=dict)
-    odds: Mapping[Slot, Mapping[str, float]] = field(default_factory=dict)
     queries: Sequence[Round] = ()
     passages: Sequence[Passage] = ()
     endings: Sequence[Round] = ()
@@ -42,7 +42,7 @@ class Plan:
     varied: frozenset[int] = frozenset()
     """The places of those of them that are to be varied."""
     length: int = 0
-    """How many lines are to follow, at most."""
+    """How many lines are to follow."""
     has_eof: bool = False
     repertoire: bytes = pickle.dumps(Repertoire())
     """Pickled, as it is large, and only the last of three processes looks into it."""
@@ -56,51 +56,29 @@ def unpickled(repertoire: bytes) -> Repertoire:
 
 
 class Agenda:
-    """Chooses each round, knowing whether those before it had an effect."""
+    """Chooses the rounds of one input."""
 
-    def __init__(self, plan: Plan, repertoire: Repertoire, chance: Random) -> None:
-        self.end = len(plan.start) + plan.length
-        """How many lines the input is to have."""
-        self.round: Round | None = None
-        self.retries = 0
+    def __init__(self, known: Repertoire, chance: Random) -> None:
         self.is_experiment = False
-        self.renamed: dict[str, str] = {}
-        """What has stood in for each value of the current passage."""
-        self._plan, self._known, self._chance = plan, repertoire, chance
-        self._untried = {menu: list(words) for menu, words in repertoire.untried.items()}
+        """Whether the latest round is one."""
+        self._known, self._chance = known, chance
+        self._untried = {menu: list(words) for menu, words in known.untried.items()}
         self._passage: Passage = ()
         self._rest = deque[Round]()
-        self._failures = 0
         # Each input has habits of its own, as some faults need the same thing many times over.
         self._repetition = chance.choice((0, 0, 0.1, 0.4))
         self._share_of_queries = chance.choice((0.1, 0.2, 0.3))
 
-    def advance(self, menu: int, had_effect: bool, typed: int) -> None:
-        """Try the round again if it was refused, or else choose another for this menu."""
-        last = self.round
-        if last and last.has_effect:
-            self._failures = max(self._failures - 3, 0) if had_effect else self._failures + 1
-            if self._failures > _MOST_FAILURES and not self._plan.has_eof:
-                self.end = min(self.end, typed + _LAST_LINES)
-        if last and not had_effect and self._is_worth_a_retry(last):
-            self.retries += 1
-            self.renamed.clear()
-        else:
-            self.retries = 0
-            rounds = filter(None, (self._drawn(menu, self.end - typed) for _ in range(12)))
-            self.round = next((each for each in rounds if each.exchanges[0].prompt == menu), None)
-
-    def _is_worth_a_retry(self, round: Round) -> bool:
-        has_values = len(round.exchanges) > 1 or len(round.exchanges[0].origins) > 1
-        may_differ = self.is_experiment or (round.has_effect and has_values)
-        return may_differ and self.retries < _MOST_RETRIES and self._chance.random() < 0.7
+    def next_round(self, menu: int, lines_left: int) -> Sequence[Exchange]:
+        rounds = filter(None, (self._drawn(menu, lines_left) for _ in range(12)))
+        return next((each.exchanges for each in rounds if each.exchanges[0].prompt == menu), ())
 
     def _drawn(self, menu: int, left: int) -> Round | None:
         chance, known = self._chance, self._known
         self.is_experiment = False
         if known.endings and left == 1:
             return chance.choice(known.endings)
-        is_late = left <= _LAST_LINES + 1 or not known.passages
+        is_late = left <= _LAST_LINES or not known.passages
         if known.queries and chance.random() < (0.8 if is_late else self._share_of_queries):
             return chance.choice(known.queries)
         if self._rest:
@@ -115,5 +93,4 @@ class Agenda:
         if not (self._passage and chance.random() < self._repetition):
             self._passage = chance.choice(known.passages)
         self._rest = deque(self._passage)
-        self.renamed.clear()
         return self._rest.popleft()

@@ -7,7 +7,6 @@ import re
 import sys
 import zlib
 from collections import deque
-from collections.abc import Mapping, Sequence
 from itertools import count, islice
 from random import Random
 from types import FrameType
@@ -16,12 +15,12 @@ from harness.instrument import effects
 from harness.search.dialogue import Exchange
 from harness.search.plan import Agenda, Plan, unpickled
 from harness.search.values import Origin, Values
-from harness.search.variation import KEYS, VALUE, Variator
+from harness.search.variation import KEYS, LONGEST, VALUE, Variator
 from harness.suite.model import END_OF_FILE
 from harness.text import decoded, encoded
 
 _LAST_WORDS = re.compile(r"[^\W\d_]*[^\w\n]*\Z")
-_RECENT_OUTPUT, _MOST_TRIES = 200, 4
+_RECENT_OUTPUT = 200
 _NOVELTIES = (0.01, 0.02, 0.03, 0.06, 0.2, 0.8)
 _call_sites: dict[object, tuple[int, int]] = {}
 """Where in the text each instruction that has led to a question stands."""
@@ -34,21 +33,22 @@ class PlanTypist:
         self._plan, self._folder, self._is_keys = plan, folder, is_keys
         self._known = unpickled(plan.repertoire)
         self._chance = chance = Random(plan.seed)
-        self._agenda = Agenda(plan, self._known, chance)
-        self._values = Values(chance, self._known.vocabulary.keywords)
+        self._agenda = Agenda(self._known, chance)
+        self._values = Values(chance)
         self._variator = Variator(chance, self._known.vocabulary, plan.is_tame, self._hint)
         self._typed: list[Exchange] = []
         self._output, self._shown = b"", ""
         self._menu, self._has_effect = 0, False
         self._due = deque[Exchange]()
         """The rest of the round."""
+        self._size = 1
+        """How many lines the round has."""
         self._near: dict[str, Origin] = {}
         """The values in the next line that were made from others."""
         # How often a round gets a new token, and how often another value of the same kind.
         self._novelty = chance.choice(_NOVELTIES if self._known.passages else _NOVELTIES[-1:])
         self._change = chance.choice((0.1, 0.3, 0.6))
-        # How often a value comes from another line, and how often a new number is nudged.
-        self._mixing = chance.choice((0.1, 0.3, 0.6))
+        # How often a number that came from nowhere is changed a little.
         self._nudging = chance.choice((0.1, 0.25, 0.5))
 
     def show(self, output: bytes) -> None:
@@ -59,12 +59,12 @@ class PlanTypist:
 
     def keys(self) -> bytes:
         plan, typed = self._plan, len(self._typed)
-        if typed == self._agenda.end:
+        if typed == len(plan.start) + plan.length:
             self.is_finished = True
             return END_OF_FILE if plan.has_eof else b""
         prompt, wording = self._read_prompt()
         if typed >= len(plan.start):
-            line = self._answer(prompt, wording)
+            line = self._answer(prompt, wording)[:LONGEST]
             line = self._as_key(line, prompt) if self._is_keys else line
         else:
             line = decoded(plan.start[typed])
@@ -92,12 +92,11 @@ class PlanTypist:
         if self._has_effect or not is_menu:
             self._values.add_shown(reply)
         if is_menu or not typed:
-            had_effect = self._has_effect or prompt != self._menu
+            self._values.end_round(self._has_effect or prompt != self._menu)
             self._menu, self._has_effect = prompt, False
-            self._values.end_round(had_effect)
-            if typed >= len(self._plan.start):
-                self._agenda.advance(prompt, had_effect, typed)
-                self._due = deque(self._agenda.round.exchanges if self._agenda.round else ())
+            if (made := typed - len(self._plan.start)) >= 0:
+                self._due = deque(self._agenda.next_round(prompt, self._plan.length - made))
+                self._size = len(self._due) or 1
         self._values.add_shown(question, str(prompt))
         return prompt, wording
 
@@ -116,20 +115,19 @@ class PlanTypist:
         return hash(frozenset(calls)) if calls else 0
 
     def _answer(self, prompt: int, wording: int) -> str:
-        chance, agenda, answers = self._chance, self._agenda, self._known.answers
+        chance, answers = self._chance, self._known.answers
         while self._due and self._due[0].prompt != prompt:  # The program has gone another way.
             self._due.popleft()
         if self._due:
             exchange = self._due.popleft()
-            if agenda.is_experiment and not self._due and prompt not in answers:
+            if self._agenda.is_experiment and not self._due and prompt not in answers:
                 return self._experiment(exchange, wording)
         elif known := answers.get(prompt) or answers.get(wording):
             exchange = chance.choice(known)
         else:
             return self._variator.new()
-        size = len(agenda.round.exchanges) if agenda.round else 1
-        line = self._fitted(exchange, (0.7 if agenda.retries else self._change) / size)
-        return self._varied(line, prompt) if chance.random() < self._novelty / size else line
+        line = self._fitted(exchange, self._change / self._size)
+        return self._varied(line, prompt) if chance.random() < self._novelty / self._size else line
 
     def _experiment(self, exchange: Exchange, wording: int) -> str:
         """Vary the last line of a round, which is the one that was refused."""
@@ -147,12 +145,13 @@ class PlanTypist:
             return self._varied(line, exchange.prompt)
         return self._variator.new()
 
-    def _peers(self, exchange: Exchange) -> Sequence[Exchange]:
+    def _peers(self, line: str, prompt: int) -> list[str]:
         """Return lines that have been accepted in its place."""
-        return self._known.answers.get(exchange.key(self._known.menus), ())
+        key = Exchange(prompt, line).key(self._known.menus)
+        return [each.line for each in self._known.answers.get(key, ())]
 
     def _varied(self, line: str, prompt: int) -> str:
-        others = [each.line for each in self._peers(Exchange(prompt, line))]
+        others = self._peers(line, prompt)
         command, _, arguments = line.partition(" ")
         is_command = prompt in self._known.menus and arguments and self._known.passages
         if is_command and self._chance.random() < 0.8:
@@ -171,52 +170,36 @@ class PlanTypist:
         fixed, places = int(exchange.prompt in self._known.menus), count()
         if len(exchange.origins) <= fixed:
             return exchange.line
-        change, key = changes / (len(exchange.origins) - fixed), exchange.key(self._known.menus)
+        change = changes / (len(exchange.origins) - fixed)
 
         def fitted(match: re.Match[str]) -> str:
-            if (place := next(places)) < fixed:
-                return match[0]
-            odds = self._known.odds.get((key, place), {})
-            for tries in range(_MOST_TRIES):
-                value = self._value(exchange, place, match[0], odds, change + 0.2 * tries)
-                known = (odds[each] for each in self._values.sources(value) if each in odds)
-                if self._chance.random() < max(known, default=0.6 if odds else 1):
-                    break
-            self._agenda.renamed[match[0]] = value
-            return value
+            place = next(places)
+            return (
+                match[0]
+                if place < fixed
+                else self._value(match[0], exchange.origins[place], change)
+            )
 
         return VALUE.sub(fitted, exchange.line)
 
-    def _value(
-        self, exchange: Exchange, place: int, value: str, odds: Mapping[str, float], change: float
-    ) -> str:
-        chance, values, origin = self._chance, self._values, exchange.origins[place]
+    def _value(self, value: str, origin: Origin, change: float) -> str:
+        """Return what stands to this run as `value` stood to its own, or else one like it."""
+        chance, values = self._chance, self._values
         is_changed = chance.random() < change
-        if not (is_changed or origin.is_new) and value in self._agenda.renamed:
-            return self._agenda.renamed[value]
         if is_changed and chance.random() < 0.4:
-            sources = [each for each in odds if values.knows(each)]
-            if sources and chance.random() < 0.8:
-                [source] = chance.choices(sources, [odds[each] ** 2 for each in sources])
-                return values.recent(source, value)
             return values.of_shape(value)
-        if chance.random() < self._mixing:
-            peer = chance.choice(self._peers(exchange) or [exchange])
-            if place < len(peer.origins):
-                value, origin = VALUE.findall(peer.line)[place], peer.origins[place]
         if origin.base:
             value = values.near(value, origin)
-            self._near[value] = origin._replace(sources=values.sources(value))
+            self._near[value] = origin
         elif sources := [each for each in origin.sources if values.knows(each)]:
-            [source] = chance.choices(sources, [odds.get(each, 0.5) ** 2 for each in sources])
-            value = values.recent(source, value)
-        if change and origin.is_new and value[0].isdigit():
+            value = values.recent(chance.choice(sources), value)
+        if change and not origin.sources and value[0].isdigit():
             is_changed |= chance.random() < self._nudging
         return self._variator.nudged(value) if is_changed else value
 
     def _as_key(self, text: str, prompt: int) -> str:
         """Leave whatever has been accepted as it is, and take one key for all else."""
-        if text in KEYS or any(text == each.line for each in self._peers(Exchange(prompt, text))):
+        if text in KEYS or text in self._peers(text, prompt):
             return text
         keys = [each for each in text if each.isprintable()]
         return self._chance.choice(keys if keys and self._chance.random() < 0.7 else KEYS)

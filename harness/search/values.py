@@ -1,17 +1,15 @@
 """The names, numbers and dates of one run, so that lines from other runs can be fitted to it.
 
 A value's *sources* are the places where it has been typed, and the words after which it has been
-shown. So a search can learn that `ship` wants a number that was shown after "order".
+shown. So `ship 2` can be typed again with the number that this run has shown after "order".
 """
 
 from collections import defaultdict
-from collections.abc import Container
 from random import Random
 from typing import NamedTuple
 
 from harness.search.variation import VALUE, gap, is_date, is_number, shifted
 
-_NEW = "~"
 _RECENT, _DAYS_APART = 6, 400
 _DATES = "-"
 
@@ -25,14 +23,10 @@ class Origin(NamedTuple):
     more: float = 0
     """By how much it was more than that."""
 
-    @property
-    def is_new(self) -> bool:
-        return self.sources[0].startswith(_NEW)
-
 
 class Values:
-    def __init__(self, chance: Random, keywords: Container[str]) -> None:
-        self._chance, self._keywords = chance, keywords
+    def __init__(self, chance: Random) -> None:
+        self._chance = chance
         self._sources: dict[str, tuple[str, ...]] = {}
         self._seen = defaultdict[str, list[str]](list)
         """By their sources, and by their shapes."""
@@ -64,26 +58,15 @@ class Values:
             self._sources[value] = earlier
         self._unsure.clear()
 
-    def sources(self, value: str) -> tuple[str, ...]:
-        """For a value that the run has not seen, its kind stands in: a size, or a keyword."""
-        if sources := self._sources.get(value):
-            return sources
-        if is_date(value) and (dates := self._seen[_DATES]):
-            days = min(gap(value, dates[-1]), 9999)
-            return (f"{_NEW}{days < 0}{int(days).bit_length() // 2}",)
-        if value[0].isdigit():
-            return (f"{_NEW}{_shape(value)}{'.' in value}",)
-        return (_NEW + (value if value.lower() in self._keywords else ""),)
-
     def origin(self, value: str) -> Origin:
-        sources, near = self.sources(value), []
+        sources, near = self._sources.get(value, ()), []
         if is_date(value):
             near = [each for each in self._seen[_DATES][-3:] if abs(gap(value, each)) < _DAYS_APART]
-        elif len(value) > 3 and sources[0].startswith(_NEW) and is_number(value):
+        elif len(value) > 3 and not sources and is_number(value):
             near = sorted(self._seen[_shape(value)][-_RECENT:], key=lambda v: -abs(gap(value, v)))
         if not near:
             return Origin(sources)
-        return Origin(sources, self.sources(near[-1])[-1], gap(value, near[-1]))
+        return Origin(sources, self._sources[near[-1]][-1], gap(value, near[-1]))
 
     def knows(self, source: str) -> bool:
         return bool(self._seen.get(source))

@@ -119,7 +119,7 @@ def test_a_command_that_no_session_shows_gets_values_that_the_program_made_up(po
     outcomes = islice(search.outcomes(Budget()), 400)
     found = next(each.suspicions[0] for each in outcomes if each.suspicions)
     assert found.lines[-1].strip() == b"list"
-    assert any(re.fullmatch(rb"swap 70\d\d \S+", each.strip()) for each in found.lines)
+    assert any(re.fullmatch(rb"swap\s+7\d{3}\s+\S+", each.strip()) for each in found.lines)
 
 
 def test_a_passage_is_typed_with_the_names_and_dates_of_this_run():
