@@ -19,6 +19,7 @@ from harness.text import encoded
 
 _MOST_FEATURES = 20_000
 _INPUTS_PER_REPERTOIRE, _LONG = 3, 60
+"""Long inputs share one, to save time. Short ones come first, when there is most to learn."""
 _WELL_KNOWN = 100
 """After so many examples of a feature or a command, more of them teach little."""
 _FOCUS = 30

@@ -101,7 +101,7 @@ class Dialogue:
 
     def rounds(self, exchanges: Sequence[Exchange], replies: Sequence[Reply]) -> dict[int, Round]:
         """Split an input, and return each round by the number of lines before it."""
-        prompts = [each.prompt for each in exchanges]
+        prompts = [each.prompt for each in exchanges[: len(replies)]]
         effective = [not each.effects <= self.routine for each in replies]
         # To be asked again after a wrong answer is not to come back.
         asked = zip([None, *prompts], prompts, [True, *effective], strict=False)

@@ -64,11 +64,11 @@ class PlanTypist:
             return END_OF_FILE if plan.has_eof else b""
         prompt, wording = self._read_prompt()
         if typed >= len(plan.start):
-            line = self._answer(prompt, wording)[:LONGEST]
-            line = self._as_key(line, prompt) if self._is_keys else line
+            line = self._as_typed(self._answer(prompt, wording), prompt)
+        elif typed in plan.varied:
+            line = self._as_typed(self._varied(decoded(plan.start[typed]), prompt), prompt)
         else:
             line = decoded(plan.start[typed])
-            line = self._varied(line, prompt) if typed in plan.varied else line
         values, is_menu = VALUE.findall(line), prompt in self._known.menus
         origins = tuple([self._near.get(each) or self._values.origin(each) for each in values])
         self._near.clear()
@@ -197,9 +197,9 @@ class PlanTypist:
             is_changed |= chance.random() < self._nudging
         return self._variator.nudged(value) if is_changed else value
 
-    def _as_key(self, text: str, prompt: int) -> str:
-        """Leave whatever has been accepted as it is, and take one key for all else."""
-        if text in KEYS or text in self._peers(text, prompt):
-            return text
+    def _as_typed(self, text: str, prompt: int) -> str:
+        """Among keys, leave whatever has been accepted as it is, and take one key for all else."""
+        if not self._is_keys or text in KEYS or text in self._peers(text, prompt):
+            return text[:LONGEST]
         keys = [each for each in text if each.isprintable()]
         return self._chance.choice(keys if keys and self._chance.random() < 0.7 else KEYS)
