@@ -138,6 +138,13 @@ def suite(tmp_path):
     return Suite(tmp_path / "a suite")
 
 
+@pytest.fixture
+def notes(tmp_path):
+    """A folder for runs to write to. Unless they are root's, they cannot write to `tmp_path`."""
+    (tmp_path / "notes").mkdir()
+    return tmp_path / "notes"
+
+
 @pytest.fixture(scope="session")
 def pool():
     """Its fork servers keep the code that they have loaded, so give each program a new path."""

@@ -182,6 +182,10 @@ class PythonDebugger(pdb.Pdb):
         self.is_due = True
         self.set_trace(sys._getframe(1))
 
+    def set_stepinstr(self) -> None:
+        """From Python 3.13, `set_trace` would stop before the current line is over."""
+        self.set_step()
+
     def post_mortem(self, error: BaseException) -> None:
         sys.settrace(None)
         self.message(f"Uncaught {type(error).__name__}: {error}")

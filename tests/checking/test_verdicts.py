@@ -151,8 +151,8 @@ def test_all_failures_come_in_one_run_in_a_fixed_order(suite):
     assert list(checked.verdicts.items()) == [((name, "reference"), "diverged") for name in names]
 
 
-def test_the_longest_runs_start_first_and_the_report_keeps_its_order(suite, tmp_path):
-    log = tmp_path / "started"
+def test_the_longest_runs_start_first_and_the_report_keeps_its_order(suite, notes):
+    log = notes / "started"
     command = ["sh", "-c", f'echo "$0" >> {log}; echo "$0"']
     suite.write({"conformance.toml": f"implementations.sh.command = {command!r}"})
     for name, timeout in (("a", 30), ("b-prints-more", 30), ("c", 60)):
@@ -256,8 +256,8 @@ def test_progress_shows_on_a_terminal(suite):
 
 @linux_only
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
-def test_no_process_outlives_an_interrupted_check(suite, tmp_path, number):
-    pids = tmp_path / "pids"
+def test_no_process_outlives_an_interrupted_check(suite, notes, number):
+    pids = notes / "pids"
     port = f"""import os, signal, time
 signal.signal(signal.SIGHUP, signal.SIG_IGN)
 if child := os.fork():

@@ -119,13 +119,13 @@ def test_no_escape_sequence_reaches_the_console(echo):
 
 
 @pytest.mark.parametrize("command", ["explain", "shrink"])
-def test_ctrl_c_leaves_no_process_and_no_file(echo, tmp_path, command):
+def test_ctrl_c_leaves_no_process_and_no_file(echo, tmp_path, notes, command):
     """The first run ends. A later one, observed or in a search, notes its number and hangs."""
     (scratch := tmp_path / "scratch").mkdir()
     suite = echo(
-        f"if os.path.exists({str(tmp_path / 'seen')!r}):\n"
+        f"if os.path.exists({str(notes / 'seen')!r}):\n"
         f"            open(f'pid-{{os.getpid()}}', 'w'); time.sleep(500)\n"
-        f"        open({str(tmp_path / 'seen')!r}, 'w'); print('GOT')"
+        f"        open({str(notes / 'seen')!r}, 'w'); print('GOT')"
     )
     with subprocess.Popen(
         [*HARNESS, command, "echo/c", "--suite", suite.root],

@@ -10,8 +10,8 @@ PORT = "reference/greet/main.py"
 
 
 @linux_only
-def test_a_killed_worker(greet, tmp_path):
-    pids, scratch = tmp_path / "pids", tmp_path / "scratch"
+def test_a_killed_worker(greet, tmp_path, notes):
+    pids, scratch = notes / "pids", tmp_path / "scratch"
     scratch.mkdir()
     port = f"""import os, signal, time
 signal.signal(signal.SIGHUP, signal.SIG_IGN)

@@ -11,23 +11,23 @@ build = ["sh", "{suite}/build.sh", "{suite}", "{build}"]
 command = ["sh", "{build}/main"]
 env = { WORD = "hi from {program}" }
 """
-BUILD = 'echo >> "$1/../builds"; sh -n "$1/main.sh" && cp "$1/main.sh" "$2/main"'
+BUILD = 'echo >> "$1/../notes/builds"; sh -n "$1/main.sh" && cp "$1/main.sh" "$2/main"'
 
 
 @pytest.fixture
-def port(suite):
+def port(suite, notes):
     for name in "abcd":
         suite.write({f"sessions/p/{name}.in": "", f"sessions/p/{name}.screen": "hi from p\n"})
     return suite.write({"conformance.toml": CONFIG, "build.sh": BUILD, "main.sh": "echo $WORD"})
 
 
 def builds(suite):
-    return len(suite.read("../builds"))
+    return len(suite.read("../notes/builds"))
 
 
 def test_the_build_runs_once_and_outside_the_suite(port):
     before = port.files()
-    assert (port.run("list").status, (port.root / "../builds").exists()) == (0, False)
+    assert (port.run("list").status, (port.root / "../notes/builds").exists()) == (0, False)
     assert (port.check("-j3").status, builds(port), port.files()) == (0, 1, before)
     assert port.run("play", "p").out == "hi from p\n"
 
