@@ -64,7 +64,7 @@ def test_explain_names_the_line_on_both_sides(suite, plant, fault, part):
     assert ("most frequent face: recorded 2, got 4" in out) == (fault == "tie-to-highest")
 
 
-# benchmarks/debugging.py requires the same of all ten.
+# benchmarks/shrinking.py requires the same of all ten.
 @pytest.mark.parametrize(
     ("fault", "part"), [("tie-to-highest", "corpus"), ("name-length", "reference")]
 )

@@ -206,7 +206,6 @@ def test_without_scripts_it_can_still_be_read(opened):
 
 
 def test_a_thousand_results_make_a_page_of_bounded_size(opened):
-    """benchmarks/debugging.py times it."""
     page = opened(*(row(f"c{n}", b"a\n" * 200, b"%d\n" % n * 200) for n in range(500)))
     assert page.inner_text("#summary") == "1,000 runs: 500 equal, 500 diverged"
     assert page.evaluate("document.querySelectorAll('*').length") < 150_000
