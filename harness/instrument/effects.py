@@ -35,7 +35,17 @@ def _changing(owner: object, site: int) -> object:
     return owner
 
 
-PROBES: dict[str, Callable[..., object]] = {"__changing__": _changing, "__frame__": sys._getframe}
+def _adding(owner: object, site: int, amount: object) -> object:
+    if type(amount) not in (int, float, bool, str) or amount:
+        _changing(owner, site)
+    return amount
+
+
+PROBES: dict[str, Callable[..., object]] = {
+    "__changing__": _changing,
+    "__adding__": _adding,
+    "__frame__": sys._getframe,
+}
 
 
 def end_step() -> frozenset[int]:
@@ -77,6 +87,8 @@ class EffectInstrumenter(ast.NodeTransformer):
                 method.value = self._probe(method.value)
             case ast.Call() if _writes_a_file(node):
                 return ast.BoolOp(ast.Or(), [self._probe(ast.Constant(None)), node])
+            case ast.AugAssign(ast.Name(id=name), ast.Add() | ast.Sub()) if name in self._lasting:
+                node.value = self._probe(self._lasting[name], node.value)
             case ast.Assign() | ast.AugAssign() | ast.AnnAssign():
                 names = (each for each in ast.walk(node) if isinstance(each, ast.Name))
                 stored = {each.id for each in names if isinstance(each.ctx, ast.Store)}
@@ -85,9 +97,10 @@ class EffectInstrumenter(ast.NodeTransformer):
                     return [node, ast.Expr(self._probe(self._lasting[min(lasting)]))]
         return node
 
-    def _probe(self, owner: ast.expr) -> ast.expr:
+    def _probe(self, owner: ast.expr, *amount: ast.expr) -> ast.expr:
         self._site += 1
-        return ast.Call(ast.Name("__changing__", ast.Load()), [owner, ast.Constant(self._site)], [])
+        name = ast.Name("__adding__" if amount else "__changing__", ast.Load())
+        return ast.Call(name, [owner, ast.Constant(self._site), *amount], [])
 
 
 def _writes_a_file(call: ast.Call) -> bool:

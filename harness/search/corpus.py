@@ -141,16 +141,19 @@ class Corpus:
         """Return the input whose settings the next one takes, and how to type that."""
         given, varied = chance.choice(starts), set[int]()
         start: tuple[bytes, ...] = ()
-        if (way := chance.random()) < 0.5 and (examples := self._examples(1, chance)):
+        examples = self._examples(1, chance) if (way := chance.random()) < 0.5 else []
+        if examples:
             [example] = examples
             given, start = example.trail.given, example.essence
-            start = start[: -1 if example.is_ending and chance.random() < 0.7 else None]
+            if example.is_ending:  # What shows only at the end needs another end soon.
+                start = start[: max(len(start) - chance.choice((1, 1, 2, 3)), 0)]
+                length = min(length, chance.randint(1, 4))
             for _ in range(chance.choice((0, 0, 1, 1, 2))):
                 varied.add(len(start) - 1 - int(chance.random() ** 2 * len(start)))
         elif way < 0.9:
             start = given.lines[: chance.randint(0, max(len(given.lines) - 1, 0))]
         if next(self._planned) % _INPUTS_PER_REPERTOIRE == 0 or length < _LONG:
-            self._repertoire = pickle.dumps(self._new_repertoire(length, chance))
+            self._repertoire = pickle.dumps(self._new_repertoire(examples, length, chance))
         is_tame, seed = self.is_tame and chance.random() < 0.97, chance.getrandbits(64)
         return given, Plan(start, frozenset(varied), length, False, self._repertoire, is_tame, seed)
 
@@ -167,8 +170,8 @@ class Corpus:
         example = (self.shortest if self._solved[feature] % 3 else self._latest)[feature]
         return example.trail.given.with_lines(example.essence if example.trail.rounds else ())
 
-    def _new_repertoire(self, length: int, chance: Random) -> Repertoire:
-        examples = self._examples(chance.choice((2, 6, 12)), chance) + self._usual(chance)
+    def _new_repertoire(self, given: list[Example], length: int, chance: Random) -> Repertoire:
+        examples = given + self._examples(chance.choice((2, 6, 12)), chance) + self._usual(chance)
         stride, (rounds, weights) = chance.choice((0.5, 1.5, 3)), self._experiments
         reach = (int(chance.expovariate(1 / stride)) for _ in count())
         experiments = chance.choices(rounds, cum_weights=weights, k=20) if rounds else ()

@@ -163,6 +163,7 @@ def test_a_number_or_a_date_keeps_its_form(token, amount, result):
         ("total += 1", True),
         ("global count; count = 1", True),
         ("os.devnull and open(os.devnull, 'w').close()", True),
+        ("total += data.get('none', 0)", False),
         ("len(data)", False),
         ("fresh = 1", False),
         ("report(data)", False),
