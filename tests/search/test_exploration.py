@@ -63,7 +63,7 @@ def test_the_inputs_follow_from_the_seed_and_not_from_the_workers(suite):
     echo(suite, "pass")
     first, again, other = (
         explore(suite, "--seed", seed, "-j", jobs, count=8).out
-        for seed, jobs in ((1, 1), (1, 3), (2, 1))
+        for seed, jobs in ((1, 1), (1, 3), (3, 1))
     )
     lines = [re.search(r"([\d,]+) lines in all", each)[1] for each in (first, again, other)]
     assert lines[0] == lines[1] != lines[2]
