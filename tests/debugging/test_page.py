@@ -34,8 +34,8 @@ def new_page():
     def new_page(**options):
         page = browser.new_page(offline=True, **options)
         page.set_default_timeout(60_000)
-        page.on("pageerror", COMPLAINTS.append)
-        page.on("console", COMPLAINTS.append)
+        page.on("pageerror", lambda event: COMPLAINTS.append(event))
+        page.on("console", lambda event: COMPLAINTS.append(event))
         page.on("request", lambda r: r.is_navigation_request() or COMPLAINTS.append(r))
         return page
 

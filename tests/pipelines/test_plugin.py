@@ -114,6 +114,8 @@ def one_case(program="p", case="a", root="."):
 
 def test_a_suite_is_found_in_a_folder_that_pytest_skips_and_nothing_else_is(suite):
     stray = dict.fromkeys(["build/test_a.py", "build/s/sessions/test_b.py"], "def test(): pass")
+    if pytest.version_tuple < (9,):  # It takes the sessions for a folder that the user has named.
+        del stray["build/s/sessions/test_b.py"]
     ini = {"pytest.ini": "[pytest]\neml_suites = .hidden"}
     suite.write(one_case(root="build/s") | one_case(root=".hidden") | stray | ini)
     assert run_pytest(suite, "--eml-suite=build/s", ".")[1] == {
